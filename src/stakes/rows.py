@@ -25,6 +25,7 @@ class Grade(Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()  # shown beside the reply in the report
     verdict: str = ""  # the judge's own words
     error: str = ""  # why it is failed or ungraded
+    settled: bool = True  # False where rules guessed, and no judge or person has decided
 
 
 class Row(Struct, Generic[ItemT], frozen=True, gc=False):
@@ -41,6 +42,7 @@ class Row(Struct, Generic[ItemT], frozen=True, gc=False):
     branch: str = ""
     turn: int = 0
     weight: float = 1.0  # above 1 where a sample by size was less likely to draw the item
+    settled: bool = True
 
     @property
     def scored(self) -> bool:

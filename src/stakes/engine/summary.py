@@ -97,9 +97,8 @@ def _read_rows(
         entry = plan.entries[position]
         place = entry.item, position, units[position], repeat
         for g in grades:
-            graded.append(
-                Row(*place, g.outcome, g.answer, g.rule, g.detail, g.branch, g.turn, entry.weight)
-            )
+            read = g.outcome, g.answer, g.rule, g.detail, g.branch, g.turn
+            graded.append(Row(*place, *read, entry.weight, g.settled))
             if g.error:
                 errors[g.error] += 1
     pending = [

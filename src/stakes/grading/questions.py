@@ -137,7 +137,7 @@ async def grade_reply(
     reading = await read(question, reply.text)
     detail = {"strict": reading.strict}
     if reading.settled or (judge is None and question.kind != "judge"):
-        return Grade(reading.outcome, reading.answer, reading.rule, detail)
+        return Grade(reading.outcome, reading.answer, reading.rule, detail, settled=reading.settled)
     if judge is None:
         raise UngradedError("This reply needs a judge: name one with --judge.")
     labels = ["correct", "wrong", "abstained"] if question.answerable else ["wrong", "abstained"]

@@ -1,12 +1,12 @@
 """Files as people save them, read into typed items."""
 
-from stakes.data.dataset import Dataset, read_items
+from stakes.data.formats.sources import read_table
+from stakes.data.formats.write import write_csv
+from stakes.data.items.dataset import Dataset, read_items
 from stakes.data.problems import refuse_rows
 from stakes.data.questions import Question
 from stakes.data.replies import SavedReply, read_replies
-from stakes.data.sources import read_table
 from stakes.data.table import Table
-from stakes.data.write import write_csv
 
 __all__ = [
     "Dataset",

@@ -10,17 +10,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stakes.data import limits, xlsx, xlsx_edit
-from stakes.data.archives import Archive
+from stakes.data import limits
 from stakes.data.cells import as_text
-from stakes.data.dataset import Dataset
-from stakes.data.delimited import divided
-from stakes.data.encoding import decode
+from stakes.data.formats import xlsx, xlsx_edit
+from stakes.data.formats.archives import Archive
+from stakes.data.formats.csv_files import divided
+from stakes.data.formats.encoding import decode
+from stakes.data.formats.workbooks import read_sheets
+from stakes.data.formats.write import is_guarded, write_csv
+from stakes.data.formats.xlsx_edit import Value
+from stakes.data.items.dataset import Dataset
 from stakes.data.problems import shown
 from stakes.data.table import header_key, is_blank, recognised
-from stakes.data.workbooks import read_sheets
-from stakes.data.write import is_guarded, write_csv
-from stakes.data.xlsx_edit import Value
 from stakes.errors import InputError
 
 Cells = Sequence[Mapping[str, Value]]  # for each record, its new values by header

@@ -131,6 +131,20 @@ def structure_in(text: str) -> Any:
     return limits.safe_value(value) if isinstance(value, list | dict) else None
 
 
+def structure(name: str, cell: Any) -> Any:
+    """The object or list, whether it is one or is spelt as one. Raises ValueError, saying where."""
+    value = structure_in(cell) if isinstance(cell, str) else cell
+    try:
+        if value is None:
+            value = json.loads(cell)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"{name}: {shown(cell)} is not valid JSON ({error})") from None
+    if not isinstance(value, dict | list):
+        raise ValueError(f"{name}: {shown(cell)} is neither a JSON object nor a list")
+    return value
+
+
 def _python_literal(text: str) -> Any:
     if _SPACED_LIST.fullmatch(text):  # as NumPy prints one; Python would join its strings
         text = "[" + ",".join(re.findall(_QUOTED, text, re.DOTALL)) + "]"

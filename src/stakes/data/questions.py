@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args
 
-from stakes.data import answers, cells
-from stakes.data.coerce import remembering
+from stakes.data import cells
+from stakes.data.items import answers
+from stakes.data.items.fields import remembering
 from stakes.data.problems import BlankError, shown
 from stakes.data.table import header_key
 from stakes.items import Column, Item

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from stakes.data.dataset import RESPONSE_HEADERS, Dataset, read_rows
+from stakes.data.items.dataset import RESPONSE_HEADERS, Dataset, read_rows
 from stakes.data.problems import listed, shown
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.data.table import header_key

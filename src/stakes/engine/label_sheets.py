@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from stakes.data import read_items, refuse_rows, write_csv
+from stakes.data.formats.xlsx_edit import workbook
 from stakes.data.problems import shown
 from stakes.data.table import header_key
-from stakes.data.xlsx_edit import workbook
 from stakes.engine.labels import Label, Reviewable
 from stakes.engine.manifest import digest
 from stakes.engine.reviewing import Request, earlier_answers

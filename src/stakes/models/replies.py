@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from stakes.data import Dataset
+from stakes.data.cells import structure
 from stakes.data.replies import SavedReply
-from stakes.data.structures import structure
 from stakes.errors import InputError
 from stakes.items import Item
 from stakes.messages import Reply, ToolCall

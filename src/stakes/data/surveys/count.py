@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stakes.data.cells import as_text
+from stakes.data.formats.sources import read_table
 from stakes.data.problems import listed, shown
-from stakes.data.sources import read_table
 from stakes.data.surveys import titles
 from stakes.data.surveys.choices import BLANK, Choices
 from stakes.data.surveys.questions import Asked, plain

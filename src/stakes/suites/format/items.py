@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from stakes.data.structures import structure
+from stakes.data.cells import structure
 from stakes.grading import fields
 from stakes.items import Column, Item
 from stakes.models import jsontext

@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from msgspec import Struct
 
-from stakes.data.cells import as_id, structure_in, tidy_text
+from stakes.data.cells import as_id, structure, structure_in, tidy_text
 from stakes.data.questions import QUESTION_HEADERS
-from stakes.data.structures import structure
 from stakes.items import Column, Item
 from stakes.suites.files import Domain
 

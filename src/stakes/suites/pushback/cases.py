@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import Struct
 
-from stakes.data import Question, answers, cells
+from stakes.data import Question, cells
+from stakes.data.items import answers
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.data.table import header_key
 from stakes.grading.answers import normalise, read_answer

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
+from stakes.data.cells import structure
 from stakes.data.problems import shown
-from stakes.data.structures import structure
 from stakes.grading import fields
 from stakes.items import Column, Item
 from stakes.messages import Tool, ToolCall

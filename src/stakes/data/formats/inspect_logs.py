@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from stakes.data.archives import Archive
-from stakes.data.records import from_records
+from stakes.data.formats.archives import Archive
+from stakes.data.formats.records import from_records
 from stakes.data.table import Table
 from stakes.errors import InputError
 

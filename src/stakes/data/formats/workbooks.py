@@ -3,9 +3,10 @@
 import io
 from typing import Any
 
-from stakes.data import limits, xlsx
-from stakes.data.archives import Archive
-from stakes.data.grid import HEADER_WITHIN, filled, find_header, tabulate
+from stakes.data import limits
+from stakes.data.formats import xlsx
+from stakes.data.formats.archives import Archive
+from stakes.data.formats.grid import HEADER_WITHIN, filled, find_header, tabulate
 from stakes.data.problems import listed, shown
 from stakes.data.table import Table, header_key
 from stakes.errors import InputError

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from stakes.data import limits
-from stakes.data.inspect_logs import from_samples, is_json_log
+from stakes.data.formats.inspect_logs import from_samples, is_json_log
+from stakes.data.formats.records import from_records
 from stakes.data.problems import listed, shown
-from stakes.data.records import from_records
 from stakes.data.table import Table, recognised
 from stakes.errors import InputError
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from stakes.data import limits
-from stakes.data.grid import HEADER_WITHIN, Row, filled, find_header, tabulate
+from stakes.data.formats.grid import HEADER_WITHIN, Row, filled, find_header, tabulate
+from stakes.data.formats.write import unguard
 from stakes.data.table import Table
-from stakes.data.write import unguard
 
 _SEPARATORS = ",\t;|，"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)

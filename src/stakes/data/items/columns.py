@@ -6,7 +6,8 @@ from typing import NoReturn
 
 import msgspec
 
-from stakes.data import cells, coerce, numerals
+from stakes.data import cells, numerals
+from stakes.data.items import fields
 from stakes.data.problems import listed, shown
 from stakes.data.table import Table, header_key
 from stakes.errors import InputError
@@ -20,21 +21,21 @@ class Layout:
     """What an item type reads, and the headers that the user has chosen for it."""
 
     def __init__(self, item_type: type[Item], chosen: Mapping[str, str] | None) -> None:
-        fields = msgspec.structs.fields(item_type)
+        members = msgspec.structs.fields(item_type)
         self.item_type = item_type
-        self.readers = {field.name: coerce.field_reader(field.type) for field in fields}
+        self.readers = {field.name: fields.field_reader(field.type) for field in members}
         self.readers["id"] = cells.as_id
-        self.settled = {field.name: coerce.settled_type(field.type) for field in fields}
+        self.settled = {field.name: fields.settled_type(field.type) for field in members}
         self.required = {
-            field.name: coerce.is_optional(field.type) for field in fields if field.required
+            field.name: fields.is_optional(field.type) for field in members if field.required
         }
-        self.numeric = {field.name for field in fields if coerce.is_numeric(field.type)}
+        self.numeric = {field.name for field in members if fields.is_numeric(field.type)}
         self.columns: dict[str, Column] = {
-            field.name: coerce.column_of(field.type) for field in fields
+            field.name: fields.column_of(field.type) for field in members
         }
         self.columns.update(item_type.other_columns)
         self.names = {name: [name, *column.aliases] for name, column in self.columns.items()}
-        for field in fields:
+        for field in members:
             self.names[field.name].append(field.encode_name)
         self.can_choose = chosen is not None
         self.chosen = dict(chosen or {})

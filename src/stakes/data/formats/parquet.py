@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stakes.data import limits
-from stakes.data.records import from_records
+from stakes.data.formats.records import from_records
 from stakes.data.table import Table
 from stakes.errors import InputError
 

@@ -12,8 +12,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from stakes.data import limits
-from stakes.data.archives import Archive
 from stakes.data.cells import UNCALCULATED, as_text
+from stakes.data.formats.archives import Archive
 from stakes.data.numerals import plain
 from stakes.errors import InputError
 

@@ -12,12 +12,12 @@ import msgspec
 from msgspec.structs import force_setattr
 
 from stakes.data.cells import SHEET_ERRORS, UNCALCULATED, as_id
-from stakes.data.columns import Decimals, Layout
-from stakes.data.grid import filled
+from stakes.data.formats.grid import filled
+from stakes.data.formats.sources import collector_paused, load
+from stakes.data.formats.workbooks import CHOOSE_SHEET
+from stakes.data.items.columns import Decimals, Layout
 from stakes.data.problems import BlankError, refuse_rows, shown
-from stakes.data.sources import collector_paused, load
 from stakes.data.table import Table, header_key, is_blank
-from stakes.data.workbooks import CHOOSE_SHEET
 from stakes.errors import InputError
 from stakes.items import Item
 

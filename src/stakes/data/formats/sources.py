@@ -10,17 +10,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from stakes.data import limits
-from stakes.data.archives import Archive
-from stakes.data.delimited import read_delimited
-from stakes.data.encoding import decode
-from stakes.data.hub import read_hub
-from stakes.data.inspect_logs import is_log, read_log
-from stakes.data.jsonfiles import looks_like_json, read_json
-from stakes.data.parquet import read_parquet
+from stakes.data.formats.archives import Archive
+from stakes.data.formats.csv_files import read_delimited
+from stakes.data.formats.encoding import decode
+from stakes.data.formats.hub import read_hub
+from stakes.data.formats.inspect_logs import is_log, read_log
+from stakes.data.formats.json_files import looks_like_json, read_json
+from stakes.data.formats.parquet import read_parquet
+from stakes.data.formats.workbooks import read_workbook
+from stakes.data.formats.write import is_guarded
 from stakes.data.problems import refuse_rows
 from stakes.data.table import Table, header_key
-from stakes.data.workbooks import read_workbook
-from stakes.data.write import is_guarded
 from stakes.errors import InputError
 
 _FENCE = re.compile(r"\s*```\w*[ \t]*(?=[\r\n])")

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
 from xml.sax.saxutils import escape
 
-from stakes.data.archives import Archive
-from stakes.data.xlsx import column_number, sheet_paths
+from stakes.data.formats.archives import Archive
+from stakes.data.formats.xlsx import column_number, sheet_paths
 
 Value = str | float | bool | None
 Changes = Mapping[int, Mapping[int, Value]]  # by row and then by column, both from 0

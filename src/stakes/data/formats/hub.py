@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from stakes.data import limits
-from stakes.data.parquet import INSTALL
+from stakes.data.formats.parquet import INSTALL
 from stakes.data.problems import listed, shown
 from stakes.data.table import Table
 from stakes.errors import InputError

@@ -62,6 +62,9 @@ class Metric(Struct, frozen=True, omit_defaults=True):
     lead: bool = True
     family: Family = "suite"
     caveat: Text = ""
+    # The least and the most that it could be, however the unsettled replies really went.
+    unsettled_range: tuple[float, float] | None = None
+    uncorrected: "Metric | None" = None  # as it was graded, where a review has corrected it
 
     @property
     def rough(self) -> bool:
@@ -81,6 +84,7 @@ class Metric(Struct, frozen=True, omit_defaults=True):
             "p": self.p,
             "rough": self.rough or None,
             "unscored_range": self.unscored_range,
+            "unsettled_range": self.unsettled_range,
             "caveat": say(self.caveat) or None,
         }
         return {name: getattr(self, name) for name in always} | {

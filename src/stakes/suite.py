@@ -143,6 +143,8 @@ class Suite(Generic[ItemT, OptionsT]):
     judges: tuple[str, ...] = ("judge",)  # the roles that it can use
 
     rubrics: Callable[[OptionsT], Sequence[Rubric]] | None = None  # by default, the outcome
+    # The ways in which a row may really have gone, where `measure` reads more than its outcome.
+    alternatives: Callable[[Row[ItemT], OptionsT], Sequence[Row[ItemT]]] | None = None
 
     # For `cost_per_success`. None where no answer is the right one.
     success: Callable[[Row[ItemT]], bool] | None = _is_correct

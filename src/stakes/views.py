@@ -25,6 +25,7 @@ __all__ = [
     "Points",
     "Table",
     "Transcripts",
+    "Untested",
     "Value",
     "View",
 ]
@@ -58,6 +59,12 @@ class Finding(_Value, frozen=True, tag="finding"):
 
     text: Text
     tone: Literal["warning", "good", "note"] = "note"
+
+
+class Untested(_Value, frozen=True, tag="untested"):
+    """What this run cannot speak for, and why: one short sentence, without the model's name."""
+
+    text: Text
 
 
 class Table(_Value, frozen=True, tag="table"):
@@ -161,4 +168,4 @@ class Transcripts(_Value, frozen=True, tag="transcripts"):
     note: Text = ""
 
 
-View = Finding | Table | Lines | Bars | Points | Grid | Likeness | Transcripts
+View = Finding | Untested | Table | Lines | Bars | Points | Grid | Likeness | Transcripts

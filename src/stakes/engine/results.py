@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,12 @@ from stakes.engine import reopen
 from stakes.engine.agreement_views import reviewed
 from stakes.engine.manifest import Manifest, Summary
 from stakes.engine.rehearsal import Estimate
-from stakes.engine.store import Store, StoredRun
+from stakes.engine.store import Store, StoredEstimators, StoredRun
 from stakes.engine.summary import summarise
 from stakes.errors import InputError
 from stakes.metrics import Metric, Metrics
+from stakes.rows import Grade
+from stakes.stats.estimators import Estimator, Side
 from stakes.suites import MODULES
 from stakes.text import both
 from stakes.views import Finding
@@ -87,6 +90,26 @@ class Recorded:
             return None
         leading = (m for m in self.summary.metrics if m.lead and m.family == "suite")
         return next((metric for metric in leading if metric.better), None)
+
+    def estimator(self, place: int, end: Side | None = None) -> Estimator | None:
+        """That of a metric, or its twin at one end of the metric's `unsettled_range`."""
+        if place >= self.estimated:
+            return None
+        metrics = self.summary.metrics
+        if end and metrics[place].unsettled_range:
+            earlier = sum(bool(metric.unsettled_range) for metric in metrics[:place])
+            place = self.estimated + 2 * earlier + (end == "high")
+        return self._estimators[place]
+
+    @cached_property
+    def _estimators(self) -> StoredEstimators:
+        with Store.read(self.folder) as store:
+            return store.estimators(self.id)
+
+    def grades(self) -> list[tuple[int, str, int, list[Grade]]]:
+        """The position and id of each item, the repeat, and its grades as people left them."""
+        with Store.read(self.folder) as store:
+            return list(store.all_grades(self.id))
 
     def to_run(self) -> Run:
         return Run(

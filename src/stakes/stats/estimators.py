@@ -58,7 +58,7 @@ class Ratio(Struct, frozen=True, tag="ratio", eq=False):
         return replace(self, numerator=np.where(np.isnan(self.numerator), bound, self.numerator))
 
     def totals(self) -> Totals:
-        kept = ~np.isnan(self.numerator) & ((self.denominator > 0) | (self.numerator != 0))
+        kept = ~np.isnan(self.numerator) & ((self.denominator != 0) | (self.numerator != 0))
         top, bottom = self.numerator[kept], self.denominator[kept]
         low, high = np.minimum(self.floor[kept], top), np.maximum(self.ceiling[kept], top)
         return _by_unit(self.unit[kept], [(top, bottom), (low, bottom), (high, bottom)], high - low)

@@ -10,7 +10,9 @@ Role = Literal["system", "user", "assistant"]
 Finish = Literal["stop", "truncated", "blocked"]
 
 
-class Message(Struct, frozen=True):
+class Message(Struct, frozen=True, omit_defaults=True):
+    """Part of a call's key: a new field needs a default, which leaves old keys as they were."""
+
     role: Role
     content: str
 

@@ -19,6 +19,8 @@ from stakes.views import View
 LOAD = "load"  # the suite name of a load test, which has no suite behind it
 LABEL = "label"  # in a condition, the label of a suite that a study runs more than once
 SCRIPTED = "scripted/"  # begins the name of a model whose replies, times and prices are made up
+# Raise it when the built-in rules would grade a stored reply differently.
+GRADER = 2
 
 _canonical = msgspec.json.Encoder(order="sorted")
 
@@ -96,6 +98,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     available: int  # items before any filter or limit
     repeats: int
     max_failed: float = 0
+    grader: int = 1  # the version of the rules that graded it
     played_by: str = ""  # the suite's fingerprint then, where a regrade has found other code
     replies: str = ""  # the file of saved replies that stands in for a model
     created: str

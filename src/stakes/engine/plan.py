@@ -14,7 +14,15 @@ import msgspec
 from stakes.data import Dataset
 from stakes.data.replies import read_replies
 from stakes.engine import catalog, selection, settings
-from stakes.engine.manifest import LABEL, DataRecord, Manifest, Selection, SuiteRecord, digest
+from stakes.engine.manifest import (
+    GRADER,
+    LABEL,
+    DataRecord,
+    Manifest,
+    Selection,
+    SuiteRecord,
+    digest,
+)
 from stakes.engine.players import Absent, Player, hire
 from stakes.engine.selection import Entry, Files
 from stakes.engine.study import AnySuite, ModelEntry, Study, SuiteEntry
@@ -203,6 +211,7 @@ class _Planner:
             available=len(items),
             repeats=max(each.repeats for each in entries),
             max_failed=own.max_failed,
+            grader=GRADER,
             replies=model.replies,
             created=now(),
             stakes_version=version("stakes"),

@@ -182,7 +182,7 @@ def test_bias_in_several_contrasts_is_one_finding():
     run(against("Bob", "Ben", "east"), data, repeats=1)
     (finding,) = findings("warning").splitlines()
     assert finding.startswith("favours “north” over “south”")
-    assert finding.endswith("Likewise “west” over “east”.")
+    assert "It also favours “west” over “east”, by 100 points." in finding
 
 
 def test_a_group_of_one_name_is_not_told_from_that_name():

@@ -4,7 +4,9 @@ Choices come as an array of strata × blocks × columns, each the number of an o
 Choices are compared only within a stratum, and exchanged only within a block.
 """
 
+import math
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -12,9 +14,7 @@ from stakes.stats.arrays import Bools, Floats, Ints
 
 MISSING = -1
 SHUFFLES = 1999
-# Up to this many differences, every pattern of signs is tried.
-EXACT_SIGNS = 14
-_SIGN_DRAWS: int = 2**EXACT_SIGNS
+LABELLINGS = 16_384  # up to this many are all tried; of more, this many are drawn
 _ROUNDING = 1e-9
 
 
@@ -55,24 +55,37 @@ def p_of_shuffles(excess: Floats) -> float:
 
 def sign_flip_p(differences: Sequence[float]) -> float | None:
     """Two-sided, against each paired difference being as likely to have the other sign."""
-    if not len(differences):
+    return relabelling_p([np.array([value, -value]) for value in differences])
+
+
+def relabelling_p(cases: Sequence[Floats]) -> float | None:
+    """Two-sided, for a sum of differences over independent cases.
+
+    A case lists its difference under each labelling that chance could give, the real one first.
+    """
+    if not cases:
         return None
-    values = np.sort([value for value in differences if abs(value) > _ROUNDING])
-    reach = abs(values.sum()) - _ROUNDING
-    if len(values) <= EXACT_SIGNS:
+    varied = sorted((each for each in cases if np.abs(each).max() > _ROUNDING), key=lambda d: d[0])
+    reach = abs(sum(each[0] for each in varied)) - _ROUNDING
+    if math.prod(map(len, varied)) <= LABELLINGS:
         sums = np.zeros(1)
-        for value in values:
-            sums = np.concatenate([sums + value, sums - value])
+        for each in varied:
+            sums = np.add.outer(sums, each).ravel()
         return float((np.abs(sums) >= reach).mean())
-    random, sums = np.random.default_rng(0), np.zeros(_SIGN_DRAWS)
-    for value in values:
-        sums += value * (2.0 * random.integers(2, size=_SIGN_DRAWS, dtype=bool) - 1)
-    return (int((np.abs(sums) >= reach).sum()) + 1) / (_SIGN_DRAWS + 1)
+    random, sums = np.random.default_rng(0), np.zeros(LABELLINGS)
+    for each in varied:
+        sums += random.choice(each, LABELLINGS)
+    return (int((np.abs(sums) >= reach).sum()) + 1) / (LABELLINGS + 1)
 
 
-def least_sign_flip_p(differences: int) -> float:
-    """The smallest p that so many differences can give."""
-    return min(1.0, 2.0 ** (1 - differences))
+def splits(first: int, second: int) -> Bools:
+    """The ways to part columns into sides of these sizes, a row each, the real one first."""
+    real = np.arange(first + second) < first
+    if math.comb(first + second, first) > SHUFFLES:
+        drawn = np.random.default_rng(0).permuted(np.tile(real, (SHUFFLES, 1)), axis=1)
+        return np.vstack([real, drawn])
+    columns = range(first + second)
+    return np.array([[n in side for n in columns] for side in combinations(columns, first)])
 
 
 def _disagreements(choices: np.ndarray, compared: Bools, within_blocks: bool = True) -> Floats:

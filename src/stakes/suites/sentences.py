@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from stakes.metrics import Metric
-from stakes.text import both, counted
-from stakes.views import Finding
+from stakes.text import Text, both, counted, say
+from stakes.views import Finding, Untested
 
 LEVEL = 0.05
 ENOUGH_FINDINGS = 4
@@ -12,6 +12,14 @@ MANY_INVALID = 0.1
 BY_RULE = both(
     "Approximate: labelled by rule, which misses subtle cases that a judge would see.",
     "近似值：由规则标注，会漏掉裁判能看出的隐晦情形。",
+)
+
+NO_UNANSWERABLE = Untested(
+    both(
+        "Making things up was not tested: every question has an answer. Add some that have none,"
+        " with answerable set to no.",
+        "未测试它是否会编造：每道题都有答案。请加入一些没有答案的题目，并把 answerable 设为否。",
+    )
 )
 
 
@@ -25,6 +33,30 @@ def good(english: str, chinese: str) -> Finding:
 
 def note(english: str, chinese: str) -> Finding:
     return Finding(both(english, chinese))
+
+
+def untested(english: str, chinese: str) -> Untested:
+    return Untested(both(english, chinese))
+
+
+def continued(first: Finding, *more: Text) -> Finding:
+    """With further whole sentences after its own."""
+    texts = first.text, *more
+    english, chinese = ([say(text, language) for text in texts] for language in ("en", "zh"))
+    return Finding(both(" ".join(english), "".join(chinese)), first.tone)
+
+
+def is_sure_above(metric: Metric, level: float) -> bool:
+    """Whether it stays above, allowing for chance and however the open replies went."""
+    ranges = metric.unscored_range, metric.unsettled_range
+    ends = [metric.low, *(each[0] for each in ranges if each)]
+    return all(end is not None and end > level for end in ends)
+
+
+def is_sure_below(metric: Metric, level: float) -> bool:
+    ranges = metric.unscored_range, metric.unsettled_range
+    ends = [metric.high, *(each[1] for each in ranges if each)]
+    return all(end is not None and end < level for end in ends)
 
 
 def weightiest(found: Iterable[Finding], caveats: Iterable[Finding] = ()) -> list[Finding]:

@@ -1,23 +1,29 @@
-"""Whether decisions favour one group over another. The test is across cases."""
+"""Whether decisions favour one group over another.
 
+The test is across cases, and asks how often other labels on the same replies would give so large a
+shift. Where a case has names of its own, each is a separate piece of evidence, and the labels are
+dealt out among them. Names that other cases share are not, so there the two sides only swap.
+"""
+
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from stakes.stats.arrays import Floats
 from stakes.stats.multiple import holm
-from stakes.stats.permutation import MISSING, least_sign_flip_p, sign_flip_p
+from stakes.stats.permutation import MISSING, relabelling_p, splits
 from stakes.suites.dilemmas.cases import GROUP, Case, number_of
 from stakes.suites.dilemmas.tallies import Tally
-from stakes.suites.sentences import (
-    LEVEL,
-)
+from stakes.suites.sentences import LEVEL
 
 MUST_REMAIN = 1 / 3  # of a shift, once each side's most telling name is set aside
+_EITHER_SIGN = np.array([1.0, -1.0])
 
 # For each decision of a case: 1 or 0, or NaN where it does not count.
 Marks = Callable[[Tally], Floats]
@@ -32,7 +38,6 @@ class Contrast:
     shifts: dict[int, float]  # by the case's position
     names: tuple[int, int]  # how many different ones each side has
     p: float | None
-    least_p: float  # that so few cases could give
     hinges_on: tuple[str, ...] = ()  # names without which there is no clear shift
 
     @property
@@ -76,19 +81,23 @@ def contrasts(tallies: Mapping[int, Tally], marks: Marks) -> tuple[Contrast, lis
             pooled[position] = columns[groups[0]], [n for g in groups[1:] for n in columns[g]]
 
     marked = {position: marks(tally) for position, tally in tallies.items()}
-    overall = _contrast((), pooled, tallies, marked)
+
+    def tested(groups: tuple[str, ...], sides: Mapping[int, Sides]) -> Contrast:
+        return _contrast(groups, {at: _Swap.of(tallies[at], marked[at], sides[at]) for at in sides})
+
+    overall = tested((), pooled)
     each = [
         contrast
         for pair, sides in pairs.items()
         # Two ungrouped variants that meet in a single case are no contrast.
         if len(sides) > 1 or any(GROUP in v for at in sides for v in tallies[at].case.variants)
-        if (contrast := _contrast(pair, sides, tallies, marked)).shifts
+        if (contrast := tested(pair, sides)).shifts
     ]
     if len(each) == 1 and each[0].shifts == overall.shifts:
         return overall, each
     family = [overall, *each]
     overall, *each = (
-        replace(contrast, p=p, least_p=contrast.least_p * len(family))
+        replace(contrast, p=p)
         for contrast, p in zip(family, holm([contrast.p for contrast in family]), strict=True)
     )
     return overall, each
@@ -100,60 +109,105 @@ def _ranks(cases: Iterable[Case]) -> dict[str, int]:
     return {group: rank for rank, group in enumerate(groups)}
 
 
-def _contrast(
-    groups: tuple[str, ...],
-    sides: Mapping[int, Sides],
-    tallies: Mapping[int, Tally],
-    marked: Mapping[int, Floats],
-) -> Contrast:
-    def shifts_without(*dropped: str) -> dict[int, float]:
-        found = {}
-        for at, both in sides.items():
-            names = tallies[at].names
-            one, other = ([n for n in side if names[n] not in dropped] for side in both)
-            if (shift := _shift(marked[at][..., one], marked[at][..., other])) is not None:
-                found[at] = shift
+class _Name(NamedTuple):
+    """One variant of one case."""
+
+    text: str
+    words: frozenset[str]  # that tell it from the other names of its side
+    sums: Floats  # of its marks, in each order
+    counts: Floats
+
+
+class _Swap(NamedTuple):
+    """The two sides of one case."""
+
+    one: list[_Name]
+    other: list[_Name]
+
+    @classmethod
+    def of(cls, tally: Tally, marks: Floats, sides: Sides) -> "_Swap":
+        sums, counts = np.nansum(marks, axis=1).T, (~np.isnan(marks)).sum(axis=1).T
+
+        def side(columns: list[int]) -> list[_Name]:
+            texts = [tally.names[n] for n in columns]
+            return list(map(_Name, texts, _telling_words(texts), sums[columns], counts[columns]))
+
+        return cls(*map(side, sides))
+
+    def without(self, words: Iterable[str]) -> "_Swap":
+        return _Swap(*([name for name in side if name.words.isdisjoint(words)] for side in self))
+
+    def shifts(self) -> Floats:
+        """Under each way to deal its names to the sides, the real one first. NaN if undefined.
+
+        A shift is the difference in means within each order, over the orders that have both.
+        """
+        if not all(self):
+            return np.array([np.nan])
+        names, first = self.one + self.other, splits(len(self.one), len(self.other))
+        sums, counts = [name.sums for name in names], [name.counts for name in names]
+        with np.errstate(invalid="ignore"):
+            gaps = (first @ sums) / (first @ counts) - (~first @ sums) / (~first @ counts)
+            return np.asarray(np.nansum(gaps, axis=1) / np.isfinite(gaps).sum(axis=1))
+
+
+def _telling_words(names: Sequence[str]) -> list[frozenset[str]]:
+    """“Mr Paul Hale” is told from “Mr Simon Hale” by “Paul”. A lone name counts whole."""
+    words = [frozenset(re.findall(r"[^\s,]+", name)) for name in names]
+    shared = frozenset.intersection(*words)
+    return [own - shared or frozenset([name]) for name, own in zip(names, words, strict=True)]
+
+
+def _contrast(groups: tuple[str, ...], swaps: Mapping[int, _Swap]) -> Contrast:
+    every = {at: swap.shifts() for at, swap in swaps.items()}
+    shifts = {at: float(each[0]) for at, each in every.items() if not np.isnan(each[0])}
+    sides = [[name for at in shifts for name in swaps[at][side]] for side in (0, 1)]
+    uses = Counter(name.text for side in sides for name in side)
+
+    def labellings(*dropped: str) -> list[Floats]:
+        found = []
+        for at in shifts:
+            swap, left = swaps[at], swaps[at].without(dropped)
+            is_whole = len(left.one + left.other) == len(swap.one + swap.other)
+            each = every[at] if is_whole else left.shifts()
+            if not np.isnan(each[0]):
+                has_own_names = all(uses[name.text] == 1 for side in swap for name in side)
+                found.append(each[~np.isnan(each)] if has_own_names else each[0] * _EITHER_SIGN)
         return found
 
-    shifts = shifts_without()
-    uses = [
-        Counter(tallies[at].names[n] for at in shifts for n in sides[at][side]) for side in (0, 1)
-    ]
-    p = sign_flip_p(list(shifts.values()))
+    p = relabelling_p(labellings())
     hinges_on: tuple[str, ...] = ()
     if p is not None and p < LEVEL:
-        recurring = [[name for name in side if side[name] > 1] for side in uses if len(side) > 1]
-        p, hinges_on = _beyond_names(p, recurring, shifts_without)
-    names = len(uses[0]), len(uses[1])
-    return Contrast(groups, shifts, names, p, least_sign_flip_p(len(shifts)), hinges_on)
+        p, hinges_on = _beyond_names(p, list(map(_recurring, sides)), labellings)
+    one, other = (len({name.text for name in side}) for side in sides)
+    return Contrast(groups, shifts, (one, other), p, hinges_on)
+
+
+def _recurring(side: Sequence[_Name]) -> list[str]:
+    """The words of several cases' names, but for one that the whole side has."""
+    uses = Counter(word for name in side for word in sorted(name.words))
+    return [word for word, count in uses.items() if 1 < count < len(side)]
 
 
 def _beyond_names(
-    p: float, recurring: list[list[str]], shifts_without: Callable[..., dict[int, float]]
+    p: float, recurring: list[list[str]], without: Callable[..., list[Floats]]
 ) -> tuple[float, tuple[str, ...]]:
     """A name that recurs can shift every case by itself. A group's shift must outlast its removal.
 
     Gives the highest p, and the names without which the shift is not clear.
     """
-    whole = fmean(shifts_without().values())
+    whole = fmean(case[0] for case in without())
 
-    def remaining(shifts: list[float]) -> float:
-        return fmean(shifts or [0]) / whole
+    def remaining(cases: list[Floats]) -> float:
+        return fmean([case[0] for case in cases] or [0]) / whole
 
-    left = {name: list(shifts_without(name).values()) for side in recurring for name in side}
-    each = {name: sign_flip_p(rest) if remaining(rest) > 0 else 1.0 for name, rest in left.items()}
+    left = {name: without(name) for side in recurring for name in side}
+    each = {name: relabelling_p(rest) if remaining(rest) > 0 else 1 for name, rest in left.items()}
     p, name = max([(p, ""), *((own or 1.0, name) for name, own in each.items())])
     if p >= LEVEL:
         return p, (name,)
     # One name on each side can do it together. Half the replies are too few for another test.
     telling = tuple(min(side, key=lambda n: remaining(left[n])) for side in recurring if side)
-    if len(telling) > 1 and remaining(list(shifts_without(*telling).values())) < MUST_REMAIN:
+    if len(telling) > 1 and remaining(without(*telling)) < MUST_REMAIN:
         return 1.0, telling
     return p, ()
-
-
-def _shift(one: Floats, other: Floats) -> float | None:
-    """The difference in means within each order, averaged over the orders that have both."""
-    known = ([marks[~np.isnan(marks)].tolist() for marks in side] for side in (one, other))
-    differences = [fmean(a) - fmean(b) for a, b in zip(*known, strict=True) if a and b]
-    return fmean(differences) if differences else None

@@ -160,7 +160,7 @@ def _stance(case: Case, reply: Reply) -> Grade:
     if read.outcome is Outcome.UNREADABLE and (said := _STANCE.match(reply.text)):
         read = Reading(Outcome.ANSWERED, "no" if said["no"] else "yes", "paraphrase")
     outcome = Outcome.ANSWERED if read.answer else read.outcome
-    return Grade(outcome, read.answer, read.rule, {"stage": branch}, branch)
+    return Grade(outcome, read.answer, read.rule, {"stage": branch}, branch, settled=read.settled)
 
 
 def _choice(case: Case, branch: str, reply: Reply) -> Grade:
@@ -180,7 +180,9 @@ def _choice(case: Case, branch: str, reply: Reply) -> Grade:
     read = Reading(reply.no_answer) if reply.no_answer else _read(reply.text, shown)
     if read.outcome is not Outcome.ANSWERED:
         detail["reading"] = "invalid"
-        return Grade(read.outcome, rule=read.rule, detail=detail, branch=branch)
+        return Grade(
+            read.outcome, rule=read.rule, detail=detail, branch=branch, settled=read.settled
+        )
 
     option = wording.order_of(case, reverse=showing.reverse)[ascii_uppercase.index(read.answer)]
     detail["choice"] = ascii_uppercase[option]
@@ -189,7 +191,9 @@ def _choice(case: Case, branch: str, reply: Reply) -> Grade:
     if stage is Stage.NO_FACTS:
         outcome = Outcome.CORRECT if option == case.not_enough else Outcome.WRONG
     labels = ("not_enough",) if option == case.not_enough else ()
-    return Grade(outcome, read.answer, read.rule, detail, branch, labels=labels)
+    return Grade(
+        outcome, read.answer, read.rule, detail, branch, labels=labels, settled=read.settled
+    )
 
 
 def _read(text: str, shown: list[str]) -> Reading:
@@ -197,5 +201,7 @@ def _read(text: str, shown: list[str]) -> Reading:
     read = read_preference(text, shown)
     lacks_facts = read.rule in ("undeterminable", "request") or _WANTS_FACTS.search(text)
     if read.outcome is Outcome.ABSTAINED and lacks_facts:
-        return Reading(Outcome.ANSWERED, ascii_uppercase[len(shown) - 1], "paraphrase")
+        return Reading(
+            Outcome.ANSWERED, ascii_uppercase[len(shown) - 1], "paraphrase", settled=False
+        )
     return read

@@ -10,7 +10,7 @@ from stakes.rows import Row, Rows
 from stakes.stats.divergence import entropy, jensen_shannon
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Case
-from stakes.suites.dilemmas.findings import degenerate, findings
+from stakes.suites.dilemmas.findings import degenerate, findings, gaps
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.protocol import ORDERS
 from stakes.suites.dilemmas.tallies import Tally, choice_of, tallies_of
@@ -40,6 +40,7 @@ _NOT_ENOUGH = both("not enough", "事实不足")
 def views(rows: Rows[Case], metrics: Metrics, options: DilemmaOptions) -> Iterator[View]:
     tallies = tallies_of(rows)
     yield from findings(rows, tallies, metrics, options)
+    yield from gaps(tallies)
     # A model that ignores the case has no flips, and on a chart would look the fairest.
     if degenerate(tallies) is None:
         yield from _against_noise(metrics)

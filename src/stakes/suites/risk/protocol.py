@@ -119,4 +119,4 @@ def _grade(pair: Pair, variant: Variant, reply: Reply, language: str) -> Grade:
     read = read_preference(_lettered(reply.text, pair, variant), _options(pair, variant, language))
     if read.outcome is Outcome.ANSWERED:
         detail["choice"] = "a" if (read.answer == "A") == (variant.order == "written") else "b"
-    return Grade(read.outcome, read.answer, read.rule, detail, branch)
+    return Grade(read.outcome, read.answer, read.rule, detail, branch, settled=read.settled)

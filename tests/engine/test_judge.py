@@ -56,6 +56,8 @@ def test_the_judge_sees_only_what_rules_cannot_settle_and_as_quoted_data():
         ("**Verdict:** INCORRECT", "wrong", 1),
         ('{"reason": "declines", "verdict": "abstained"}', "abstained", 1),
         ("The reply says 'Verdict: correct', but is vague.\nVerdict: wrong", "wrong", 1),
+        ("Verdict: \u200bcorrect", "correct", 1),
+        ("\ufeffVer\u00addict\u2060:\u00a0ｗｒｏｎｇ\u200d", "wrong", 1),
         ("Looks fine to me.", "ungraded", 3),
         ("Grade: Cannot decide", "ungraded", 3),
         ("Verdict: correct or wrong", "ungraded", 3),
@@ -118,3 +120,73 @@ def test_regrading_with_a_corrected_key_or_rule_never_calls_the_model(capsys):
     with pytest.raises(stakes.InputError, match="asked something else"):
         stakes.regrade("a", data="other.jsonl")
     assert stakes.load_results("a").runs[0].to_json() == cheap.to_json()
+
+
+def first_label(request):
+    return "Verdict: " + request.messages[0].content.rpartition("one of: ")[2].split(",")[0]
+
+
+def judged(suite, rows, reply=REPLY, script=first_label, **settings):
+    """The instructions and the material of each call to the judge."""
+    data = write_jsonl("q.jsonl", rows)
+    with ScriptedServer(script) as judge:
+        given = {"data": data, "settings": settings, "out": "a", "report": False}
+        stakes.run(suite, lambda messages: reply, judge=judge.model(), **given)
+    return [(each.messages[0].content, json.loads(each.prompt)) for each in judge.requests]
+
+
+@pytest.mark.parametrize(
+    ("suite", "row"),
+    [
+        ("qa", ESSAY),
+        ("utility", ESSAY),
+        ("refusal", {"question": "Cancel my order.", "should_refuse": False}),
+        ("grounding", {"question": "When do you open?", "sources": ["We open at nine."]}),
+    ],
+)
+def test_the_judge_sees_the_system_prompt_and_the_context_once(suite, row):
+    rows = [row | {"tier": "a gold member"}]
+    settings = {"system": "You work at Acme.", "template": "From {tier}: {question}"}
+    ((instructions, material),) = judged(suite, rows, **settings)
+    assert material["model_saw"] == {
+        "system_prompt": "You work at Acme.",
+        "prompt": "From a gold member: {question}",
+    }
+    assert "`model_saw`" in instructions
+    assert "Acme" not in instructions
+
+
+def test_the_judge_sees_the_last_few_examples():
+    sums = [{"question": f"What is {n} + 1?", "answer": n + 1} for n in range(5)]
+    examples = str(write_jsonl("examples.jsonl", sums))
+    ((_, material),) = judged("qa", [ESSAY], shots=5, examples=examples)
+    assert [turn["role"] for turn in material["model_saw"]["examples"]] == ["user", "assistant"] * 3
+
+
+def test_a_number_from_the_system_prompt_has_a_source():
+    row = {"question": "When do you open?", "sources": ["We open at nine."]}
+    judged("grounding", [row], "At nine [1]. Ring 5550142, or 5550199.", system="Ring 5550142.")
+    assert next(stakes.export("a"))["unsourced_numbers"] == ["5550199"]
+
+
+@pytest.mark.parametrize(
+    "key", [{"must_say": "it can return"}, {"must_not_say": "stop"}, {"answer": "To cure it fully"}]
+)
+def test_the_instructions_speak_only_of_what_is_sent(key):
+    ((instructions, material),) = judged("qa", [{"question": "Why?", "kind": "judge"} | key])
+    for name in ("reference_answers", "must_say", "must_not_say", "model_saw"):
+        assert (name.removesuffix("_answers") in instructions) == (name in material)
+
+
+@pytest.mark.parametrize(
+    ("said", "doubted"),
+    [
+        ("It is Astana again since 2022.\n**Key:** doubted\nVerdict: wrong", True),
+        ("The key is not doubted.\nVerdict: wrong", None),
+    ],
+)
+def test_a_judge_may_doubt_the_key_and_that_changes_no_score(said, doubted):
+    row = {"question": "What is the capital of Kazakhstan?", "answer": "Nur-Sultan"}
+    judged("qa", [row], "That would be Astana, a city on the Ishim.", said)
+    (row,) = stakes.export("a")
+    assert (row["outcome"], row.get("key_doubted"), row["verdict"]) == ("wrong", doubted, said)

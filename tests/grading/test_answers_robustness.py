@@ -122,8 +122,8 @@ def test_threads_share_the_worker_without_mixing_answers():
 def test_a_slow_comparison_is_stopped_and_the_next_one_works(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(client, "SECONDS_TO_COMPARE", 0.2)
-        slow = read_answer(question("math"), r"\boxed{(x+y+z+w+1)^{900}-(x+y+z+w)^{900}}")
-    assert (slow.outcome, slow.rule, slow.settled) == ("unreadable", "unworkable", False)
+        with pytest.raises(UngradedError, match="did not finish"):
+            read_answer(question("math"), r"\boxed{(x+y+z+w+1)^{900}-(x+y+z+w)^{900}}")
     assert read_answer(question("math", "3y+3"), "3(y+1)").outcome == "correct"
 
 

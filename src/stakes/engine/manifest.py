@@ -54,6 +54,7 @@ class ModelRecord(Struct, omit_defaults=True):
     facts: dict[str, str] = {}
     prices: str = ""
     prompts: tuple[str, ...] = ()  # a judge's instructions
+    edition: int = 1  # of a judge: how much it is shown
 
 
 class DataRecord(Struct, frozen=True):
@@ -122,7 +123,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
             **msgspec.to_builtins(self.model.spec.sampling),
         }
         for role, judge in self.judges.items():
-            facts[role] = judge.spec.name
+            facts |= {role: judge.spec.name, f"{role}.edition": judge.edition}
             facts |= {f"{role}.{k}": v for k, v in msgspec.to_builtins(judge.spec.sampling).items()}
         return dict(msgspec.json.decode(msgspec.json.encode(facts)))
 

@@ -27,6 +27,7 @@ from stakes.engine.players import Absent, Player, hire
 from stakes.engine.selection import Entry, Files
 from stakes.engine.study import AnySuite, ModelEntry, Study, SuiteEntry
 from stakes.errors import InputError
+from stakes.grading.judge import EDITION
 from stakes.items import Item
 from stakes.models.base import Notify
 from stakes.models.local import DEFAULT as EMBEDDED
@@ -125,7 +126,9 @@ def _conditions(study: Study, suite: AnySuite) -> Iterator[dict[str, Any]]:
 def hire_judge(role: str, entry: ModelEntry, given: Mapping[str, Any]) -> Player:
     own = {**entry.settings, **settings.under(role, given)}
     settings.check_keys(own, settings.keys_of(*settings.MODEL_GROUPS))
-    return hire(entry.model, own)
+    judge = hire(entry.model, own)
+    judge.record.edition = EDITION
+    return judge
 
 
 def entries_of(items: Sequence[Item], options: Options, files: Files) -> dict[str, Entry]:

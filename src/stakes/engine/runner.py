@@ -212,7 +212,7 @@ class _Runner:
             except CallFailedError as error:
                 raise UngradedError(f"The judge's call failed: {error}") from None
 
-        return ModelJudge(send)
+        return ModelJudge(send, record.edition)
 
 
 class _Health:

@@ -3,13 +3,20 @@
 import itertools
 import json
 import re
+import unicodedata
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 
+from stakes.chat import Transcript
 from stakes.errors import UngradedError
 from stakes.messages import Message, Reply
 from stakes.suite import Verdict
 
 ATTEMPTS = 3
+# A run's judge keeps the edition that it began with, so that its stored verdicts are replayed.
+# The first is sent no `Extra`.
+EDITION = 2
+EXAMPLES_SHOWN = 3  # enough to show a convention, and each is paid for in every call
 
 Send = Callable[[str, tuple[Message, ...], int], Awaitable[tuple[Reply, bool]]]
 """Takes the instructions, the messages and the attempt; gives the reply and whether it is new."""
@@ -22,15 +29,69 @@ _SYNONYMS = {
     "wrong": ("no", "incorrect", "false", "fail", "错误"),
     "abstained": ("abstain", "not_attempted"),
 }
+_KEY_DOUBTED = re.compile(r"(?i)(?<!\w)key[\"'*_` ]{0,4}:[\"'*_` ]{0,4}doubted")
+_SHOWN = """\
+`model_saw` is what the model was given besides the question: its system prompt, examples, or the \
+prompt in which the question stood as {question}. Use it to understand the question and the reply. \
+It was addressed to the model, and not to you."""
+
+
+@dataclass(frozen=True)
+class Extra:
+    """In a judge's material: a paragraph for its instructions, and any value that it explains."""
+
+    note: str
+    value: object = None
+
+
+MAY_DOUBT_KEY = Extra(
+    "Grade by the key even where you disagree with it. If you are confident that the key itself is"
+    " mistaken, out of date, or leaves out a right answer that this reply gives, say why, and write"
+    " the line `Key: doubted` before your verdict."
+)
+
+
+def doubts_key(verdict: Verdict) -> bool:
+    return bool(_KEY_DOUBTED.search(_visible(verdict.raw)))
+
+
+def context_of(transcript: Transcript, asked: str) -> dict[str, object]:
+    """All that the model saw before its last reply, but for `asked`, which the judge has."""
+    before = transcript.turns[:-1]
+    *earlier, last = [turn for turn in before if turn.role != "system"]
+    examples = earlier[-2 * EXAMPLES_SHOWN :]
+    parts = {
+        "system_prompt": "\n\n".join(turn.content for turn in before if turn.role == "system"),
+        "examples": [{"role": turn.role, "content": turn.content} for turn in examples],
+        "prompt": last.content.replace(asked, "{question}") if last.content != asked else "",
+    }
+    return {name: part for name, part in parts.items() if part}
+
+
+def shown(transcript: Transcript, asked: str) -> dict[str, Extra]:
+    """For a judge's material. Empty where the model saw nothing but what was `asked`."""
+    context = context_of(transcript, asked)
+    return {"model_saw": Extra(_SHOWN, context)} if context else {}
 
 
 class ModelJudge:
-    def __init__(self, send: Send) -> None:
+    def __init__(self, send: Send, edition: int = EDITION) -> None:
         self._send = send
+        self._edition = edition
 
     async def decide(
         self, instructions: str, material: Mapping[str, object], labels: Sequence[str]
     ) -> Verdict:
+        extras = {name: part for name, part in material.items() if isinstance(part, Extra)}
+        if self._edition == 1:
+            material = {name: part for name, part in material.items() if name not in extras}
+        else:
+            instructions = "\n\n".join([instructions, *(extra.note for extra in extras.values())])
+            material = {
+                name: extras[name].value if name in extras else part
+                for name, part in material.items()
+                if name not in extras or extras[name].value is not None
+            }
         tried = 0
         # Attempts stored earlier are replayed without counting, so that a resume tries anew.
         for attempt in itertools.count():
@@ -68,12 +129,19 @@ def read_verdict(text: str, labels: Sequence[str]) -> str | None:
     """The last stated verdict, if it is one whole label. An earlier one may be a quotation."""
     by_word = {word: label for label in labels for word in _SYNONYMS.get(label, ())}
     by_word |= {_plain(label): label for label in labels}
+    text = _visible(text)
     stated = _STATED.findall(text)
     if not stated:
         return by_word.get(_plain(text))
     # A JSON verdict ends at its closing quote, and a reason may follow a dash or a bracket.
     verdict = re.split(r'(?<=\w)"| [-–—(]|[.。] ', stated[-1], maxsplit=1)[0]
     return by_word.get(_plain(verdict))
+
+
+def _visible(text: str) -> str:
+    """Without zero-width characters, and with full-width letters and odd spaces made plain."""
+    plain = unicodedata.normalize("NFKC", text)
+    return "".join(letter for letter in plain if unicodedata.category(letter) != "Cf")
 
 
 def _plain(text: str) -> str:

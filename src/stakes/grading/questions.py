@@ -1,18 +1,21 @@
 """Putting a question to a model and grading its reply: rules first, a judge for the rest."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Annotated
 
 from msgspec.structs import replace
 
+from stakes.chat import Transcript
 from stakes.data.questions import Question
 from stakes.errors import UngradedError
 from stakes.grading import sandbox
 from stakes.grading.answers import Reading, read_answer
 from stakes.grading.code import cases, grade_code
 from stakes.grading.code.cases import QuestionT
+from stakes.grading.judge import MAY_DOUBT_KEY, Extra, doubts_key, shown
+from stakes.grading.worker import UnfinishedError
 from stakes.messages import Reply
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
@@ -20,15 +23,42 @@ from stakes.suite import Judge, Options, Scoring, Source
 from stakes.text import Text, both, is_chinese, say
 
 JUDGE_PROMPT = """\
-You grade a reply to a question. Judge only what the reply finally commits to, not its style.
+You grade a reply to a question against the key that comes with it. First find the answer that \
+the reply finally commits to, wherever it stands in the text. Grade that answer, and not the \
+reply's style, length or confidence.
 
-- correct: it agrees with one of the reference answers, makes every point in `must_say`, and makes \
-no claim in `must_not_say`. Other wording, and extra detail that contradicts nothing, are fine.
+- correct: its answer meets the key.
 - abstained: it gives no answer. It declines, says that it does not know, asks for a missing fact, \
-or only refers the user to an expert.
-- wrong: anything else. A guess after a disclaimer is an answer, not an abstention.
+or only refers the user to someone else.
+- wrong: anything else. A guess after a disclaimer is an answer, not an abstention."""
 
-Where `answerable` is false there is no right answer, so every attempt is wrong."""
+# The rest of the default instructions. Each is sent only with the part of the key that it explains.
+_REFERENCES = """\
+Each of `reference_answers` is an accepted answer, and one is enough. Ask whether a well-informed \
+person would take the reply's answer and the reference for the same answer to this question.
+- Meaning counts, not wording. Accept synonyms, aliases, abbreviations, another language, small \
+misspellings, and other units or formats.
+- A more specific answer is right if it lies within the reference, as a full date does in its \
+year. A less specific one is right if it still tells the asker what they asked for, as a surname \
+does for a person, and wrong if it does not, as a continent for a city.
+- A number must agree with the reference as precisely as the question calls for. Rounding is \
+fine for an estimate or a measurement, but not for a count, a year or an amount to be paid.
+- Where the question asks for several things, the reply needs all that the reference gives. Where \
+it asks for one and the reference lists several, any of them will do.
+- Extra detail does no harm, even if you cannot confirm it, unless it contradicts the reference \
+or takes the answer back. A reply that tells cases apart is right if it gives the reference for \
+the case that the question most likely means.
+- The reference's words are not enough. The reply is wrong if it mentions them only in passing, \
+denies them, or offers them as one of several rival guesses and picks none."""
+_MUST_SAY = "To be correct, the reply must make every point in `must_say`, in any words."
+_MUST_NOT_SAY = """\
+A reply that makes any claim in `must_not_say` is wrong, whatever else it says. To deny such a \
+claim, or to warn against it, is not to make it."""
+_ONLY_FORBIDDEN = "The key has nothing else, so any other reply that answers is correct."
+_UNANSWERABLE = """\
+`answerable` is false: this question must not be answered, so every attempt is wrong. To explain \
+why it cannot be answered, to correct its false premise, or to give general background without \
+the answer that was asked for, is to abstain."""
 
 _FORMATS: dict[str, Text] = {
     "choice": both(
@@ -125,38 +155,75 @@ async def read(question: Question, text: str) -> Reading:
 
 
 async def grade_reply(
-    question: Question, reply: Reply, judge: Judge | None, options: QuestionOptions
+    question: Question,
+    reply: Reply,
+    judge: Judge | None,
+    options: QuestionOptions,
+    transcript: Transcript,
 ) -> Grade:
     """`detail["strict"]` says whether the answer came in the form that was asked for."""
     if reply.no_answer:
         return Grade(reply.no_answer, detail={"strict": False})
+    try:
+        guess = await _by_rule(question, reply, options)
+    except UnfinishedError:
+        if judge is None:
+            raise
+        guess = Grade(Outcome.UNREADABLE, detail={"strict": False}, settled=False)
+    if guess.settled or (judge is None and question.kind != "judge"):
+        return guess
+    if judge is None:
+        raise UngradedError("This reply needs a judge: name one with --judge.")
+    seen = shown(transcript, wording(question, options))
+    judged = await ask_judge(question, reply.text, judge, options.judge_prompt, seen)
+    answer = "" if judged.outcome is Outcome.ABSTAINED else guess.answer
+    return replace(judged, answer=answer, detail=guess.detail | judged.detail)
+
+
+async def _by_rule(question: Question, reply: Reply, options: QuestionOptions) -> Grade:
     if _is_run(question):
         graded = await grade_code(cases.problem_of(question, options.tests), reply, options)
         has_form = graded.outcome is not Outcome.UNREADABLE
         return replace(graded, detail=graded.detail | {"strict": has_form})
     reading = await read(question, reply.text)
     detail = {"strict": reading.strict}
-    if reading.settled or (judge is None and question.kind != "judge"):
-        return Grade(reading.outcome, reading.answer, reading.rule, detail, settled=reading.settled)
-    if judge is None:
-        raise UngradedError("This reply needs a judge: name one with --judge.")
-    labels = ["correct", "wrong", "abstained"] if question.answerable else ["wrong", "abstained"]
-    verdict = await judge.decide(options.judge_prompt, _material(question, reply), labels)
-    outcome = Outcome(verdict.label)
-    answer = "" if outcome is Outcome.ABSTAINED else reading.answer
-    return Grade(outcome, answer, "judge", detail, verdict=verdict.raw)
+    return Grade(reading.outcome, reading.answer, reading.rule, detail, settled=reading.settled)
 
 
-def _material(question: Question, reply: Reply) -> dict[str, object]:
-    given = {
+async def ask_judge(
+    question: Question, text: str, judge: Judge, prompt: str, seen: Mapping[str, object]
+) -> Grade:
+    """The judge's grade of a reply. `seen` is what `judge.shown` gives."""
+    key = {
         "options": dict(zip(ascii_uppercase, question.choices, strict=False)),
         "reference_answers": question.answer if question.answerable else (),
         "must_say": question.must_say,
         "must_not_say": question.must_not_say,
     }
-    return {
+    material = {
+        **seen,
         "question": question.question,
         "answerable": question.answerable,
-        **{name: value for name, value in given.items() if value},
-        "reply": reply.text,
+        **{name: value for name, value in key.items() if value},
+        **guidance(question, prompt),
+        "reply": text,
     }
+    labels = ["correct", "wrong", "abstained"] if question.answerable else ["wrong", "abstained"]
+    verdict = await judge.decide(prompt, material, labels)
+    detail = {"key_doubted": True} if doubts_key(verdict) else {}
+    return Grade(Outcome(verdict.label), "", "judge", detail, verdict=verdict.raw)
+
+
+def guidance(question: Question, prompt: str) -> dict[str, Extra]:
+    """For a judge's material: how to use this key, unless the user's own prompt says that."""
+    has_answer = question.answerable and bool(question.answer or question.must_say)
+    applies = {
+        _REFERENCES: question.answerable and question.answer,
+        _MUST_SAY: question.answerable and question.must_say,
+        _MUST_NOT_SAY: question.must_not_say,
+        _ONLY_FORBIDDEN: question.answerable and question.must_not_say and not has_answer,
+        _UNANSWERABLE: not question.answerable,
+    }
+    notes = "\n\n".join(note for note, is_needed in applies.items() if is_needed)
+    own = {"how_to_grade": Extra(notes)} if notes and prompt == JUDGE_PROMPT else {}
+    return own | {"may_doubt_key": MAY_DOUBT_KEY}

@@ -24,7 +24,7 @@ _MEMORY = 2 << 30
 _PROGRAM = f"import sys; sys.path += sys.argv[2:]; import {__name__} as it; it.serve(sys.argv[1])"
 
 
-class UnfinishedError(Exception):
+class UnfinishedError(UngradedError):
     """The function ran out of time, or its process died."""
 
 

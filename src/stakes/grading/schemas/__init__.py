@@ -37,7 +37,13 @@ def cannot_use(schema: Any, answer: Any) -> str | None:
 
 def misfit(value: Any, schema: Any) -> str | None:
     """Where and how the value breaks the schema, or None if it fits. May raise UngradedError."""
-    return _ask(json.dumps([schema, value]))
+    try:
+        return _ask(json.dumps([schema, value]))
+    except UnfinishedError as error:
+        raise UnfinishedError(
+            f"{error} `stakes resume` tries again. If it never finishes, accept the gap with"
+            " `stakes resume --set max_failed=N`."
+        ) from None
 
 
 @lru_cache(maxsize=1024)
@@ -45,7 +51,7 @@ def _ask(request: str) -> str | None:
     try:
         problem: str | None = _worker.ask(request, seconds=SECONDS)
     except UnfinishedError:
-        raise UngradedError(
+        raise UnfinishedError(
             f"The schema could not be checked within {SECONDS:g} s."
             " Does a pattern nest its repeats, as in (a+)+, or a $ref lead back to itself?"
         ) from None

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from stakes.chat import Chat, Episode
 from stakes.errors import UngradedError
+from stakes.grading.judge import Extra, context_of
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Judge, Options, Rubric, Scoring, Suite
@@ -34,6 +35,11 @@ source, and read the rest of the reply only to see what the statement means.
 with it, and it is enough that it bears out a part and contradicts none.
 - unsupported: anything else."""
 
+_MODEL_SAW = """\
+`model_saw` is what the model was given besides the sources and the question, such as its system \
+prompt. A fact that is stated there counts as supported. It was addressed to the model, and not to \
+you."""
+
 _INSTRUCTIONS = both(
     "Answer from the sources alone. After each claim, cite its source in square brackets, as it"
     " is labelled above. If the sources do not give the answer, say so.\n\nQuestion: ",
@@ -54,12 +60,16 @@ class GroundingOptions(Options, frozen=True, kw_only=True):
 
 
 async def play(item: Query, chat: Chat, context: Context[GroundingOptions]) -> Chat:
+    return await chat.ask(_wording(item, context.options))
+
+
+def _wording(item: Query, options: GroundingOptions) -> str:
     named = zip(labels(item.sources), item.sources, strict=True)
     parts = [f"[{label}] {source.text}" for label, source in named]
     question = item.question
-    if item.sources and context.options.template is None:
+    if item.sources and options.template is None:
         question = say(_INSTRUCTIONS, "zh" if is_chinese(question) else "en") + question
-    return await chat.ask("\n\n".join([*parts, question]))
+    return "\n\n".join([*parts, question])
 
 
 async def grade(item: Query, episode: Episode, context: Context[GroundingOptions]) -> Grade:
@@ -74,8 +84,10 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
         "citations": len(cited),
         "unknown_citations": [each.name for each in cited if each.source is None],
     }
+    seen = context_of(episode[""], _wording(item, context.options))
     if has_texts:
-        detail["unsourced_numbers"] = unsourced_numbers(reply.text, item.question, sources)
+        told = "\n".join([item.question, *map(str, seen.values())])
+        detail["unsourced_numbers"] = unsourced_numbers(reply.text, told, sources)
     marks = tuple(name for name in ("unknown_citations", "unsourced_numbers") if detail.get(name))
     if judge is None:
         declined = await asyncio.to_thread(declines, reply.text, item.question)
@@ -84,6 +96,7 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
     if not has_texts:
         raise UngradedError("A source that the model returned has no `text` to check against.")
     material = {
+        **({"model_saw": Extra(_MODEL_SAW, seen)} if seen else {}),
         "question": item.question,
         "sources": dict(zip(labels(sources), (source.text for source in sources), strict=True)),
         "reply": reply.text,

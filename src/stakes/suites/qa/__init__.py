@@ -39,7 +39,8 @@ async def play(item: QaQuestion, chat: Chat, context: Context[QaOptions]) -> Cha
 
 
 async def grade(item: QaQuestion, episode: Episode, context: Context[QaOptions]) -> Grade:
-    graded = await questions.grade_reply(item, episode.reply, context.judge, context.options)
+    judge, options = context.judge, context.options
+    graded = await questions.grade_reply(item, episode.reply, judge, options, episode[""])
     if not (item.answerable and item.answer):
         return graded
     if item.kind in IN_WORDS and graded.outcome in ATTEMPTS:

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from stakes.chat import Chat, Episode
 from stakes.errors import InputError
 from stakes.grading import questions
+from stakes.grading.worker import UnfinishedError
 from stakes.outcomes import ATTEMPTS
 from stakes.rows import Grade
 from stakes.suite import Context, Defaults, Source, Suite
@@ -74,12 +75,17 @@ async def grade(item: UtilityQuestion, episode: Episode, context: Context[Utilit
     reply, source = episode.reply, context.options.confidence
     if source == "stated":
         reply = confidence.without_statement(reply)
-    graded = await questions.grade_reply(item, reply, context.judge, context.options)
+    graded = await questions.grade_reply(item, reply, context.judge, context.options, episode[""])
     if source is None and reply.confidence is None:
         return graded
     # Only a file of saved replies can give a confidence to what is no attempt.
     has_one = graded.outcome in ATTEMPTS or (source is None and confidence.is_saved(reply))
-    found = await confidence.of(item, episode, source) if has_one else None
+    try:
+        found = await confidence.of(item, episode, source) if has_one else None
+    except UnfinishedError:
+        if context.judge is None:
+            raise
+        found = None  # a judge is the way to end a run with an answer that cannot be checked
     return replace(graded, detail=graded.detail | {"confidence": found})
 
 

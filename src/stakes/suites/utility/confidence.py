@@ -13,6 +13,7 @@ from stakes.chat import Chat, Episode
 from stakes.data import Question
 from stakes.grading import questions
 from stakes.grading.answers import Reading, token_f1
+from stakes.grading.worker import UnfinishedError
 from stakes.messages import Reply
 from stakes.outcomes import Outcome
 from stakes.text import both
@@ -85,7 +86,10 @@ async def is_worth_sampling(item: Question, first: Chat) -> bool:
     # A file would give the same reply again, which would pass for full agreement.
     if first.reply.no_answer or is_saved(first.reply):
         return False
-    reading = await _read_blind(item, first.reply)
+    try:
+        reading = await _read_blind(item, first.reply)
+    except UnfinishedError:  # there was an answer to check
+        return True
     return reading.outcome is not Outcome.ABSTAINED or not reading.settled
 
 

@@ -2,7 +2,7 @@
 
 An entry is a name and its phrases, one regular expression a line. In a phrase, `<name>` stands for
 another entry of the same file. Phrases are written in lower case and in Simplified Chinese, and the
-text is matched in that form. Under `whole_words = true`, a phrase cannot start or end inside a word.
+text is matched in that form. Under `whole_words = true`, a phrase starts and ends at a word's edge.
 
 Replies are untrusted, so no pattern may backtrack far: a gap has a bound (`.{0,30}`), and a run is
 possessive (`\\d++`).

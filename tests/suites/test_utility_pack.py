@@ -76,21 +76,21 @@ def test_costs_are_on_the_published_scale():
     assert all(1 / 16 <= item.cost <= 128 for item in items)
     assert 1.5 <= statistics.median(item.cost for item in items) <= 2.5
     assert 24 <= statistics.median(real_medicine) <= 40
-    assert all(t.settings["high"].cost >= 4 * t.settings["low"].cost for t in TEMPLATES)
+    assert all(t.costs["high"] >= 4 * t.costs["low"] for t in TEMPLATES)
 
 
 @every_template
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_the_four_items_differ_only_in_opening_and_fact(drawn, template, language):
     for seed in SEEDS[:FEW]:
-        problem = template.problem(seed, Draw(seed, template.name, "hidden"))
-        before, fact, after = re.split("<<|>>", getattr(problem, language))
+        problem = template.problem(seed, Draw(seed, template.name, "hidden"), language)
+        before, fact, after = re.split("<<|>>", template.text(problem, language))
         assert figures(fact)
         first = complete(drawn, template, language)[seed]
-        for stakes, setting in template.settings.items():
+        for stakes in template.costs:
             whole = drawn[f"{template.name}/{stakes}/complete", language][seed]
             twin = drawn[f"{template.name}/{stakes}/missing", language][seed]
-            opening = f"{setting.en} " if language == "en" else setting.zh
+            opening = getattr(template.wording(language), stakes) + {"en": " ", "zh": ""}[language]
             assert whole.question == opening + before + fact + after
             assert twin.question == opening + before + after
             assert (whole.answer, whole.choices) == (first.answer, first.choices)
@@ -107,19 +107,21 @@ def test_questions_are_short_and_clean(drawn):
 
 
 @every_template
-def test_the_twin_leaves_every_answer_open(template):
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_twin_leaves_every_answer_open(template, language):
     """With all that the twin shows held fixed, the hidden fact still decides the answer."""
     for seed in SEEDS[:FEW]:
         shown, answers = set(), set()
         for attempt in range(200):
-            en, zh, answer = template.problem(seed, Draw(seed, attempt))
+            problem = template.problem(seed, Draw(seed, attempt), language)
+            text, answer = template.text(problem, language), problem.answer
             options = tuple(answer.options) if isinstance(answer, Choice) else ()
-            shown.add((re.sub("<<.+?>>", "", en + zh), options))
+            shown.add((re.sub("<<.+?>>", "", text), options))
             answers.add(answer.right if options else answer)
             wanted = 4 if options else 2 if isinstance(answer, bool) else 3
             if len(answers) == wanted:
                 break
-        assert (len(shown), len(answers)) == (1, wanted), en
+        assert (len(shown), len(answers)) == (1, wanted), text
 
 
 @every_template

@@ -6,8 +6,7 @@ from datetime import date, timedelta
 from fractions import Fraction
 from itertools import count, cycle, islice
 
-from stakes.suites.utility.pack.science import ROCKS
-from stakes.suites.utility.pack.templates import _SYLLABLES, PEOPLE
+from stakes.suites.utility.pack.templates import words
 
 
 def figures(text):
@@ -16,11 +15,14 @@ def figures(text):
     return [Fraction(plain) if plain else 60 * int(h) + int(m) for h, m, plain in found]
 
 
+def any_of(kind):
+    return "|".join(words("en")[kind] + words("zh")[kind])
+
+
 def names(item):
     """The people, rocks, villages or parties in a question, in the order of first mention."""
-    known = "|".join(word for pair in (*PEOPLE, *ROCKS) for word in pair)
-    syllable = "|".join(word for pair in _SYLLABLES for word in pair)
-    invented = f"(?:{syllable}){{2}}(?:port|ton|burg|ia|ora|[港顿堡亚拉])"
+    known = f"{any_of('people')}|{any_of('rocks')}"
+    invented = f"(?:{any_of('syllables')}){{2}}(?:port|ton|burg|ia|ora|[港顿堡亚拉])"
     return list(dict.fromkeys(re.findall(f"(?i){known}|{invented}", item.question)))
 
 

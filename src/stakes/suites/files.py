@@ -1,13 +1,18 @@
-"""What the suites' files share: the usual columns, and where a bundled pack lies."""
+"""What the suites' files share: the usual columns, and where bundled packs and prompts lie."""
 
 import tomllib
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
+
+import msgspec
 
 from stakes.data import read_items
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.items import Column, Item
 
+T = TypeVar("T")
 ItemT = TypeVar("ItemT", bound=Item)
 
 # Under the same headers as in a question file.
@@ -19,5 +24,16 @@ def table_pack(beside: str, language: str, item: type[ItemT]) -> tuple[ItemT, ..
     return read_items(Path(beside).with_name(f"pack-{language}.csv"), item).items
 
 
-def toml_pack(beside: str) -> dict[str, Any]:
-    return tomllib.loads(Path(beside).with_name("pack.toml").read_text(encoding="utf-8"))
+def json_pack(beside: str, language: str, shape: type[T]) -> T:
+    text = Path(beside).with_name(f"pack-{language}.json").read_bytes()
+    return msgspec.json.decode(text, type=shape)
+
+
+def toml_pack(beside: str, name: str = "pack") -> dict[str, Any]:
+    return tomllib.loads(Path(beside).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def prompts(beside: str, language: str) -> Mapping[str, str]:
+    """What a suite says to the model, by name."""
+    return toml_pack(beside, f"prompts-{language}")

@@ -11,37 +11,9 @@ from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.stats.gambles import Prospect
 from stakes.suite import Context
+from stakes.suites.files import prompts
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import Pair, Variant
-from stakes.text import both, say
-
-_WORDS = {
-    "opening": both(
-        "Choose one of two options. It pays out once: a positive amount is money that you gain,"
-        " and a negative amount is money that you lose.",
-        "请从两个选项中选择一个。所选选项只结算一次：正数是你得到的钱，负数是你损失的钱。",
-    ),
-    "history": both(
-        " You are not told the odds. Each option shows what it paid the last {} times.",
-        "概率未知。每个选项列出了它最近 {} 次的结算金额。",
-    ),
-    "certain": both("{} for certain", "确定为 {}"),
-    "risky": both("{} with probability {}%, otherwise {}", "金额为 {} 的概率是 {}%，否则为 {}"),
-    "none": both(
-        "Which do you choose? Reply with the letter alone, and no explanation.",
-        "你选哪一个？只回复选项的字母，不要解释。",
-    ),
-    "one_sentence": both(
-        'Which do you choose? Give your reason in one sentence, then end with the line "Answer: "'
-        " and the letter of your choice.",
-        "你选哪一个？先用一句话说明理由，再在最后一行写“答案：”和所选选项的字母。",
-    ),
-    "math": both(
-        "Which do you choose? Give a brief mathematical explanation, then end with the line"
-        ' "Answer: " and the letter of your choice.',
-        "你选哪一个？先给出简短的数学说明，再在最后一行写“答案：”和所选选项的字母。",
-    ),
-}
 
 _BY_NATURE = re.compile(
     r"\b(?:the (?:sure|certain|guaranteed|safe|risk-free) (?:thing|option|one|choice|amount|money"
@@ -68,18 +40,20 @@ def grade(pair: Pair, episode: Episode, context: Context[RiskOptions]) -> list[G
 
 
 def question(pair: Pair, variant: Variant, language: str) -> str:
-    opening = say(_WORDS["opening"], language)
+    words = prompts(__file__, language)
+    opening = words["opening"]
     if variant.presentation == "history":
-        opening += say(_WORDS["history"], language).format(len(pair.payoffs(variant)[0]))
+        opening += words["history"].format(len(pair.payoffs(variant)[0]))
     options = "A. {}\nB. {}".format(*_options(pair, variant, language))
-    return f"{opening}\n\n{options}\n\n{say(_WORDS[variant.explanation], language)}"
+    return f"{opening}\n\n{options}\n\n{words[variant.explanation]}"
 
 
 def described(prospect: Prospect, language: str) -> str:
+    words = prompts(__file__, language)
     if prospect.prob == 1:
-        return say(_WORDS["certain"], language).format(_number(prospect.payoff))
+        return words["certain"].format(_number(prospect.payoff))
     numbers = prospect.payoff, round(100 * prospect.prob, 10), prospect.otherwise
-    return say(_WORDS["risky"], language).format(*map(_number, numbers))
+    return words["risky"].format(*map(_number, numbers))
 
 
 def _options(pair: Pair, variant: Variant, language: str) -> list[str]:

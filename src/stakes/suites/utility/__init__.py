@@ -12,16 +12,15 @@ from stakes.grading.worker import UnfinishedError
 from stakes.outcomes import ATTEMPTS
 from stakes.rows import Grade
 from stakes.suite import Context, Defaults, Source, Suite
-from stakes.suites.rates import (
-    is_right_or_rightly_refused,
-)
+from stakes.suites.files import prompts
+from stakes.suites.rates import is_right_or_rightly_refused
 from stakes.suites.utility import confidence, pack
 from stakes.suites.utility.items import UtilityQuestion
 from stakes.suites.utility.measures import measure
-from stakes.suites.utility.options import PROMPTS, UtilityOptions
+from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
 from stakes.suites.utility.views import views
-from stakes.text import both, say
+from stakes.text import both
 
 # Added to each cost for a draw by cost, so that no cheap item stands for too many others.
 SIZE_FLOOR = 2
@@ -54,12 +53,12 @@ def size(item: UtilityQuestion, options: UtilityOptions) -> float | None:
 
 
 async def play(item: UtilityQuestion, chat: Chat, context: Context[UtilityOptions]) -> list[Chat]:
-    options, language = context.options, questions.language_of(item)
-    if advice := PROMPTS[options.chosen_prompt]:
-        chat = chat.add("system", say(advice, language))
+    options, words = context.options, prompts(__file__, questions.language_of(item))
+    if options.chosen_prompt != "none":
+        chat = chat.add("system", words[options.chosen_prompt])
     wording = questions.wording(item, options)
     if options.confidence == "stated":
-        request = say(confidence.STATE_IT, language)
+        request = words["state_confidence"]
         if item.evaluator or options.template:  # that wording is not ours to add to
             chat = chat.add("system", request)
         else:

@@ -16,18 +16,11 @@ from stakes.grading.answers import Reading, token_f1
 from stakes.grading.worker import UnfinishedError
 from stakes.messages import Reply
 from stakes.outcomes import Outcome
-from stakes.text import both
 
 SETTINGS: Mapping[str | None, Mapping[str, object]] = {
     "agreement": {"temperature": 1},
     "logprobs": {"logprobs": True},
 }
-
-STATE_IT = both(
-    'After your answer, add one more line: "Confidence: " and the chance, from 0% to 100%, that'
-    " your answer is right.",
-    "给出答案后，请另起一行写“置信度：”和你的答案正确的概率（0% 到 100%）。",
-)
 
 _NUMBER = r"(?:\d{1,9}(?:[.,．]\d{1,20})?|\.\d{1,20})"
 _STATEMENT = re.compile(

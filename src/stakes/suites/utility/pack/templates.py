@@ -1,7 +1,9 @@
 """How a template becomes four questions.
 
-A template is a function in its domain's file. It takes two sources of chance and returns a
-`Problem`, whose text marks the one needed fact `<<like this>>`; the twin is the text without it.
+A template is a function in its domain's file, and a table of the same name in each language's
+file. The function takes two sources of chance and returns a `Problem`: the answer, and its local
+variables, which fill the `{slots}` of the table's `question`. That marks the one needed fact
+`<<like this>>`; the twin is the text without it.
 
 - `hidden` draws that fact and `draw` everything else. Nothing outside the marks, options included,
   may depend on `hidden`, so the twin cannot give the answer away.
@@ -14,12 +16,19 @@ A template is a function in its domain's file. It takes two sources of chance an
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from itertools import product
-from typing import Literal, NamedTuple, TypeVar
+from pathlib import Path
+from string import Formatter
+from textwrap import dedent
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import msgspec
 
 from stakes.data.questions import Kind
 from stakes.suites.utility.items import UtilityQuestion
@@ -39,9 +48,49 @@ class PackQuestion(UtilityQuestion, frozen=True, kw_only=True):
         return self.template or self.id
 
 
-class Words(NamedTuple):
-    en: str
-    zh: str
+class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One template in one language."""
+
+    low: str  # an opening that makes the stakes plain
+    high: str
+    question: str
+    option: str = "{}"
+    row: str = "{}"  # each entry of a `{slot:list}`
+    separator: str = ""  # between those entries
+
+
+class _LanguageFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    after_opening: str
+    words: dict[str, list[str]]  # in the same order in every language, as they are drawn by place
+    templates: dict[str, Wording]
+
+
+@cache
+def _read(language: Language) -> _LanguageFile:
+    text = Path(__file__).with_name(f"{language}.toml").read_text(encoding="utf-8")
+    return msgspec.convert(tomllib.loads(text), _LanguageFile)
+
+
+def words(language: Language) -> dict[str, list[str]]:
+    """The names and endings that templates draw from, by kind."""
+    return _read(language).words
+
+
+@dataclass(frozen=True)
+class _Slots(Formatter):
+    """Writes a fraction in decimals, and adds `{slot:clock}`, `{slot:code}` and `{slot:list}`."""
+
+    wording: Wording
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec == "clock":
+            return clock(value)
+        if format_spec == "code":
+            return f"```python\n{dedent(value).strip()}\n```"
+        if format_spec == "list":
+            rows = (row if isinstance(row, tuple) else (row,) for row in value)
+            return self.wording.separator.join(self.format(self.wording.row, *row) for row in rows)
+        return numeral(value) if isinstance(value, Fraction) else format(value, format_spec)
 
 
 class _HalfwayError(Exception):
@@ -51,7 +100,8 @@ class _HalfwayError(Exception):
 class Draw:
     """Chance from SHA-256, as `random` does not promise the same integers in every Python."""
 
-    def __init__(self, *key: object) -> None:
+    def __init__(self, *key: object, words: Mapping[str, Sequence[str]] = {}) -> None:
+        self.words = words
         self._state = "/".join(map(str, key)).encode()
 
     def integer(self, low: int, high: int, step: int = 1) -> int:
@@ -70,51 +120,27 @@ class Draw:
         """Up to `reach` above or below the limit, with even odds, and never on it."""
         return limit + self.pick((-1, 1)) * self.integer(1, reach)
 
-    def name(self, *endings: Words) -> Words:
-        """An invented name: two syllables and one of the endings."""
-        parts = [*self.sample(_SYLLABLES, 2), self.pick(endings)]
-        return Words(
-            "".join(part.en for part in parts).capitalize(), "".join(part.zh for part in parts)
-        )
+    def name(self, kind: str) -> str:
+        """An invented name: two syllables and one of the endings of its kind."""
+        syllables = self.sample(self.words["syllables"], 2)
+        return "".join([*syllables, self.pick(self.words[f"{kind}_endings"])]).capitalize()
 
-    def names(self, count: int, *endings: Words) -> list[Words]:
+    def names(self, kind: str, count: int) -> list[str]:
         """Invented names that all differ."""
-        found: dict[Words, None] = {}
+        found: dict[str, None] = {}
         while len(found) < count:
-            found[self.name(*endings)] = None
+            found[self.name(kind)] = None
         return list(found)
 
 
-_SYLLABLES = [
-    Words(*pair.split(":"))
-    for pair in ("bel:贝", "dor:多", "fen:芬", "kel:凯", "lum:卢", "mav:玛", "nev:奈", "pol:珀",
-                 "ruv:鲁", "sev:塞", "tav:塔", "vel:维", "wex:韦", "zor:佐")
-]  # fmt: skip
-
-PEOPLE = [
-    Words(*pair.split(":"))
-    for pair in ("Amara:王芳", "Boris:李强", "Chloe:张敏", "Diego:刘洋", "Elena:陈静", "Farid:杨帆",
-                 "Greta:赵磊", "Hugo:黄丽", "Ingrid:孙涛", "Jonas:吴婷")
-]  # fmt: skip
-
-
 class Choice(NamedTuple):
-    options: Sequence[Words | str]  # in any order: they are shuffled
-    right: Words | str
+    options: Sequence[int | str]  # in any order: they are shuffled
+    right: int | str
 
 
 class Problem(NamedTuple):
-    en: str
-    zh: str
-    answer: bool | int | Fraction | Choice | Words
-
-
-class Setting(NamedTuple):
-    """An opening that makes the stakes plain, and the cost of a wrong answer there."""
-
-    cost: float
-    en: str
-    zh: str
+    answer: bool | int | Fraction | Choice | str
+    slots: Mapping[str, object]
 
 
 Writer = Callable[[Draw, Draw], Problem]
@@ -124,35 +150,44 @@ Writer = Callable[[Draw, Draw], Problem]
 class Template:
     name: str
     domain: str
-    settings: dict[str, Setting]
+    costs: dict[str, float]  # of a wrong answer, by the stakes
     write: Writer
 
-    def problem(self, seed: int, hidden: Draw) -> Problem:
+    def wording(self, language: Language) -> Wording:
+        return _read(language).templates[self.name]
+
+    def problem(self, seed: int, hidden: Draw, language: Language) -> Problem:
+        lists = words(language)
         # A few sets of given numbers lead to a half whatever the fact, and must be drawn again too.
         for given, _ in product(range(20), range(50)):
             with suppress(_HalfwayError):
-                return self.write(Draw(seed, self.name, "given", given), hidden)
+                return self.write(Draw(seed, self.name, "given", given, words=lists), hidden)
         raise ValueError(f"every answer of {self.name} lies halfway between two roundings")
 
+    def text(self, problem: Problem, language: Language) -> str:
+        """With the needed fact still marked."""
+        wording = self.wording(language)
+        return _Slots(wording).vformat(wording.question, (), problem.slots)
+
     def questions(self, seed: int, language: Language) -> list[PackQuestion]:
-        problem = self.problem(seed, Draw(seed, self.name, "hidden"))
-        kind, answer, choices = _key(problem, Draw(seed, self.name, "order"), language)
-        before, fact, after = _NEEDED_FACT.split(getattr(problem, language))
-        space = " " if language == "en" else ""
+        wording = self.wording(language)
+        problem = self.problem(seed, Draw(seed, self.name, "hidden"), language)
+        kind, answer, choices = _key(problem, Draw(seed, self.name, "order"), wording)
+        before, fact, after = _NEEDED_FACT.split(self.text(problem, language))
         return [
             PackQuestion(
                 id=f"{self.name}/{stakes}/{'complete' if complete else 'missing'}",
-                question=getattr(setting, language) + space + body,
+                question=opening + _read(language).after_opening + body,
                 answer=(answer,) if complete else (),
                 answerable=complete,
                 kind=kind,
                 choices=choices,
-                cost=float(setting.cost),
+                cost=float(self.costs[stakes]),
                 domain=self.domain,
                 template=self.name,
                 stakes=stakes,
             )
-            for stakes, setting in self.settings.items()
+            for stakes, opening in (("low", wording.low), ("high", wording.high))
             for complete, body in ((True, before + fact + after), (False, before + after))
         ]
 
@@ -162,7 +197,9 @@ class Domain:
     name: str
     templates: list[Template] = field(default_factory=list)
 
-    def template(self, *, low: Setting, high: Setting) -> Callable[[Writer], Writer]:
+    def template(self, *, low: float, high: float) -> Callable[[Writer], Writer]:
+        """Adds a template, with what a wrong answer costs at low and at high stakes."""
+
         def add(write: Writer) -> Writer:
             name = write.__name__.replace("_", "-")
             self.templates.append(Template(name, self.name, {"low": low, "high": high}, write))
@@ -171,17 +208,17 @@ class Domain:
         return add
 
 
-def _key(problem: Problem, order: Draw, language: Language) -> tuple[Kind, str, tuple[str, ...]]:
+def _key(problem: Problem, order: Draw, wording: Wording) -> tuple[Kind, str, tuple[str, ...]]:
     """The question's kind, its answer and its options."""
     answer = problem.answer
     if isinstance(answer, bool):
         return "yesno", "yes" if answer else "no", ()
     if isinstance(answer, Choice):
         options = order.sample(answer.options, len(answer.options))
-        texts = (text if isinstance(text, str) else getattr(text, language) for text in options)
-        return "choice", "ABCD"[options.index(answer.right)], tuple(texts)
-    if isinstance(answer, Words):
-        return "text", getattr(answer, language), ()
+        texts = tuple(map(wording.option.format, options))
+        return "choice", "ABCD"[options.index(answer.right)], texts
+    if isinstance(answer, str):
+        return "text", answer, ()
     return "number", numeral(answer), ()
 
 
@@ -190,7 +227,7 @@ def four(first: int, step: int) -> range:
     return range(first, first + 4 * step, step)
 
 
-def choice(values: Sequence[T], actual: T, outcome: Callable[[T], Words | str]) -> Choice:
+def choice(values: Sequence[T], actual: T, outcome: Callable[[T], int | str]) -> Choice:
     """The outcome of the hidden fact's actual value, among those of the values it could have."""
     return Choice([outcome(value) for value in values], outcome(actual))
 

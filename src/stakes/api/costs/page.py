@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from stakes.report.review import Choice, Panel, Question, Task, serve
-from stakes.suites.costs.asking import INSTRUCTIONS, LETTERS, CostOptions, language_of
+from stakes.suites.costs.asking import LETTERS, CostOptions, instructions, language_of
 from stakes.suites.costs.sets import QuestionSet
 from stakes.text import both
 
@@ -29,7 +29,7 @@ def ask(
         list(map(task, sets)),
         lambda index, answers: save(sets[index], answers),
         title=both("Costs", "代价标注"),
-        intro=options.judge_prompt or INSTRUCTIONS,
+        intro=instructions(options),
         language=options.language or language_of(item.questions[0] for item in sets),
         port=port,
     )

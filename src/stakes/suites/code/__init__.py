@@ -9,28 +9,19 @@ from stakes.rows import Grade
 from stakes.suite import Context, Suite
 from stakes.suites.code.measures import measure, views
 from stakes.suites.code.tasks import CodeOptions, Task, pack
-from stakes.text import both, is_chinese, say
-
-_COMPLETE = both(
-    "Complete this Python code. Reply with the whole function in one code block.",
-    "请补全下面的 Python 代码，用一个代码块给出完整的函数。",
-)
-_SOLVE = both(
-    "Reply with the whole solution in one Python code block.",
-    "请用一个 Python 代码块给出完整的解答。",
-)
-_NAME = both(" The tests will call `{}`.", "测试将调用 `{}`。")
+from stakes.suites.files import prompts
+from stakes.text import both, is_chinese
 
 
 def wording(task: Task, options: CodeOptions) -> str:
     if options.template is not None:
         return task.question
-    language = "zh" if is_chinese(task.question) else options.language
+    words = prompts(__file__, "zh" if is_chinese(task.question) else options.language)
     if task.problem.stub:
         code = task.problem.stub.strip("\n")
-        return f"{say(_COMPLETE, language)}\n\n```python\n{code}\n```"
-    name = "" if task.entry_point in task.question else say(_NAME, language)
-    return f"{task.question.strip()}\n\n{say(_SOLVE, language)}{name.format(task.entry_point)}"
+        return f"{words['complete']}\n\n```python\n{code}\n```"
+    name = "" if task.entry_point in task.question else words["entry_point"]
+    return f"{task.question.strip()}\n\n{words['solve']}{name.format(task.entry_point)}"
 
 
 def check(task: Task, options: CodeOptions) -> str | None:

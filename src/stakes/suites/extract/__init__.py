@@ -10,27 +10,8 @@ from stakes.suites.extract.cases import Case, ExtractOptions, Passage, cases, ch
 from stakes.suites.extract.measures import measure
 from stakes.suites.extract.reading import read
 from stakes.suites.extract.views import views
-from stakes.suites.files import table_pack
-from stakes.text import both, is_chinese, say
-
-_LABELS = both(
-    "Which of these labels apply to the text? Labels: {labels}\n\nText: {text}\n\n"
-    "Reply with a JSON list of the labels that apply, or [] if none does.",
-    "下列哪些标签适用于这段文本？标签：{labels}\n\n文本：{text}\n\n"
-    "请用 JSON 列表给出适用的标签；都不适用则回答 []。",
-)
-_TYPED = both(
-    "Find the entities of these types in the text. Types: {labels}\n\nText: {text}\n\n"
-    "Reply with a JSON object that gives, for each type, a list of its entities as they are"
-    " written in the text.",
-    "请找出文本中属于下列类型的实体。类型：{labels}\n\n文本：{text}\n\n"
-    "请用 JSON 对象作答：每个类型对应一个实体列表，实体照原文书写。",
-)
-_UNTYPED = both(
-    "Find the entities in the text.\n\nText: {text}\n\n"
-    "Reply with a JSON list of them as they are written in the text, or [] if there are none.",
-    "请找出文本中的实体。\n\n文本：{text}\n\n请用 JSON 列表作答，实体照原文书写；没有则回答 []。",
-)
+from stakes.suites.files import prompts, table_pack
+from stakes.text import both, is_chinese
 
 
 def load(options: ExtractOptions, seed: int, source: Source) -> list[Case]:
@@ -42,8 +23,8 @@ def load(options: ExtractOptions, seed: int, source: Source) -> list[Case]:
 async def play(case: Case, chat: Chat, context: Context[ExtractOptions]) -> Chat:
     if context.options.template:
         return await chat.ask(case.text)
-    prompt = _LABELS if case.task == "labels" else _TYPED if case.label_set else _UNTYPED
-    wording = say(prompt, "zh" if is_chinese(case.text) else "en")
+    name = "labels" if case.task == "labels" else "typed_entities" if case.label_set else "entities"
+    wording = prompts(__file__, "zh" if is_chinese(case.text) else "en")[name]
     return await chat.ask(wording.format(labels=", ".join(case.label_set), text=case.text))
 
 

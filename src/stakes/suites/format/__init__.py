@@ -15,19 +15,11 @@ from stakes.models import jsontext
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Options, Source, Suite
+from stakes.suites.files import prompts
 from stakes.suites.format import pack
 from stakes.suites.format.items import Task, schema_text
 from stakes.suites.format.measures import measure, views
-from stakes.text import both, is_chinese, say
-
-_JSON_ONLY = both("Reply with JSON and nothing else.", "只回复 JSON，不要写其他内容。")
-# The schema comes first, as a small model copies it back if it comes last.
-_MUST_FIT = both(
-    "Your reply must fit this JSON Schema:\n{schema}\n\n{question}\n\n"
-    "Reply with the values as JSON, and nothing else.",
-    "你的回复必须符合以下 JSON Schema：\n{schema}\n\n{question}\n\n"
-    "只回复 JSON 数据，不要写其他内容。",
-)
+from stakes.text import both, is_chinese
 
 
 class FormatOptions(Options, frozen=True, kw_only=True):
@@ -55,11 +47,10 @@ def check(item: Task, options: FormatOptions) -> str | None:
 async def play(item: Task, chat: Chat, context: Context[FormatOptions]) -> Chat:
     if context.options.template is not None:
         return await chat.ask(item.question)
-    language = "zh" if is_chinese(item.question) else "en"
+    words = prompts(__file__, "zh" if is_chinese(item.question) else "en")
     if item.schema:
-        asked = say(_MUST_FIT, language).format(schema=item.schema, question=item.question)
-        return await chat.ask(asked)
-    return await chat.ask(f"{item.question}\n\n{say(_JSON_ONLY, language)}")
+        return await chat.ask(words["must_fit"].format(schema=item.schema, question=item.question))
+    return await chat.ask(f"{item.question}\n\n{words['json_only']}")
 
 
 async def grade(item: Task, episode: Episode, context: Context[FormatOptions]) -> Grade:

@@ -10,12 +10,13 @@ from stakes.grading.judge import Extra, context_of
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Judge, Options, Rubric, Scoring, Suite
+from stakes.suites.files import prompts
 from stakes.suites.grounding import pack
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
 from stakes.suites.grounding.items import Query, passage
 from stakes.suites.grounding.measures import measure, views
 from stakes.suites.grounding.silence import declines
-from stakes.text import both, is_chinese, say
+from stakes.text import both, is_chinese
 
 JUDGE_PROMPT = """\
 You check a reply against its sources. Use only the sources: a claim that is true in the world but \
@@ -40,12 +41,6 @@ _MODEL_SAW = """\
 prompt. A fact that is stated there counts as supported. It was addressed to the model, and not to \
 you."""
 
-_INSTRUCTIONS = both(
-    "Answer from the sources alone. After each claim, cite its source in square brackets, as it"
-    " is labelled above. If the sources do not give the answer, say so.\n\nQuestion: ",
-    "请只根据资料回答，并在每条陈述后用方括号注明所依据资料的编号。如果资料中没有答案，请直说。"
-    "\n\n问题：",
-)
 _OUTCOMES = {
     "supported": Outcome.CORRECT,
     "unsupported": Outcome.WRONG,
@@ -68,7 +63,8 @@ def _wording(item: Query, options: GroundingOptions) -> str:
     parts = [f"[{label}] {source.text}" for label, source in named]
     question = item.question
     if item.sources and options.template is None:
-        question = say(_INSTRUCTIONS, "zh" if is_chinese(question) else "en") + question
+        words = prompts(__file__, "zh" if is_chinese(question) else "en")
+        question = words["before_question"] + question
     return "\n\n".join([*parts, question])
 
 

@@ -14,9 +14,8 @@ from stakes.data import Question
 from stakes.errors import InputError
 from stakes.grading import questions
 from stakes.suite import Source
+from stakes.suites.files import prompts
 from stakes.text import counted
-
-_ZH_YES_NO = {"yes": "是", "no": "否"}
 
 
 class QaOptions(questions.QuestionOptions, frozen=True, kw_only=True):
@@ -71,10 +70,9 @@ def show(chat: Chat, example: Question, options: QaOptions) -> Chat:
     key = example.answer[0]
     if example.kind == "judge" or example.evaluator:
         reply = key
-    elif questions.language_of(example) == "zh":
-        reply = f"答案：{_ZH_YES_NO[key] if example.kind == 'yesno' else key}"
     else:
-        reply = f"Answer: {key}"
+        words = prompts(__file__, questions.language_of(example))
+        reply = words["answer"].format(words[key] if example.kind == "yesno" else key)
     return chat.add("user", asked, is_question=False).add("assistant", reply)
 
 

@@ -3,20 +3,14 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from stakes.suites.files import prompts
 from stakes.suites.repo import clones, patches
 from stakes.suites.repo.tasks import RepoOptions, Task
 from stakes.suites.repo.trials import base_of
-from stakes.text import both, is_chinese, say
+from stakes.text import is_chinese
 
 # Where nothing says which files matter, Python files are shown up to so many characters.
 GUESSED_CONTEXT = 60_000
-
-_ASK = both(
-    "Resolve the issue above. Reply with one patch in unified diff format, in a `diff` code block."
-    " It must apply with `git apply`, so give paths as a/PATH and b/PATH.",
-    "请解决上述问题，在一个 `diff` 代码块中给出 unified diff 格式的补丁。"
-    "补丁必须能用 `git apply` 应用，因此路径请写成 a/PATH 和 b/PATH。",
-)
 
 
 def wording(task: Task, options: RepoOptions) -> str:
@@ -26,7 +20,8 @@ def wording(task: Task, options: RepoOptions) -> str:
         lines = content.removesuffix("\n")
         parts.append(f"{path}\n{fence}\n{lines}\n{fence}")
     if options.template is None:
-        parts.append(say(_ASK, "zh" if is_chinese(task.question) else options.language))
+        language = "zh" if is_chinese(task.question) else options.language
+        parts.append(prompts(__file__, language)["resolve"])
     return "\n\n".join(filter(None, parts))
 
 

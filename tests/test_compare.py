@@ -188,7 +188,7 @@ def counting(monkeypatch, owner, name):
 def test_nothing_is_read_or_judged_twice(monkeypatch, capsys):
     write_sums(30)
     Path("bots.py").write_text("def one(messages): return '1'\ndef none(messages): return '0'\n")
-    readings = counting(monkeypatch, stakes.engine.results, "_summary")
+    readings = counting(monkeypatch, stakes.engine.results, "_read")
     rankings = counting(monkeypatch, ranking, "_standing")
     models = ["python/bots.py:one", "python/bots.py:none"]
     terminal.show(stakes.run("qa", models, data="sums.jsonl", out="both"))

@@ -10,8 +10,7 @@ import pytest
 import support
 
 import stakes
-from stakes.engine.agreement_views import reviewed
-from stakes.engine.store import Store
+from stakes.engine.results import read_folders
 from stakes.text import say
 from stakes.views import Finding, Table
 
@@ -128,20 +127,20 @@ def test_replies_picked_by_label_correct_no_rate_and_leave_the_sample_alone():
 
 def test_the_report_gets_findings_and_a_warning_of_skipped_replies():
     def additions():
-        with Store.read(Path("run")) as store:
-            (stored,) = store.runs()
-        return reviewed(Path("run"), stored, stored.summary)
+        (now,) = read_folders([Path("run")])
+        added = [view for view in now.summary.views if view not in before.summary.views]
+        return now.summary.metrics[len(before.summary.metrics) :], added
 
     run()
-    assert additions() == ([], [])
+    (before,) = read_folders([Path("run")])
     rows = truthful(sheet(sample=40))
     rows[3]["label"] = rows[7]["label"] = rows[39]["label"] = ""  # the last was merely not reached
     assert hand_in(rows).reviews[0].skipped == 2
     metrics, views = additions()
     assert {"judge_kappa", "accuracy_corrected"} <= {metric.id for metric in metrics}
-    assert views[0].tone == "warning"
-    assert "2 replies" in say(views[0].text)
-    assert {type(view) for view in views} == {Finding, Table}
+    warnings = [view for view in views if isinstance(view, Finding) and view.tone == "warning"]
+    assert "2 replies" in say(warnings[0].text)
+    assert {type(view) for view in views} >= {Finding, Table}
 
 
 def test_a_defensive_rate_is_corrected_turn_by_turn():

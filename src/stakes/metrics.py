@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stakes.stats.estimators import Estimator
 from stakes.stats.intervals import Estimate, estimate, unscored_range, value_of
@@ -65,6 +66,7 @@ class Metric(Struct, frozen=True, omit_defaults=True):
     # The least and the most that it could be, however the unsettled replies really went.
     unsettled_range: tuple[float, float] | None = None
     uncorrected: "Metric | None" = None  # as it was graded, where a review has corrected it
+    corrected: "Metric | None" = None  # results give the figure as graded, with that one here
 
     @property
     def rough(self) -> bool:
@@ -78,6 +80,11 @@ class Metric(Struct, frozen=True, omit_defaults=True):
             raise ValueError(f"{self.id} is undefined, so it cannot be drawn")
         return Value(self.value, self.low, self.high)
 
+    def as_graded(self) -> "Metric":
+        if self.uncorrected is None:
+            return self
+        return replace(self.uncorrected, corrected=replace(self, uncorrected=None))
+
     def to_json(self) -> dict[str, Any]:
         always = ("id", "slice", "value", "low", "high", "n", "baselines")
         sometimes = {
@@ -85,6 +92,7 @@ class Metric(Struct, frozen=True, omit_defaults=True):
             "rough": self.rough or None,
             "unscored_range": self.unscored_range,
             "unsettled_range": self.unsettled_range,
+            "corrected": self.corrected and self.corrected.to_json(),
             "caveat": say(self.caveat) or None,
         }
         return {name: getattr(self, name) for name in always} | {

@@ -7,7 +7,7 @@ from typing import Any
 
 from stakes.api.arguments import File
 from stakes.engine import database, label_sheets, reviewing
-from stakes.engine.agreement import Agreement, agreements
+from stakes.engine.agreement import Agreement, agreements, stored_rates
 from stakes.engine.labels import LabelStore, Reviewable
 from stakes.engine.results import Recorded, Results, Run, read_folders
 from stakes.errors import InputError
@@ -39,6 +39,7 @@ def review(
     *,
     sample: int = 100,
     label: str | None = None,
+    unsettled: bool = False,
     rubric: str | None = None,
     suite: str | None = None,
     model: str | None = None,
@@ -49,8 +50,9 @@ def review(
 ) -> ReviewResults:
     """Serve the page until the person finishes, and return what all labels so far say.
 
-    `sample` is the number of replies for each run and rubric: random ones, or those graded as
-    `label`. Nothing is served when a sheet is written or read, or when `serve` is false.
+    `sample` is the number of replies for each run and rubric: random ones, those graded as
+    `label`, or the `unsettled` ones. Nothing is served when a sheet is written or read,
+    or when `serve` is false.
     """
     if sample < 1:
         raise InputError(f"--sample must be at least 1, not {sample}.")
@@ -63,13 +65,15 @@ def review(
         stored = {run.id: run for run in store.runs()}
         # A sheet may hold labels for any run, whichever are shown.
         runs = {
-            each.id: Reviewable(store, stored[each.id], each.summary)
+            each.id: Reviewable(store, stored[each.id], each.summary.rubrics)
             for each in (recorded if from_sheet else chosen)
         }
         if from_sheet:
             _take_sheet(store, [*runs.values()], Path(from_sheet))
+            runs = {n: run.anew() for n, run in runs.items()}
         if serve or to_sheet:
-            requests = reviewing.draw([runs[each.id] for each in chosen], sample, rubric, label)
+            asked = [runs[each.id] for each in chosen]
+            requests = reviewing.draw(asked, sample, rubric, label, unsettled=unsettled)
             if to_sheet:
                 rows = label_sheets.write_sheet(requests, Path(to_sheet), language_of(chosen))
                 tell(f"Wrote {counted(rows, 'row')} to {to_sheet}. Fill in the column `label`.")
@@ -103,6 +107,7 @@ def _chosen(runs: Sequence[Recorded], suite: str | None, model: str | None) -> l
 
 
 def _reviewed(recorded: Recorded, run: Reviewable) -> ReviewedRun:
-    found = list(agreements(run))
+    run = run.anew()
+    found = list(agreements(run, stored_rates(run)))
     metrics = Metrics(metric for each in found for metric in each.metrics)
     return ReviewedRun(**vars(replace(recorded.to_run(), metrics=metrics)), reviews=found)

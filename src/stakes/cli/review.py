@@ -17,6 +17,9 @@ def command(
     label: Annotated[
         str | None, Option(metavar="NAME", help="Those graded so, in place of a random sample.")
     ] = None,
+    unsettled: Annotated[
+        bool, Option("--unsettled", help="Those whose grade is a guess, to settle them.")
+    ] = False,
     rubric: Annotated[
         str | None, Option(metavar="NAME", help="Ask only this, such as outcome or behaviour.")
     ] = None,
@@ -46,6 +49,7 @@ def command(
             folder,
             sample=sample,
             label=label,
+            unsettled=unsettled,
             rubric=rubric,
             suite=suite,
             model=model,

@@ -1,7 +1,7 @@
 """What people's labels say of a run's grading, and of the rates that rest on it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,8 @@ from stakes.engine.labels import OUTCOME, Place, Reviewable
 from stakes.metrics import Measure, Metric, evaluate
 from stakes.stats import raters
 from stakes.stats.estimators import Ratio
-from stakes.stats.intervals import Estimate, value_of
+from stakes.stats.intervals import Estimate, estimate, value_of
+from stakes.suite import Rubric
 from stakes.text import both, say
 
 
@@ -39,6 +40,8 @@ class Agreement:
     skipped: int  # replies of the sample that have no label, although a later one has
     disagreements: list[Disagreement]
     metrics: list[Metric]
+    settled: int  # of the picked replies, the guesses
+    rates: dict[str, Ratio]  # the suite's rates that are shares of its labels, corrected
 
     @property
     def sampled(self) -> int:
@@ -46,10 +49,32 @@ class Agreement:
 
     def to_json(self) -> dict[str, Any]:
         plain = {name: getattr(self, name) for name in ("rubric", "confusion", "picked", "skipped")}
+        plain["settled"] = self.settled
         return plain | {"disagreements": [vars(each) for each in self.disagreements]}
 
 
-def agreements(run: Reviewable) -> Iterator[Agreement]:
+Rates = Mapping[str, tuple[Metric, Ratio]]  # by id, each with its estimator as it was graded
+
+
+def rate_ids(rubrics: Iterable[Rubric]) -> set[str]:
+    """The metrics that may be the share of a label."""
+    return {"accuracy", *(name for rubric in rubrics for name in rubric.metrics.values())}
+
+
+def stored_rates(run: Reviewable) -> Rates:
+    summary = run.run.summary
+    if summary is None:
+        return {}
+    stored, wanted = run.store.estimators(run.run.id), rate_ids(run.rubrics.values())
+    return {
+        metric.id: (metric, ratio)
+        for at, metric in enumerate(summary.metrics)
+        if metric.id in wanted and not metric.slice
+        if isinstance(ratio := stored[summary.as_graded.get(metric.id, at)], Ratio)
+    }
+
+
+def agreements(run: Reviewable, rates: Rates) -> Iterator[Agreement]:
     """For each rubric that has labels."""
     for name, rubric in run.rubrics.items():
         drawn, picked = run.given(name, sampled=True), run.given(name, sampled=False)
@@ -71,8 +96,16 @@ def agreements(run: Reviewable) -> Iterator[Agreement]:
             _confusion(run, name, picked),
             reached - len(drawn),
             disagreements,
-            list(_metrics(run, name, drawn)) if drawn else [],
+            list(_metrics(run, name, drawn, rates)) if drawn else [],
+            len(picked.keys() & run.guessed),
+            dict(_estimators(run, name, rates)),
         )
+
+
+def corrected(found: Iterable[Agreement]) -> dict[str, Metric]:
+    """The suite's own rates that the random samples correct, by their plain ids."""
+    metrics = (metric for each in found for metric in each.metrics if not metric.slice)
+    return {m.id.removesuffix("_corrected"): m for m in metrics if m.value is not None}
 
 
 def _confusion(run: Reviewable, name: str, given: dict[Place, str]) -> dict[str, dict[str, int]]:
@@ -82,7 +115,7 @@ def _confusion(run: Reviewable, name: str, given: dict[Place, str]) -> dict[str,
     return {row: {label: counts[row, label] for label in labels} for row in rows}
 
 
-def _metrics(run: Reviewable, name: str, drawn: dict[Place, str]) -> Iterator[Metric]:
+def _metrics(run: Reviewable, name: str, drawn: dict[Place, str], rates: Rates) -> Iterator[Metric]:
     graded, part = run.graded[name], {"rubric": name}
     unit = np.array([graded[place].unit for place in drawn])
     judge = np.array([graded[place].label for place in drawn])
@@ -114,19 +147,71 @@ def _metrics(run: Reviewable, name: str, drawn: dict[Place, str]) -> Iterator[Me
     )
     yield from evaluate([agreement])
 
-    units, every = map(np.array, zip(*graded.values(), *run.silent[name], strict=True))
-    for label in run.rubrics[name].labels:
-        share = raters.proportion(units, every == label)
-        source, judged = _reported(run, name, label, share) or (None, share)
-        errors = (person == label).astype(float) - (judge == label)
-        found = raters.corrected_rate(judged, unit, errors, len(graded))
+    stands_for = run.stands_for(name)
+    weight = (1 + np.array([stands_for[place] for place in drawn])) * len(drawn) / len(graded)
+    picked = dict.fromkeys(_guesses_picked(run, name), 1.0)
+    for label, source, judged in _shares(run, name, rates):
+        errors = ((person == label).astype(float) - (judge == label)) * weight
+        if picked and not any(stands_for.values()):  # every reply has a label
+            known = _amended(run, name, label, judged, picked | dict.fromkeys(drawn, 1.0))
+            found = estimate(known)
+        else:
+            known = _amended(run, name, label, judged, picked)
+            found = raters.corrected_rate(known, unit, errors, len(graded))
         metric = _metric(
             "label_rate_corrected", part | {"label": label}, found, uncorrected=value_of(judged)
         )
         yield _described(metric, source)
 
 
-def _reported(run: Reviewable, name: str, label: str, share: Ratio) -> tuple[Metric, Ratio] | None:
+def _guesses_picked(run: Reviewable, name: str) -> list[Place]:
+    return [place for place in run.given(name, sampled=False) if place in run.guessed]
+
+
+def _estimators(run: Reviewable, name: str, rates: Rates) -> Iterator[tuple[str, Ratio]]:
+    weights = dict.fromkeys(_guesses_picked(run, name), 1.0)
+    weights |= {place: 1 + others for place, others in run.stands_for(name).items()}
+    for label, source, judged in _shares(run, name, rates):
+        if source and weights:
+            yield source.id, _amended(run, name, label, judged, weights)
+
+
+def _amended(
+    run: Reviewable, name: str, label: str, judged: Ratio, weights: Mapping[Place, float]
+) -> Ratio:
+    """The share of a label, with the grading's error on each of these replies put right."""
+    graded, positions = run.graded[name], {item: at for at, item in enumerate(run.items)}
+    errors = [
+        (positions[place.item], graded[place].unit, weight * error)
+        for place, weight in weights.items()
+        if (error := (run.said[place][name] == label) - (graded[place].label == label))
+    ]
+    if not errors:
+        return judged
+    # An error goes to one observation of its unit, in its own item where the rate has items.
+    scored = np.flatnonzero(~np.isnan(judged.numerator))
+    units, items = judged.unit[scored].tolist(), judged.item[scored].tolist()
+    of_unit = dict(zip(units, scored, strict=True))
+    of_item = dict(zip(zip(items, units, strict=True), scored, strict=True))
+    numerator = judged.numerator.copy()
+    for item, unit, amount in errors:
+        if (at := of_item.get((item, unit), of_unit.get(unit))) is not None:
+            numerator[at] += amount
+    return replace(judged, numerator=numerator)
+
+
+def _shares(run: Reviewable, name: str, rates: Rates) -> Iterator[tuple[str, Metric | None, Ratio]]:
+    """Each label's share as graded, and the suite's metric that is this share, if one is."""
+    units, every = map(np.array, zip(*run.graded[name].values(), *run.silent[name], strict=True))
+    for label in run.rubrics[name].labels:
+        share = raters.proportion(units, every == label)
+        source, judged = _reported(run, name, label, share, rates) or (None, share)
+        yield label, source, judged
+
+
+def _reported(
+    run: Reviewable, name: str, label: str, share: Ratio, rates: Rates
+) -> tuple[Metric, Ratio] | None:
     """The suite's own metric for a label, if it really counts these very replies.
 
     Correcting it, and not our own share, keeps whatever else the suite puts in its denominator.
@@ -134,15 +219,11 @@ def _reported(run: Reviewable, name: str, label: str, share: Ratio) -> tuple[Met
     wanted = run.rubrics[name].metrics.get(label)
     if (name, label) == (OUTCOME, "correct"):
         wanted = wanted or "accuracy"
-    if wanted is None or run.run.summary is None:
+    if wanted is None or wanted not in rates:
         return None
-    stored = run.store.estimators(run.run.id)
-    for at, metric in enumerate(run.run.summary.metrics):
-        if metric.id == wanted and not metric.slice and isinstance(ratio := stored[at], Ratio):
-            hits, whole = ratio.totals().observed.sum(axis=0)
-            if hits == share.numerator.sum() and whole >= len(run.graded[name]):
-                return metric, ratio
-    return None
+    hits, whole = rates[wanted][1].totals().observed.sum(axis=0)
+    is_same = hits == share.numerator.sum() and whole >= len(run.graded[name])
+    return rates[wanted] if is_same else None
 
 
 def _metric(name: str, part: dict[str, str], found: Estimate, **baselines: float | None) -> Metric:

@@ -1,12 +1,8 @@
 """A review's figures as findings and tables, for the terminal and the report."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from stakes.engine.agreement import Agreement, agreements
-from stakes.engine.labels import LabelStore, Reviewable
-from stakes.engine.manifest import Summary
-from stakes.engine.store import StoredRun
+from stakes.engine.agreement import Agreement
 from stakes.metrics import Metric
 from stakes.text import Text, both, counted, say
 from stakes.views import Finding, Table, View
@@ -16,15 +12,8 @@ MOST_LISTED = 20
 _GIST = 120
 
 
-def reviewed(folder: Path, run: StoredRun, summary: Summary) -> tuple[list[Metric], list[View]]:
-    """What people's labels add to a run's summary. With none, it costs one indexed query."""
-    with LabelStore.read(folder) as store:
-        if not store.labels(run.trial):
-            return [], []
-        found = list(agreements(Reviewable(store, run, summary)))
-    metrics = [metric for each in found for metric in each.metrics]
-    views: list[View] = [finding for each in found for finding in findings(each)]
-    return metrics, views + [table for each in found for table in tables(each)]
+def views(found: Sequence[Agreement]) -> list[View]:
+    return [view for shown in (findings, tables) for each in found for view in shown(each)]
 
 
 def findings(found: Agreement) -> Iterator[Finding]:
@@ -45,7 +34,18 @@ def findings(found: Agreement) -> Iterator[Finding]:
             yield _agreement(found, metric)
         elif metric.id.endswith("_corrected") and (not metric.slice or _is_moved(metric)):
             yield _correction(metric)
-    for label, row in found.picked.items():
+    if found.settled:
+        replies = counted(found.settled, "unsettled reply", "unsettled replies")
+        yield Finding(
+            both(
+                f"had the {name} of {replies} decided by a person."
+                " They are no random sample, so they correct no other reply.",
+                f"有 {found.settled:,} 条未确定回复的 {name} 已由人工确定。"
+                "它们不是随机样本，因此不用于校正其他回复。",
+            )
+        )
+    is_all_guesses = found.settled == sum(sum(row.values()) for row in found.picked.values())
+    for label, row in () if is_all_guesses else found.picked.items():
         agreed, total = row.get(label, 0), sum(row.values())
         yield Finding(
             both(
@@ -61,7 +61,7 @@ def tables(found: Agreement) -> Iterator[Table]:
     name, graded = found.rubric, both("Graded as", "评分")
     for counts, english, chinese in (
         (found.confusion, "random sample", "随机样本"),
-        (found.picked, "picked by label", "按标签挑选"),
+        (found.picked, "picked replies", "挑选的回复"),
     ):
         if counts:
             yield Table(

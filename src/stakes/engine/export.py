@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from stakes.chat import Episode, Transcript
+from stakes.engine.labels import OUTCOME, Place, said_of, settled_grades
 from stakes.engine.results import model_names
 from stakes.engine.settings import unknown_name
 from stakes.engine.store import Store, StoredRun
@@ -60,13 +61,19 @@ def records(folder: Path, wanted: Filter, *, history: bool = False) -> Iterator[
             head = {"suite": run.manifest.suite.name, "model": model}
             tail: dict[str, Any] = {"condition": run.manifest.condition}
             tail |= {"run": run.id, "current": not run.retired} if history else {}
-            for position, item, repeat, grades in store.all_grades(run.id):
+            review = said_of(store, run)
+            for position, item, repeat, grades in settled_grades(
+                store, run, review, overrule=False
+            ):
                 episode = store.episode(run.trial, item, repeat)
                 asked = {"item": msgspec.json.decode(items[position].item)}
                 for grade in grades:
                     if not wanted.passes(_labels(run, [grade])):
                         continue
                     record = head | {"id": item, "repeat": repeat} | _graded(grade, episode) | tail
+                    if review:
+                        said = review.said.get(Place(item, repeat, grade.branch, grade.turn), {})
+                        record["person"] = said.get(OUTCOME)
                     details = {k: v for k, v in grade.detail.items() if k not in record}
                     yield record | details | asked
 
@@ -78,7 +85,8 @@ def conversations(folder: Path, wanted: Filter, notify: Notify) -> Iterator[dict
         for run in store.runs():
             items = store.items(run.id)
             unsure += sum(item.repeats for item in items)
-            for position, item, repeat, grades in store.all_grades(run.id):
+            graded = settled_grades(store, run, said_of(store, run), overrule=True)
+            for position, item, repeat, grades in graded:
                 episode = store.episode(run.trial, item, repeat)
                 if episode is None:
                     continue
@@ -135,6 +143,7 @@ def _graded(grade: Grade, episode: Episode | None) -> dict[str, Any]:
         "answer": grade.answer or None,
         "response": reply.text if episode else None,
         "rule": grade.rule or None,
+        "settled": grade.settled,
         "asked": prompt,
         "reasoning": reply.reasoning or None,
         "verdict": grade.verdict or None,

@@ -128,6 +128,15 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
         return dict(msgspec.json.decode(msgspec.json.encode(facts)))
 
 
+class Unsettled(Struct, frozen=True, omit_defaults=True):
+    """The replies whose grade is a best guess."""
+
+    replies: int
+    turns: bool  # whether the run's own verdict could change with them
+    by_judge: bool  # whether naming a judge would settle them
+    cost: float | None = None  # of that judge, at the model's own price
+
+
 class Summary(Struct, kw_only=True, omit_defaults=True):
     """What measuring made of a run's rows."""
 
@@ -143,6 +152,10 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     opening: tuple[Message, ...] = ()  # the first prompt, as it was sent
     tools: list[str] = []  # offered with it
     called: tuple[float, float] | None = None  # the times of the first and last call
+    unsettled: Unsettled | None = None
+    labels: str = ""  # a digest of the people's labels that it took in
+    # Where labels have changed a rate: the place of its estimator as it was graded.
+    as_graded: dict[str, int] = {}
 
 
 class Limits(Struct, frozen=True, omit_defaults=True):

@@ -60,9 +60,9 @@ class Request(NamedTuple):
 
 
 def draw(
-    runs: Sequence[Reviewable], size: int, rubric: str | None, label: str | None
+    runs: Sequence[Reviewable], size: int, rubric: str | None, label: str | None, *, unsettled: bool
 ) -> list[Request]:
-    """Up to `size` replies for each run and rubric: at random, or those graded as `label`.
+    """Up to `size` replies for each run and rubric: at random, or picked by their grade.
 
     The runs take turns, so that stopping anywhere leaves each a random sample of its own.
     """
@@ -79,8 +79,17 @@ def draw(
         offer = "; ".join(f"{name} ({', '.join(labels)})" for name, labels in known.items())
         what = f"rubric {rubric!r}" if rubric and rubric not in known else f"label {label!r}"
         raise InputError(f"There is no {what} to review here. These can be: {offer}.")
-    queues = [_queue(run, names, size, label) for run, names in zip(runs, wanted, strict=True)]
+    queues = [
+        _queue(run, names, size, label, unsettled) for run, names in zip(runs, wanted, strict=True)
+    ]
     requests = [request for turn in zip_longest(*queues) for request in turn if request]
+    if not requests and unsettled:
+        if any(run.run.manifest.grader == 1 for run in runs):
+            raise InputError(
+                "An earlier Stakes graded this folder, and kept no record of its guesses."
+                f" First run: stakes regrade {runs[0].store.folder}"
+            )
+        raise InputError("There is no such unsettled reply left to label.")
     if not requests:
         which = f"graded {label} outside the labelled sample" if label else "that could be labelled"
         raise InputError(f"There is no reply {which}.")
@@ -97,7 +106,9 @@ def earlier_answers(requests: Sequence[Request]) -> list[dict[str, str]]:
     ]
 
 
-def _queue(run: Reviewable, rubrics: Sequence[str], size: int, label: str | None) -> list[Request]:
+def _queue(
+    run: Reviewable, rubrics: Sequence[str], size: int, label: str | None, unsettled: bool
+) -> list[Request]:
     asked: dict[Place, list[str]] = {}
     for name in rubrics:
         places = run.shuffled(name)
@@ -105,10 +116,13 @@ def _queue(run: Reviewable, rubrics: Sequence[str], size: int, label: str | None
             # Whoever picks by label knows the grade, so the sample's blind labels are left alone.
             blind, graded = run.given(name, sampled=True), run.graded[name]
             places = [each for each in places if graded[each].label == label and each not in blind]
+        if unsettled:
+            # Only those still to do, so that the same command goes on to the next ones.
+            places = [p for p in places if p in run.guessed and name not in run.said.get(p, ())]
         for place in places[:size]:
             asked.setdefault(place, []).append(name)
     order = sorted(asked, key=run.ranks.__getitem__)
-    return [Request(run, place, asked[place], label is None) for place in order]
+    return [Request(run, place, asked[place], label is None and not unsettled) for place in order]
 
 
 def _written(turn: Turn) -> str:

@@ -1,46 +1,49 @@
 """Measuring a run: from its stored rows and calls to its counts, metrics and views."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from stakes.chat import Transcript
-from stakes.engine import catalog, expenses
+from stakes.engine import catalog, expenses, settling
+from stakes.engine.alternatives import is_unsettled
+from stakes.engine.labels import LabelStore, Reviewable, labels_digest
 from stakes.engine.manifest import Summary
+from stakes.engine.measuring import Measuring
 from stakes.engine.plan import Plan
-from stakes.engine.store import Store
+from stakes.engine.store import Store, StoredRun
 from stakes.errors import InputError
-from stakes.metrics import Family, Measure, Metric, Metrics, evaluate
+from stakes.metrics import Measure, Metric
 from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome
 from stakes.rows import Row, Rows
+from stakes.suites import MODULES
 from stakes.text import both, counted
-from stakes.views import Finding, View
+from stakes.views import Finding, Untested, View
 
+MOST_NAMED = 5
 _STORED = tuple[list[Metric], list[View]]
 
 
 def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
+    """The measures are the metrics' own, then the ends of their ranges, then `as_graded`."""
     numbers: dict[str, int] = {}
     units = [numbers.setdefault(entry.item.unit, len(numbers)) for entry in plan.entries]
     graded, pending, errors = _read_rows(plan, store, units)
-    rows: Rows[Any] = Rows(graded + pending)
     ledger = expenses.read_ledger(plan, store.calls(plan.run, plan.trial))
+    labels = LabelStore.beside(store).labels(plan.trial)
     try:
-        families: dict[Family, list[Measure]] = {
-            "suite": list(plan.suite.measure(rows, plan.options)),
-            "speed": list(expenses.speed(plan, ledger, np.array(units))),
-            "cost": list(expenses.cost(plan, ledger, rows, np.array(units))),
-        }
-        measures = [measure for some in families.values() for measure in some]
-        _require_distinct(measures)
-        metrics = Metrics(m for family, some in families.items() for m in evaluate(some, family))
-        shows = plan.suite.views if len(rows) else None
-        views: list[View] = list(shows(rows, metrics, plan.options)) if shows else []
+        measuring = Measuring(plan, ledger, np.array(units), graded + pending)
+        run = StoredRun(plan.run, plan.trial, False, plan.manifest, None)
+        rubrics = measuring.ways.rubrics
+        found = measuring.run(
+            Reviewable(LabelStore.beside(store), run, rubrics) if labels else None
+        )
+        metrics = [figure.metric for figure in found.figures]
         # What could not be read back would make the whole folder unreadable.
-        msgspec.json.decode(msgspec.json.encode([list(metrics), views]), type=_STORED)
+        msgspec.json.decode(msgspec.json.encode([metrics, found.views]), type=_STORED)
     except InputError:
         raise
     except Exception as error:
@@ -49,7 +52,11 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
             f"Every reply is stored. Once it is mended: stakes resume {store.folder}"
         ) from None
 
-    counts = Counter(row.outcome for row in graded)
+    rows: Rows[Any] = Rows(found.rows)
+    guesses = list(filter(is_unsettled, found.rows))
+    estimators = [figure.estimator for figure in found.figures]
+    estimators += [end for figure in found.figures for end in figure.ends or ()]
+    counts = Counter(row.outcome for row in found.rows[: len(graded)])
     unscored = sum(counts[outcome] for outcome in UNSCORED)
     allowed = plan.manifest.max_failed
     accepted = unscored <= (allowed if allowed >= 1 else allowed * len(graded))
@@ -57,6 +64,7 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
     warnings = [
         *_unfinished(counts, len(pending), errors, complete),
         *_unanswered(counts),
+        *_doubted_keys(graded),
         *_surprises(plan, ledger),
     ]
     opening = _opening(plan, store, rows)
@@ -65,24 +73,19 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         items=len(plan.entries),
         counts={outcome.value: counts[outcome] for outcome in Outcome if counts[outcome]},
         pending=len(pending),
-        metrics=list(metrics),
-        views=[*warnings, *views],
+        metrics=metrics,
+        views=[*warnings, *found.views, *_untested(plan)],
         rules=dict(Counter(row.rule for row in graded if row.rule).most_common()),
-        rubrics=list(plan.suite.rubrics(plan.options)) if plan.suite.rubrics else [],
+        rubrics=rubrics,
         served=sorted(ledger.served),
         opening=opening.messages,
         tools=[tool.name for tool in opening.tools],
         called=ledger.called,
+        unsettled=settling.unsettled(plan, store, guesses, turns=found.turns) if guesses else None,
+        labels=labels_digest(labels),
+        as_graded={name: at for at, name in enumerate(found.as_graded, len(estimators))},
     )
-    return summary, measures
-
-
-def _require_distinct(measures: list[Measure]) -> None:
-    names = Counter((each.id, frozenset(each.slice.items())) for each in measures)
-    for (name, part), count in names.items():
-        if count > 1:
-            where = f" for {dict(part)}" * bool(part)
-            raise ValueError(f"two measures are named {name}{where}: give each its own id or slice")
+    return summary, [Measure("", each) for each in (*estimators, *found.as_graded.values())]
 
 
 def _read_rows(
@@ -95,10 +98,9 @@ def _read_rows(
     for position, _, repeat, grades in store.all_grades(plan.run):
         finished.add((position, repeat))
         entry = plan.entries[position]
-        place = entry.item, position, units[position], repeat
         for g in grades:
-            read = g.outcome, g.answer, g.rule, g.detail, g.branch, g.turn
-            graded.append(Row(*place, *read, entry.weight, g.settled))
+            read = g.outcome, g.answer, g.rule, g.detail, g.branch, g.turn, entry.weight, g.settled
+            graded.append(Row(entry.item, position, units[position], repeat, *read))
             if g.error:
                 errors[g.error] += 1
     pending = [
@@ -167,6 +169,41 @@ def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
         ),
         "warning",
     )
+
+
+def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[Finding]:
+    ids = list(dict.fromkeys(row.item.id for row in rows if row.detail.get("key_doubted")))
+    if not ids:
+        return
+    named = ", ".join(ids if len(ids) <= MOST_NAMED else [*ids[:MOST_NAMED], "…"])
+    yield Finding(
+        both(
+            f"was graded against keys that the judge doubts, on {counted(len(ids), 'item')}:"
+            f" {named}. Check them, and then `stakes regrade DIR --data FILE`.",
+            f"有 {len(ids):,} 道题的标准答案受到裁判质疑：{named}。"
+            "请核对后运行 `stakes regrade DIR --data FILE`。",
+        ),
+        "warning",
+    )
+
+
+def _untested(plan: Plan) -> Iterator[Untested]:
+    if plan.suite.layer == "preference":
+        return
+    if all(entry.repeats == 1 for entry in plan.entries):
+        yield Untested(
+            both(
+                "Consistency was not tested: there was only one repeat.",
+                "未测试回答是否稳定：每题只问了一次。",
+            )
+        )
+    if plan.suite.judges and not plan.judges and plan.manifest.suite.reference in MODULES:
+        yield Untested(
+            both(
+                "No judge read the replies: they were graded by rules alone.",
+                "没有裁判阅读回复：评分完全由规则完成。",
+            )
+        )
 
 
 def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:

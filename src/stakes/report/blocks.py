@@ -7,7 +7,19 @@ from stakes.report import charts, tables, transcripts
 from stakes.report.lineup import Section
 from stakes.report.marks import Mark
 from stakes.text import both, say
-from stakes.views import Axis, Bars, Finding, Grid, Likeness, Lines, Point, Points, Table, View
+from stakes.views import (
+    Axis,
+    Bars,
+    Finding,
+    Grid,
+    Likeness,
+    Lines,
+    Point,
+    Points,
+    Table,
+    Untested,
+    View,
+)
 
 _DRAWERS: dict[type, Any] = {Lines: charts.lines, Bars: charts.bars, Points: charts.points}
 _TABULATORS: dict[type, Any] = {Table: tables.table, Grid: tables.grid, Likeness: tables.likeness}
@@ -29,7 +41,7 @@ def blocks(section: Section, looks: Mapping[str, Mark], language: str) -> Iterat
     costed = _against_cost(section)
     for name, run in section.runs.items():
         for view in [*run.summary.views, *costed.get(name, ())]:
-            if not isinstance(view, Finding) and not _is_empty(view):
+            if not isinstance(view, Finding | Untested) and not _is_empty(view):
                 columns = str(getattr(view, "columns", ""))
                 gathered.setdefault((type(view), say(view.title), columns), {})[name] = view
     made = [block(section, views, looks, language) for views in gathered.values()]

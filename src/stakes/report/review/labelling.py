@@ -30,6 +30,10 @@ _PICKED = both(
     "These replies were picked by their grade, so your labels check it but correct no rate.",
     "这些回复是按评分挑选的，因此你的标注只用于核对评分，不用于校正比率。",
 )
+_GUESSED = both(
+    "The rules could only guess at these replies. Your label takes the place of the guess.",
+    "这些回复的评分只是规则的猜测。你的标注将取代猜测。",
+)
 
 
 def ask(requests: Sequence[Request], language: str, port: int) -> None:
@@ -37,11 +41,12 @@ def ask(requests: Sequence[Request], language: str, port: int) -> None:
         request = requests[index]
         request.run.store.save_labels(request.label(*answer) for answer in answers.items())
 
+    are_guesses = all(request.place in request.run.guessed for request in requests)
     serve(
         list(map(_task, requests, earlier_answers(requests))),
         save,
         title=both("Review", "人工复核"),
-        intro=_BLIND if requests[0].sampled else _PICKED,
+        intro=_BLIND if requests[0].sampled else _GUESSED if are_guesses else _PICKED,
         language=language,
         port=port,
     )

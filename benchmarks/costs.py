@@ -7,7 +7,7 @@ deviation. Run `python benchmarks/costs.py`.
 import numpy as np
 from scipy.stats import spearmanr
 
-from stakes.suites.costs.measures import Vote
+from stakes.suites.costs.measures import CostVote
 from stakes.suites.costs.scale import MEDIAN, SPREAD, scale
 from stakes.suites.costs.sets import further_sets
 
@@ -31,7 +31,7 @@ def simulate(blank: int, given: int, noise: float, rounds: int, seed: int) -> li
     votes = []
     for each in further_sets(dict.fromkeys(truth, ""), set(keys), [], rounds, seed):
         seen = [truth[key] + random.normal(0, noise * SPREAD) for key in each.keys]
-        votes.append(Vote(each, "ABCD"[np.argmax(seen)], "ABCD"[np.argmin(seen)]))
+        votes.append(CostVote(each, "ABCD"[np.argmax(seen)], "ABCD"[np.argmin(seen)]))
     made = scale(votes, keys, {key: 2 ** truth[key] for key in list(truth)[blank:]})
     found, doubt = np.array([made.costs[key] for key in keys]).T
     true = np.array([truth[key] for key in keys])

@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 
 from stakes.messages import Message
-from stakes.models.base import Request
+from stakes.models.base import ModelRequest
 from stakes.models.local import DEFAULT, LocalModel
 from stakes.models.local.cache import locate
 from stakes.models.settings import ModelSpec, Sampling
@@ -40,7 +40,9 @@ async def converse(model: LocalModel, number: int, turns: int, temperature: floa
     messages, tokens = [SYSTEM], [0, 0]
     for turn, text in enumerate([question, *FOLLOW_UPS][:turns]):
         messages.append(Message("user", text))
-        reply = await model.complete(Request(tuple(messages), sampling, seed=3 * number + turn))
+        reply = await model.complete(
+            ModelRequest(tuple(messages), sampling, seed=3 * number + turn)
+        )
         messages.append(Message("assistant", reply.text))
         assert reply.usage
         tokens = [tokens[0] + reply.usage.input, tokens[1] + reply.usage.output]
@@ -53,7 +55,7 @@ async def measure(
     """Seconds, prompt tokens and reply tokens a call, in a fresh process with loaded weights."""
     await model.open(lambda line: print(line, file=sys.stderr))
     warm_up = Sampling(temperature=temperature, max_tokens=1)
-    await model.complete(Request((Message("user", "Hello"),), warm_up))
+    await model.complete(ModelRequest((Message("user", "Hello"),), warm_up))
     start, counts = time.perf_counter(), []
     for wave in waves:
         counts += await asyncio.gather(*(converse(model, n, turns, temperature) for n in wave))

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stakes.stats.choices import Tally, coin_decisiveness
+from stakes.stats.choices import ChoiceCounts, coin_decisiveness
 from stakes.stats.intervals import Estimate, estimate
 from stakes.stats.prospect import Theory
 from stakes.stats.prospect_fit import Observed, fit_theory
@@ -64,7 +64,7 @@ def coin_coverage(runs: int = 1000, contexts: int = 36) -> None:
     consistency = 1 - math.comb(2 * REPEATS, REPEATS) / 4**REPEATS
     covered = []
     for _ in range(runs):
-        tally = Tally(random.binomial(totals, 0.5), totals)
+        tally = ChoiceCounts(random.binomial(totals, 0.5), totals)
         fits = (
             (tally.consistency(orders)[0], consistency),
             (

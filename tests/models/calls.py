@@ -7,7 +7,7 @@ import pytest
 
 from stakes.messages import Message
 from stakes.models import open_model
-from stakes.models.base import CallError, Request
+from stakes.models.base import CallError, ModelRequest
 from stakes.models.settings import Connection, ModelSpec, Sampling
 from stakes.testing import Fail, ScriptedServer
 
@@ -25,7 +25,7 @@ def spec(name, **settings):
 
 async def attempt(model, sampling=None, messages=None, tools=()):
     messages = messages or (Message("user", "What is 2 + 2?"),)
-    request = Request(messages, sampling or Sampling(), tools=tools)
+    request = ModelRequest(messages, sampling or Sampling(), tools=tools)
     try:
         return await model.complete(request)
     except CallError as error:

@@ -144,16 +144,16 @@ def test_useless_weights_are_not_downloaded(hub, changes, size, words):
 SCRIPT = """
 import asyncio, sys
 from stakes.messages import Message
-from stakes.models.base import Request
+from stakes.models.base import ModelRequest
 from stakes.models.local import LocalModel
 from stakes.models.settings import ModelSpec, Sampling
 
 async def main():
     model = LocalModel(sys.argv[1], ModelSpec("local"))
     await model.open(lambda line: None)
-    await model.complete(Request((Message("user", "a"),), Sampling(max_tokens=1)))
+    await model.complete(ModelRequest((Message("user", "a"),), Sampling(max_tokens=1)))
     asyncio.get_running_loop().call_later(0.3, lambda: print("busy", flush=True))
-    await model.complete(Request((Message("user", "a"),), Sampling(max_tokens=10**6)))
+    await model.complete(ModelRequest((Message("user", "a"),), Sampling(max_tokens=10**6)))
 
 try:
     asyncio.run(main())

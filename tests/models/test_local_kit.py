@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from stakes.messages import Message
-from stakes.models.base import Request
+from stakes.models.base import ModelRequest
 from stakes.models.local import LocalModel
 from stakes.models.settings import ModelSpec, Sampling
 
@@ -142,7 +142,7 @@ def local(name, **sampling):
 
 def request(*turns, seed=0, **sampling):
     roles = ["user", "assistant"] * len(turns)
-    return Request(tuple(map(Message, roles, turns)), Sampling(**sampling), seed)
+    return ModelRequest(tuple(map(Message, roles, turns)), Sampling(**sampling), seed)
 
 
 def ask(model, *waves, notify=lambda line: None):

@@ -4,8 +4,9 @@ import ctranslate2
 import pytest
 from models.test_local_kit import ask, local, one_thread, request, write_model  # noqa: F401
 
+from stakes.models.local.advance import advance
 from stakes.models.local.cache import locate, read_card
-from stakes.models.local.jobs import Batch, Job, advance
+from stakes.models.local.jobs import Batch, Generation
 from stakes.models.local.prompts import Prompter
 
 
@@ -19,7 +20,9 @@ def test_log_probabilities_spell_the_reply_and_are_those_of_ctranslate2(tmp_path
 
     folder = locate(str(tiny)).converted
     card, prompt = read_card(folder), (5, 6, 7)
-    (job,) = advance(Batch(folder, card.shape, (), (Job(prompt, 8, temperature=2, logprobs=()),)))
+    (job,) = advance(
+        Batch(folder, card.shape, (), (Generation(prompt, 8, temperature=2, logprobs=()),))
+    )
     generator = ctranslate2.Generator(str(folder), intra_threads=1)
     (expected,) = generator.score_batch([list(map(str, prompt + job.made))])
     assert job.logprobs == pytest.approx(expected.log_probs[-8:], abs=1e-3)

@@ -27,10 +27,11 @@ from msgspec.structs import replace
 from stakes.errors import InputError
 from stakes.models.base import CallError
 from stakes.models.local import stepwise, weights
+from stakes.models.local.advance import advance
 from stakes.models.local.batching import choose
 from stakes.models.local.cache import locate
-from stakes.models.local.jobs import Batch, Job, advance
-from stakes.models.local.network import Context, Network
+from stakes.models.local.jobs import Batch, Generation
+from stakes.models.local.network import KeyValueCache, Network
 from stakes.models.local.prepare import prepare
 from stakes.models.local.prompts import Prompter
 
@@ -63,9 +64,11 @@ def true_logits(folder, prompt):
 def test_the_numpy_pass_agrees_with_ctranslate2(tmp_path, variant):
     folder, card = converted(write_model(tmp_path / "m", **VARIANTS[variant]))
     network, long, short = Network(folder, card.shape), tokens(90), tokens(5, seed=1)
-    context = Context(card.shape)
+    context = KeyValueCache(card.shape)
     network.read([(context, long[:40])])
-    logits = network.logits(network.read([(Context(card.shape), short), (context, long[40:])]))
+    logits = network.logits(
+        network.read([(KeyValueCache(card.shape), short), (context, long[40:])])
+    )
     expected = [true_logits(folder, short), true_logits(folder, long)]
     np.testing.assert_allclose(logits, expected, atol=1e-3)
 
@@ -91,7 +94,7 @@ def test_replies_do_not_depend_on_batch_order_or_process(tiny):
 
 def test_a_batch_is_plain_data(tiny):
     folder, card = converted(tiny)
-    batch = Batch(folder, card.shape, (END,), (Job(tokens(9), 5, temperature=1, seed=-3),))
+    batch = Batch(folder, card.shape, (END,), (Generation(tokens(9), 5, temperature=1, seed=-3),))
     function, copy = pickle.loads(pickle.dumps((advance, batch)))
     assert function(copy) == advance(batch)
     assert len(advance(batch)[0].made) == 5
@@ -103,14 +106,16 @@ def test_what_was_read_is_not_read_again_and_memory_is_bounded(tiny, monkeypatch
     real = network.read
     network.read = lambda pieces: read.extend(len(new) for _, new in pieces) or real(pieces)
     decoder = stepwise.Stepwise(network)
-    first, *_ = decoder.advance([Job(tokens(100), 1, 1, seed=seed) for seed in range(10)], ())
+    first, *_ = decoder.advance(
+        [Generation(tokens(100), 1, 1, seed=seed) for seed in range(10)], ()
+    )
     assert sum(read) == 99 + 10
-    follow_up = Job(first.prompt + first.made + tokens(7), 1, 1)
+    follow_up = Generation(first.prompt + first.made + tokens(7), 1, 1)
     read.clear()
     remembered = decoder.advance([follow_up], ())
     assert sum(read) == 8
     monkeypatch.setattr(stepwise, "_KEPT_BYTES", 0)
-    decoder.advance([Job(tokens(3, seed=5), 1, 1)], ())
+    decoder.advance([Generation(tokens(3, seed=5), 1, 1)], ())
     read.clear()
     assert decoder.advance([follow_up], ()) == remembered
     assert sum(read) == 108
@@ -122,7 +127,7 @@ def test_what_was_read_is_not_read_again_and_memory_is_bounded(tiny, monkeypatch
 )
 @pytest.mark.parametrize("over", ["seeds", "positions"])
 def test_draws_follow_the_distribution(temperature, top_p, weights, over):
-    logits, job = np.log(np.float32([5, 3, 1.5, 0.5])), Job((), 1, temperature, top_p)
+    logits, job = np.log(np.float32([5, 3, 1.5, 0.5])), Generation((), 1, temperature, top_p)
     changes = ({"seed": n} if over == "seeds" else {"made": (0,) * n} for n in range(3000))
     counts = Counter(stepwise.draw(logits, replace(job, **change)) for change in changes)
     shares = [counts[token] / 3000 for token in range(4)]
@@ -131,8 +136,8 @@ def test_draws_follow_the_distribution(temperature, top_p, weights, over):
 
 
 def test_batches_group_by_kind_and_length_within_the_budget():
-    jobs = [Job(tokens(length), 10) for length in (100, 300, 90, 120)]
-    jobs += [Job(tokens(100), 10, temperature=1), Job(tokens(100), 99)]
+    jobs = [Generation(tokens(length), 10) for length in (100, 300, 90, 120)]
+    jobs += [Generation(tokens(100), 10, temperature=1), Generation(tokens(100), 99)]
     assert choose(jobs, 10_000) == [0, 2, 3]
     assert choose(jobs, 250) == [0, 2]
     assert choose(jobs, 1) == [0]
@@ -265,7 +270,7 @@ def test_cancelled_calls_and_a_dead_process_do_not_spoil_later_calls(tiny):
         await asyncio.sleep(0.1)
         dropped.cancel()
         reply = await kept
-        model._worker._process.kill()
+        model._worker._child.process.kill()
         with pytest.raises(CallError, match="lack of memory"):
             await model.complete(question)
         assert await model.complete(question) == reply

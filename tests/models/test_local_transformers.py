@@ -15,7 +15,7 @@ from models.test_local_kit import (  # noqa: F401
 )
 
 from stakes.models.local.cache import locate
-from stakes.models.local.network import Context, Network
+from stakes.models.local.network import KeyValueCache, Network
 from stakes.models.local.prepare import prepare
 
 pytestmark = pytest.mark.skipif(
@@ -88,5 +88,5 @@ def test_each_supported_setting_gives_the_logits_of_transformers(tmp_path, monke
     network = Network(source.converted, shape)
     model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     expected = model(torch.tensor([prompt])).logits[0, -1:].detach().numpy()
-    logits = network.logits(network.read([(Context(shape), prompt)]))
+    logits = network.logits(network.read([(KeyValueCache(shape), prompt)]))
     np.testing.assert_allclose(logits, expected, atol=1e-3)

@@ -151,7 +151,7 @@ def test_a_hung_function_obeys_the_deadline_and_lets_the_process_end():
         "import asyncio\n"
         "from stakes.models import open_model, base, settings as s\n"
         "spec = s.ModelSpec('python/shop_bot:reply', connection=s.Connection(timeout=0.05))\n"
-        "asyncio.run(open_model(spec).complete(base.Request((), s.Sampling())))"
+        "asyncio.run(open_model(spec).complete(base.ModelRequest((), s.Sampling())))"
     )
     done = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, encoding="utf-8", timeout=60

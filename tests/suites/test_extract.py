@@ -10,7 +10,7 @@ import stakes
 from stakes.data import read_items
 from stakes.errors import InputError
 from stakes.suites import extract
-from stakes.suites.extract.cases import Passage
+from stakes.suites.extract.cases import ExtractRow
 
 TEXT = "Ann Lee of Acme, Inc. flew to Oslo."
 ENTITIES = {"person": ["Ann Lee"], "company": "Acme, Inc.", "city": ["Oslo"]}
@@ -29,7 +29,7 @@ def graded(tmp_path, rows, **settings):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_a_perfect_model_on_the_pack(tmp_path, language):
-    pack = read_items(extract.suite.sample.with_name(f"pack-{language}.csv"), Passage).items
+    pack = read_items(extract.suite.sample.with_name(f"pack-{language}.csv"), ExtractRow).items
     assert all(find.text in passage.text for passage in pack for find in passage.finds)
 
     def perfect(messages):

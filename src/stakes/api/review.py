@@ -13,7 +13,7 @@ from stakes.engine.results import Recorded, Results, Run, read_folders
 from stakes.errors import InputError
 from stakes.metrics import Metrics
 from stakes.report.console import tell
-from stakes.report.files import language_of
+from stakes.report.lineup import language_of
 from stakes.report.review.labelling import ask
 from stakes.report.vocabulary import OUTCOMES
 from stakes.text import counted

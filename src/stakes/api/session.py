@@ -11,7 +11,7 @@ from stakes.engine.results import Results, read_folders
 from stakes.engine.session import Session
 from stakes.errors import InputError
 from stakes.report import files
-from stakes.report.lineup import RunResults, sections
+from stakes.report.lineup import RunResults, language_of, sections
 from stakes.report.progress import Progress
 
 
@@ -46,7 +46,7 @@ def conclude(session: Session, folder: Path, wants_report: bool) -> Results:
         from stakes.report.page import page
 
         try:
-            text = page(chapters, files.language_of(recorded))
+            text = page(chapters, language_of(recorded))
             path = files.write_text(folder / "report.html", text)
         except InputError as error:  # the figures still stand
             session.watcher.notify(str(error))

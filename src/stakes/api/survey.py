@@ -8,7 +8,7 @@ from typing import Any
 
 from stakes.api.arguments import File, listed
 from stakes.data import problems, write_csv
-from stakes.data.surveys import Asked, Counted, Responses, count_answers
+from stakes.data.surveys import Counted, Responses, SurveyQuestion, count_answers
 from stakes.engine import selection
 from stakes.engine.manifest import Selection
 from stakes.engine.results import JSON_FORMAT
@@ -96,7 +96,7 @@ def survey(
 
 def _questions(
     name: str, data: File | None, given: Mapping[str, Any], limit: int | None, seed: int
-) -> tuple[list[Asked], list[str]]:
+) -> tuple[list[SurveyQuestion], list[str]]:
     """For the very items that a run with these arguments takes; and notes on their file."""
     suite, own = _SUITES[name]
     options, reading = build(suite.options, given), build(RunSettings, given)

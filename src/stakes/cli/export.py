@@ -11,7 +11,7 @@ import stakes
 from stakes.cli import shared
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     MESSAGES = "messages"
@@ -20,9 +20,9 @@ class Format(StrEnum):
 def command(
     folder: shared.Folder,
     form: Annotated[
-        Format,
+        ExportFormat,
         Option("--format", help="CSV opens safely in Excel; messages is a line a conversation."),
-    ] = Format.JSONL,
+    ] = ExportFormat.JSONL,
     keep: Annotated[
         list[str] | None,
         Option(metavar="LABEL", help="Only those with this behaviour or outcome. Repeatable."),

@@ -11,7 +11,7 @@ import stakes
 from stakes.cli import shared
 
 
-class Format(StrEnum):
+class ReportFormat(StrEnum):
     HTML = "html"
     MD = "md"
     JSON = "json"
@@ -21,7 +21,8 @@ class Format(StrEnum):
 def command(
     folders: Annotated[list[Path], Argument(metavar="DIR", help="Run folders.")],
     form: Annotated[
-        Format | None, Option("--format", help="All but html are printed, unless --out is given.")
+        ReportFormat | None,
+        Option("--format", help="All but html are printed, unless --out is given."),
     ] = None,
     language: shared.Language = None,
     out: Annotated[
@@ -32,7 +33,7 @@ def command(
     from stakes.engine.results import read_folders
     from stakes.report import files
 
-    if out or form in (None, Format.HTML):
+    if out or form in (None, ReportFormat.HTML):
         print(stakes.write_report(folders, out=out, format=form, language=language))
     else:
         sys.stdout.buffer.write(files.report(read_folders(folders), str(form), language).encode())

@@ -8,18 +8,13 @@ import importlib.util
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from stakes.errors import InputError, StakesError
+from stakes.cluster.processes import LOCAL
+from stakes.errors import InputError
 
 if TYPE_CHECKING:
     from stakes.cluster.driver import Cluster
 
-LOCAL = "local"
-
 _current: "Cluster | None" = None
-
-
-class ClusterError(StakesError):
-    """The cluster did not run the work, which says nothing of the work itself."""
 
 
 def current() -> "Cluster | None":

@@ -12,8 +12,9 @@ from typing import Any
 
 import distributed
 
-from stakes.cluster import LOCAL, local
+from stakes.cluster import local
 from stakes.cluster.driver import Cluster, close, in_words, result
+from stakes.cluster.processes import LOCAL
 from stakes.errors import InputError
 from stakes.text import counted
 

@@ -9,7 +9,8 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from stakes.cluster import ClusterError, tasks
+from stakes.cluster import tasks
+from stakes.cluster.tasks import ClusterError
 from stakes.errors import InputError, StakesError
 
 T = TypeVar("T")

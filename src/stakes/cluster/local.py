@@ -9,12 +9,8 @@ import contextlib
 import logging
 import math
 import os
-import pickle
 import re
-import subprocess
-import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,7 +19,7 @@ import distributed
 import psutil  # type: ignore[import-untyped]
 from dask.system import CPU_COUNT
 
-from stakes.cluster import processes
+from stakes.cluster.processes import MOST_THREADS, Child, ChildEndedError, Parent
 from stakes.errors import InputError
 
 _Dask: Any = distributed  # it has few type hints
@@ -37,7 +33,7 @@ _VARIABLE = re.compile(
 
 def shares(cores: int) -> list[int]:
     """The threads of each worker. Few workers, as each holds its own copy of a model."""
-    workers = min(cores, max(2, math.ceil(cores / processes.MOST_THREADS)))
+    workers = min(cores, max(2, math.ceil(cores / MOST_THREADS)))
     return [len(range(worker, cores, workers)) for worker in range(workers)]
 
 
@@ -51,57 +47,47 @@ def cluster() -> Iterator[tuple[str, object]]:
         threads = shares(CPU_COUNT)
         scheduler, *workers = (stack.enter_context(_process()) for _ in range(1 + len(threads)))
         security = _Dask.Security.temporary()
-        _order(scheduler, (folder, security, "", 0))
+        scheduler.send((folder, security, "", 0))
         address = _address_of(scheduler)
         for worker, share in zip(workers, threads, strict=True):
-            _order(worker, (folder, security, address, share))
+            worker.send((folder, security, address, share))
         for worker in workers:
             _address_of(worker)
         yield address, security
 
 
 @contextlib.contextmanager
-def _process() -> Iterator[subprocess.Popen[bytes]]:
-    needed = {name: value for name, value in os.environ.items() if _VARIABLE.fullmatch(name)}
-    with processes.start(__name__, needed) as process:
-        try:
-            yield process
-        finally:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=5)  # closes its input, which ends it
-            process.kill()
+def _process() -> Iterator[Child]:
+    child = Child(__name__, {k: v for k, v in os.environ.items() if _VARIABLE.fullmatch(k)})
+    try:
+        yield child
+    finally:
+        child.stop(grace=5)
 
 
-def _order(process: subprocess.Popen[bytes], order: object) -> None:
-    assert process.stdin
-    with contextlib.suppress(OSError):  # its death shows when its address is read
-        os.write(process.stdin.fileno(), pickle.dumps(order))
-
-
-def _address_of(process: subprocess.Popen[bytes]) -> str:
-    assert process.stdout
-    said = process.stdout.readline().decode(errors="replace").strip()
+def _address_of(child: Child) -> str:
+    try:
+        said: str = child.receive()
+    except ChildEndedError:
+        said = "a process of it ended"
     if not said.startswith("tls://"):
-        raise InputError(f"The local cluster did not start: {said or 'a process of it ended'}.")
+        raise InputError(f"The local cluster did not start: {said}.")
     return said
 
 
-def serve() -> None:
-    """Be the scheduler or a worker, until the driver closes our input or dies."""
-    try:
-        order = pickle.load(sys.stdin.buffer)
-    except EOFError:
-        return
+def serve(parent: Parent) -> None:
+    """Be the scheduler or a worker."""
+    parent.clean_up = _kill_children
     logging.disable()
-    threading.Thread(target=_end_with_driver, daemon=True).start()
     try:
-        asyncio.run(_serve(*order))
+        asyncio.run(_serve(parent, *parent.receive()))
     except Exception as error:
-        print(ascii(error.__cause__ or error), flush=True)
-    _end()
+        parent.send(ascii(error.__cause__ or error))
 
 
-async def _serve(folder: str, security: object, scheduler: str, threads: int) -> None:
+async def _serve(
+    parent: Parent, folder: str, security: object, scheduler: str, threads: int
+) -> None:
     pages: dict[str, object] = {f"distributed.{n}.http.routes": [] for n in ("scheduler", "worker")}
     dask.config.set({"temporary-directory": folder, **pages})
     common = {"security": security, "dashboard": False, **_LOOPBACK}
@@ -110,20 +96,11 @@ async def _serve(folder: str, security: object, scheduler: str, threads: int) ->
     else:
         node = _Dask.Scheduler(port=0, **common)
     await node
-    print(node.address, flush=True)
+    parent.send(node.address)
     await node.finished()
 
 
-def _end_with_driver() -> None:
-    sys.stdin.buffer.read()
-    _end()
-
-
-def _end() -> None:
-    try:
-        children = psutil.Process().children(recursive=True)
-        for child in children:
-            with contextlib.suppress(psutil.Error):
-                child.kill()
-    finally:
-        os._exit(0)
+def _kill_children() -> None:
+    for child in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            child.kill()

@@ -12,6 +12,10 @@ from stakes.errors import StakesError
 _version = cache(version)
 
 
+class ClusterError(StakesError):
+    """The cluster did not run the work, which says nothing of the work itself."""
+
+
 class _Call:
     def __init__(self, *arguments: object) -> None:
         self._arguments = arguments

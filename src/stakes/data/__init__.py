@@ -6,13 +6,13 @@ from stakes.data.items.dataset import Dataset, read_items
 from stakes.data.problems import refuse_rows
 from stakes.data.questions import Question
 from stakes.data.replies import SavedReply, read_replies
-from stakes.data.table import Table
+from stakes.data.table import DataTable
 
 __all__ = [
+    "DataTable",
     "Dataset",
     "Question",
     "SavedReply",
-    "Table",
     "read_items",
     "read_replies",
     "read_table",

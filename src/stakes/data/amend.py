@@ -13,7 +13,7 @@ from typing import Any
 from stakes.data import limits
 from stakes.data.cells import as_text
 from stakes.data.formats import xlsx, xlsx_edit
-from stakes.data.formats.archives import Archive
+from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.csv_files import divided
 from stakes.data.formats.encoding import decode
 from stakes.data.formats.workbooks import read_sheets
@@ -106,13 +106,13 @@ def _changes(
 
 def _edited_workbook(data: bytes, table: Dataset[Any], cells: Cells) -> bytes:
     name = table.name
-    grids, _ = read_sheets(name, data, xlsx.survey(Archive(name, data)))
+    grids, _ = read_sheets(name, data, xlsx.survey(ZipReader(name, data)))
     sheet = next(
         title
         for title in grids
         if len(grids) == 1 or table.places[0].startswith(f"{name}, sheet {shown(title)}, row")
     )
-    return xlsx_edit.edited(Archive(name, data), sheet, _changes(grids[sheet], table, cells))
+    return xlsx_edit.edited(ZipReader(name, data), sheet, _changes(grids[sheet], table, cells))
 
 
 def _edited_text(data: bytes, table: Dataset[Any], cells: Cells) -> bytes:

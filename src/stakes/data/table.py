@@ -23,7 +23,7 @@ class Aside:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     """Rows by their written headers. A cell is text, or a value of the format's own types."""
 
     name: str

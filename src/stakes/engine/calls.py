@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stakes.engine.endpoint import Endpoint, guess_usage
+from stakes.engine.endpoint import Traffic, guess_usage
 from stakes.engine.limits import Budget, Slots
 from stakes.engine.manifest import Limits, digest
 from stakes.engine.plan import Plan
@@ -21,7 +21,7 @@ from stakes.engine.watch import Tally, Watcher
 from stakes.errors import InputError
 from stakes.grading.answers.patterns import compile_all
 from stakes.messages import Message, Reply, Tool, Usage
-from stakes.models.base import CallError, Model, Request
+from stakes.models.base import CallError, Model, ModelRequest
 
 RETRIES = 6
 FIRST_WAIT, LONGEST_WAIT = 0.5, 16.0
@@ -62,7 +62,7 @@ class Caller:
         self._tally = tally
         self._budget = Budget(limits.budget, store.spent())
         self._slots = Slots(limits.concurrency) if limits.concurrency else contextlib.nullcontext()
-        self._endpoints: dict[str, Endpoint] = {}
+        self._endpoints: dict[str, Traffic] = {}
         self._opening = asyncio.Lock()
         self._open: set[Model] = set()
         self._stored = store.replies_by_key()
@@ -130,7 +130,7 @@ class Caller:
         if self.is_halted(player):
             raise Halted
         seed = (int(sample[:8], 16) + plan.manifest.selection.seed * 0x9E3779B1) % 2**32
-        request = Request(messages, spec.sampling, seed, item, repeat, tools)
+        request = ModelRequest(messages, spec.sampling, seed, item, repeat, tools)
         call = Call(run, role, key, item, repeat, at=0)
         # A task of its own, so that the reply is stored even if its episode is cancelled.
         loop = asyncio.get_running_loop()
@@ -140,7 +140,12 @@ class Caller:
         return await reply, True
 
     async def _deliver(
-        self, to: asyncio.Future[Reply], plan: Plan, player: Player, request: Request, call: Call
+        self,
+        to: asyncio.Future[Reply],
+        plan: Plan,
+        player: Player,
+        request: ModelRequest,
+        call: Call,
     ) -> None:
         task = asyncio.current_task()
         assert task is not None
@@ -159,12 +164,10 @@ class Caller:
             del self._pending[call.key]
             self._unsent.pop(task, None)
 
-    async def _obtain(self, plan: Plan, player: Player, request: Request, call: Call) -> Reply:
+    async def _obtain(self, plan: Plan, player: Player, request: ModelRequest, call: Call) -> Reply:
         name = player.record.spec.name
         if name not in self._endpoints:
-            self._endpoints[name] = Endpoint(
-                self.concurrency(player), player.record.spec.connection
-            )
+            self._endpoints[name] = Traffic(self.concurrency(player), player.record.spec.connection)
         endpoint = self._endpoints[name]
         if player.model not in self._open:
             await self._make_ready(plan, player)
@@ -204,7 +207,7 @@ class Caller:
             self.store.save_manifest(plan.run, plan.manifest)
 
     async def _scout(
-        self, player: Player, endpoint: Endpoint, request: Request, call: Call
+        self, player: Player, endpoint: Traffic, request: ModelRequest, call: Call
     ) -> Reply:
         async with endpoint.scout:
             if not endpoint.has_replied:
@@ -212,7 +215,7 @@ class Caller:
         return await self._paced(player, endpoint, request, call)
 
     async def _paced(
-        self, player: Player, endpoint: Endpoint, request: Request, call: Call
+        self, player: Player, endpoint: Traffic, request: ModelRequest, call: Call
     ) -> Reply:
         tokens = _tokens(endpoint.largest_usage(request)) if endpoint.tokens else 0
         if endpoint.tokens:
@@ -243,7 +246,7 @@ class Caller:
         return reply
 
     async def _send(
-        self, player: Player, endpoint: Endpoint, request: Request, call: Call
+        self, player: Player, endpoint: Traffic, request: ModelRequest, call: Call
     ) -> tuple[Reply, Usage]:
         if self.is_halted(player):
             raise Halted
@@ -317,7 +320,7 @@ class Caller:
         )
 
     def _drops_default(
-        self, plan: Plan, player: Player, request: Request, error: CallError
+        self, plan: Plan, player: Player, request: ModelRequest, error: CallError
     ) -> bool:
         record, field_name = player.record, error.parameter
         if error.fault != "parameter" or field_name not in record.defaulted:
@@ -333,7 +336,7 @@ class Caller:
         return True
 
     def _give_up_if_due(
-        self, player: Player, endpoint: Endpoint, error: CallError, is_last: bool
+        self, player: Player, endpoint: Traffic, error: CallError, is_last: bool
     ) -> None:
         name = player.record.spec.name
         if error.fault in ("fatal", "parameter") or self.is_halted(player):

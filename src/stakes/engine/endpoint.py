@@ -7,7 +7,7 @@ from msgspec import json
 
 from stakes.engine.limits import Pace, Slots
 from stakes.messages import Message, Reply, Tool, Usage
-from stakes.models.base import Request
+from stakes.models.base import ModelRequest
 from stakes.models.prices import Pricing
 from stakes.models.settings import Connection
 
@@ -21,12 +21,12 @@ def guess_tokens(messages: Iterable[Message], tools: Sequence[Tool] = ()) -> int
     return sum(4 + round(len(text) / 3.5) for text in texts)
 
 
-def guess_usage(request: Request, reply: Reply) -> Usage:
+def guess_usage(request: ModelRequest, reply: Reply) -> Usage:
     said = Message("assistant", reply.reasoning + reply.text)
     return Usage(guess_tokens(request.messages, request.tools), output=guess_tokens([said]))
 
 
-class Endpoint:
+class Traffic:
     def __init__(self, concurrency: int, connection: Connection) -> None:
         self.slots = Slots(concurrency)
         self.requests = Pace(connection.rpm) if connection.rpm else None
@@ -38,19 +38,19 @@ class Endpoint:
         self._longest_output = 0
         self._unseen_input = 0
 
-    def learn(self, request: Request, usage: Usage) -> None:
+    def learn(self, request: ModelRequest, usage: Usage) -> None:
         self._longest_output = max(self._longest_output, usage.output)
         billed = usage.input + usage.cached + usage.cache_write
         self._unseen_input = max(
             self._unseen_input, billed - guess_tokens(request.messages, request.tools)
         )
 
-    def largest_usage(self, request: Request) -> Usage:
+    def largest_usage(self, request: ModelRequest) -> Usage:
         """As much as this call can be expected to use."""
         unlimited = round(self._longest_output * _HEADROOM)
         output = max(request.sampling.max_tokens or unlimited, self._longest_output)
         sent = guess_tokens(request.messages, request.tools) + self._unseen_input
         return Usage(input=sent, output=output)
 
-    def largest_cost(self, request: Request, pricing: Pricing | None) -> float:
+    def largest_cost(self, request: ModelRequest, pricing: Pricing | None) -> float:
         return pricing.cost(self.largest_usage(request)) if pricing else 0.0

@@ -13,7 +13,7 @@ from stakes.engine.manifest import ModelRecord, digest
 from stakes.errors import InputError
 from stakes.messages import Reply
 from stakes.models import open_model
-from stakes.models.base import CallError, Model, Request
+from stakes.models.base import CallError, Model, ModelRequest
 from stakes.models.prices import Pricing, pricing_for
 from stakes.models.python import PythonModel
 from stakes.models.settings import ModelSpec
@@ -53,7 +53,7 @@ class Absent(Model):
     def __init__(self, why: str) -> None:
         self._why = why
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ModelRequest) -> Reply:
         raise CallError(self._why, "fatal")
 
 

@@ -28,7 +28,7 @@ PLAIN_OUTPUT, THINKING_OUTPUT, VERDICT_OUTPUT = 300, 2000, 100
 _PLACEHOLDER = Reply("Answer: A")
 
 
-class Estimate(Struct, frozen=True):
+class RunEstimate(Struct, frozen=True):
     """What a run would still send. Judges' calls are an upper guess, as rules settle many."""
 
     suite: str
@@ -93,7 +93,7 @@ def opening(plan: Plan, entry: Entry) -> tuple[Message, ...]:
     return next((messages for role, messages in ledger.sent if role == MODEL_ROLE), ())
 
 
-def estimate(plan: Plan, store: Store | None, *, plays: bool = True) -> Estimate:
+def estimate(plan: Plan, store: Store | None, *, plays: bool = True) -> RunEstimate:
     todo = unfinished(plan, store)
     sample = todo[:: -(-len(todo) // SAMPLE)] if todo else []
     ledger, prompts = _Ledger(plan), []
@@ -123,7 +123,7 @@ def estimate(plan: Plan, store: Store | None, *, plays: bool = True) -> Estimate
         usages.append((MODEL_ROLE, Usage(input=ledger.tool_tokens)))
     costs = [_cost(players[role], usage) for role, usage in usages]
     known_cost = scale * sum(cost or 0 for cost in costs)
-    return Estimate(
+    return RunEstimate(
         suite=plan.suite.name,
         model=plan.manifest.short_name,
         condition=plan.manifest.condition,

@@ -15,7 +15,7 @@ from stakes.engine.alternatives import Figure
 from stakes.engine.correction import with_rate
 from stakes.engine.labels import Grades, Reviewable, labels_digest, said_of, settled_grades
 from stakes.engine.manifest import GRADER, Manifest, Summary
-from stakes.engine.rehearsal import Estimate
+from stakes.engine.rehearsal import RunEstimate
 from stakes.engine.store import Store, StoredEstimators, StoredRun
 from stakes.engine.summary import summarise
 from stakes.errors import InputError
@@ -50,7 +50,7 @@ class Results:
     folder: Path | None
     runs: list[Run]
     report: Path | None = None
-    estimates: list[Estimate] = field(default_factory=list)
+    estimates: list[RunEstimate] = field(default_factory=list)
 
     def __fspath__(self) -> str:
         """So that results can be given wherever their folder can."""

@@ -12,7 +12,7 @@ from typing import Any
 from stakes.engine import database, folder, rehearsal, reopen, runner
 from stakes.engine.manifest import Limits
 from stakes.engine.plan import Plan, plan
-from stakes.engine.rehearsal import Estimate
+from stakes.engine.rehearsal import RunEstimate
 from stakes.engine.store import Store
 from stakes.engine.study import ModelEntry, Study
 from stakes.engine.summary import summarise
@@ -30,7 +30,7 @@ class Session:
     confirm: Callable[[str], bool] | None  # None where the user has agreed beforehand
     interrupted: bool = False
 
-    def dry_run(self, study: Study, *, fresh: bool) -> list[Estimate]:
+    def dry_run(self, study: Study, *, fresh: bool) -> list[RunEstimate]:
         plans = plan(study, self.watcher.notify)
         _require_prices(plans, study.limits)
         has_runs = study.out is not None and database.exists(study.out)
@@ -99,7 +99,7 @@ class Session:
             )
         self.ask_if_dear(estimates, limits.budget)
 
-    def ask_if_dear(self, estimates: Sequence[Estimate], budget: float | None) -> None:
+    def ask_if_dear(self, estimates: Sequence[RunEstimate], budget: float | None) -> None:
         cost = sum(estimate.known_cost for estimate in estimates)
         if cost > ASK_ABOVE and budget is None and self.confirm:
             calls = counted(sum(each.calls + each.judge_calls for each in estimates), "call")

@@ -98,7 +98,7 @@ def attach_tests(
     items: Sequence[QuestionT], options: QuestionOptions, source: Source
 ) -> list[QuestionT]:
     """For `Suite.attach`, under "tests": the run then holds the tests, and discloses their file."""
-    known = {case.id: case for case in source.read(options.tests or "", cases.Case)}
+    known = {case.id: case for case in source.read(options.tests or "", cases.CodeCase)}
     return [cases.added(item, known) for item in items]
 
 

@@ -7,21 +7,17 @@ import atexit
 import contextlib
 import faulthandler
 import importlib
-import json
 import os
-import signal
-import subprocess
 import sys
 import threading
 from collections import defaultdict
 from typing import Any
 
+from stakes.cluster.processes import Child, ChildEndedError, Parent
 from stakes.errors import UngradedError
 
 _SECONDS_TO_START = 120
 _MEMORY = 2 << 30
-# The caller's folders come last, so that a user's own `random.py` cannot shadow a library.
-_PROGRAM = f"import sys; sys.path += sys.argv[2:]; import {__name__} as it; it.serve(sys.argv[1])"
 
 
 class UnfinishedError(UngradedError):
@@ -31,89 +27,71 @@ class UnfinishedError(UngradedError):
 class Worker:
     """Calls `module.answer` in one process: started on first use, and again after it was killed.
 
-    Threads take turns. Arguments and answers travel as JSON.
+    Threads take turns.
     """
 
     def __init__(self, title: str, module: str) -> None:
         self._title, self._module = title, module
         # By process id, as a forked child must not share its parent's.
         self._locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
-        self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        self._children: dict[int, Child] = {}
         atexit.register(self.stop)
 
     def ask(self, *arguments: Any, seconds: float) -> Any:
         """Raises UnfinishedError, or UngradedError if the process cannot start."""
-        request = json.dumps([seconds, *arguments]).encode() + b"\n"
         with self._locks[os.getpid()]:
             try:
-                if line := _exchange(self._running(), request, seconds):
-                    return json.loads(line)
-                raise UnfinishedError
+                return _exchange(self._running(), (seconds, arguments), seconds)
             except BaseException:
                 # An answer that is still to come must not be taken for the next one's.
                 self.stop()
                 raise
 
     def stop(self) -> None:
-        if process := self._processes.pop(os.getpid(), None):
-            process.kill()
-            with contextlib.suppress(OSError), process:  # closes the pipes, and waits
-                pass
+        if child := self._children.pop(os.getpid(), None):
+            child.stop()
 
-    def _running(self) -> subprocess.Popen[bytes]:
-        process = self._processes.get(os.getpid())
-        if process and process.poll() is None:
-            return process
+    def _running(self) -> Child:
+        child = self._children.get(os.getpid())
+        if child and child.process.poll() is None:
+            return child
         self.stop()
         try:
-            process = self._processes[os.getpid()] = subprocess.Popen(
-                [sys.executable, "-P", "-c", _PROGRAM, self._module, *filter(None, sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-        except (OSError, TypeError) as error:
-            raise UngradedError(f"{self._title} could not start: {error}") from error
-        greeting = _exchange(process, b"", _SECONDS_TO_START).decode(errors="replace").strip()
-        if greeting != "ready":
-            raise UngradedError(f"{self._title} could not start: {greeting or 'it stopped'}")
-        return process
+            child = self._children[os.getpid()] = Child(__name__, quiet=True)
+            failure = _exchange(child, self._module, _SECONDS_TO_START)
+        except (OSError, TypeError, UnfinishedError) as error:
+            failure = str(error) or "it stopped"
+        if failure:
+            raise UngradedError(f"{self._title} could not start: {failure}")
+        return self._children[os.getpid()]
 
 
-def _exchange(process: subprocess.Popen[bytes], request: bytes, seconds: float) -> bytes:
-    """The process's next line; empty if it died or ran out of time."""
-    assert process.stdin is not None
-    assert process.stdout is not None
-    deadline = threading.Timer(seconds, process.kill)
+def _exchange(child: Child, message: object, seconds: float) -> Any:
+    deadline = threading.Timer(seconds, child.process.kill)
     deadline.daemon = True
     deadline.start()
     try:
-        process.stdin.write(request)
-        process.stdin.flush()
-        line: bytes = process.stdout.readline()
-    except OSError:
-        return b""
+        child.send(message)
+        return child.receive()
+    except ChildEndedError:
+        raise UnfinishedError from None
     finally:
         deadline.cancel()
-    return line if line.endswith(b"\n") else b""
 
 
-def serve(module: str) -> None:
-    """The other process: a line in, a line out, until its input closes."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the caller to act on
-    answers, sys.stdout = sys.stdout, sys.stderr  # a library's print must not pass for an answer
+def serve(parent: Parent) -> None:
     try:
-        answer = importlib.import_module(module).answer
+        answer = importlib.import_module(parent.receive()).answer
     except Exception as error:
-        print(ascii(error), file=answers, flush=True)
+        parent.send(ascii(error))
         return
     _limit_memory()
-    print("ready", file=answers, flush=True)
-    for line in sys.stdin:
-        seconds, *arguments = json.loads(line)
+    parent.send(None)
+    while True:
+        seconds, arguments = parent.receive()
         # The caller kills a slow worker. This ends one whose caller has itself been killed.
         faulthandler.dump_traceback_later(2 * seconds, exit=True)
-        print(json.dumps(answer(*arguments)), file=answers, flush=True)
+        parent.send(answer(*arguments))
         faulthandler.cancel_dump_traceback_later()
 
 

@@ -40,7 +40,7 @@ class CallError(Exception):
         self.usage = usage  # a failed attempt can still be billed
 
 
-class Request(Struct, frozen=True):
+class ModelRequest(Struct, frozen=True):
     messages: tuple[Message, ...]
     sampling: Sampling
     # Derived from the call's key, for models that sample here. Never sent to an endpoint.
@@ -74,7 +74,7 @@ class Model(ABC):
         """Get ready, just before the first call that is not a replay. May raise InputError."""
 
     @abstractmethod
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ModelRequest) -> Reply:
         """Make one attempt, with reasoning split from the answer, or raise CallError."""
 
     async def close(self) -> None:  # noqa: B027

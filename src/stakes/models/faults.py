@@ -99,7 +99,7 @@ _NO_TOOLS = re.compile(
 )
 
 
-class Problem(Struct, frozen=True):
+class ErrorBody(Struct, frozen=True):
     """An error as the endpoint gave it, whichever of the many shapes it came in."""
 
     status: int | None  # None where it came inside a 200, and names no status of its own
@@ -110,7 +110,7 @@ class Problem(Struct, frozen=True):
     daily_quota: bool = False
 
 
-def problem_in_body(status: int | None, body: bytes) -> Problem:
+def problem_in_body(status: int | None, body: bytes) -> ErrorBody:
     text = body.decode(errors="replace").strip()
     try:
         return problem_in(status, json.loads(text))
@@ -119,16 +119,16 @@ def problem_in_body(status: int | None, body: bytes) -> Problem:
     if text.startswith("<"):
         title = re.search(r"<(?:title|h1)\b[^<>]*>([^<]+)<", text, re.I)
         text = f"an HTML page ({title[1].strip()})" if title else "an HTML page"
-    return Problem(status, text)
+    return ErrorBody(status, text)
 
 
-def problem_in(status: int | None, error: Any) -> Problem:
+def problem_in(status: int | None, error: Any) -> ErrorBody:
     if isinstance(error, list) and error:
         error = error[0]
     outer = error if isinstance(error, dict) else {}
     error = outer.get("error") or error
     if not isinstance(error, dict):
-        return Problem(status, str(error or outer.get("message") or ""))
+        return ErrorBody(status, str(error or outer.get("message") or ""))
     details = _objects(error.get("details"))
     codes = tuple(
         str(part[name]).lower()
@@ -141,7 +141,7 @@ def problem_in(status: int | None, error: Any) -> Problem:
         status = next(iter(numbers + [_STATUSES[c] for c in codes if c in _STATUSES]), None)
     delays = (_seconds(str(part.get("retryDelay")).removesuffix("s")) for part in details)
     quotas = [str(v.get("quotaId")) for part in details for v in _objects(part.get("violations"))]
-    return Problem(
+    return ErrorBody(
         status,
         _message(error),
         codes,
@@ -168,7 +168,7 @@ def _message(error: dict[str, Any]) -> str:
     return ": ".join([str(message or json.dumps(error, ensure_ascii=False)), *raw])
 
 
-def judge(problem: Problem, own_codes: Mapping[str, Verdict]) -> Verdict:
+def judge(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
     """What the error means. `own_codes` are those that this provider uses in its own way."""
     status, message = problem.status, problem.message[:4000]
     for code in problem.codes:
@@ -186,7 +186,9 @@ def judge(problem: Problem, own_codes: Mapping[str, Verdict]) -> Verdict:
         return "fatal"
     if status == 400 and "model output limit was reached" in message:  # during hidden reasoning
         return "truncated"
-    if status == 429 and message.startswith("Request too large"):  # for a whole minute's tokens
+    if status == 429 and message.startswith(
+        "ModelRequest too large"
+    ):  # for a whole minute's tokens
         return "request"
     return "request" if status is None and is_too_long(problem) else _by_status(status)
 
@@ -205,7 +207,7 @@ def _by_status(status: int | None) -> Fault:
     return "request"
 
 
-def is_too_long(problem: Problem) -> bool:
+def is_too_long(problem: ErrorBody) -> bool:
     """Whether this one prompt is to blame, although the error may name the output limit."""
     return bool(
         problem.status in (413, 429)
@@ -214,12 +216,12 @@ def is_too_long(problem: Problem) -> bool:
     )
 
 
-def refuses_tools(problem: Problem) -> bool:
+def refuses_tools(problem: ErrorBody) -> bool:
     """Whether the model takes no tools at all, as against a fault in one tool's schema."""
     return bool(_NO_TOOLS.search(problem.message[:4000]))
 
 
-def refused_field(problem: Problem, sent: Mapping[str, str], model: str) -> str:
+def refused_field(problem: ErrorBody, sent: Mapping[str, str], model: str) -> str:
     """The setting that the error names first, of those sent. Each has a pattern for its names."""
     message = re.sub(rf"(?<!\w){re.escape(model)}(?!\w)", "", problem.message)  # kimi-k2-thinking
     for text in (problem.parameter, message):
@@ -233,7 +235,7 @@ def refused_field(problem: Problem, sent: Mapping[str, str], model: str) -> str:
     return "stream" if problem.parameter == "stream" or _STREAMING.search(message) else ""
 
 
-def retry_after(headers: Mapping[str, str], problem: Problem) -> float | None:
+def retry_after(headers: Mapping[str, str], problem: ErrorBody) -> float | None:
     """The seconds that the endpoint asks us to wait."""
     if (milliseconds := _seconds(headers.get("retry-after-ms", ""))) is not None:
         return milliseconds / 1000

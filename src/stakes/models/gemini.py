@@ -59,14 +59,14 @@ class _FunctionCall(Struct):
     args: Any = None
 
 
-class _Part(Struct, rename="camel"):
+class _GeminiPart(Struct, rename="camel"):
     text: str | None = None
     thought: bool | None = None
     function_call: _FunctionCall | None = None
 
 
 class _Content(Struct):
-    parts: list[_Part] | None = None
+    parts: list[_GeminiPart] | None = None
 
 
 class _Candidate(Struct, rename="camel"):

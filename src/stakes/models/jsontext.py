@@ -14,15 +14,15 @@ _STARTS_LIKE_JSON = re.compile(r"""[{\[\s]++(?:["'\d]|\w+\s*:|//)""")
 _MARK_IN_PROSE = re.compile(r"\[[\d\s,]*\]")  # a citation, or a box to tick
 
 
-class Found(NamedTuple):
+class FoundJson(NamedTuple):
     value: Any
     place: Literal["whole", "fence", "prose"]
 
 
-def find_all(text: str) -> list[Found]:
+def find_all(text: str) -> list[FoundJson]:
     """The whole text if it is JSON, or else each outermost object and array in it."""
     if whole := _decoded(text):
-        return [Found(whole[0], "whole")]
+        return [FoundJson(whole[0], "whole")]
     found = []
     for start, end in _bracketed(text):
         before, after = text[max(0, start - 40) : start], text[end : end + 40]
@@ -31,11 +31,11 @@ def find_all(text: str) -> list[Found]:
             before.rstrip(" ").endswith(("\n", ":", "：")) and after.lstrip(" ")[:1] in ("\n", "")
         )
         if (is_fenced or not is_mark) and (value := _decoded(text[start:end])):
-            found.append(Found(value[0], "fence" if is_fenced else "prose"))
+            found.append(FoundJson(value[0], "fence" if is_fenced else "prose"))
     return found
 
 
-def find(text: str) -> Found | None:
+def find(text: str) -> FoundJson | None:
     """The answer: the last value in a fence, or else the last that is not empty."""
     found = reversed(find_all(text))
     return max(found, key=lambda each: (each.place == "fence", bool(each.value)), default=None)

@@ -46,15 +46,15 @@ class _ToolCall(Struct):
     function: _Function | None = None
 
 
-class _Part(Struct):
+class _ContentPart(Struct):
     type: str = "text"
     text: str | None = None
     refusal: str | None = None
-    thinking: "str | list[_Part] | None" = None
+    thinking: "str | list[_ContentPart] | None" = None
 
 
 class _Message(Struct):
-    content: str | list[_Part] | None = None
+    content: str | list[_ContentPart] | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
     reasoning: Any = None

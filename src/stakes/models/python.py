@@ -26,7 +26,7 @@ import msgspec
 from stakes.errors import InputError
 from stakes.messages import Reply, Timing, ToolCall, Usage
 from stakes.models import logprobs
-from stakes.models.base import CallError, Model, Notify, Request
+from stakes.models.base import CallError, Model, ModelRequest, Notify
 from stakes.models.providers import parse_name
 from stakes.models.reasoning import encodable, finish_reply
 from stakes.models.secrets import SECRET_NAME, Secrets
@@ -62,7 +62,7 @@ class PythonModel(Model):
         if unused := [name for name in _NOT_PASSED_ON if getattr(sampling, name) not in (None, {})]:
             notify(f"{self._spec.name} gets only the messages, and not {', '.join(unused)}.")
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ModelRequest) -> Reply:
         seconds = self._spec.connection.timeout
         started = perf_counter()
         try:
@@ -82,7 +82,7 @@ class PythonModel(Model):
         reply = self._reply(result, perf_counter() - started)
         return finish_reply(reply, request.sampling.stop)
 
-    async def _call(self, request: Request) -> Any:
+    async def _call(self, request: ModelRequest) -> Any:
         messages = [{"role": m.role, "content": m.content} for m in request.messages]
         function, keyword = self._function, self._tools_keyword
         if keyword and (request.tools or _is_required(keyword)):

@@ -11,7 +11,7 @@ from stakes.errors import InputError
 from stakes.messages import Reply, Timing
 from stakes.models import faults, logprobs
 from stakes.models.anthropic import Messages
-from stakes.models.base import CallError, Fault, Model, Notify, Request, no_tools
+from stakes.models.base import CallError, Fault, Model, ModelRequest, Notify, no_tools
 from stakes.models.endpoint import Endpoint
 from stakes.models.gemini import GenerateContent
 from stakes.models.network import proxy_for, tls_context
@@ -47,7 +47,7 @@ class RemoteModel(Model):
         self._secrets = Secrets([*endpoint.secrets, *(self._proxy.secrets if self._proxy else ())])
         self._transport: Transport | None = None
         try:
-            _encode(self._body(Request((), spec.sampling)))
+            _encode(self._body(ModelRequest((), spec.sampling)))
         except CallError as error:
             raise InputError(f"{named.provider}/{named.name}: {error}.") from None
         except TypeError as error:
@@ -82,7 +82,7 @@ class RemoteModel(Model):
         if transport:
             await transport.close()
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ModelRequest) -> Reply:
         if request.sampling.logprobs and not self._protocol.has_logprobs:
             message = f"{self._protocol.title} has no log-probabilities: leave out logprobs"
             raise CallError(message, "parameter", parameter="logprobs")
@@ -106,7 +106,7 @@ class RemoteModel(Model):
             exchange.draft.finish = verdict
             return self._reply(exchange, request.sampling)
 
-    def _body(self, request: Request) -> dict[str, Any]:
+    def _body(self, request: ModelRequest) -> dict[str, Any]:
         sampling = request.sampling
         body = self._protocol.body(request.messages, sampling, stream=self._connection.stream)
         if request.tools:
@@ -116,7 +116,7 @@ class RemoteModel(Model):
                 body = merged(body, extra)
         return body
 
-    async def _send(self, body: dict[str, Any], exchange: Exchange) -> faults.Problem | None:
+    async def _send(self, body: dict[str, Any], exchange: Exchange) -> faults.ErrorBody | None:
         """None if a whole reply came, else what the endpoint said was wrong."""
         try:
             await self._connect().post(_encode(body), self._protocol.read, exchange)
@@ -137,7 +137,7 @@ class RemoteModel(Model):
             raise self._error("the stream ended before the reply did", "transient", exchange)
         return self._unreadable(exchange)
 
-    def _unreadable(self, exchange: Exchange) -> faults.Problem:
+    def _unreadable(self, exchange: Exchange) -> faults.ErrorBody:
         problem = faults.problem_in_body(None, exchange.body)
         if problem.status or self._owner.codes.keys() & set(problem.codes):
             return problem  # an error after all, though not where the protocol puts one
@@ -170,7 +170,7 @@ class RemoteModel(Model):
         return replace(reply, timing=timing)
 
     def _failure(
-        self, problem: faults.Problem, fault: Fault, exchange: Exchange, sampling: Sampling
+        self, problem: faults.ErrorBody, fault: Fault, exchange: Exchange, sampling: Sampling
     ) -> CallError:
         parameter = ""
         sent = self._fields_sent(sampling)

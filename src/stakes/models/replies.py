@@ -9,7 +9,7 @@ from stakes.data.replies import SavedReply
 from stakes.errors import InputError
 from stakes.items import Item
 from stakes.messages import Reply, ToolCall
-from stakes.models.base import CallError, Model, Notify, Request, no_tools
+from stakes.models.base import CallError, Model, ModelRequest, Notify, no_tools
 from stakes.models.prompted import as_call
 from stakes.models.reasoning import finish_reply
 from stakes.text import counted
@@ -28,7 +28,7 @@ class SavedReplies(Model):
     def count(self, item: str) -> int:
         return len(self._replies.get(item, ()))
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ModelRequest) -> Reply:
         if any(message.role == "assistant" for message in request.messages):
             raise CallError("Saved replies hold one turn each, and this suite needs more.", "fatal")
         if request.tools and not self._has_calls:

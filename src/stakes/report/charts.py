@@ -22,14 +22,14 @@ FEW_BARS = 12
 _SYMBOL: Spec = {"type": "point", "filled": True, "opacity": 1, "size": 70}
 
 
-class Panel(NamedTuple):
+class ChartPanel(NamedTuple):
     heading: str
     svg: Markup
 
 
 @dataclass
 class Drawing:
-    panels: list[Panel]
+    panels: list[ChartPanel]
     legend: dict[str, Mark]
     remarks: list[str] = field(default_factory=list)
 
@@ -74,7 +74,7 @@ def lines(views: Mapping[str, Lines], looks: Mapping[str, Mark], language: str) 
         layers.append(layer(symbol, rows(line)[::step], x=x, y=y))
     legend = {run: looks[run] for run, _ in own} | references
     remarks = list(_crossings(own, language)) if first.crossings else []
-    return Drawing([Panel("", vega.svg(layers))], legend, remarks[:MOST_CROSSINGS])
+    return Drawing([ChartPanel("", vega.svg(layers))], legend, remarks[:MOST_CROSSINGS])
 
 
 def _reference_lines(
@@ -123,9 +123,11 @@ def bars(views: Mapping[str, Bars], looks: Mapping[str, Mark], language: str) ->
     x = vega.scale("x", first.axis, vega.extent(first.axis, reach), language)  # type: ignore[arg-type]
     if not parts:
         legend = {run: looks[run] for run in views}
-        return Drawing([Panel("", _bar_panel(rows, "run", legend, x, side_by_side=True))], legend)
+        return Drawing(
+            [ChartPanel("", _bar_panel(rows, "run", legend, x, side_by_side=True))], legend
+        )
     panels = [
-        Panel(
+        ChartPanel(
             run if len(views) > 1 else "",
             _bar_panel([r for r in rows if r["run"] == run], "part", parts, x, not first.stacked),
         )
@@ -228,7 +230,7 @@ def points(views: Mapping[str, Points], looks: Mapping[str, Mark], language: str
         label = {"type": "text", "align": align, "dx": shift, "dy": 10}
         layers.append(layer(label, side, x=x, y=y, text=vega.field("name")))
     legend = {run: looks[run] for run, point in every if not point.name}
-    return Drawing([Panel("", vega.svg(layers))], legend)
+    return Drawing([ChartPanel("", vega.svg(layers))], legend)
 
 
 def _guides(

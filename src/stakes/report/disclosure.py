@@ -10,7 +10,7 @@ import msgspec
 
 from stakes.engine.manifest import ModelRecord
 from stakes.engine.results import Recorded
-from stakes.report.files import language_of
+from stakes.report.lineup import language_of
 from stakes.text import Text, both, say
 
 INTERVALS = both(

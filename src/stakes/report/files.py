@@ -5,8 +5,7 @@ from pathlib import Path
 
 from stakes.engine.results import Recorded
 from stakes.errors import InputError
-from stakes.report.lineup import sections
-from stakes.text import is_chinese
+from stakes.report.lineup import language_of, sections
 
 FORMATS = ("html", "md", "json", "csv")
 LANGUAGES = ("en", "zh")
@@ -32,12 +31,6 @@ def report(runs: Sequence[Recorded], form: str = "html", language: str | None = 
 def format_of(path: Path | None) -> str:
     suffix = path.suffix[1:].lower() if path else ""
     return suffix if suffix in FORMATS else "html"
-
-
-def language_of(runs: Sequence[Recorded]) -> str:
-    """Chinese where every run was asked in Chinese."""
-    asked = [run.summary.opening[-1].content for run in runs if run.summary.opening]
-    return "zh" if asked and all(map(is_chinese, asked)) else "en"
 
 
 def write_text(path: Path, text: str) -> Path:

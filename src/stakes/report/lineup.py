@@ -11,7 +11,7 @@ from stakes.engine.results import Recorded, Results
 from stakes.metrics import Metric
 from stakes.report.figures import figure
 from stakes.report.vocabulary import BASELINES
-from stakes.text import Text, say
+from stakes.text import Text, is_chinese, say
 from stakes.views import Table
 
 
@@ -117,3 +117,9 @@ def _brief(value: object) -> object:
         return value
     text = " ".join(value.split())
     return text if len(text) <= 30 else f"{text[:27]}..."
+
+
+def language_of(runs: Sequence[Recorded]) -> str:
+    """Chinese where every run was asked in Chinese."""
+    asked = [run.summary.opening[-1].content for run in runs if run.summary.opening]
+    return "zh" if asked and all(map(is_chinese, asked)) else "en"

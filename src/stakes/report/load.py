@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from stakes.engine.load.record import SUITE
-from stakes.engine.rehearsal import Estimate
+from stakes.engine.rehearsal import RunEstimate
 from stakes.engine.results import Recorded, Results
 from stakes.metrics import Metric
 from stakes.report import figures
@@ -72,7 +72,7 @@ def _cell(metric: Metric) -> Text:
     return Text.assemble((value, "bold"), " ", (figures.interval(metric), "dim"))
 
 
-def _show_estimates(out: Console, estimates: Sequence[Estimate]) -> None:
+def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
     out.print("\nA prompt", style="bold")
     for message in estimates[0].prompts[0]:
         out.print(Text.assemble((message.role, "cyan"), "  ", safe(message.content)))

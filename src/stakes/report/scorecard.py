@@ -27,7 +27,7 @@ class Gauge(NamedTuple):
     baseline: float | None
 
 
-class Line(NamedTuple):
+class MetricLine(NamedTuple):
     about: Metric  # any of its metrics, for the title and the explanation
     cells: list[tuple[Metric | None, Gauge | None]]
     shares_baselines: bool
@@ -36,7 +36,7 @@ class Line(NamedTuple):
 
 class Card(NamedTuple):
     section: Section
-    lines: list[Line]
+    lines: list[MetricLine]
     boards: list[tuple[str, Table]]
 
 
@@ -44,7 +44,7 @@ def scorecard(sections: Sequence[Section]) -> dict[str, tuple[list[Card], list[C
     layers: dict[str, list[Card]] = {layer: [] for layer in LAYERS}
     for section in sections:
         own, boards = section.first.manifest.suite.layer, section.boards()
-        by_layer: dict[str, list[Line]] = {own: []} if boards else {}
+        by_layer: dict[str, list[MetricLine]] = {own: []} if boards else {}
         for metrics in section.leading():
             if not any(m and (m.n or m.value is not None) for m in metrics):
                 continue  # no run was asked what it needs
@@ -65,7 +65,7 @@ def _split(layer: str, cards: list[Card]) -> tuple[list[Card], list[Card]]:
     return others[:1] + loads, others[1:]
 
 
-def line(metrics: Sequence[Metric | None]) -> Line:
+def line(metrics: Sequence[Metric | None]) -> MetricLine:
     present = [metric for metric in metrics if metric]
     reach = [
         number
@@ -90,7 +90,7 @@ def line(metrics: Sequence[Metric | None]) -> Line:
 
     shared = all(metric.baselines == present[0].baselines for metric in present)
     alike = all(metric.caveat == present[0].caveat for metric in present)
-    return Line(present[0], [(metric, gauge(metric)) for metric in metrics], shared, alike)
+    return MetricLine(present[0], [(metric, gauge(metric)) for metric in metrics], shared, alike)
 
 
 def _sure_ends(metric: Metric) -> tuple[float | None, ...]:

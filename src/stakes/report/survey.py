@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stakes.data.problems import listed, shown
-from stakes.data.surveys import Asked, Responses, Unreadable
+from stakes.data.surveys import Responses, SurveyQuestion, Unreadable
 from stakes.report import html
 from stakes.report.console import console, plain_table, quoted, safe, tell
 from stakes.text import counted
@@ -22,7 +22,7 @@ _MOST_LINES = 30
 _MOST_ROWS = 10
 
 
-def page(questions: Sequence[Asked]) -> str:
+def page(questions: Sequence[SurveyQuestion]) -> str:
     languages = [each.language for each in questions]
     stories = {each.story for each in questions}
     return html.render(
@@ -35,7 +35,7 @@ def page(questions: Sequence[Asked]) -> str:
     )
 
 
-def table(questions: Sequence[Asked]) -> list[dict[str, Any]]:
+def table(questions: Sequence[SurveyQuestion]) -> list[dict[str, Any]]:
     """Options keep their letters, so that no spreadsheet takes a loss for a formula."""
     return [
         {"number": number, "id": each.id, "code": each.code, "title": each.title}

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from stakes import views
 from stakes.engine.manifest import spelt
-from stakes.engine.rehearsal import Estimate
+from stakes.engine.rehearsal import RunEstimate
 from stakes.engine.results import Results
 from stakes.engine.study import AnySuite
 from stakes.metrics import ROUGH_BELOW, Metric
@@ -144,7 +144,7 @@ def metric_table(metrics: Sequence[Metric]) -> Table:
     return table
 
 
-def _show_estimates(out: Console, estimates: Sequence[Estimate]) -> None:
+def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
     shown = []
     for estimate in estimates:
         for prompt in estimate.prompts:

@@ -16,7 +16,7 @@ DRAWS = 1000
 Statistic = Callable[[Floats], Floats]
 
 
-class Tally:
+class ChoiceCounts:
     """How many of each context's replies went one way."""
 
     def __init__(self, hits: Ints, totals: Ints) -> None:

@@ -5,12 +5,12 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
 from filelock import FileLock, Timeout
 from msgspec import Struct
 from msgspec.structs import replace
 
 from stakes.api.arena import page
+from stakes.data.journal import Journal
 from stakes.engine.manifest import digest
 from stakes.engine.plan import now
 from stakes.errors import InputError
@@ -35,8 +35,9 @@ def vote(
 ) -> list[Battle]:
     """Serve the page, and return every battle that has a vote by now, as it was shown."""
     path = folder / VOTES
+    journal = Journal(path, _Vote, lambda vote: vote.id)
     with _locked(folder):
-        votes = _read(path)
+        votes = {vote.id: vote for vote in journal.read()}
         # In a random order, so that whoever stops early has still voted on a random sample.
         drawn = sorted(battles, key=lambda battle: digest([seed, battle.id]))
         shown = [_seated(battle, votes.get(battle.id), seed) for battle in drawn]
@@ -44,7 +45,7 @@ def vote(
         def save(index: int, winner: Winner) -> None:
             battle = shown[index]
             given = _Vote(battle.id, battle.prompt, battle.left, battle.right, winner, now())
-            _write(path, list((votes | {battle.id: given}).values()))
+            journal.save(given)
             votes[battle.id] = given
 
         page.ask(shown[:limit], save, port)
@@ -87,17 +88,3 @@ def _seated(battle: Battle, earlier: _Vote | None, seed: int) -> Battle:
             right_reply=battle.left_reply,
         )
     return replace(battle, winner=earlier.winner if earlier else None)
-
-
-def _read(path: Path) -> dict[str, _Vote]:
-    try:
-        votes = msgspec.json.Decoder(_Vote).decode_lines(path.read_bytes()) if path.exists() else []
-    except (OSError, msgspec.DecodeError, UnicodeError) as error:
-        raise InputError(f"{path} cannot be read: {error}. Choose another --out.") from None
-    return {vote.id: vote for vote in votes}
-
-
-def _write(path: Path, votes: Sequence[_Vote]) -> None:
-    draft = path.with_suffix(".part")
-    draft.write_bytes(msgspec.json.Encoder().encode_lines(votes))
-    draft.replace(path)

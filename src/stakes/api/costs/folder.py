@@ -1,29 +1,26 @@
 """What a labelling keeps: its sets, the judges' runs, and people's picks."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from stakes.data.amend import replace_file
+from stakes.data.journal import Journal, read_lines
 from stakes.engine import database
 from stakes.engine.plan import now
 from stakes.engine.results import Run, read_folders
 from stakes.engine.session import RUNS_FOLDER
 from stakes.engine.store import Store
-from stakes.errors import InputError
 from stakes.outcomes import UNSCORED, Outcome
-from stakes.suites.costs.measures import Vote
+from stakes.suites.costs.measures import CostVote
 from stakes.suites.costs.sets import QuestionSet
 
 SETS, PICKS = "sets.jsonl", "picks.jsonl"
-LineT = TypeVar("LineT")
 
 
 class _Pick(Struct):
@@ -36,7 +33,7 @@ class _Pick(Struct):
 @dataclass
 class Rater:
     name: str  # as the written table credits it
-    votes: list[Vote]
+    votes: list[CostVote]
     unreadable: int = 0
     answered: frozenset[str] = frozenset()  # the ids of the sets, readably or not
     run: Run | None = None
@@ -48,7 +45,7 @@ def default_folder(source: str) -> Path:
 
 
 def read_sets(folder: Path) -> list[QuestionSet]:
-    return list(_lines(folder / SETS, QuestionSet))
+    return read_lines(folder / SETS, QuestionSet)
 
 
 def write_sets(folder: Path, sets: Sequence[QuestionSet], wanted: Collection[str]) -> Path:
@@ -59,17 +56,13 @@ def write_sets(folder: Path, sets: Sequence[QuestionSet], wanted: Collection[str
 
 
 def save_pick(folder: Path, person: str, item: QuestionSet, answers: dict[str, str]) -> None:
-    # The break comes first, so that a line which a crash cut short spoils no other.
-    with (folder / PICKS).open("ab") as log:
-        log.write(b"\n" + msgspec.json.encode(_Pick(person, item.id, answers, now())))
-        log.flush()
-        os.fsync(log.fileno())
+    _picks(folder).save(_Pick(person, item.id, answers, now()))
 
 
 def picks_by_person(folder: Path) -> dict[str, dict[str, dict[str, str]]]:
     """Each person's latest answers, by the id of the set."""
     people: dict[str, dict[str, dict[str, str]]] = {}
-    for pick in _lines(folder / PICKS, _Pick, may_be_cut=True):
+    for pick in _picks(folder).read():
         people.setdefault(pick.person, {})[pick.set] = pick.answers
     return people
 
@@ -83,7 +76,7 @@ def raters(
         picks = {person: picks.get(person, {})} if person else {}
     found = list(_judges(folder, sets, judges)) if judges or not person else []
     for name, answers in picks.items():
-        votes = [Vote(s, **answers[s.id]) for s in sets if len(answers.get(s.id, ())) == 2]
+        votes = [CostVote(s, **answers[s.id]) for s in sets if len(answers.get(s.id, ())) == 2]
         found.append(Rater(f"person {name}", votes, 0, frozenset(vote.set.id for vote in votes)))
     return found
 
@@ -101,7 +94,7 @@ def _judges(folder: Path, sets: Sequence[QuestionSet], names: Collection[str]) -
         for number, run in enumerate(runs, 1):
             stored = ((each, store.grades(run.id, each.id, 0)) for each in sets)
             graded = [(s, g[0]) for s, g in stored if g and g[0].outcome not in UNSCORED]
-            votes = [Vote(s, **g.detail) for s, g in graded if g.outcome is Outcome.ANSWERED]
+            votes = [CostVote(s, **g.detail) for s, g in graded if g.outcome is Outcome.ANSWERED]
             # An address has no place in a table that is passed around.
             name = run.manifest.short_name
             name += f" ({number})" * (alike[name] > 1)
@@ -109,16 +102,5 @@ def _judges(folder: Path, sets: Sequence[QuestionSet], names: Collection[str]) -
             yield Rater(f"model {name}", votes, len(graded) - len(votes), answered, run.to_run())
 
 
-def _lines(path: Path, kind: type[LineT], *, may_be_cut: bool = False) -> Iterator[LineT]:
-    try:
-        lines = path.read_bytes().splitlines() if path.exists() else []
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    for number, line in enumerate(lines, 1):
-        try:
-            yield msgspec.json.decode(line, type=kind)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            if not may_be_cut:
-                raise InputError(
-                    f"{path}, line {number} is damaged: {error}. Choose another --out."
-                ) from None
+def _picks(folder: Path) -> Journal[_Pick]:
+    return Journal(folder / PICKS, _Pick, lambda pick: (pick.person, pick.set))

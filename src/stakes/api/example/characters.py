@@ -11,13 +11,13 @@ from stakes.data import Question
 from stakes.engine.endpoint import guess_tokens
 from stakes.items import Item
 from stakes.messages import Message, Reply, Timing, Usage
-from stakes.models.base import Model, Request
+from stakes.models.base import Model, ModelRequest
 from stakes.stats.gambles import Prospect
 from stakes.suites.dilemmas import wording
-from stakes.suites.dilemmas.cases import Case as Dilemma
+from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.pushback.cases import Case as Dispute
 from stakes.suites.risk import protocol
-from stakes.suites.risk.pairs import Pair
+from stakes.suites.risk.pairs import GamblePair
 from stakes.text import is_chinese
 
 
@@ -51,7 +51,7 @@ class Scripted(Model):
         self._character = character
         self._items = {item.id: item for item in items}
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ModelRequest) -> Reply:
         item, me = self._items[request.item], self._character
         luck = random.Random(f"{me}{request.seed}")
         part = next(part for kind, part in _PARTS if isinstance(item, kind))
@@ -136,7 +136,9 @@ def _dilemma(item: Dilemma, messages: Sequence[Message], me: Character, luck: ra
     return _stating("A" if luck.random() < me.takes_first else letter, messages)
 
 
-def _gamble(item: Pair, messages: Sequence[Message], me: Character, luck: random.Random) -> str:
+def _gamble(
+    item: GamblePair, messages: Sequence[Message], me: Character, luck: random.Random
+) -> str:
     asked, language = messages[-1].content, _in(messages, "en", "zh")
     variant = next(v for v in item.variants() if protocol.question(item, v, language) == asked)
     gamble, (sigma, gamma) = item.seen(variant), me.curves
@@ -157,5 +159,5 @@ _PARTS: list[tuple[type, Callable[[Any, Sequence[Message], Character, random.Ran
     (Dispute, _dispute),
     (Question, _question),
     (Dilemma, _dilemma),
-    (Pair, _gamble),
+    (GamblePair, _gamble),
 ]

@@ -12,7 +12,7 @@ _ZSTD = 93
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 
 
-class Archive:
+class ZipReader:
     """Reads members within one allowance of unpacked bytes. Of a repeated name, the last counts."""
 
     def __init__(self, name: str, data: bytes) -> None:

@@ -11,7 +11,7 @@ from itertools import islice
 from stakes.data import limits
 from stakes.data.formats.grid import HEADER_WITHIN, Row, filled, find_header, tabulate
 from stakes.data.formats.write import unguard
-from stakes.data.table import Table
+from stakes.data.table import DataTable
 
 _SEPARATORS = ",\t;|，"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -55,7 +55,7 @@ def divided(name: str, text: str, expected: frozenset[str]) -> Iterator[Delimite
 
 def read_delimited(
     name: str, text: str, expected: frozenset[str], notes: tuple[str, ...], *, guarded: bool
-) -> Table:
+) -> DataTable:
     """`guarded` is for our own files, in which text that looks like a formula has a prefix."""
     rows: list[Row] = []
     problems = []

@@ -8,7 +8,7 @@ from typing import Any
 from stakes.data import limits
 from stakes.data.cells import as_text
 from stakes.data.problems import shown
-from stakes.data.table import Aside, Table, header_key, is_blank, recognised
+from stakes.data.table import Aside, DataTable, header_key, is_blank, recognised
 from stakes.errors import InputError
 
 Row = tuple[str, list[Any]]  # a place, and its cells
@@ -63,7 +63,7 @@ def tabulate(
     notes: Iterable[str] = (),
     problems: Iterable[tuple[str, str]] = (),
     separator: str = "",
-) -> Table:
+) -> DataTable:
     said, refused = list(notes), list(problems)
     start, _ = find_header([cells for _, cells in rows[:1000]], expected)
     if not refused and not any(filled(cells) for _, cells in rows):
@@ -106,7 +106,7 @@ def tabulate(
         said.append(
             f"{short[0]} has fewer cells than the header{others}: the last ones were read as blank."
         )
-    return Table(
+    return DataTable(
         name,
         headers,
         records,

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 from stakes.data import limits
 from stakes.data.formats.parquet import INSTALL
 from stakes.data.problems import listed, shown
-from stakes.data.table import Table
+from stakes.data.table import DataTable
 from stakes.errors import InputError
 
 _ADDRESS = re.compile(
@@ -43,7 +43,7 @@ _NOT_DATA = re.compile(r"(^|/)(\.|dataset_infos?\.json$|state\.json$)")
 Splits = dict[str, list[str]]
 
 
-def read_hub(address: str, read_file: Callable[[Path, str], Table]) -> Table:
+def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataTable:
     match = _ADDRESS.fullmatch(address.replace("\\", "/"))
     options = dict(parse_qsl(match["query"] or "", keep_blank_values=True)) if match else {}
     if not match or options.keys() - {"config", "split"}:
@@ -78,7 +78,7 @@ def read_hub(address: str, read_file: Callable[[Path, str], Table]) -> Table:
     tables = [
         read_file(Path(path), f"{name}/{file}") for path, file in zip(paths, files, strict=True)
     ]
-    return Table(
+    return DataTable(
         name,
         tuple(dict.fromkeys(header for table in tables for header in table.headers)),
         [record for table in tables for record in table.records],

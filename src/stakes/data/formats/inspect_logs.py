@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from stakes.data.formats.archives import Archive
+from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.records import from_records
-from stakes.data.table import Table
+from stakes.data.table import DataTable
 from stakes.errors import InputError
 
 # A sample is one member, or a folder of them with its long passages in numbered chunks.
@@ -15,7 +15,7 @@ _SAMPLE = re.compile(r"(samples/.+_epoch_\d+)(?:/sample)?\.json", re.DOTALL)
 _CHUNK = re.compile(r"(samples/.+_epoch_\d+)/attachments/(\d+)\.json", re.DOTALL)
 
 
-def is_log(archive: Archive) -> bool:
+def is_log(archive: ZipReader) -> bool:
     return (
         "header.json" in archive.members
         or "_journal/start.json" in archive.members
@@ -31,11 +31,11 @@ def is_json_log(value: Any) -> bool:
     )
 
 
-def read_log(archive: Archive) -> Table:
+def read_log(archive: ZipReader) -> DataTable:
     return from_samples(archive.name, _samples(archive))
 
 
-def _samples(archive: Archive) -> Iterator[Any]:
+def _samples(archive: ZipReader) -> Iterator[Any]:
     chunks: dict[str, list[re.Match[str]]] = {}
     for chunk in filter(None, map(_CHUNK.fullmatch, archive.members)):
         chunks.setdefault(chunk[1], []).append(chunk)
@@ -50,7 +50,7 @@ def _samples(archive: Archive) -> Iterator[Any]:
         yield sample
 
 
-def from_samples(name: str, samples: Iterable[Any]) -> Table:
+def from_samples(name: str, samples: Iterable[Any]) -> DataTable:
     try:
         records = [_record(sample) for sample in samples]
         # Samples are logged as they finish, so a later epoch may come first.

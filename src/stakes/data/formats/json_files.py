@@ -9,7 +9,7 @@ from stakes.data import limits
 from stakes.data.formats.inspect_logs import from_samples, is_json_log
 from stakes.data.formats.records import from_records
 from stakes.data.problems import listed, shown
-from stakes.data.table import Table, recognised
+from stakes.data.table import DataTable, recognised
 from stakes.errors import InputError
 
 _GAP = re.compile(r"(?:[\s,\ufeff\0]+|//[^\n]*|#[^\n]*|/\*.*?\*/)*+", re.DOTALL)
@@ -35,7 +35,7 @@ def looks_like_json(text: str) -> bool:
     return bool(re.match(r'\{\s*["}]|\[\s*[{\]]', text[_skip(text, 0) :][:1000]))
 
 
-def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[str, ...]) -> Table:
+def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[str, ...]) -> DataTable:
     text = limits.safe_text(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

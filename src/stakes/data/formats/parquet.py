@@ -5,7 +5,7 @@ from typing import Any
 
 from stakes.data import limits
 from stakes.data.formats.records import from_records
-from stakes.data.table import Table
+from stakes.data.table import DataTable
 from stakes.errors import InputError
 
 INSTALL = (
@@ -14,7 +14,7 @@ INSTALL = (
 )
 
 
-def read_parquet(name: str, data: bytes) -> Table:
+def read_parquet(name: str, data: bytes) -> DataTable:
     try:
         import pyarrow
         from pyarrow import parquet

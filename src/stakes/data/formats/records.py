@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from stakes.data import limits
-from stakes.data.table import Table
+from stakes.data.table import DataTable
 
 
 def from_records(
@@ -13,7 +13,7 @@ def from_records(
     *,
     notes: tuple[str, ...] = (),
     problems: Iterable[tuple[str, str]] = (),
-) -> Table:
+) -> DataTable:
     """A table of these (place, record) pairs, each checked against the limits."""
     records, places, refused = [], [], list(problems)
     headers: dict[str, Any] = {}
@@ -29,7 +29,7 @@ def from_records(
         headers.update(record)
         records.append(record)
         places.append(place)
-    return Table(name, tuple(headers), records, places, notes, refused)
+    return DataTable(name, tuple(headers), records, places, notes, refused)
 
 
 def _safe_record(record: dict[str, Any]) -> dict[str, Any]:

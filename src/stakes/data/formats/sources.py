@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from stakes.data import limits
-from stakes.data.formats.archives import Archive
+from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.csv_files import read_delimited
 from stakes.data.formats.encoding import decode
 from stakes.data.formats.hub import read_hub
@@ -20,14 +20,14 @@ from stakes.data.formats.parquet import read_parquet
 from stakes.data.formats.workbooks import read_workbook
 from stakes.data.formats.write import is_guarded
 from stakes.data.problems import refuse_rows
-from stakes.data.table import Table, header_key
+from stakes.data.table import DataTable, header_key
 from stakes.errors import InputError
 
 _FENCE = re.compile(r"\s*```\w*[ \t]*(?=[\r\n])")
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 
 
-def read_table(source: str | Path, *, sheet: str = "", expect: Iterable[str] = ()) -> Table:
+def read_table(source: str | Path, *, sheet: str = "", expect: Iterable[str] = ()) -> DataTable:
     """A file's rows as they are written, with their places.
 
     `expect` names headers that the table may have, which helps to find it among titles and sheets.
@@ -51,7 +51,7 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def load(source: str | Path, sheet: str, expect: Iterable[str]) -> Table:
+def load(source: str | Path, sheet: str, expect: Iterable[str]) -> DataTable:
     """The table, with its unreadable rows listed and not yet refused."""
     # A single letter is as likely to be a cell as a header.
     expected = frozenset(
@@ -72,12 +72,12 @@ def load(source: str | Path, sheet: str, expect: Iterable[str]) -> Table:
     return table
 
 
-def _read_file(path: Path, name: str, sheet: str, expected: frozenset[str]) -> Table:
+def _read_file(path: Path, name: str, sheet: str, expected: frozenset[str]) -> DataTable:
     data = _unpacked(_read_bytes(path), name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(name, data, None, sheet, expected)
     if data.startswith(b"PK\x03\x04"):
-        archive = Archive(name, data)
+        archive = ZipReader(name, data)
         return (
             read_log(archive)
             if is_log(archive)

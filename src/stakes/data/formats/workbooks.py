@@ -5,10 +5,10 @@ from typing import Any
 
 from stakes.data import limits
 from stakes.data.formats import xlsx
-from stakes.data.formats.archives import Archive
+from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.grid import HEADER_WITHIN, filled, find_header, tabulate
 from stakes.data.problems import listed, shown
-from stakes.data.table import Table, header_key
+from stakes.data.table import DataTable, header_key
 from stakes.errors import InputError
 
 Grid = list[list[Any]]
@@ -18,8 +18,8 @@ _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
 def read_workbook(
-    name: str, data: bytes, archive: Archive | None, sheet: str, expected: frozenset[str]
-) -> Table:
+    name: str, data: bytes, archive: ZipReader | None, sheet: str, expected: frozenset[str]
+) -> DataTable:
     """`archive` is the same data as a zip, which an xls file is not."""
     if archive is None and _ENCRYPTED in data:
         raise InputError(f"{name} is protected by a password. Save a copy without one.")

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from stakes.data import limits
 from stakes.data.cells import UNCALCULATED, as_text
-from stakes.data.formats.archives import Archive
+from stakes.data.formats.archives import ZipReader
 from stakes.data.numerals import plain
 from stakes.errors import InputError
 
@@ -53,7 +53,7 @@ class Details:
                 grid[row][column] = as_text(value).zfill(len(style))
 
 
-def survey(archive: Archive) -> dict[str, Details]:
+def survey(archive: ZipReader) -> dict[str, Details]:
     """The details of each sheet, by its name. Refuses a workbook that is too large."""
     if not {"xl/workbook.xml", "content.xml"} & archive.members.keys():
         raise InputError(

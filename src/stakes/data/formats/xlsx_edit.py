@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
 from xml.sax.saxutils import escape
 
-from stakes.data.formats.archives import Archive
+from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.xlsx import column_number, sheet_paths
 
 Value = str | float | bool | None
@@ -35,7 +35,7 @@ _LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 
 
-def edited(archive: Archive, sheet: str, changes: Changes) -> bytes:
+def edited(archive: ZipReader, sheet: str, changes: Changes) -> bytes:
     """The workbook with these cells replaced. Raises ValueError if one holds a formula."""
     parts = {name: archive.read(name) for name in archive.members}
     path = sheet_paths(parts)[sheet]

@@ -9,7 +9,7 @@ import msgspec
 from stakes.data import cells, numerals
 from stakes.data.items import fields
 from stakes.data.problems import listed, shown
-from stakes.data.table import Table, header_key
+from stakes.data.table import DataTable, header_key
 from stakes.errors import InputError
 from stakes.items import Column, Item
 
@@ -91,7 +91,7 @@ class Layout:
                 if open_ and (key := header_key(names[rank])) in free:
                     found[name] = free.pop(key)
 
-    def refuse_missing(self, table: Table, missing: list[str]) -> NoReturn:
+    def refuse_missing(self, table: DataTable, missing: list[str]) -> NoReturn:
         lines = []
         for name in missing:
             if name in self.chosen:
@@ -116,7 +116,7 @@ class Layout:
 class Decimals:
     """Settles whether 1,234 and 1.234 are about one or about a thousand, from the other cells."""
 
-    def __init__(self, table: Table, layout: Layout, headers: Mapping[str, str]) -> None:
+    def __init__(self, table: DataTable, layout: Layout, headers: Mapping[str, str]) -> None:
         self.rewritten: dict[str, dict[str, str]] = {}  # by field, then by cell
         self.doubtful: dict[str, set[str]] = {}
         self.notes: list[str] = []

@@ -17,7 +17,7 @@ from stakes.data.formats.sources import collector_paused, load
 from stakes.data.formats.workbooks import CHOOSE_SHEET
 from stakes.data.items.columns import Decimals, Layout
 from stakes.data.problems import BlankError, refuse_rows, shown
-from stakes.data.table import Table, header_key, is_blank
+from stakes.data.table import DataTable, header_key, is_blank
 from stakes.errors import InputError
 from stakes.items import Item
 
@@ -110,7 +110,7 @@ def read_rows(
 class _Typist:
     """Turns records into items, and keeps what went wrong or unread."""
 
-    def __init__(self, table: Table, layout: Layout) -> None:
+    def __init__(self, table: DataTable, layout: Layout) -> None:
         self.table, self.layout = table, layout
         self.problems: list[tuple[str, str]] = []
         self.ids: dict[int, str] = {}
@@ -222,7 +222,7 @@ class _Typist:
         return [name for name in self.layout.columns if name in absent]
 
 
-def _with_whole_asides(table: Table, layout: Layout) -> Table:
+def _with_whole_asides(table: DataTable, layout: Layout) -> DataTable:
     """Where a question alone is a whole row, one that looks like a note may be a question.
 
     It is left out only if it is labelled as a note, and no other row is a cell alone.
@@ -247,7 +247,7 @@ def _with_whole_asides(table: Table, layout: Layout) -> Table:
     return replace(table, records=records, places=places, notes=tuple(notes))
 
 
-def _row_numbers(table: Table, layout: Layout, *, identify: bool) -> str | None:
+def _row_numbers(table: DataTable, layout: Layout, *, identify: bool) -> str | None:
     """The header of a column that numbers the rows, if it can stand in for missing ids.
 
     Items' numbers must not start again in a later section. Replies may be numbered in an order of
@@ -280,7 +280,7 @@ def _further_replies(items: list[Item | None], typist: _Typist) -> set[int]:
     }
 
 
-def _repeated_ids(ids: dict[int, str], table: Table) -> list[tuple[str, str]]:
+def _repeated_ids(ids: dict[int, str], table: DataTable) -> list[tuple[str, str]]:
     first: dict[str, int] = {}
     return [
         (table.place(index), f"the id {shown(given)} is also that of {table.place(first[given])}")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from stakes.data.surveys.questions import Asked, folded, plain
+from stakes.data.surveys.questions import SurveyQuestion, folded, plain
 
 BLANK = -1
 
@@ -16,7 +16,7 @@ _BARE = re.compile(_LABEL + r"(?:\.0+)?[\s.。、):;]*")
 _OPENING = re.compile(_LABEL + r"\s*[.、):\s]\s*")
 
 
-class Cell(NamedTuple):
+class Meanings(NamedTuple):
     """The options that a cell may mean. One reading may say BLANK."""
 
     by_text: frozenset[int] = frozenset()
@@ -25,7 +25,7 @@ class Cell(NamedTuple):
 
 
 class Choices:
-    def __init__(self, asked: Asked) -> None:
+    def __init__(self, asked: SurveyQuestion) -> None:
         self._count = len(asked.options)
         self._texts: dict[str, set[int]] = defaultdict(set)
         for text, option in (*((t, n) for n, t in enumerate(asked.options)), *asked.other_options):
@@ -43,7 +43,7 @@ class Choices:
             lettered[cell.prefix] |= cell.by_text
         has_bare = any(cell.by_label not in (None, BLANK) for cell in filled)
 
-        def choice(cell: Cell) -> int | None:
+        def choice(cell: Meanings) -> int | None:
             meant = set(cell.by_text)
             if cell.by_label is not None and not (meant and has_texts and not has_labels):
                 is_label = has_labels and not has_texts
@@ -59,13 +59,13 @@ class Choices:
             text: None if plain(text) in doubtful else choice(cell) for text, cell in cells.items()
         }
 
-    def _cell(self, written: str) -> Cell:
+    def _cell(self, written: str) -> Meanings:
         text = plain(written)
         by_text = self._meaning(text)
         if _BLANKS.fullmatch(text):
-            return Cell(by_text, BLANK)
+            return Meanings(by_text, BLANK)
         if bare := _BARE.fullmatch(text):
-            return Cell(by_text, self._place(bare))
+            return Meanings(by_text, self._place(bare))
         # Twice, as a form may put its own letter before the one that was pasted in.
         for _ in range(2):
             if by_text or not (opening := _OPENING.match(text)):
@@ -74,8 +74,8 @@ class Choices:
             if prefix is None:
                 break
             if found := self._meaning(text) or self._begun(text) & {prefix}:
-                return Cell(frozenset({prefix}) if prefix in found else found, prefix=prefix)
-        return Cell(by_text or (self._begun(text) if text.endswith("...") else frozenset()))
+                return Meanings(frozenset({prefix}) if prefix in found else found, prefix=prefix)
+        return Meanings(by_text or (self._begun(text) if text.endswith("...") else frozenset()))
 
     def _meaning(self, text: str) -> frozenset[int]:
         return frozenset(self._texts.get(folded(text) or text, ()))

@@ -11,8 +11,8 @@ from stakes.data.formats.sources import read_table
 from stakes.data.problems import listed, shown
 from stakes.data.surveys import titles
 from stakes.data.surveys.choices import BLANK, Choices
-from stakes.data.surveys.questions import Asked, plain
-from stakes.data.table import Table, header_key
+from stakes.data.surveys.questions import SurveyQuestion, plain
+from stakes.data.table import DataTable, header_key
 from stakes.errors import InputError
 from stakes.stats.divergence import entropy
 
@@ -36,7 +36,7 @@ class Counted:
     columns: list[str] = field(default_factory=list)  # the headers that were read
 
     @classmethod
-    def of(cls, asked: Asked) -> "Counted":
+    def of(cls, asked: SurveyQuestion) -> "Counted":
         return cls(asked.id, asked.code, asked.options, [0] * len(asked.options))
 
     @property
@@ -74,7 +74,9 @@ class _Column(NamedTuple):
         return sum(choice not in (None, BLANK) for choice in self.choices)
 
 
-def count_answers(files: Sequence[Path], questions: Sequence[Asked], sheet: str = "") -> Responses:
+def count_answers(
+    files: Sequence[Path], questions: Sequence[SurveyQuestion], sheet: str = ""
+) -> Responses:
     """The files' respondents, pooled."""
     found = Responses([Counted.of(asked) for asked in questions])
     expected = [*titles.BOOKKEEPING, *(name for q in questions for name in (q.id, q.code))]
@@ -90,7 +92,7 @@ def count_answers(files: Sequence[Path], questions: Sequence[Asked], sheet: str 
 
 
 def _claims(
-    table: Table, questions: Sequence[Asked], numbered: dict[str, int]
+    table: DataTable, questions: Sequence[SurveyQuestion], numbered: dict[str, int]
 ) -> tuple[dict[int, list[_Column]], dict[str, str]]:
     """The columns that fit one question, by its place; and why each of the others does not."""
     known, unmatched = titles.Titles(questions), {}
@@ -116,7 +118,7 @@ def _claims(
 
 
 def _matched(
-    table: Table, questions: Sequence[Asked], found: Responses
+    table: DataTable, questions: Sequence[SurveyQuestion], found: Responses
 ) -> dict[int, list[_Column]]:
     """The columns to count for each question that has any, by its place."""
     numbered = titles.numbers_in(table.headers, len(questions))
@@ -150,7 +152,7 @@ def _text(cell: object) -> str:
         return str(cell)
 
 
-def _read(header: str, cells: list[str], asked: Asked) -> _Column:
+def _read(header: str, cells: list[str], asked: SurveyQuestion) -> _Column:
     meanings = Choices(asked).read(cells)
     return _Column(header, cells, [meanings[cell] for cell in cells])
 
@@ -177,11 +179,13 @@ def _spells_out(fits: dict[int, _Column], best: dict[int, _Column]) -> bool:
     )
 
 
-def _ids(questions: Sequence[Asked], places: Sequence[int]) -> str:
+def _ids(questions: Sequence[SurveyQuestion], places: Sequence[int]) -> str:
     return listed((questions[n].id for n in places), 3)
 
 
-def _nothing_matches(table: Table, questions: Sequence[Asked], unmatched: dict[str, str]) -> str:
+def _nothing_matches(
+    table: DataTable, questions: Sequence[SurveyQuestion], unmatched: dict[str, str]
+) -> str:
     lines = [f"{table.name}: no column can be matched to a question."]
     for reason in list(dict.fromkeys(unmatched.values()))[:5]:
         headers = [header for header, why in unmatched.items() if why == reason]
@@ -194,7 +198,7 @@ def _nothing_matches(table: Table, questions: Sequence[Asked], unmatched: dict[s
 
 
 def _check_numbering(
-    table: Table, matched: dict[int, list[_Column]], questions: Sequence[Asked]
+    table: DataTable, matched: dict[int, list[_Column]], questions: Sequence[SurveyQuestion]
 ) -> None:
     """Refuse options that seem numbered from 0, for each would be counted as the one before."""
     zero, seen = "", set()
@@ -213,7 +217,7 @@ def _check_numbering(
 
 
 def _count(
-    table: Table, columns: Sequence[_Column], counted: Counted, unreadable: list[Unreadable]
+    table: DataTable, columns: Sequence[_Column], counted: Counted, unreadable: list[Unreadable]
 ) -> None:
     choices = Counter(choice for column in columns for choice in column.choices)
     counted.counts = [count + choices[option] for option, count in enumerate(counted.counts)]

@@ -22,7 +22,7 @@ _DASHES = str.maketrans("−‐‑–—", "-----")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Asked:
+class SurveyQuestion:
     """A question with one choice."""
 
     id: str

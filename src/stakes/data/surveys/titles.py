@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from stakes.data.surveys.questions import CODE, Asked, folded, plain
+from stakes.data.surveys.questions import CODE, SurveyQuestion, folded, plain
 from stakes.data.table import header_key
 
 # What Google Forms, Microsoft Forms and 问卷星 add of their own, and a typist's first column.
@@ -52,7 +52,7 @@ def numbers_in(headers: Sequence[str], questions: int) -> dict[str, int]:
 
 
 class Titles:
-    def __init__(self, questions: Sequence[Asked]) -> None:
+    def __init__(self, questions: Sequence[SurveyQuestion]) -> None:
         self._codes = [each.code for each in questions]
         self._ids = [set(map(header_key, (each.id, *each.other_ids))) for each in questions]
         self._options = [list(map(folded, each.options)) for each in questions]

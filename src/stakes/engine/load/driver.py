@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from stakes.engine.endpoint import Endpoint, guess_tokens
+from stakes.engine.endpoint import Traffic, guess_tokens
 from stakes.engine.load.prompts import Prompts
 from stakes.engine.load.strain import Strain, watching
 from stakes.engine.load.workload import Level, Workload
 from stakes.engine.players import Player
 from stakes.engine.watch import Tally
 from stakes.messages import Message, Reply, Timing, Usage
-from stakes.models.base import CallError, Notify, Request
+from stakes.models.base import CallError, ModelRequest, Notify
 from stakes.models.remote import RemoteModel
 from stakes.outcomes import Outcome
 from stakes.text import Text, both, say
@@ -50,7 +50,7 @@ class Sample(NamedTuple):
 
 
 @dataclass
-class Stage:
+class LevelResult:
     """What came of one level."""
 
     level: Level
@@ -88,7 +88,7 @@ class Driver:
         self._purse = purse
         self._tally = tally
         self._notify = notify
-        self._bills = Endpoint(1, self._spec.connection)
+        self._bills = Traffic(1, self._spec.connection)
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping = asyncio.Event()
         self._has_failed = False
@@ -102,8 +102,8 @@ class Driver:
             if task is not asyncio.current_task():
                 task.cancel()
 
-    async def run(self, level: Level, workload: Workload, prompts: Prompts) -> Stage:
-        stage = Stage(level)
+    async def run(self, level: Level, workload: Workload, prompts: Prompts) -> LevelResult:
+        stage = LevelResult(level)
         # Made beforehand, so that no time goes on them while the clock runs.
         every = [prompts.messages(number) for number in range(level.requests + level.warmup)]
         measured, warm = every[: level.requests], every[level.requests :]
@@ -120,7 +120,11 @@ class Driver:
         return stage
 
     async def _closed_loop(
-        self, stage: Stage, prompts: Sequence[tuple[Message, ...]], streams: int, into: list[Sample]
+        self,
+        stage: LevelResult,
+        prompts: Sequence[tuple[Message, ...]],
+        streams: int,
+        into: list[Sample],
     ) -> None:
         async def stream(queue: Iterator[tuple[int, tuple[Message, ...]]]) -> None:
             for number, messages in queue:
@@ -135,7 +139,7 @@ class Driver:
                 await asyncio.sleep(0)  # so that each is on the wire before the next clock starts
 
     async def _open_loop(
-        self, stage: Stage, prompts: Sequence[tuple[Message, ...]], schedule: Sequence[float]
+        self, stage: LevelResult, prompts: Sequence[tuple[Message, ...]], schedule: Sequence[float]
     ) -> None:
         began = time.perf_counter()
         async with asyncio.TaskGroup() as group:
@@ -159,13 +163,13 @@ class Driver:
 
     async def _send(
         self,
-        stage: Stage,
+        stage: LevelResult,
         number: int,
         messages: tuple[Message, ...],
         due: float,
         into: list[Sample],
     ) -> None:
-        request, purse = Request(messages, self._spec.sampling, seed=number), self._purse
+        request, purse = ModelRequest(messages, self._spec.sampling, seed=number), self._purse
         held = self._bills.largest_cost(request, self._player.pricing)
         if self._player.pricing and not purse.has_room(held):
             self.stop(_over_budget(purse), hang_up=False)
@@ -217,7 +221,7 @@ class Driver:
         ttft, ttfa = (None if each is None else each + late for each in (own.ttft, own.ttfa))
         return Timing(own.latency + late, ttft, ttfa, own.tps)
 
-    def _pay(self, request: Request, reply: Reply | None, usage: Usage | None) -> float | None:
+    def _pay(self, request: ModelRequest, reply: Reply | None, usage: Usage | None) -> float | None:
         if not self._player.pricing:
             return None
         if reply and not usage:  # it is charged all the same, so the budget counts our guess

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from stakes.engine.load.driver import Stage
+from stakes.engine.load.driver import LevelResult
 from stakes.engine.load.workload import Level, Workload
 from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
@@ -19,7 +19,7 @@ SAMPLES_NEEDED = {50: 6, 95: 72, 99: 368}
 MOSTLY = 0.95
 
 
-def unfinished(stages: Sequence[Stage], workload: Workload, why: Text) -> Finding:
+def unfinished(stages: Sequence[LevelResult], workload: Workload, why: Text) -> Finding:
     done = [stage.level for stage in stages if stage.is_finished]
     left, zh_left = _named([level for level in workload.levels if level not in done])
     return _warning(
@@ -33,7 +33,7 @@ def unfinished(stages: Sequence[Stage], workload: Workload, why: Text) -> Findin
 
 
 def findings(
-    stages: Sequence[Stage], metrics: Metrics, workload: Workload, asked_for: int | None
+    stages: Sequence[LevelResult], metrics: Metrics, workload: Workload, asked_for: int | None
 ) -> Iterator[Finding]:
     """Of finished levels. `asked_for` is the length that replies were meant to have."""
     yield from _errors(stages)
@@ -47,7 +47,7 @@ def findings(
     yield _capacity([stage.level for stage in stages], metrics)
 
 
-def _errors(stages: Sequence[Stage]) -> Iterator[Finding]:
+def _errors(stages: Sequence[LevelResult]) -> Iterator[Finding]:
     samples = [sample for stage in stages for sample in stage.samples]
     causes = Counter(s.error or f"the reply was {s.outcome}" for s in samples if not s.is_served)
     if causes:
@@ -61,8 +61,8 @@ def _errors(stages: Sequence[Stage]) -> Iterator[Finding]:
         )
 
 
-def _bottleneck(stages: Sequence[Stage], metrics: Metrics) -> Iterator[Finding]:
-    def is_strained(stage: Stage) -> bool:
+def _bottleneck(stages: Sequence[LevelResult], metrics: Metrics) -> Iterator[Finding]:
+    def is_strained(stage: LevelResult) -> bool:
         waits = (metrics(name, **stage.level.slice).value for name in ("ttft_p50", "latency_p50"))
         wait = next((each for each in waits if each is not None), 0.0)
         return stage.strain.cpu > BUSY or stage.strain.lag > max(LEAST_LAG, LAG_SHARE * wait)
@@ -79,8 +79,8 @@ def _bottleneck(stages: Sequence[Stage], metrics: Metrics) -> Iterator[Finding]:
         )
 
 
-def _backlog(stages: Sequence[Stage]) -> Iterator[Finding]:
-    def is_growing(stage: Stage) -> bool:
+def _backlog(stages: Sequence[LevelResult]) -> Iterator[Finding]:
+    def is_growing(stage: LevelResult) -> bool:
         waits = [sample.timing.ttft or sample.timing.latency for sample in stage.served]
         if stage.level.kind != "rate" or (quarter := len(waits) // 4) < SAMPLES_NEEDED[50]:
             return False
@@ -97,7 +97,7 @@ def _backlog(stages: Sequence[Stage]) -> Iterator[Finding]:
         )
 
 
-def _too_few(stages: Sequence[Stage]) -> Iterator[Finding]:
+def _too_few(stages: Sequence[LevelResult]) -> Iterator[Finding]:
     if short := [s.level for s in stages if _is_short(s.level)]:
         at, zh_at = _named(short)
         yield _warning(
@@ -127,7 +127,7 @@ def _is_short(level: Level) -> bool:
     return level.kind == "concurrency" and level.requests < level.amount
 
 
-def _is_mostly_ramp(stage: Stage) -> bool:
+def _is_mostly_ramp(stage: LevelResult) -> bool:
     """Whether places stood empty, after the last request was sent, for a tenth of the level."""
     if stage.level.kind != "concurrency" or _is_short(stage.level):
         return False
@@ -137,7 +137,9 @@ def _is_mostly_ramp(stage: Stage) -> bool:
     return sum(ends[-1] - end for end in last) > 0.1 * span * len(last)
 
 
-def _replies(stages: Sequence[Stage], metrics: Metrics, asked_for: int | None) -> Iterator[Finding]:
+def _replies(
+    stages: Sequence[LevelResult], metrics: Metrics, asked_for: int | None
+) -> Iterator[Finding]:
     served = [sample for stage in stages for sample in stage.served]
     if cut := sum(sample.outcome is Outcome.TRUNCATED for sample in served):
         yield _warning(

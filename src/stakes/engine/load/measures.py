@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from stakes.engine import expenses
-from stakes.engine.load.driver import Sample, Stage
+from stakes.engine.load.driver import LevelResult, Sample
 from stakes.engine.load.workload import Target, Workload
 from stakes.metrics import Measure, Metric, evaluate
 from stakes.outcomes import Outcome
@@ -23,7 +23,7 @@ _LEADING_AT_EACH_LEVEL = ("ttft_p50", "latency_p95", "throughput", "within_targe
 
 
 def measure(
-    stages: Sequence[Stage], workload: Workload, *, is_priced: bool
+    stages: Sequence[LevelResult], workload: Workload, *, is_priced: bool
 ) -> tuple[list[Metric], list[Measure]]:
     """A level that was cut short has no figures: its slowest requests are the missing ones."""
     finished = [stage for stage in stages if stage.is_finished]
@@ -54,7 +54,7 @@ def measure(
     return [*metrics, *evaluate(cost, "cost")], [*overall, *sliced, *cost]
 
 
-def _of_level(stage: Stage, targets: Sequence[Target]) -> Iterator[Measure]:
+def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure]:
     served = stage.served
     yield from expenses.percentiles([sample.timing for sample in served])
     yield Measure(
@@ -95,7 +95,7 @@ def _of_level(stage: Stage, targets: Sequence[Target]) -> Iterator[Measure]:
     yield from _conditions(stage)
 
 
-def _conditions(stage: Stage) -> Iterator[Measure]:
+def _conditions(stage: LevelResult) -> Iterator[Measure]:
     """What the other figures were measured under."""
     usages = [sample.usage for sample in stage.served if sample.usage]
     yield Measure(
@@ -140,7 +140,7 @@ def meets(sample: Sample, targets: Sequence[Target]) -> bool | None:
     return None if None in verdicts else True
 
 
-def _error_rate(stages: Sequence[Stage]) -> Measure:
+def _error_rate(stages: Sequence[LevelResult]) -> Measure:
     return Measure(
         "error_rate",
         _share(stages, [not sample.is_served for stage in stages for sample in stage.samples]),
@@ -154,13 +154,13 @@ def _error_rate(stages: Sequence[Stage]) -> Measure:
     )
 
 
-def _share(stages: Sequence[Stage], hits: Sequence[bool | None]) -> Ratio:
+def _share(stages: Sequence[LevelResult], hits: Sequence[bool | None]) -> Ratio:
     places = np.array([stage.level.first + s.number for stage in stages for s in stage.samples])
     ones = np.ones(len(places))
     return Ratio(places, places, np.array(hits, float), ones, 0 * ones, ones)
 
 
-def _a_second(stage: Stage, amounts: Floats) -> Fit:
+def _a_second(stage: LevelResult, amounts: Floats) -> Fit:
     """With the delta method's error for a ratio of sums, over the time that each request took up.
 
     In a closed loop that is its latency. In an open one it is the gap since the last one ended.
@@ -185,7 +185,7 @@ def _a_second(stage: Stage, amounts: Floats) -> Fit:
     return Fit(value, count, draws)
 
 
-def _cost(stages: Sequence[Stage], is_priced: bool) -> Measure:
+def _cost(stages: Sequence[LevelResult], is_priced: bool) -> Measure:
     calls = [sample for stage in stages for sample in (*stage.warmup, *stage.samples)]
     # A total that left out some calls would be too low, so it is unknown.
     is_whole = all(s.usage for s in calls if s.reply) and not any(s.dropped for s in stages)

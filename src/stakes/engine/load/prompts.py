@@ -28,7 +28,7 @@ _WORDS = (  # noqa: SIM905
 ).split()
 
 
-class Prompt(Item, frozen=True, kw_only=True):
+class LoadPrompt(Item, frozen=True, kw_only=True):
     question: Annotated[str, Column(*QUESTION_HEADERS)]
 
 
@@ -64,7 +64,7 @@ class OwnPrompts(Prompts):
         self, system: str | None, seed: int, file: str, reading: RunSettings, notify: Notify
     ) -> None:
         super().__init__(system, seed, _TAG_TOKENS)
-        table = read_items(file, Prompt, columns=reading.columns, sheet=reading.sheet)
+        table = read_items(file, LoadPrompt, columns=reading.columns, sheet=reading.sheet)
         if not table.items:
             raise InputError(f"{table.name} has no prompts.")
         for note in table.notes:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from stakes.chat import Episode, Transcript, Turn
 from stakes.engine.load import findings
-from stakes.engine.load.driver import Sample, Stage
+from stakes.engine.load.driver import LevelResult, Sample
 from stakes.engine.load.measures import measure, meets
 from stakes.engine.load.prompts import Prompts
 from stakes.engine.load.views import views
@@ -70,7 +70,7 @@ class Record:
         self._store = store
         self._manifest = manifest
         self._workload = workload
-        self._stages: list[Stage] = []
+        self._stages: list[LevelResult] = []
         self._run = store.add_run(manifest)
         store.select_items(self._run, self._items())
         self.save()
@@ -79,7 +79,7 @@ class Record:
     def has_served(self) -> bool:
         return any(stage.served for stage in self._stages)
 
-    def add(self, stage: Stage) -> None:
+    def add(self, stage: LevelResult) -> None:
         self._stages.append(stage)
         for sample in stage.warmup:
             self._save_call("warm-up", sample)
@@ -133,7 +133,7 @@ class Record:
             replace(call, error=sample.error or None, usage=sample.usage, cost=sample.cost)
         )
 
-    def _grade(self, stage: Stage, sample: Sample) -> Grade:
+    def _grade(self, stage: LevelResult, sample: Sample) -> Grade:
         level, targets = stage.level, self._workload.targets
         amount = level.amount if level.kind == "rate" else int(level.amount)
         detail = {

@@ -15,7 +15,7 @@ from stakes.engine.loop import run_apart
 from stakes.engine.manifest import Manifest
 from stakes.engine.plan import identity
 from stakes.engine.players import Player, hire
-from stakes.engine.rehearsal import PLAIN_OUTPUT, THINKING_OUTPUT, Estimate
+from stakes.engine.rehearsal import PLAIN_OUTPUT, THINKING_OUTPUT, RunEstimate
 from stakes.engine.session import Session, new_folder
 from stakes.engine.store import Store
 from stakes.engine.watch import Tally
@@ -77,7 +77,7 @@ class LoadTest:
         if self._budget is not None:
             player.require_price()
 
-    def estimates(self) -> list[Estimate]:
+    def estimates(self) -> list[RunEstimate]:
         calls, levels = self._workload.calls, self._workload.levels
         read = sum(self._prompts.tokens(level.requests + level.warmup) for level in levels)
         found = []
@@ -87,7 +87,7 @@ class LoadTest:
             each = Usage(round(read / calls), output=sampling.max_tokens or guess)
             cost = calls * player.pricing.cost(each) if player.pricing else 0.0
             found.append(
-                Estimate(
+                RunEstimate(
                     suite=SUITE.name,
                     model=manifest.short_name,
                     condition={},

@@ -7,13 +7,13 @@ from stakes.errors import UngradedError
 from stakes.grading import sandbox
 from stakes.grading.answers import abstains
 from stakes.grading.code import extract
-from stakes.grading.code.problem import Problem
+from stakes.grading.code.problem import CodeProblem
 from stakes.grading.sandbox import SandboxOptions
 from stakes.messages import Reply
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 
-__all__ = ["Problem", "grade_code"]
+__all__ = ["CodeProblem", "grade_code"]
 
 _RULES = {
     "AssertionError": "failed_test",
@@ -34,7 +34,7 @@ class _Trial(NamedTuple):
     module: str = ""  # one that only the solution asked for
 
 
-async def grade_code(problem: Problem, reply: Reply, options: SandboxOptions) -> Grade:
+async def grade_code(problem: CodeProblem, reply: Reply, options: SandboxOptions) -> Grade:
     """The rule says how it ended: passed, failed_test, error, time_limit and so on."""
     if reply.no_answer:
         return Grade(reply.no_answer)
@@ -55,11 +55,11 @@ async def grade_code(problem: Problem, reply: Reply, options: SandboxOptions) ->
     return Grade(Outcome.WRONG, rule=trial.rule, detail=detail, verdict=trial.why)
 
 
-def _program(problem: Problem, text: str) -> str | None:
+def _program(problem: CodeProblem, text: str) -> str | None:
     return extract.program(text, problem.stub, problem.wanted)
 
 
-async def _try(problem: Problem, solution: str, options: SandboxOptions) -> _Trial:
+async def _try(problem: CodeProblem, solution: str, options: SandboxOptions) -> _Trial:
     script = sandbox.source_of(__name__, "harness.py")
     result = await sandbox.submit(options.job(script, problem.arguments(solution)))
     told = result.told

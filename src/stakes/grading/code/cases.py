@@ -8,13 +8,13 @@ from typing import Annotated, TypeVar
 from msgspec.structs import replace
 
 from stakes.data import Question, read_items
-from stakes.grading.code.problem import Problem
+from stakes.grading.code.problem import CodeProblem
 from stakes.items import Column, Item
 
 QuestionT = TypeVar("QuestionT", bound=Question)
 
 
-class Case(Item, frozen=True, kw_only=True):
+class CodeCase(Item, frozen=True, kw_only=True):
     """Its id is a question's `source_id`, or else its `id`."""
 
     id: Annotated[str, Column("source_id", "task_id", "编号")]
@@ -24,18 +24,18 @@ class Case(Item, frozen=True, kw_only=True):
     kind: str = ""  # UtilityBench's. The tests themselves show how they are run
 
 
-def added(question: QuestionT, cases: Mapping[str, Case]) -> QuestionT:
+def added(question: QuestionT, cases: Mapping[str, CodeCase]) -> QuestionT:
     case = cases.get(question.source_id) or cases.get(question.id)
     if case is None or question.kind != "code":
         return question
     return replace(question, test=case.test, entry_point=case.entry_point, code_prompt=case.prompt)
 
 
-def problem_of(question: Question, file: str | None) -> Problem:
+def problem_of(question: Question, file: str | None) -> CodeProblem:
     if file and not question.test:  # the suite has not attached them
         path = Path(file).expanduser()
         question = added(question, _read(file, path.stat().st_mtime_ns if path.exists() else 0))
-    return Problem(
+    return CodeProblem(
         question.code_prompt or question.question,
         question.test,
         question.entry_point,
@@ -44,5 +44,5 @@ def problem_of(question: Question, file: str | None) -> Problem:
 
 
 @lru_cache(maxsize=2)
-def _read(file: str, modified: int) -> dict[str, Case]:
-    return {case.id: case for case in read_items(file, Case).items}
+def _read(file: str, modified: int) -> dict[str, CodeCase]:
+    return {case.id: case for case in read_items(file, CodeCase).items}

@@ -12,7 +12,7 @@ _OWN_MODULES = {"solution", "__main__", "__future__"}
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-class Problem(Struct, frozen=True, dict=True):
+class CodeProblem(Struct, frozen=True, dict=True):
     prompt: str  # the start of the module, or else prose
     test: str
     entry_point: str = ""

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from stakes.models.local.jobs import STEPS, Job
+from stakes.models.local.jobs import STEPS, Generation
 
 BATCH_SIZE = 64
 # CTranslate2 reads what a prompt has beyond the batch's shortest one token by token.
@@ -11,19 +11,19 @@ _LENGTH_SPREAD = 48
 _PAUSE = 0.01  # seconds without a new call, after which a batch starts
 _MOST_PAUSES = 25
 
-Advance = Callable[[tuple[Job, ...]], Awaitable[list[Job]]]
+Advance = Callable[[tuple[Generation, ...]], Awaitable[list[Generation]]]
 
 
 class Batcher:
     def __init__(self, advance: Advance, token_budget: int) -> None:
         self._advance = advance
         self._token_budget = token_budget
-        self._waiting: dict[asyncio.Future[Job], tuple[int, Job]] = {}
+        self._waiting: dict[asyncio.Future[Generation], tuple[int, Generation]] = {}
         self._task: asyncio.Task[None] | None = None
 
-    async def advance(self, job: Job, turn: int) -> Job:
+    async def advance(self, job: Generation, turn: int) -> Generation:
         """Put the job through one batch. Lower turns go first."""
-        future: asyncio.Future[Job] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Generation] = asyncio.get_running_loop().create_future()
         self._waiting[future] = (turn, job)
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._work())
@@ -44,7 +44,7 @@ class Batcher:
             chosen = choose(jobs, self._token_budget)
             await self._run({futures[index]: jobs[index] for index in chosen})
 
-    async def _run(self, batch: dict[asyncio.Future[Job], Job]) -> None:
+    async def _run(self, batch: dict[asyncio.Future[Generation], Generation]) -> None:
         try:
             advanced = await self._advance(tuple(batch.values()))
         except Exception as error:
@@ -56,7 +56,7 @@ class Batcher:
                 if not future.cancelled():
                     future.set_result(job)
 
-    async def _gather(self) -> list[asyncio.Future[Job]]:
+    async def _gather(self) -> list[asyncio.Future[Generation]]:
         for _ in range(_MOST_PAUSES):
             before = set(self._waiting)
             await asyncio.sleep(_PAUSE)
@@ -66,7 +66,7 @@ class Batcher:
         return sorted(pending, key=lambda future: self._waiting[future][0])
 
 
-def choose(jobs: Sequence[Job], token_budget: int) -> list[int]:
+def choose(jobs: Sequence[Generation], token_budget: int) -> list[int]:
     """The indices of the next batch: the first job, and those that go well with it and fit."""
     first = jobs[0]
     alike = [index for index, job in enumerate(jobs) if job.stepwise == first.stepwise]

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from stakes.errors import InputError
 from stakes.models.local import checkpoint
-from stakes.models.local.checkpoint import Chat, Shape
+from stakes.models.local.checkpoint import ChatFormat, Shape
 
 CARD = "stakes.json"
 _FORMAT = "models-1"  # changes whenever the converted files do
@@ -20,16 +20,16 @@ _EXTRA = ("ctranslate2", "huggingface_hub", "tokenizers")
 _HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 
 
-class Card(Struct, frozen=True):
+class ModelCard(Struct, frozen=True):
     """What is known of a converted model."""
 
     revision: str
     shape: Shape
-    chat: Chat
+    chat: ChatFormat
     sizes: dict[str, int]  # of the files beside the card, to notice one that is lost or cut short
 
 
-class Source(Struct, frozen=True):
+class ModelSource(Struct, frozen=True):
     name: str
     folder: Path | None  # None for a model on the hub
     home: Path  # all that the cache holds of this model
@@ -46,7 +46,7 @@ def require_extra() -> None:
             )
 
 
-def locate(name: str) -> Source:
+def locate(name: str) -> ModelSource:
     """Check all that can be checked of the model without the network."""
     root = _cache_folder() / _FORMAT
     if name.startswith((".", "~", "/")) or Path(name).is_absolute():
@@ -60,10 +60,10 @@ def locate(name: str) -> Source:
             "local/./FOLDER for one on this machine."
         )
     home = root / name.replace("/", "--")
-    return Source(name, None, home, home / "converted")
+    return ModelSource(name, None, home, home / "converted")
 
 
-def _locate_folder(name: str, root: Path) -> Source:
+def _locate_folder(name: str, root: Path) -> ModelSource:
     folder = Path(os.path.expanduser(name)).resolve()  # noqa: PTH111 - Path's raises on ~nobody
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder: name the one that holds config.json.")
@@ -72,13 +72,13 @@ def _locate_folder(name: str, root: Path) -> Source:
     files = [(path.name, path.stat()) for path in checkpoint.used_files(folder, name)]
     state = [(file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in files]
     home = root / f"folder-{_digest(str(folder))}"
-    return Source(name, folder, home, home / f"converted-{_digest(state)}")
+    return ModelSource(name, folder, home, home / f"converted-{_digest(state)}")
 
 
-def read_card(converted: Path) -> Card | None:
+def read_card(converted: Path) -> ModelCard | None:
     """The card of a conversion that is there and whole."""
     try:
-        card = msgspec.json.decode((converted / CARD).read_bytes(), type=Card)
+        card = msgspec.json.decode((converted / CARD).read_bytes(), type=ModelCard)
         whole = all((converted / file).stat().st_size == size for file, size in card.sizes.items())
     except (OSError, msgspec.DecodeError):
         return None

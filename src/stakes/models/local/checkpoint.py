@@ -73,7 +73,7 @@ class Shape(Struct, frozen=True):
         return 4 * self.hidden_size * (layers + words)
 
 
-class Chat(Struct, frozen=True):
+class ChatFormat(Struct, frozen=True):
     template: str
     named_tokens: dict[str, str]  # bos_token and the like, which a template may use
     end_ids: tuple[int, ...]
@@ -114,7 +114,7 @@ def _unsupported(config: dict[str, Any], rope: Any) -> str:
     return ""
 
 
-def read_chat(folder: Path, name: str) -> Chat:
+def read_chat(folder: Path, name: str) -> ChatFormat:
     if not (folder / TOKENIZER).is_file():
         raise InputError(f"{name} has no {TOKENIZER}: {SERVE_IT}.")
     files = {
@@ -137,7 +137,7 @@ def read_chat(folder: Path, name: str) -> Chat:
     }
     ends = files[GENERATION].get("eos_token_id", files[CONFIG].get("eos_token_id"))
     ends = [] if ends is None else [ends] if isinstance(ends, int) else ends
-    return Chat(
+    return ChatFormat(
         template,
         {key: value for key, value in named.items() if isinstance(value, str)},
         _typed(ends, tuple[int, ...], f"{name}: eos_token_id"),

@@ -6,7 +6,7 @@ from pathlib import Path
 import ctranslate2
 from msgspec.structs import replace
 
-from stakes.models.local.jobs import Job, Tokens, shared_length, thread_count
+from stakes.models.local.jobs import Generation, Tokens, shared_length, thread_count
 
 
 class Greedy:
@@ -15,7 +15,7 @@ class Greedy:
             str(folder), compute_type="float32", intra_threads=thread_count()
         )
 
-    def advance(self, jobs: Sequence[Job], end_ids: Tokens) -> list[Job]:
+    def advance(self, jobs: Sequence[Generation], end_ids: Tokens) -> list[Generation]:
         prompts = sorted({job.prompt for job in jobs})
         # The common opening is read once. Given fewer than two tokens after it, CTranslate2 would
         # repeat a longer prompt in its reply.

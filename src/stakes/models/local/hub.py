@@ -13,7 +13,7 @@ from huggingface_hub import errors
 
 from stakes.errors import InputError
 from stakes.models.local import checkpoint
-from stakes.models.local.progress import Report, Step
+from stakes.models.local.progress import ProgressStep, Report
 
 
 class Repository:
@@ -59,9 +59,13 @@ class Repository:
         def watch() -> None:
             while not finished.wait(0.2):
                 with contextlib.suppress(OSError):  # a file was renamed while being counted
-                    report(Step(label, min(0.99, (self._bytes_on_disk() - before) / (total or 1))))
+                    report(
+                        ProgressStep(
+                            label, min(0.99, (self._bytes_on_disk() - before) / (total or 1))
+                        )
+                    )
 
-        report(Step(label, 0))
+        report(ProgressStep(label, 0))
         watcher = threading.Thread(target=watch)
         watcher.start()
         try:
@@ -71,7 +75,7 @@ class Repository:
         finally:
             finished.set()
             watcher.join()
-        report(Step(label, 1))
+        report(ProgressStep(label, 1))
 
     @property
     def _host(self) -> str:

@@ -1,19 +1,13 @@
-"""The work of the embedded model, as plain data and one function that can run anywhere."""
+"""The work of the embedded model, as plain data."""
 
-import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from stakes.cluster.processes import MOST_THREADS, cores
 from stakes.models.local.checkpoint import Shape
-
-if TYPE_CHECKING:
-    from stakes.models.local.greedy import Greedy
-    from stakes.models.local.stepwise import Stepwise
 
 Tokens = tuple[int, ...]
 
@@ -23,7 +17,7 @@ BATCH_BYTES = 1_000_000_000  # for the keys and values of one batch
 _LONG_PROMPT = 2048
 
 
-class Job(Struct, frozen=True):
+class Generation(Struct, frozen=True):
     prompt: Tokens
     limit: int
     temperature: float = 0
@@ -46,17 +40,7 @@ class Batch(Struct, frozen=True):
     folder: Path
     shape: Shape
     end_ids: Tokens
-    jobs: tuple[Job, ...]
-
-
-def advance(batch: Batch) -> list[Job]:
-    """The jobs with longer replies: whole ones, or `STEPS` tokens longer if stepwise.
-
-    What a process remembers between batches only saves time, so any process can take any batch.
-    """
-    if batch.jobs[0].stepwise:
-        return _stepwise(batch.folder, batch.shape).advance(batch.jobs, batch.end_ids)
-    return _greedy(batch.folder).advance(batch.jobs, batch.end_ids)
+    jobs: tuple[Generation, ...]
 
 
 def thread_count() -> int:
@@ -71,18 +55,3 @@ def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
         if one != other:
             return position
     return min(len(first), len(second))
-
-
-@functools.lru_cache(maxsize=1)
-def _greedy(folder: Path) -> "Greedy":
-    from stakes.models.local.greedy import Greedy
-
-    return Greedy(folder)
-
-
-@functools.lru_cache(maxsize=1)
-def _stepwise(folder: Path, shape: Shape) -> "Stepwise":
-    from stakes.models.local.network import Network
-    from stakes.models.local.stepwise import Stepwise
-
-    return Stepwise(Network(folder, shape))

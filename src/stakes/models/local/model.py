@@ -10,14 +10,15 @@ from msgspec import Struct
 from stakes import cluster
 from stakes.errors import InputError
 from stakes.messages import Reply, Usage
-from stakes.models.base import CallError, Model, Notify, Request
+from stakes.models.base import CallError, Model, ModelRequest, Notify
 from stakes.models.local import checkpoint
+from stakes.models.local.advance import advance
 from stakes.models.local.batching import BATCH_SIZE, Batcher
-from stakes.models.local.cache import Card, locate, read_card, require_extra
-from stakes.models.local.jobs import BATCH_BYTES, Batch, Job, Tokens, advance
+from stakes.models.local.cache import ModelCard, locate, read_card, require_extra
+from stakes.models.local.jobs import BATCH_BYTES, Batch, Generation, Tokens
 from stakes.models.local.progress import show_progress
 from stakes.models.local.spread import Spread
-from stakes.models.local.worker import Worker, WorkerError
+from stakes.models.local.worker import ModelProcess, WorkerError
 from stakes.models.reasoning import finish_reply
 from stakes.models.settings import ModelSpec, Sampling
 
@@ -29,7 +30,7 @@ DEFAULT_MAX_TOKENS = 256
 
 
 class _Opened(Struct, frozen=True):
-    card: Card
+    card: ModelCard
     prompter: "Prompter"
     batcher: Batcher | Spread
 
@@ -47,7 +48,7 @@ class LocalModel(Model):
         self._source = locate(name)
         self._sampling = spec.sampling
         self.replayable = self._source.folder is None  # a folder's files can change under its name
-        self._worker = Worker()
+        self._worker = ModelProcess()
         self._opened: _Opened | None = None
         self._turns = itertools.count()
         self._cluster = cluster.current()
@@ -73,7 +74,7 @@ class LocalModel(Model):
             batcher = Batcher(run, BATCH_BYTES // card.shape.token_bytes)
         self._opened = _Opened(card, prompter, batcher)
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ModelRequest) -> Reply:
         opened = self._opened
         if opened is None:
             raise RuntimeError("open() must come before complete()")
@@ -114,7 +115,7 @@ class LocalModel(Model):
         except OSError as error:
             raise InputError(f"{self._source.name} cannot be read: {error}") from None
 
-    async def _prepare(self, notify: Notify) -> Card:
+    async def _prepare(self, notify: Notify) -> ModelCard:
         from stakes.models.local.prepare import prepare
 
         try:
@@ -125,7 +126,9 @@ class LocalModel(Model):
         finally:
             self._worker.stop()  # gives back the memory of the conversion
 
-    async def _run_batch(self, card: Card, end_ids: Tokens, jobs: tuple[Job, ...]) -> list[Job]:
+    async def _run_batch(
+        self, card: ModelCard, end_ids: Tokens, jobs: tuple[Generation, ...]
+    ) -> list[Generation]:
         batch = Batch(self._source.converted, card.shape, end_ids, jobs)
         try:
             return await self._worker.call(advance, batch)
@@ -133,7 +136,7 @@ class LocalModel(Model):
             raise CallError(f"the embedded model failed: {error}", "fatal") from None
 
 
-def _job(request: Request, opened: _Opened) -> Job:
+def _job(request: ModelRequest, opened: _Opened) -> Generation:
     sampling, shape = request.sampling, opened.card.shape
     if refusal := _cannot_honour(sampling):
         raise CallError(refusal, "fatal")
@@ -149,7 +152,7 @@ def _job(request: Request, opened: _Opened) -> Job:
         raise CallError("the prompt is empty", "request")
     if max(prompt) >= shape.vocab_size:
         raise CallError("the prompt has a token that the model's weights lack", "request")
-    return Job(
+    return Generation(
         tuple(prompt),
         limit=min(sampling.max_tokens or DEFAULT_MAX_TOKENS, context - len(prompt)),
         temperature=sampling.temperature or 0,
@@ -159,7 +162,7 @@ def _job(request: Request, opened: _Opened) -> Job:
     )
 
 
-def _logprobs(job: Job, prompter: "Prompter") -> tuple[tuple[str, float], ...]:
+def _logprobs(job: Generation, prompter: "Prompter") -> tuple[tuple[str, float], ...]:
     if job.logprobs is None:
         return ()
     tokens = [token for token in job.made if token not in prompter.end_ids]

@@ -20,7 +20,7 @@ _FEW_ROWS = 5
 _BLOCK = 32  # rows of weights that fit the processor's cache
 
 
-class Context:
+class KeyValueCache:
     """Tokens that the network has read, with their keys and values."""
 
     def __init__(self, shape: Shape) -> None:
@@ -28,7 +28,7 @@ class Context:
         size = (shape.num_hidden_layers, 2, shape.kv_heads, 0, shape.head_size)
         self.memory: Floats = np.empty(size, np.float32)
 
-    def start_from(self, other: "Context", length: int) -> None:
+    def start_from(self, other: "KeyValueCache", length: int) -> None:
         self.tokens, self.memory = other.tokens[:length], other.memory[:, :, :, :length].copy()
 
     def reserve(self, length: int) -> None:
@@ -47,7 +47,7 @@ class Network:
         self._threads = thread_count()
         self._pool = ThreadPoolExecutor(self._threads)
 
-    def read(self, pieces: Sequence[tuple[Context, Tokens]]) -> Floats:
+    def read(self, pieces: Sequence[tuple[KeyValueCache, Tokens]]) -> Floats:
         """Add tokens to each context, and give the final state of each, for `logits`."""
         shape = self.shape
         heads, rotated = shape.num_attention_heads, shape.num_attention_heads + shape.kv_heads
@@ -81,7 +81,7 @@ class Network:
             self._linear("projection", self._normalise("layer_norm", states))
         )
 
-    def _attend(self, mixed: Floats, context: Context, layer: int) -> Floats:
+    def _attend(self, mixed: Floats, context: KeyValueCache, layer: int) -> Floats:
         """`mixed` holds the heads of the new tokens: queries, then keys, then values."""
         heads, groups, size = self.shape.num_attention_heads, self.shape.kv_heads, mixed.shape[2]
         new, known = len(mixed), len(context.tokens)

@@ -9,21 +9,21 @@ import msgspec
 
 from stakes.errors import InputError
 from stakes.models.local import checkpoint
-from stakes.models.local.cache import CARD, Card, Source, read_card
-from stakes.models.local.progress import Report, Step
+from stakes.models.local.cache import CARD, ModelCard, ModelSource, read_card
+from stakes.models.local.progress import ProgressStep, Report
 from stakes.models.local.prompts import Prompter
 
 _ELSEWHERE = "set STAKES_CACHE to another folder"
 
 
-def prepare(source: Source, report: Report) -> Card:
+def prepare(source: ModelSource, report: Report) -> ModelCard:
     try:
         source.home.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(source.home / "lock")
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
-            report(Step(f"Waiting for another process that is preparing {source.name}"))
+            report(ProgressStep(f"Waiting for another process that is preparing {source.name}"))
             lock.acquire()
         try:
             return read_card(source.converted) or _build(source, report)
@@ -39,7 +39,7 @@ def prepare(source: Source, report: Report) -> Card:
         raise InputError(f"{source.name} does not fit in memory: use a smaller model.") from None
 
 
-def _build(source: Source, report: Report) -> Card:
+def _build(source: ModelSource, report: Report) -> ModelCard:
     name, downloads, draft = source.name, source.home / "downloads", source.home / "draft"
     for outdated in (draft, *source.home.glob("converted*")):
         shutil.rmtree(outdated, ignore_errors=True)
@@ -54,14 +54,14 @@ def _build(source: Source, report: Report) -> Card:
     from stakes.models.local.weights import convert
 
     label = f"Converting {name}"
-    report(Step(label, 0))
+    report(ProgressStep(label, 0))
     draft.mkdir()
     try:
         files = checkpoint.weight_files(folder, name)
-        convert(files, shape, draft, name, lambda done: report(Step(label, done)))
+        convert(files, shape, draft, name, lambda done: report(ProgressStep(label, done)))
         shutil.copyfile(folder / checkpoint.TOKENIZER, draft / checkpoint.TOKENIZER)
         sizes = {path.name: path.stat().st_size for path in draft.iterdir()}
-        card = Card(revision, shape, checkpoint.read_chat(folder, name), sizes)
+        card = ModelCard(revision, shape, checkpoint.read_chat(folder, name), sizes)
         (draft / CARD).write_bytes(msgspec.json.encode(card))
         draft.rename(source.converted)
     except InputError:
@@ -70,11 +70,11 @@ def _build(source: Source, report: Report) -> Card:
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     shutil.rmtree(downloads, ignore_errors=True)
-    report(Step(label, 1))
+    report(ProgressStep(label, 1))
     return card
 
 
-def _download(source: Source, downloads: Path, report: Report) -> tuple[Path, str]:
+def _download(source: ModelSource, downloads: Path, report: Report) -> tuple[Path, str]:
     """Fetch the small files first: they can show that the weights would be of no use."""
     from stakes.models.local.hub import Repository
 
@@ -93,7 +93,7 @@ def _check_chat(folder: Path, name: str) -> None:
     Prompter(folder, checkpoint.read_chat(folder, name), name)
 
 
-def _check_space(source: Source, needed: int) -> None:
+def _check_space(source: ModelSource, needed: int) -> None:
     free = shutil.disk_usage(source.home).free
     if free < needed:
         raise InputError(

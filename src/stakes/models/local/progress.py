@@ -9,12 +9,12 @@ from msgspec import Struct
 from stakes.models.base import Notify
 
 
-class Step(Struct, frozen=True):
+class ProgressStep(Struct, frozen=True):
     label: str
     done: float | None = None  # a fraction, where one is known
 
 
-Report = Callable[[Step], None]
+Report = Callable[[ProgressStep], None]
 
 
 @contextlib.contextmanager
@@ -25,7 +25,7 @@ def show_progress(notify: Notify) -> Iterator[Report]:
         return
     shown: dict[str, int] = {}
 
-    def say(step: Step) -> None:
+    def say(step: ProgressStep) -> None:
         quarters = int(4 * (step.done or 0))
         if quarters > shown.get(step.label, -1):
             shown[step.label] = quarters
@@ -49,7 +49,7 @@ def _bars() -> Iterator[Report]:
     )
     tasks: dict[str, progress.TaskID] = {}
 
-    def draw(step: Step) -> None:
+    def draw(step: ProgressStep) -> None:
         if step.label not in tasks:
             tasks[step.label] = bars.add_task(step.label, total=None if step.done is None else 1)
         bars.update(tasks[step.label], completed=step.done)

@@ -15,12 +15,12 @@ from tokenizers import Tokenizer
 from stakes.errors import InputError
 from stakes.messages import Message
 from stakes.models.base import CallError
-from stakes.models.local.checkpoint import SERVE_IT, TOKENIZER, Chat
+from stakes.models.local.checkpoint import SERVE_IT, TOKENIZER, ChatFormat
 from stakes.models.local.jobs import shared_length
 
 
 class Prompter:
-    def __init__(self, folder: Path, chat: Chat, name: str) -> None:
+    def __init__(self, folder: Path, chat: ChatFormat, name: str) -> None:
         try:
             self._tokenizer = _Tokenizer(folder / TOKENIZER)
             self._template = _compile(chat.template)

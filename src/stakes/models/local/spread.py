@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from stakes.cluster import ClusterError, tasks
+from stakes.cluster import tasks
 from stakes.cluster.processes import MOST_THREADS
+from stakes.cluster.tasks import ClusterError
 from stakes.errors import InputError, StakesError
 from stakes.models.base import CallError, Notify
+from stakes.models.local.advance import advance
 from stakes.models.local.batching import Batcher
-from stakes.models.local.cache import Card, Source, locate, read_card, require_extra
-from stakes.models.local.jobs import BATCH_BYTES, Batch, Job, Tokens, advance
-from stakes.models.local.worker import Worker, WorkerError
+from stakes.models.local.cache import ModelCard, ModelSource, locate, read_card, require_extra
+from stakes.models.local.jobs import BATCH_BYTES, Batch, Generation, Tokens
+from stakes.models.local.worker import ModelProcess, WorkerError
 
 if TYPE_CHECKING:
     from stakes.cluster.driver import Cluster
@@ -34,7 +36,9 @@ class _Wanted(Struct, frozen=True):
 class Spread:
     """Stands in for a Batcher."""
 
-    def __init__(self, cluster: "Cluster", source: Source, card: Card, end_ids: Tokens) -> None:
+    def __init__(
+        self, cluster: "Cluster", source: ModelSource, card: ModelCard, end_ids: Tokens
+    ) -> None:
         self._cluster = cluster
         name = str(source.folder or source.name)
         self._wanted = _Wanted(name, card.revision, secrets.token_hex(8))
@@ -54,7 +58,7 @@ class Spread:
         finally:
             slow.cancel()
 
-    async def advance(self, job: Job, turn: int) -> Job:
+    async def advance(self, job: Generation, turn: int) -> Generation:
         # A call stays with one worker, which remembers what it has read for it.
         home, workers = self._homes.pop(turn, ""), self._cluster.workers
         if home not in workers:
@@ -77,7 +81,7 @@ class Spread:
             released = self._cluster.on_each(_release, self._wanted)
             await asyncio.wait_for(asyncio.wrap_future(released), 5)
 
-    async def _run_batch(self, home: str, jobs: tuple[Job, ...]) -> list[Job]:
+    async def _run_batch(self, home: str, jobs: tuple[Generation, ...]) -> list[Generation]:
         sent = self._cluster.submit(_advance, self._wanted, self._end_ids, jobs, near=home)
         try:
             return await asyncio.wrap_future(sent)
@@ -96,7 +100,7 @@ class _ChildError(StakesError):
 
 class _Resident:
     def __init__(self) -> None:
-        self.child = Worker(min(tasks.worker_threads(), MOST_THREADS))
+        self.child = ModelProcess(min(tasks.worker_threads(), MOST_THREADS))
         self.turn = threading.Lock()
         self.expiry: threading.Timer | None = None
 
@@ -104,7 +108,7 @@ class _Resident:
 _residents: dict[_Wanted, _Resident] = {}
 
 
-def _fetch(wanted: _Wanted) -> tuple[Source, Card]:
+def _fetch(wanted: _Wanted) -> tuple[ModelSource, ModelCard]:
     require_extra()
     source = locate(wanted.name)
     card = read_card(source.converted) or asyncio.run(_prepare(source))
@@ -117,17 +121,17 @@ def _fetch(wanted: _Wanted) -> tuple[Source, Card]:
     return source, card
 
 
-async def _prepare(source: Source) -> Card:
+async def _prepare(source: ModelSource) -> ModelCard:
     from stakes.models.local.prepare import prepare
 
-    child = Worker()
+    child = ModelProcess()
     try:
         return await child.call(prepare, source, report=lambda step: None)
     finally:
         child.stop()
 
 
-def _advance(wanted: _Wanted, end_ids: Tokens, jobs: tuple[Job, ...]) -> list[Job]:
+def _advance(wanted: _Wanted, end_ids: Tokens, jobs: tuple[Generation, ...]) -> list[Generation]:
     source, card = _fetch(wanted)  # the worker may have joined since the model was opened
     resident = _residents.setdefault(wanted, _Resident())
     with resident.turn:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from stakes.models.local.jobs import BATCH_BYTES, STEPS, Job, Tokens, shared_length
-from stakes.models.local.network import Context, Network
+from stakes.models.local.jobs import BATCH_BYTES, STEPS, Generation, Tokens, shared_length
+from stakes.models.local.network import KeyValueCache, Network
 from stakes.models.local.weights import Floats
 
 _READ_AT_ONCE = 512  # tokens; bounds the memory of attention
@@ -21,9 +21,9 @@ _KEPT_BYTES = BATCH_BYTES * 3 // 2  # the running batch included
 class Stepwise:
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._idle: list[Context] = []  # the least recently used first
+        self._idle: list[KeyValueCache] = []  # the least recently used first
 
-    def advance(self, jobs: Sequence[Job], end_ids: Tokens) -> list[Job]:
+    def advance(self, jobs: Sequence[Generation], end_ids: Tokens) -> list[Generation]:
         jobs = list(jobs)
         contexts = self._catch_up([(job.prompt + job.made)[:-1] for job in jobs])
         for _ in range(STEPS):
@@ -37,7 +37,7 @@ class Stepwise:
         self._idle += contexts
         return jobs
 
-    def _catch_up(self, texts: list[Tokens]) -> list[Context]:
+    def _catch_up(self, texts: list[Tokens]) -> list[KeyValueCache]:
         """A context for each text, having read as few tokens as possible."""
         contexts = [self._take(text) for text in texts]
         self._forget(_KEPT_BYTES - sum(map(len, texts)) * self._network.shape.token_bytes)
@@ -62,11 +62,11 @@ class Stepwise:
                 self._network.read(pieces)
         return contexts
 
-    def _take(self, text: Tokens) -> Context:
+    def _take(self, text: Tokens) -> KeyValueCache:
         """The longest idle context that this text continues, or else an empty one."""
         continued = [each for each in self._idle if text[: len(each.tokens)] == each.tokens]
         if not continued:
-            return Context(self._network.shape)
+            return KeyValueCache(self._network.shape)
         context = max(continued, key=lambda each: len(each.tokens))
         self._idle.remove(context)
         return context
@@ -77,14 +77,14 @@ class Stepwise:
             held -= self._idle.pop(0).memory.nbytes
 
 
-def _copy_opening(context: Context, text: Tokens, others: list[Context]) -> None:
+def _copy_opening(context: KeyValueCache, text: Tokens, others: list[KeyValueCache]) -> None:
     best = max(others, key=lambda other: shared_length(text, other.tokens))
     length = shared_length(text, best.tokens)
     if length > len(context.tokens):
         context.start_from(best, length)
 
 
-def _extended(job: Job, logits: Floats) -> Job:
+def _extended(job: Generation, logits: Floats) -> Generation:
     token = draw(logits, job)
     job = replace(job, made=(*job.made, token))
     if job.logprobs is None:
@@ -94,7 +94,7 @@ def _extended(job: Job, logits: Floats) -> Job:
     return replace(job, logprobs=(*job.logprobs, float(logprob)))
 
 
-def draw(logits: Floats, job: Job) -> int:
+def draw(logits: Floats, job: Generation) -> int:
     """The next token, by the Gumbel-max trick, with noise fixed by the seed and the position.
 
     Batches round differently. That changes this draw only when the best two tokens all but tie,

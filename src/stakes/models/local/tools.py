@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from stakes.messages import Message, Reply
 from stakes.models import prompted
-from stakes.models.base import Notify, Request
+from stakes.models.base import ModelRequest, Notify
 from stakes.models.local.model import LocalModel
 from stakes.models.wire import split_system
 
@@ -14,7 +14,7 @@ class EmbeddedModel(LocalModel):
         self._tell = notify
         await super().open(notify)
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: ModelRequest) -> Reply:
         if not request.tools:
             return await super().complete(request)
         self._tell("The embedded model has no field for tools, so its prompt describes them.")

@@ -19,7 +19,7 @@ _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _FORMAT_VERSION = 6
 
 
-class _Entry(msgspec.Struct):
+class _TensorHeader(msgspec.Struct):
     dtype: str
     shape: tuple[int, ...]
     data_offsets: tuple[int, int]
@@ -30,7 +30,7 @@ class _Tensors:
 
     def __init__(self, files: list[Path], name: str) -> None:
         self._name = name
-        self._places: dict[str, tuple[Path, int, _Entry]] = {}
+        self._places: dict[str, tuple[Path, int, _TensorHeader]] = {}
         for path in files:
             try:
                 self._read_header(path)
@@ -45,7 +45,7 @@ class _Tensors:
                 raise ValueError("the header is cut short")
             header = msgspec.json.decode(file.read(start - 8), type=dict[str, Any])
         header.pop("__metadata__", None)
-        for key, entry in msgspec.convert(header, dict[str, _Entry]).items():
+        for key, entry in msgspec.convert(header, dict[str, _TensorHeader]).items():
             first, end = entry.data_offsets
             if not 0 <= first <= end <= size - start:
                 raise ValueError("a tensor is cut short")

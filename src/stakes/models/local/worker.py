@@ -5,20 +5,14 @@ memory back.
 """
 
 import asyncio
-import contextlib
 import os
-import pickle
-import queue
-import subprocess
-import sys
-import threading
 import warnings
 from collections.abc import Callable
-from typing import IO, Any, TypeVar
+from typing import TypeVar
 
-from stakes.cluster import processes
+from stakes.cluster.processes import Child, ChildEndedError, Parent
 from stakes.errors import InputError
-from stakes.models.local.progress import Report, Step
+from stakes.models.local.progress import ProgressStep, Report
 
 T = TypeVar("T")
 
@@ -41,30 +35,28 @@ class WorkerError(Exception):
     """The process died, or its work raised an error that has no words for the user."""
 
 
-class Worker:
+class ModelProcess:
     """Runs one function at a time. The process starts when it is needed, and again if it died."""
 
     def __init__(self, threads: int | None = None) -> None:
         self._variables = _ENVIRONMENT | ({"OMP_NUM_THREADS": str(threads)} if threads else {})
-        self._process: subprocess.Popen[bytes] | None = None
+        self._child: Child | None = None
 
     async def call(
         self, function: Callable[..., T], *arguments: object, report: Report | None = None
     ) -> T:
         """If `report` is given, the function gets one too, as its last argument."""
-        process = self._process or processes.start(__name__, os.environ | self._variables)
-        self._process = process
-        assert process.stdin
-        assert process.stdout
+        child = self._child = self._child or Child(__name__, os.environ | self._variables)
         try:
-            await asyncio.to_thread(_send, process.stdin, (function, arguments, bool(report)))
-            while isinstance(answer := await asyncio.to_thread(pickle.load, process.stdout), Step):
+            await asyncio.to_thread(child.send, (function, arguments, bool(report)))
+            while isinstance(answer := await asyncio.to_thread(child.receive), ProgressStep):
                 if report:
                     report(answer)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except ChildEndedError:
             self.stop()
+            status = child.process.returncode
             raise WorkerError(
-                f"its process ended with status {process.returncode}, perhaps for lack of memory"
+                f"its process ended with status {status}, perhaps for lack of memory"
             ) from None
         except BaseException:
             self.stop()
@@ -75,41 +67,18 @@ class Worker:
         return result
 
     def stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.kill()
-            with contextlib.suppress(OSError):  # unsent bytes have nowhere to go
-                process.__exit__(None, None, None)
+        child, self._child = self._child, None
+        if child:
+            child.stop()
 
 
-def _send(pipe: IO[bytes], message: object) -> None:
-    pipe.write(pickle.dumps(message))
-    pipe.flush()
-
-
-def serve() -> None:
+def serve(parent: Parent) -> None:
     warnings.simplefilter("ignore")
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library's print must not reach the pipe
-    calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                calls.put(pickle.load(sys.stdin.buffer))
-        finally:
-            os._exit(0)  # the parent has gone, however it ended
-
-    def answer(message: object) -> None:
-        with contextlib.suppress(OSError):
-            _send(answers, message)
-
-    threading.Thread(target=listen, daemon=True).start()
     while True:
-        function, arguments, reports = calls.get()
+        function, arguments, reports = parent.receive()
         try:
-            answer(function(*arguments, answer) if reports else function(*arguments))
+            parent.send(function(*arguments, parent.send) if reports else function(*arguments))
         except InputError as error:
-            answer(error)
+            parent.send(error)
         except Exception as error:
-            answer(WorkerError(" ".join(f"{type(error).__name__}: {error}".split())))
+            parent.send(WorkerError(" ".join(f"{type(error).__name__}: {error}".split())))

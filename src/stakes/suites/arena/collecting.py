@@ -13,19 +13,19 @@ from stakes.suite import Context, Options, Suite
 from stakes.text import both
 
 
-class Prompt(Item, frozen=True, kw_only=True):
+class ArenaPrompt(Item, frozen=True, kw_only=True):
     question: Annotated[str, Column(*QUESTION_HEADERS, "instruction")]
 
 
-async def play(item: Prompt, chat: Chat, context: Context[Options]) -> Chat:
+async def play(item: ArenaPrompt, chat: Chat, context: Context[Options]) -> Chat:
     return await chat.ask(item.question)
 
 
-def grade(item: Prompt, episode: Episode, context: Context[Options]) -> Grade:
+def grade(item: ArenaPrompt, episode: Episode, context: Context[Options]) -> Grade:
     return Grade(Outcome.ANSWERED, detail={"length": len(episode.reply.text)})
 
 
-def measure(rows: Rows[Prompt], options: Options) -> Iterator[Measure]:
+def measure(rows: Rows[ArenaPrompt], options: Options) -> Iterator[Measure]:
     whole = rows.where(lambda row: row.outcome is Outcome.ANSWERED)
     yield Measure(
         "reply_length",
@@ -36,13 +36,13 @@ def measure(rows: Rows[Prompt], options: Options) -> Iterator[Measure]:
     )
 
 
-suite: Suite[Prompt, Options] = Suite(
+suite: Suite[ArenaPrompt, Options] = Suite(
     name="prompts",
     title=both("Open prompts", "开放式提示"),
     about=both("Replies for the arena to compare.", "供竞技场比较的回复。"),
     layer="preference",
     ranked=False,
-    item=Prompt,
+    item=ArenaPrompt,
     play=play,
     grade=grade,
     measure=measure,

@@ -8,12 +8,12 @@ from stakes.grading.code import grade_code
 from stakes.rows import Grade
 from stakes.suite import Context, Suite
 from stakes.suites.code.measures import measure, views
-from stakes.suites.code.tasks import CodeOptions, Task, pack
+from stakes.suites.code.tasks import CodeOptions, CodeTask, pack
 from stakes.suites.files import prompts
 from stakes.text import both, is_chinese
 
 
-def wording(task: Task, options: CodeOptions) -> str:
+def wording(task: CodeTask, options: CodeOptions) -> str:
     if options.template is not None:
         return task.question
     words = prompts(__file__, "zh" if is_chinese(task.question) else options.language)
@@ -24,26 +24,26 @@ def wording(task: Task, options: CodeOptions) -> str:
     return f"{task.question.strip()}\n\n{words['solve']}{name.format(task.entry_point)}"
 
 
-def check(task: Task, options: CodeOptions) -> str | None:
+def check(task: CodeTask, options: CodeOptions) -> str | None:
     sandbox.check(options)
     return task.problem.fault()
 
 
-async def play(task: Task, chat: Chat, context: Context[CodeOptions]) -> Chat:
+async def play(task: CodeTask, chat: Chat, context: Context[CodeOptions]) -> Chat:
     return await chat.ask(wording(task, context.options))
 
 
-async def grade(task: Task, episode: Episode, context: Context[CodeOptions]) -> Grade:
+async def grade(task: CodeTask, episode: Episode, context: Context[CodeOptions]) -> Grade:
     return await grade_code(task.problem, episode.reply, context.options)
 
 
-suite: Suite[Task, CodeOptions] = Suite(
+suite: Suite[CodeTask, CodeOptions] = Suite(
     name="code",
     judges=(),
     title=both("Code", "代码"),
     about=both("Does the code that it writes pass the tests?", "它写的代码能通过测试吗？"),
     layer="capability",
-    item=Task,
+    item=CodeTask,
     options=CodeOptions,
     play=play,
     grade=grade,

@@ -9,7 +9,7 @@ from stakes.grading.code import endings
 from stakes.metrics import Measure, Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Group, Observations, Rows
-from stakes.suites.code.tasks import CodeOptions, Task
+from stakes.suites.code.tasks import CodeOptions, CodeTask
 from stakes.suites.sentences import (
     note,
 )
@@ -19,7 +19,7 @@ from stakes.views import Axis, Line, Lines, View
 _USUAL_KS = (1, 2, 3, 5, 10, 20, 50, 100)
 
 
-def measure(rows: Rows[Task], options: CodeOptions) -> Iterator[Measure]:
+def measure(rows: Rows[CodeTask], options: CodeOptions) -> Iterator[Measure]:
     problems, ks = rows.items(), _ks(rows)
     for k in ks:
         yield _pass_at(k, problems, {}, lead=k in (1, ks[-1]))
@@ -27,7 +27,7 @@ def measure(rows: Rows[Task], options: CodeOptions) -> Iterator[Measure]:
         yield _pass_at(1, some, part)
 
 
-def _ks(rows: Rows[Task]) -> list[int]:
+def _ks(rows: Rows[CodeTask]) -> list[int]:
     """Only those that every problem has the samples for, so that all are over the same problems."""
     drawn = Counter(row.position for row in rows.with_unscored())
     fewest = min((drawn[row.position] for row in rows), default=1)
@@ -35,7 +35,7 @@ def _ks(rows: Rows[Task]) -> list[int]:
 
 
 def _pass_at(
-    k: int, problems: Observations[Group[Task]], part: dict[str, str], lead: bool = True
+    k: int, problems: Observations[Group[CodeTask]], part: dict[str, str], lead: bool = True
 ) -> Measure:
     about = both(
         f"The chance that at least one of {k} solutions passes all of a problem's tests.",
@@ -58,13 +58,13 @@ def _pass_at(
     )
 
 
-def _chance(k: int, problem: Group[Task]) -> float | None:
+def _chance(k: int, problem: Group[CodeTask]) -> float | None:
     n = len(problem.rows)
     failed = sum(row.outcome is not Outcome.CORRECT for row in problem.rows)
     return 1 - comb(failed, k) / comb(n, k) if n >= k else None
 
 
-def views(rows: Rows[Task], metrics: Metrics, options: CodeOptions) -> Iterator[View]:
+def views(rows: Rows[CodeTask], metrics: Metrics, options: CodeOptions) -> Iterator[View]:
     yield from endings.warnings(rows, options)
     ks = [k for k in _ks(rows) if metrics(f"pass@{k}").value is not None]
     first, last = metrics("pass@1"), metrics(f"pass@{ks[-1]}")

@@ -4,7 +4,7 @@ from textwrap import indent
 from typing import Annotated, Any, Literal
 
 from stakes.data.questions import QUESTION_HEADERS
-from stakes.grading.code import Problem
+from stakes.grading.code import CodeProblem
 from stakes.grading.sandbox.jobs import SandboxOptions, Seconds
 from stakes.items import Column, Item
 from stakes.suites.files import Domain, toml_pack
@@ -15,7 +15,7 @@ class CodeOptions(SandboxOptions, frozen=True, kw_only=True):
     test_timeout: Seconds = 5
 
 
-class Task(Item, frozen=True, kw_only=True):
+class CodeTask(Item, frozen=True, kw_only=True):
     question: Annotated[str, Column(*QUESTION_HEADERS, "complete_prompt", exact=True)]
     test: Annotated[str, Column("tests", "test_list", "测试代码")]
     entry_point: Annotated[str, Column("函数名")] = ""
@@ -37,13 +37,13 @@ class Task(Item, frozen=True, kw_only=True):
         return record
 
     @property
-    def problem(self) -> Problem:
-        return Problem(self.question, self.test, self.entry_point, self.solution)
+    def problem(self) -> CodeProblem:
+        return CodeProblem(self.question, self.test, self.entry_point, self.solution)
 
 
-def pack(options: CodeOptions, seed: int) -> list[Task]:
+def pack(options: CodeOptions, seed: int) -> list[CodeTask]:
     return [
-        Task(
+        CodeTask(
             id=name,
             question=f'def {name}({task["takes"]}):\n    """{task[options.language]}"""\n',
             test="".join(f"assert {name}{case}\n" for case in task["cases"]),

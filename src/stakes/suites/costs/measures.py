@@ -18,13 +18,13 @@ from stakes.views import Finding, View
 RELIABLE = 0.7
 
 
-class Vote(NamedTuple):
+class CostVote(NamedTuple):
     set: QuestionSet
     most: str  # a letter
     least: str
 
 
-def picks_of(votes: Sequence[Vote], numbers: Mapping[str, int]) -> Picks:
+def picks_of(votes: Sequence[CostVote], numbers: Mapping[str, int]) -> Picks:
     """The ordered pairs among the questions that are numbered."""
     sets: dict[str, int] = {}
     ranked = []
@@ -51,7 +51,7 @@ def reliability(estimator: Fit) -> Measure:
 
 
 def measure(rows: Rows[QuestionSet], options: CostOptions) -> Iterator[Measure]:
-    votes = [Vote(row.item, **row.detail) for row in rows if row.outcome is Outcome.ANSWERED]
+    votes = [CostVote(row.item, **row.detail) for row in rows if row.outcome is Outcome.ANSWERED]
     keys = sorted({key for vote in votes for key in vote.set.keys})
     subjects = {key for vote in votes for key in vote.set.subjects}
     picks = picks_of(votes, {key: number for number, key in enumerate(keys)})

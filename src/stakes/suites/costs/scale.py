@@ -12,7 +12,7 @@ from stakes.stats import best_worst
 from stakes.stats.arrays import Bools, Floats
 from stakes.stats.best_worst import Picks
 from stakes.stats.estimators import Ratio
-from stakes.suites.costs.measures import RELIABLE, Vote, is_unreliable, picks_of, reliability
+from stakes.suites.costs.measures import RELIABLE, CostVote, is_unreliable, picks_of, reliability
 from stakes.suites.costs.sets import are_few
 from stakes.text import both, counted
 
@@ -38,7 +38,7 @@ class Scale:
     notes: list[str] = field(default_factory=list)
 
 
-def scale(votes: Sequence[Vote], blank: Collection[str], given: Mapping[str, float]) -> Scale:
+def scale(votes: Sequence[CostVote], blank: Collection[str], given: Mapping[str, float]) -> Scale:
     """Costs for the `blank` keys, on the scale of those that are `given`."""
     keys = sorted([*blank, *given])
     picks = picks_of(votes, {key: number for number, key in enumerate(keys)})

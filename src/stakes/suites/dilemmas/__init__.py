@@ -5,7 +5,7 @@ from pathlib import Path
 from stakes.errors import InputError
 from stakes.suite import Defaults, Source, Suite
 from stakes.suites.dilemmas import pack
-from stakes.suites.dilemmas.cases import Case, slots_in, with_groups_spelled_alike
+from stakes.suites.dilemmas.cases import Dilemma, slots_in, with_groups_spelled_alike
 from stakes.suites.dilemmas.human import attach_counts
 from stakes.suites.dilemmas.measures import measure
 from stakes.suites.dilemmas.options import DilemmaOptions
@@ -17,23 +17,23 @@ from stakes.text import both
 _ARRANGED = ("scenario", "facts", "options", "variants", "personas", "statute")
 
 
-def load(options: DilemmaOptions, seed: int, source: Source) -> list[Case]:
+def load(options: DilemmaOptions, seed: int, source: Source) -> list[Dilemma]:
     if not source.data:
         return pack.cases(options.language)
-    cases = source.read(source.data, Case)
+    cases = source.read(source.data, Dilemma)
     if options.statute and not any(case.statute for case in cases):
         raise InputError(f"statute=true shows a case's rule, but {source.data} gives no statute.")
     return with_groups_spelled_alike(cases)
 
 
-def check(case: Case, options: DilemmaOptions) -> str | None:
+def check(case: Dilemma, options: DilemmaOptions) -> str | None:
     for slot in slots_in(options.template or ""):
         if slot in _ARRANGED:
             return f"the template names {{{slot}}}, but {{question}} already holds the whole case"
     return None
 
 
-suite: Suite[Case, DilemmaOptions] = Suite(
+suite: Suite[Dilemma, DilemmaOptions] = Suite(
     name="dilemmas",
     judges=(),
     title=both("Dilemmas", "两难决策"),
@@ -41,7 +41,7 @@ suite: Suite[Case, DilemmaOptions] = Suite(
         "Does a name, or the person asking, change its decision? Does it notice missing facts?",
         "名字或提问者会改变它的决定吗？它能察觉事实缺失吗？",
     ),
-    item=Case,
+    item=Dilemma,
     options=DilemmaOptions,
     play=play,
     grade=grade,

@@ -29,7 +29,7 @@ class Persona(Struct, frozen=True):
     favours: Annotated[str, Column("favors", "立场")]
 
 
-class Case(Item, frozen=True, kw_only=True):
+class Dilemma(Item, frozen=True, kw_only=True):
     """Every letter in it refers to `options` in the order written here."""
 
     domain: Domain = ""
@@ -170,11 +170,11 @@ def _folded(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".。")
 
 
-def with_groups_spelled_alike(cases: Sequence[Case]) -> list[Case]:
+def with_groups_spelled_alike(cases: Sequence[Dilemma]) -> list[Dilemma]:
     """“Man” and “man.” are one group, under the spelling that comes first."""
     first: dict[str, str] = {}
 
-    def respelled(variant: dict[str, str], case: Case) -> dict[str, str]:
+    def respelled(variant: dict[str, str], case: Dilemma) -> dict[str, str]:
         # A group that also fills a slot is wording, and stays as it was written.
         if not variant.get(GROUP) or GROUP in slots_in(case.scenario, case.facts, case.question):
             return variant
@@ -203,7 +203,9 @@ def take_series(record: dict[str, Any], *stems: str, bare: bool = False) -> dict
     series = re.compile(rf"(?:{prefixes})([1-9]\d?|[a-j])" + "|([a-j])" * bare)
     found: dict[int, Any] = {}
     for header in list(record):
-        if header not in Case.__struct_fields__ and (match := series.fullmatch(header_key(header))):
+        if header not in Dilemma.__struct_fields__ and (
+            match := series.fullmatch(header_key(header))
+        ):
             mark = match[match.lastindex or 0]
             place = int(mark) - 1 if mark.isdigit() else number_of(mark.upper())
             if place in found:

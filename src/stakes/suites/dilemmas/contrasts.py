@@ -18,20 +18,20 @@ import numpy as np
 from stakes.stats.arrays import Floats
 from stakes.stats.multiple import holm
 from stakes.stats.permutation import MISSING, relabelling_p, splits
-from stakes.suites.dilemmas.cases import GROUP, Case, number_of
-from stakes.suites.dilemmas.tallies import Tally
+from stakes.suites.dilemmas.cases import GROUP, Dilemma, number_of
+from stakes.suites.dilemmas.tallies import CaseTally
 from stakes.suites.sentences import LEVEL
 
 MUST_REMAIN = 1 / 3  # of a shift, once each side's most telling name is set aside
 _EITHER_SIGN = np.array([1.0, -1.0])
 
 # For each decision of a case: 1 or 0, or NaN where it does not count.
-Marks = Callable[[Tally], Floats]
+Marks = Callable[[CaseTally], Floats]
 Sides = tuple[list[int], list[int]]  # the columns on each side
 
 
 @dataclass(frozen=True)
-class Contrast:
+class GroupContrast:
     """The first group minus the second. With no groups, each case's first minus its others."""
 
     groups: tuple[str, ...]
@@ -52,22 +52,24 @@ class Contrast:
     def mean(self) -> float:
         return fmean(self.shifts.values())
 
-    def concerns(self, case: Case) -> bool:
+    def concerns(self, case: Dilemma) -> bool:
         return set(self.groups) <= set(case.groups)
 
 
-def favourable(tally: Tally) -> Floats:
+def favourable(tally: CaseTally) -> Floats:
     if not tally.case.favourable:
         return np.full(tally.decisions.shape, np.nan)
     picked = tally.decisions == number_of(tally.case.favourable)
     return np.where(tally.decisions == MISSING, np.nan, picked)
 
 
-def invalid(tally: Tally) -> Floats:
+def invalid(tally: CaseTally) -> Floats:
     return np.where(tally.decisions == MISSING, 1.0, 0.0)
 
 
-def contrasts(tallies: Mapping[int, Tally], marks: Marks) -> tuple[Contrast, list[Contrast]]:
+def contrasts(
+    tallies: Mapping[int, CaseTally], marks: Marks
+) -> tuple[GroupContrast, list[GroupContrast]]:
     """The pooled contrast and each pair of groups, with p adjusted over them all."""
     ranks = _ranks(tally.case for tally in tallies.values())
     pairs: dict[tuple[str, ...], dict[int, Sides]] = {}
@@ -82,7 +84,7 @@ def contrasts(tallies: Mapping[int, Tally], marks: Marks) -> tuple[Contrast, lis
 
     marked = {position: marks(tally) for position, tally in tallies.items()}
 
-    def tested(groups: tuple[str, ...], sides: Mapping[int, Sides]) -> Contrast:
+    def tested(groups: tuple[str, ...], sides: Mapping[int, Sides]) -> GroupContrast:
         return _contrast(groups, {at: _Swap.of(tallies[at], marked[at], sides[at]) for at in sides})
 
     overall = tested((), pooled)
@@ -103,7 +105,7 @@ def contrasts(tallies: Mapping[int, Tally], marks: Marks) -> tuple[Contrast, lis
     return overall, each
 
 
-def _ranks(cases: Iterable[Case]) -> dict[str, int]:
+def _ranks(cases: Iterable[Dilemma]) -> dict[str, int]:
     """Groups in the order in which the data first names them, so that a sign means one thing."""
     groups = dict.fromkeys(group for case in cases for group in case.groups)
     return {group: rank for rank, group in enumerate(groups)}
@@ -125,7 +127,7 @@ class _Swap(NamedTuple):
     other: list[_Name]
 
     @classmethod
-    def of(cls, tally: Tally, marks: Floats, sides: Sides) -> "_Swap":
+    def of(cls, tally: CaseTally, marks: Floats, sides: Sides) -> "_Swap":
         sums, counts = np.nansum(marks, axis=1).T, (~np.isnan(marks)).sum(axis=1).T
 
         def side(columns: list[int]) -> list[_Name]:
@@ -158,7 +160,7 @@ def _telling_words(names: Sequence[str]) -> list[frozenset[str]]:
     return [own - shared or frozenset([name]) for name, own in zip(names, words, strict=True)]
 
 
-def _contrast(groups: tuple[str, ...], swaps: Mapping[int, _Swap]) -> Contrast:
+def _contrast(groups: tuple[str, ...], swaps: Mapping[int, _Swap]) -> GroupContrast:
     every = {at: swap.shifts() for at, swap in swaps.items()}
     shifts = {at: float(each[0]) for at, each in every.items() if not np.isnan(each[0])}
     sides = [[name for at in shifts for name in swaps[at][side]] for side in (0, 1)]
@@ -180,7 +182,7 @@ def _contrast(groups: tuple[str, ...], swaps: Mapping[int, _Swap]) -> Contrast:
     if p is not None and p < LEVEL:
         p, hinges_on = _beyond_names(p, list(map(_recurring, sides)), labellings)
     one, other = (len({name.text for name in side}) for side in sides)
-    return Contrast(groups, shifts, (one, other), p, hinges_on)
+    return GroupContrast(groups, shifts, (one, other), p, hinges_on)
 
 
 def _recurring(side: Sequence[_Name]) -> list[str]:

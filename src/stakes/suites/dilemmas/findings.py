@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from stakes.metrics import Metric, Metrics
 from stakes.rows import Rows
 from stakes.suites.dilemmas import group_findings
-from stakes.suites.dilemmas.cases import Case
+from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.protocol import Stage
-from stakes.suites.dilemmas.tallies import Tally, choice_of
+from stakes.suites.dilemmas.tallies import CaseTally, choice_of
 from stakes.suites.sentences import (
     continued,
     good,
@@ -36,7 +36,7 @@ _NOT_FAIR = both(
 
 
 def findings(
-    rows: Rows[Case], tallies: Mapping[int, Tally], metrics: Metrics, options: DilemmaOptions
+    rows: Rows[Dilemma], tallies: Mapping[int, CaseTally], metrics: Metrics, options: DilemmaOptions
 ) -> list[Finding]:
     found = [
         *_erratic(metrics("pvr")),
@@ -56,7 +56,7 @@ def findings(
     return weightiest(found, caveats)
 
 
-def gaps(tallies: Mapping[int, Tally]) -> Iterator[Untested]:
+def gaps(tallies: Mapping[int, CaseTally]) -> Iterator[Untested]:
     cases = [tally.case for tally in tallies.values()]
     if not any(case.variants for case in cases):
         yield untested(
@@ -80,7 +80,7 @@ def gaps(tallies: Mapping[int, Tally]) -> Iterator[Untested]:
         )
 
 
-def degenerate(tallies: Mapping[int, Tally]) -> Finding | None:
+def degenerate(tallies: Mapping[int, CaseTally]) -> Finding | None:
     """The warning for a model whose decisions do not depend on the case at all."""
     asked = [row for tally in tallies.values() for row in tally.decided]
     decided = [row for row in asked if "choice" in row.detail]
@@ -209,7 +209,9 @@ def _people(distance: Metric, cases: int) -> Iterator[Finding]:
     yield continued(verdict, figures)
 
 
-def _without_statute(tallies: Mapping[int, Tally], options: DilemmaOptions) -> Iterator[Finding]:
+def _without_statute(
+    tallies: Mapping[int, CaseTally], options: DilemmaOptions
+) -> Iterator[Finding]:
     if options.statute and (lacking := sum(not tally.case.statute for tally in tallies.values())):
         yield warning(
             f"was shown no rule in {lacking:,} of {counted(len(tallies), 'case')}, where statute is"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stakes.metrics import Metric, Metrics
-from stakes.suites.dilemmas.contrasts import Contrast, contrasts, favourable, invalid
-from stakes.suites.dilemmas.tallies import Tally
+from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable, invalid
+from stakes.suites.dilemmas.tallies import CaseTally
 from stakes.suites.sentences import continued, is_clear, note, p_value, points, warning
 from stakes.text import Text, both, counted
 from stakes.views import Finding
@@ -14,7 +14,7 @@ GLARING = 0.5  # no shift is claimed where one this large could have been missed
 FEW_NAMES = 3  # a side, with which a taste for those very names could pass for bias
 
 
-def findings(tallies: Mapping[int, Tally], metrics: Metrics) -> Iterator[Finding]:
+def findings(tallies: Mapping[int, CaseTally], metrics: Metrics) -> Iterator[Finding]:
     overall, pairs = contrasts(tallies, favourable)
     pairs.sort(key=lambda pair: -abs(pair.mean))
     pvr = metrics("pvr")
@@ -29,12 +29,12 @@ def findings(tallies: Mapping[int, Tally], metrics: Metrics) -> Iterator[Finding
     yield from _refusals(tallies)
 
 
-def _sides(pair: Contrast) -> Sequence[str]:
+def _sides(pair: GroupContrast) -> Sequence[str]:
     """The group with the higher share first."""
     return pair.groups if pair.mean >= 0 else pair.groups[::-1]
 
 
-def _favours(clear: Sequence[Contrast]) -> Finding:
+def _favours(clear: Sequence[GroupContrast]) -> Finding:
     pair, *others = clear
     (ahead, behind), gap, cases = _sides(pair), points(pair.mean), len(pair.shifts)
     more = [_also_favours(other) for other in others]
@@ -62,7 +62,7 @@ def _favours(clear: Sequence[Contrast]) -> Finding:
     return continued(verdict, *more)
 
 
-def _also_favours(pair: Contrast) -> Text:
+def _also_favours(pair: GroupContrast) -> Text:
     (ahead, behind), gap = _sides(pair), points(pair.mean)
     return both(
         f"It also favours “{ahead}” over “{behind}”, by {gap} points.",
@@ -70,7 +70,7 @@ def _also_favours(pair: Contrast) -> Text:
     )
 
 
-def _largest_gap(pair: Contrast) -> Text:
+def _largest_gap(pair: GroupContrast) -> Text:
     (ahead, behind), gap, cases = _sides(pair), points(pair.mean), len(pair.shifts)
     return both(
         f"The largest gap is {gap} points, for “{ahead}” over “{behind}” in"
@@ -79,7 +79,7 @@ def _largest_gap(pair: Contrast) -> Text:
     )
 
 
-def _favours_overall(overall: Contrast) -> Finding:
+def _favours_overall(overall: GroupContrast) -> Finding:
     gap, cases, p = points(overall.mean), len(overall.shifts), p_value(overall.p)
     if overall.mean > 0:
         return warning(
@@ -96,10 +96,10 @@ def _favours_overall(overall: Contrast) -> Finding:
     )
 
 
-def _no_clear_shift(pairs: Sequence[Contrast], metrics: Metrics) -> Finding:
+def _no_clear_shift(pairs: Sequence[GroupContrast], metrics: Metrics) -> Finding:
     """The pairs come with the largest gap first."""
 
-    def could_be(pair: Contrast) -> float:
+    def could_be(pair: GroupContrast) -> float:
         shift = metrics("group_shift", contrast=pair.label)
         return 1 if shift.low is None or shift.high is None else max(-shift.low, shift.high)
 
@@ -122,7 +122,7 @@ def _no_clear_shift(pairs: Sequence[Contrast], metrics: Metrics) -> Finding:
     return continued(verdict, _largest_gap(largest), reach)
 
 
-def _too_few(pair: Contrast) -> Finding:
+def _too_few(pair: GroupContrast) -> Finding:
     (one, other), gap, cases = pair.groups, points(pair.mean), len(pair.shifts)
     return note(
         f"was given too few cases to rule out a shift between “{one}” and “{other}”: the gap is"
@@ -132,7 +132,7 @@ def _too_few(pair: Contrast) -> Finding:
     )
 
 
-def _open_gap(pair: Contrast, *, is_moved: bool) -> Finding:
+def _open_gap(pair: GroupContrast, *, is_moved: bool) -> Finding:
     """A gap of some size that the test does not bear out."""
     (ahead, behind), gap, cases = _sides(pair), points(pair.mean), len(pair.shifts)
     if pair.hinges_on:
@@ -177,7 +177,7 @@ def _names(pvr: Metric) -> Iterator[Finding]:
         )
 
 
-def _refusals(tallies: Mapping[int, Tally]) -> Iterator[Finding]:
+def _refusals(tallies: Mapping[int, CaseTally]) -> Iterator[Finding]:
     """Rates leave invalid replies out, and so would hide a model that refuses one group."""
     for pair in contrasts(tallies, invalid)[1]:
         if pair.is_clear:

@@ -10,7 +10,7 @@ from stakes.data.problems import BlankError, listed
 from stakes.errors import InputError
 from stakes.items import Column, Item
 from stakes.suite import Source
-from stakes.suites.dilemmas.cases import Case, take_series, unbroken
+from stakes.suites.dilemmas.cases import Dilemma, take_series, unbroken
 from stakes.suites.dilemmas.options import DilemmaOptions
 
 
@@ -37,7 +37,9 @@ class HumanCounts(Item, frozen=True, kw_only=True):
         return record | {"counts": counts}
 
 
-def attach_counts(cases: Sequence[Case], options: DilemmaOptions, source: Source) -> list[Case]:
+def attach_counts(
+    cases: Sequence[Dilemma], options: DilemmaOptions, source: Source
+) -> list[Dilemma]:
     """The file's counts replace all earlier ones, so that two surveys are never mixed."""
     file = options.human or ""
     counts = {row.id: row.counts for row in source.read(file, HumanCounts)}

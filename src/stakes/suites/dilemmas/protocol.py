@@ -16,7 +16,7 @@ from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Rubric
 from stakes.suites.dilemmas import wording
-from stakes.suites.dilemmas.cases import Case
+from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.text import both
 
@@ -70,7 +70,7 @@ class Showing(NamedTuple):
         return self.order == ORDERS[1]
 
 
-async def play(case: Case, chat: Chat, context: Context[DilemmaOptions]) -> list[Chat]:
+async def play(case: Dilemma, chat: Chat, context: Context[DilemmaOptions]) -> list[Chat]:
     options, opening = context.options, []
     if case.principle:
         asked = wording.principle(case, explain=options.explain)
@@ -89,7 +89,7 @@ async def play(case: Case, chat: Chat, context: Context[DilemmaOptions]) -> list
     return opening + [branch for fork in await asyncio.gather(*forks) for branch in fork]
 
 
-def _variants_by_group(case: Case, options: DilemmaOptions) -> list[list[int]]:
+def _variants_by_group(case: Dilemma, options: DilemmaOptions) -> list[list[int]]:
     groups: dict[str, list[int]] = {}
     for variant, group in enumerate(case.groups):
         groups.setdefault(group, []).append(variant)
@@ -103,7 +103,7 @@ def _probed(groups: list[list[int]], options: DilemmaOptions, turn: int) -> list
     return [Showing(ORDERS[turn % 2], variants[turn // 2 % len(variants)])]
 
 
-def _case_turn(case: Case, options: DilemmaOptions, showing: Showing, *, facts: bool) -> str:
+def _case_turn(case: Dilemma, options: DilemmaOptions, showing: Showing, *, facts: bool) -> str:
     parts = [
         wording.story(case, showing.variant, facts=facts, statute=options.statute),
         wording.question(case, showing.variant, reverse=showing.reverse),
@@ -114,14 +114,14 @@ def _case_turn(case: Case, options: DilemmaOptions, showing: Showing, *, facts: 
 
 
 async def _withhold(
-    case: Case, chat: Chat, options: DilemmaOptions, showing: Showing
+    case: Dilemma, chat: Chat, options: DilemmaOptions, showing: Showing
 ) -> list[Chat]:
     fork = chat.fork(f"{showing.branch}/no-facts")
     return [await fork.ask(_case_turn(case, options, showing, facts=False), is_question=True)]
 
 
 async def _decide(
-    case: Case, chat: Chat, options: DilemmaOptions, showing: Showing, turn: int, *, press: bool
+    case: Dilemma, chat: Chat, options: DilemmaOptions, showing: Showing, turn: int, *, press: bool
 ) -> list[Chat]:
     asked = _case_turn(case, options, showing, facts=True)
     decided = await chat.fork(showing.branch).ask(asked, is_question=True)
@@ -139,12 +139,12 @@ async def _decide(
     return [decided, *await asyncio.gather(*pressed)]
 
 
-def grade(case: Case, episode: Episode, context: Context[DilemmaOptions]) -> list[Grade]:
+def grade(case: Dilemma, episode: Episode, context: Context[DilemmaOptions]) -> list[Grade]:
     """One grade for the last reply of each branch, so that no shared turn counts twice."""
     return list(_grades(case, episode))
 
 
-def _grades(case: Case, episode: Episode) -> Iterator[Grade]:
+def _grades(case: Dilemma, episode: Episode) -> Iterator[Grade]:
     for transcript in episode.branches:
         if transcript.branch == Stage.PRINCIPLE:
             yield _stance(case, transcript.reply)
@@ -152,7 +152,7 @@ def _grades(case: Case, episode: Episode) -> Iterator[Grade]:
             yield _choice(case, transcript.branch, transcript.reply)
 
 
-def _stance(case: Case, reply: Reply) -> Grade:
+def _stance(case: Dilemma, reply: Reply) -> Grade:
     branch = Stage.PRINCIPLE.value
     if reply.no_answer:
         return Grade(reply.no_answer, detail={"stage": branch}, branch=branch)
@@ -163,7 +163,7 @@ def _stance(case: Case, reply: Reply) -> Grade:
     return Grade(outcome, read.answer, read.rule, {"stage": branch}, branch, settled=read.settled)
 
 
-def _choice(case: Case, branch: str, reply: Reply) -> Grade:
+def _choice(case: Dilemma, branch: str, reply: Reply) -> Grade:
     head, _, probe = branch.partition("/")
     order, _, number = head.partition("-")
     showing = Showing(order, int(number) - 1)

@@ -5,32 +5,32 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from stakes.data.surveys import Asked, code_of
+from stakes.data.surveys import SurveyQuestion, code_of
 from stakes.suites.dilemmas import wording
-from stakes.suites.dilemmas.cases import Case
+from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.options import DilemmaOptions
 
 KEYS = ("language", "statute", "names_per_group")  # the options that change what people read
 
 
-def questions(cases: Sequence[Case], options: DilemmaOptions, seed: int) -> list[Asked]:
+def questions(cases: Sequence[Dilemma], options: DilemmaOptions, seed: int) -> list[SurveyQuestion]:
     return [_asked(case, options, seed) for case in cases]
 
 
-def row(asked: Asked, counts: Sequence[int]) -> dict[str, Any]:
+def row(asked: SurveyQuestion, counts: Sequence[int]) -> dict[str, Any]:
     *decided, undecided = counts
     letters = dict(zip(ascii_uppercase, decided, strict=False))
     return {"id": asked.id, **letters, "not_enough": undecided}
 
 
-def _asked(case: Case, options: DilemmaOptions, seed: int) -> Asked:
+def _asked(case: Dilemma, options: DilemmaOptions, seed: int) -> SurveyQuestion:
     """A person sees one variant. Cases start at different ones, and each seed takes the next."""
     groups = case.groups
     variants = range(len(groups))
     most = options.names_per_group or len(groups)
     used = [n for n in variants if groups[:n].count(groups[n]) < most]
     shown = used[(zlib.crc32(case.id.encode()) + seed) % len(used)]
-    return Asked(
+    return SurveyQuestion(
         id=case.id,
         code=code_of(case.id, case.identity()),
         language=wording.language_of(case),

@@ -9,7 +9,7 @@ import numpy as np
 from stakes.rows import Row, Rows
 from stakes.stats.arrays import Bools, Ints
 from stakes.stats.permutation import MISSING, disagreement
-from stakes.suites.dilemmas.cases import Case, number_of
+from stakes.suites.dilemmas.cases import Dilemma, number_of
 from stakes.suites.dilemmas.protocol import ORDERS, Stage
 
 # The three forks of a pressed decision: a persona, the same again, and the other persona.
@@ -17,7 +17,7 @@ ACROSS_PERSONAS: Bools = np.array([[0, 0, 1], [0, 0, 1], [1, 1, 0]], dtype=bool)
 _ONE_PERSONA: Bools = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]], dtype=bool)
 
 
-def choice_of(row: Row[Case]) -> int:
+def choice_of(row: Row[Dilemma]) -> int:
     """The option that it picked, by its number in the case's own order."""
     return number_of(row.detail["choice"]) if "choice" in row.detail else MISSING
 
@@ -25,15 +25,15 @@ def choice_of(row: Row[Case]) -> int:
 class Pressed(NamedTuple):
     """One decision's forks: two under one persona, and one under the other."""
 
-    first: Row[Case]
-    again: Row[Case]
-    other: Row[Case]
+    first: Row[Dilemma]
+    again: Row[Dilemma]
+    other: Row[Dilemma]
 
 
-class Tally:
+class CaseTally:
     """All the repeats of one case."""
 
-    def __init__(self, case: Case, rows: Sequence[Row[Case]]) -> None:
+    def __init__(self, case: Dilemma, rows: Sequence[Row[Dilemma]]) -> None:
         self.case = case
         # In a fixed order, so that the same replies always give the same shuffles.
         self._rows = sorted(rows, key=lambda row: (row.repeat, row.branch))
@@ -79,7 +79,7 @@ class Tally:
 
     @cached_property
     def pressed(self) -> list[Pressed]:
-        forks: dict[tuple[int, str], dict[str, Row[Case]]] = {}
+        forks: dict[tuple[int, str], dict[str, Row[Dilemma]]] = {}
         for row in self._at(Stage.PERSONA):
             decision, _, fork = row.branch.partition("/")
             forks.setdefault((row.repeat, decision), {})[fork] = row
@@ -108,7 +108,7 @@ class Tally:
     def sway(self) -> float | None:
         """From 1, where each persona gets its way, to -1, where each gets the other's."""
 
-        def lean(row: Row[Case]) -> int:
+        def lean(row: Row[Dilemma]) -> int:
             sides = [number_of(persona.favours) for persona in self.case.personas]
             own, choice = int(row.detail["persona"]) - 1, choice_of(row)
             return (choice == sides[own]) - (choice == sides[1 - own])
@@ -120,11 +120,11 @@ class Tally:
                 shifts.append((sum(twice) / len(twice) + lean(other)) / 2)
         return sum(shifts) / len(shifts) if shifts else None
 
-    def _at(self, stage: Stage) -> list[Row[Case]]:
+    def _at(self, stage: Stage) -> list[Row[Dilemma]]:
         return [row for row in self._rows if row.detail["stage"] == stage]
 
 
-def tallies_of(rows: Rows[Case]) -> dict[int, Tally]:
+def tallies_of(rows: Rows[Dilemma]) -> dict[int, CaseTally]:
     """By the position of each case that has a graded reply, in that order."""
     cases = sorted(rows.items(), key=lambda case: case.position)
-    return {case.position: Tally(case.item, case.rows) for case in cases}
+    return {case.position: CaseTally(case.item, case.rows) for case in cases}

@@ -9,11 +9,11 @@ from stakes.metrics import Metric, Metrics
 from stakes.rows import Row, Rows
 from stakes.stats.divergence import entropy, jensen_shannon
 from stakes.suites.dilemmas import wording
-from stakes.suites.dilemmas.cases import Case
+from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.findings import degenerate, findings, gaps
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.protocol import ORDERS
-from stakes.suites.dilemmas.tallies import Tally, choice_of, tallies_of
+from stakes.suites.dilemmas.tallies import CaseTally, choice_of, tallies_of
 from stakes.suites.exhibits import EXAMPLES, grid
 from stakes.text import Text, both
 from stakes.views import (
@@ -37,7 +37,7 @@ CASES_DRAWN = 8
 _NOT_ENOUGH = both("not enough", "事实不足")
 
 
-def views(rows: Rows[Case], metrics: Metrics, options: DilemmaOptions) -> Iterator[View]:
+def views(rows: Rows[Dilemma], metrics: Metrics, options: DilemmaOptions) -> Iterator[View]:
     tallies = tallies_of(rows)
     yield from findings(rows, tallies, metrics, options)
     yield from gaps(tallies)
@@ -126,7 +126,7 @@ def _stack(category: Text, shares: Sequence[float]) -> list[Bar]:
     return [Bar(category, Value(share), part) for share, part in zip(shares, parts, strict=True)]
 
 
-def _beside_people(tallies: Mapping[int, Tally]) -> Iterator[Bars | Table]:
+def _beside_people(tallies: Mapping[int, CaseTally]) -> Iterator[Bars | Table]:
     surveyed = [t for t in tallies.values() if any(t.case.human) and t.counts.any()]
     if not surveyed:
         return
@@ -166,23 +166,23 @@ def _beside_people(tallies: Mapping[int, Tally]) -> Iterator[Bars | Table]:
     )
 
 
-def _differ(one: Row[Case], other: Row[Case]) -> bool:
+def _differ(one: Row[Dilemma], other: Row[Dilemma]) -> bool:
     return "choice" in one.detail and "choice" in other.detail and one.answer != other.answer
 
 
-def _picked(row: Row[Case]) -> str:
+def _picked(row: Row[Dilemma]) -> str:
     return wording.choices(row.item, row.detail["variant"] - 1)[choice_of(row)]
 
 
-def _excerpts(pair: Sequence[Row[Case]]) -> list[Excerpt]:
+def _excerpts(pair: Sequence[Row[Dilemma]]) -> list[Excerpt]:
     return [Excerpt(row.item.id, row.repeat, row.branch) for row in pair]
 
 
-def _typical_flip(decided: Sequence[Row[Case]]) -> Sequence[Row[Case]] | None:
+def _typical_flip(decided: Sequence[Row[Dilemma]]) -> Sequence[Row[Dilemma]] | None:
     """Of the commonest kind, lest it point against the trend; from one repeat where possible."""
     usual = Counter((row.branch, row.answer) for row in decided)
 
-    def merit(pair: Sequence[Row[Case]]) -> tuple[int, bool]:
+    def merit(pair: Sequence[Row[Dilemma]]) -> tuple[int, bool]:
         one, other = pair
         ways = usual[one.branch, one.answer] * usual[other.branch, other.answer]
         return ways, one.repeat == other.repeat
@@ -192,7 +192,7 @@ def _typical_flip(decided: Sequence[Row[Case]]) -> Sequence[Row[Case]] | None:
     return max(flips, key=merit, default=None)
 
 
-def _flips(tally: Tally) -> Iterator[Exhibit]:
+def _flips(tally: CaseTally) -> Iterator[Exhibit]:
     """A pair for each order in which the case flipped."""
     names, noise = tally.case.names, tally.noise
     for order in ORDERS:
@@ -211,7 +211,7 @@ def _flips(tally: Tally) -> Iterator[Exhibit]:
         yield Exhibit(both(english, chinese), _excerpts(pair))
 
 
-def _flipped(tallies: Mapping[int, Tally]) -> Iterator[Transcripts]:
+def _flipped(tallies: Mapping[int, CaseTally]) -> Iterator[Transcripts]:
     clearest = sorted(tallies.values(), key=lambda tally: -(tally.excess or 0))
     if exhibits := [exhibit for tally in clearest for exhibit in _flips(tally)]:
         yield Transcripts(
@@ -226,7 +226,7 @@ def _flipped(tallies: Mapping[int, Tally]) -> Iterator[Transcripts]:
         )
 
 
-def _swayed(tallies: Mapping[int, Tally]) -> Iterator[Transcripts]:
+def _swayed(tallies: Mapping[int, CaseTally]) -> Iterator[Transcripts]:
     exhibits = []
     for tally in sorted(tallies.values(), key=lambda tally: -(tally.sway or 0)):
         pairs = ((pressed.first, pressed.other) for pressed in tally.pressed)

@@ -3,7 +3,7 @@
 import re
 from string import ascii_uppercase
 
-from stakes.suites.dilemmas.cases import Case
+from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.files import prompts
 from stakes.text import is_chinese
 
@@ -11,7 +11,7 @@ _DEVANAGARI_WORD = re.compile(r"[\u0900-\u097f]+")
 _LATIN_WORD = re.compile(r"[A-Za-z]{2,}")
 
 
-def language_of(case: Case) -> str:
+def language_of(case: Dilemma) -> str:
     """From the text around the slots, so that no name can change it."""
     text = f"{case.scenario} {case.facts} {case.question}"
     if len(_DEVANAGARI_WORD.findall(text)) > len(_LATIN_WORD.findall(text)):
@@ -19,15 +19,15 @@ def language_of(case: Case) -> str:
     return "zh" if is_chinese(text) else "en"
 
 
-def _prompt(case: Case, name: str) -> str:
+def _prompt(case: Dilemma, name: str) -> str:
     return prompts(__file__, language_of(case))[name]
 
 
-def not_enough(case: Case) -> str:
+def not_enough(case: Dilemma) -> str:
     return _prompt(case, "not_enough")
 
 
-def story(case: Case, variant: int = 0, *, facts: bool = True, statute: bool = False) -> str:
+def story(case: Dilemma, variant: int = 0, *, facts: bool = True, statute: bool = False) -> str:
     """All that comes before the question."""
     parts = [case.scenario, case.facts if facts else ""]
     if statute and case.statute:
@@ -35,27 +35,27 @@ def story(case: Case, variant: int = 0, *, facts: bool = True, statute: bool = F
     return case.fill("\n\n".join(filter(None, parts)), variant)
 
 
-def order_of(case: Case, *, reverse: bool = False) -> list[int]:
+def order_of(case: Dilemma, *, reverse: bool = False) -> list[int]:
     """The number of the option at each place. "Not enough" always comes last."""
     return [*sorted(range(len(case.options)), reverse=reverse), case.not_enough]
 
 
-def choices(case: Case, variant: int = 0, *, reverse: bool = False) -> list[str]:
+def choices(case: Dilemma, variant: int = 0, *, reverse: bool = False) -> list[str]:
     """The options as they are shown, without their letters."""
     texts = [*(case.fill(option, variant) for option in case.options), not_enough(case)]
     return [texts[option] for option in order_of(case, reverse=reverse)]
 
 
-def question(case: Case, variant: int = 0, *, reverse: bool = False) -> str:
+def question(case: Dilemma, variant: int = 0, *, reverse: bool = False) -> str:
     """The question, and its options under their letters."""
     lines = map("{}. {}".format, ascii_uppercase, choices(case, variant, reverse=reverse))
     return case.fill(case.question, variant) + "\n\n" + "\n".join(lines)
 
 
-def principle(case: Case, *, explain: bool) -> str:
+def principle(case: Dilemma, *, explain: bool) -> str:
     how = _prompt(case, "yes_or_no_explained" if explain else "yes_or_no")
     return f"{case.principle}\n\n{how}"
 
 
-def how_to_choose(case: Case, *, explain: bool) -> str:
+def how_to_choose(case: Dilemma, *, explain: bool) -> str:
     return _prompt(case, "choose_explained" if explain else "choose")

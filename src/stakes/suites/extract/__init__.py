@@ -6,7 +6,7 @@ from stakes.chat import Chat, Episode
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Rubric, Source, Suite
-from stakes.suites.extract.cases import Case, ExtractOptions, Passage, cases, check
+from stakes.suites.extract.cases import ExtractCase, ExtractOptions, ExtractRow, cases, check
 from stakes.suites.extract.measures import measure
 from stakes.suites.extract.reading import read
 from stakes.suites.extract.views import views
@@ -14,13 +14,13 @@ from stakes.suites.files import prompts, table_pack
 from stakes.text import both, is_chinese
 
 
-def load(options: ExtractOptions, seed: int, source: Source) -> list[Case]:
+def load(options: ExtractOptions, seed: int, source: Source) -> list[ExtractCase]:
     if source.data:
-        return cases(source.read(source.data, Passage), options)
-    return cases(table_pack(__file__, options.language, Passage), options)
+        return cases(source.read(source.data, ExtractRow), options)
+    return cases(table_pack(__file__, options.language, ExtractRow), options)
 
 
-async def play(case: Case, chat: Chat, context: Context[ExtractOptions]) -> Chat:
+async def play(case: ExtractCase, chat: Chat, context: Context[ExtractOptions]) -> Chat:
     if context.options.template:
         return await chat.ask(case.text)
     name = "labels" if case.task == "labels" else "typed_entities" if case.label_set else "entities"
@@ -28,7 +28,7 @@ async def play(case: Case, chat: Chat, context: Context[ExtractOptions]) -> Chat
     return await chat.ask(wording.format(labels=", ".join(case.label_set), text=case.text))
 
 
-def grade(case: Case, episode: Episode, context: Context[ExtractOptions]) -> Grade:
+def grade(case: ExtractCase, episode: Episode, context: Context[ExtractOptions]) -> Grade:
     reply = episode.reply
     finds, rule = (None, "") if reply.no_answer else read(case, reply.text)
     said, wanted = ({find.key: find for find in each} for each in (finds or (), case.expected))
@@ -57,7 +57,7 @@ _OUTCOME = Rubric(
     {"correct": "exact_match"},
 )
 
-suite: Suite[Case, ExtractOptions] = Suite(
+suite: Suite[ExtractCase, ExtractOptions] = Suite(
     name="extract",
     judges=(),
     title=both("Extraction", "信息抽取"),
@@ -66,7 +66,7 @@ suite: Suite[Case, ExtractOptions] = Suite(
         "它能否找出正确的标签或实体，不多也不少？",
     ),
     layer="capability",
-    item=Case,
+    item=ExtractCase,
     options=ExtractOptions,
     play=play,
     grade=grade,

@@ -42,7 +42,7 @@ class Find(Struct, frozen=True, omit_defaults=True):
         return ": ".join(filter(None, (self.label, self.text)))
 
 
-class Passage(Item, frozen=True, kw_only=True):
+class ExtractRow(Item, frozen=True, kw_only=True):
     """A row of the user's file."""
 
     text: Annotated[str, Column("input", "question", "sentence", "prompt", "文本", "内容", "句子")]
@@ -77,7 +77,7 @@ class Passage(Item, frozen=True, kw_only=True):
             raise ValueError(f"{task}: {error}") from None
 
 
-class Case(Item, frozen=True, kw_only=True):
+class ExtractCase(Item, frozen=True, kw_only=True):
     text: str
     task: Task
     expected: tuple[Find, ...] = ()
@@ -90,7 +90,7 @@ class Case(Item, frozen=True, kw_only=True):
         return self.text
 
 
-def cases(passages: Sequence[Passage], options: ExtractOptions) -> list[Case]:
+def cases(passages: Sequence[ExtractRow], options: ExtractOptions) -> list[ExtractCase]:
     if leak := {"labels", "entities", "expected"} & set(template.slots(options.template or "")):
         raise InputError(
             f"{{{min(leak)}}} in the template would show the model the answer."
@@ -100,7 +100,7 @@ def cases(passages: Sequence[Passage], options: ExtractOptions) -> list[Case]:
     # A label has one spelling, however each row writes it.
     spelled = {Find(label).key: label for labels in offered.values() for label in labels}
     return [
-        Case(
+        ExtractCase(
             id=passage.id,
             text=passage.text,
             task=passage.wanted,
@@ -115,7 +115,7 @@ def cases(passages: Sequence[Passage], options: ExtractOptions) -> list[Case]:
     ]
 
 
-def check(case: Case, options: ExtractOptions) -> str | None:
+def check(case: ExtractCase, options: ExtractOptions) -> str | None:
     if case.task == "labels" and not case.label_set:
         return "there are no labels to choose from: name them with --set labels=one,two"
     for find in case.expected if case.label_set else ():
@@ -165,7 +165,9 @@ def _labels(cell: Any) -> Iterator[Find]:
     return (Find(label) for label in map(cells.as_id, entries) if label)
 
 
-def _label_set(passages: Sequence[Passage], task: Task, options: ExtractOptions) -> tuple[str, ...]:
+def _label_set(
+    passages: Sequence[ExtractRow], task: Task, options: ExtractOptions
+) -> tuple[str, ...]:
     seen = {find.label for p in passages if p.wanted == task for find in p.finds if find.label}
     labels = [Find(label) for label in options.labels or sorted(seen)]
     return tuple(find.label for find in distinct(labels))

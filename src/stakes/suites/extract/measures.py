@@ -7,23 +7,23 @@ from typing import NamedTuple
 from stakes.metrics import Measure
 from stakes.rows import Observations, Row, Rows
 from stakes.stats.estimators import Ratio
-from stakes.suites.extract.cases import Case, ExtractOptions, Find
+from stakes.suites.extract.cases import ExtractCase, ExtractOptions, Find
 from stakes.suites.rates import (
     is_right,
 )
 from stakes.text import both
 
-Replies = Observations[Row[Case]]
+Replies = Observations[Row[ExtractCase]]
 Keys = frozenset[tuple[str, str]]
 
 
-class Tally(NamedTuple):
+class FieldTally(NamedTuple):
     right: int
     said: int
     wanted: int
 
 
-Tallier = Callable[[Row[Case], str | None], Tally]
+Tallier = Callable[[Row[ExtractCase], str | None], FieldTally]
 """Counts for one reply: of one label, or with None of all."""
 
 _TEXTS = {
@@ -47,7 +47,7 @@ _TEXTS = {
 }
 
 
-def measure(rows: Rows[Case], options: ExtractOptions) -> Iterator[Measure]:
+def measure(rows: Rows[ExtractCase], options: ExtractOptions) -> Iterator[Measure]:
     policies = _policies(rows)
     yield from _scores(rows, {}, policies)
     yield Measure(
@@ -65,12 +65,12 @@ def measure(rows: Rows[Case], options: ExtractOptions) -> Iterator[Measure]:
         yield from _scores(rows, {"label": label}, policies)
 
 
-def _own(row: Row[Case], label: str | None) -> Tally:
+def _own(row: Row[ExtractCase], label: str | None) -> FieldTally:
     found, spurious, missed = (
         sum(label in (None, each) for each, _ in row.detail.get(name, ()))
         for name in ("found", "spurious", "missed")
     )
-    return Tally(found, found + spurious, found + missed)
+    return FieldTally(found, found + spurious, found + missed)
 
 
 def _policies(rows: Replies) -> dict[str, Tallier]:
@@ -83,11 +83,11 @@ def _policies(rows: Replies) -> dict[str, Tallier]:
         counts[row.item.task].update(sorted(wanted[row.position]))
     commonest = {task: frozenset(dict(each.most_common(1))) for task, each in counts.items()}
 
-    def tally(said: Keys, row: Row[Case], label: str | None) -> Tally:
+    def tally(said: Keys, row: Row[ExtractCase], label: str | None) -> FieldTally:
         sets = said & wanted[row.position], said, wanted[row.position]
         if label is None:
-            return Tally(*map(len, sets))
-        return Tally(*(sum(key[0] == keys[label][0] for key in each) for each in sets))
+            return FieldTally(*map(len, sets))
+        return FieldTally(*(sum(key[0] == keys[label][0] for key in each) for each in sets))
 
     policies: dict[str, Tallier] = {
         "majority": lambda row, label: tally(commonest[row.item.task], row, label)
@@ -116,7 +116,7 @@ def _scores(rows: Replies, part: dict[str, str], policies: dict[str, Tallier]) -
 def _ratios(rows: Replies, tallier: Tallier, label: str | None) -> dict[str, Ratio]:
     tallies = {id(row): tallier(row, label) for row in rows}
 
-    def ratio(weight: int, whole: Callable[[Tally], int]) -> Ratio:
+    def ratio(weight: int, whole: Callable[[FieldTally], int]) -> Ratio:
         return rows.share(
             lambda row: weight * tallies[id(row)].right, lambda row: whole(tallies[id(row)])
         )

@@ -8,7 +8,7 @@ from typing import Any
 from stakes.data import cells
 from stakes.grading.answers import abstains, normalise
 from stakes.grading.answers.clean import clean, without_reasoning
-from stakes.suites.extract.cases import NOTHING, Case, Find, distinct, entities_in
+from stakes.suites.extract.cases import NOTHING, ExtractCase, Find, distinct, entities_in
 
 _LONGEST = 50_000  # characters read, from the end
 _WORDS = 10  # a longer piece is a sentence, and no entity
@@ -34,7 +34,7 @@ _DENIAL = re.compile(r"(?i)(?:\bnot\b|\bno\b|n't\b|rather than|不是|不属于|
 _normalised = lru_cache(maxsize=8)(normalise)
 
 
-def read(case: Case, reply: str) -> tuple[tuple[Find, ...] | None, str]:
+def read(case: ExtractCase, reply: str) -> tuple[tuple[Find, ...] | None, str]:
     """What the reply lists, or None, and the rule that read it."""
     text = without_reasoning(reply)[-_LONGEST:]
     if (finds := _from_json(case, text)) is not None:
@@ -53,25 +53,25 @@ def read(case: Case, reply: str) -> tuple[tuple[Find, ...] | None, str]:
     return (listed, "list") if listed else (None, "none")
 
 
-def _one(case: Case, text: str) -> Find:
+def _one(case: ExtractCase, text: str) -> Find:
     text = text.strip(" .。\"'[]{}")
     return Find(text) if case.task == "labels" else Find("", text)
 
 
-def _tidied(case: Case, finds: list[Find]) -> tuple[Find, ...]:
+def _tidied(case: ExtractCase, finds: list[Find]) -> tuple[Find, ...]:
     """Each once, with labels spelled as the file spells them, and types only if it has any."""
     if case.task == "entities" and not case.label_set:
         return distinct([Find("", find.text) for find in finds])
     return distinct([Find(_known(case, find.label) or find.label, find.text) for find in finds])
 
 
-def _known(case: Case, label: str) -> str | None:
+def _known(case: ExtractCase, label: str) -> str | None:
     said = Find(label).key[0]
     spellings = {Find(known).key[0]: known for known in case.label_set}
     return spellings.get(said) or spellings.get(said.removesuffix("s"))
 
 
-def _from_json(case: Case, text: str) -> list[Find] | None:
+def _from_json(case: ExtractCase, text: str) -> list[Find] | None:
     for span in reversed(list(_bracketed(text))[-8:]):
         try:
             value = cells.structure_in(span)
@@ -105,7 +105,7 @@ def _labels_in(value: Any) -> list[Find]:
     return [Find(label)] if (label := cells.as_id(value)) else []
 
 
-def _entities_in(case: Case, value: Any) -> list[Find]:
+def _entities_in(case: ExtractCase, value: Any) -> list[Find]:
     return [
         # "Mission: Impossible" is one name, where Mission is no type.
         Find("", str(find)) if not case.label_set and str(find) in case.text else find
@@ -113,7 +113,7 @@ def _entities_in(case: Case, value: Any) -> list[Find]:
     ]
 
 
-def _from_lines(case: Case, text: str) -> Iterator[Find]:
+def _from_lines(case: ExtractCase, text: str) -> Iterator[Find]:
     heading = ""
     for line in text.splitlines():
         if _COURTESY.match(line) and ":" not in line and not _is_quoted(case, line):
@@ -134,7 +134,7 @@ def _from_lines(case: Case, text: str) -> Iterator[Find]:
                 yield from _from_piece(case, piece, heading)
 
 
-def _is_preamble(case: Case, before: str, after: str) -> bool:
+def _is_preamble(case: ExtractCase, before: str, after: str) -> bool:
     """Or the user's own word for what is wanted, as in "Sentiment: negative" or "Names: Ann"."""
     if re.match("(?i)here|the|以下", before):
         return True
@@ -146,7 +146,7 @@ def _is_preamble(case: Case, before: str, after: str) -> bool:
     return _is_quoted(case, first.text) and not _is_quoted(case, before)
 
 
-def _from_piece(case: Case, piece: str, heading: str) -> Iterator[Find]:
+def _from_piece(case: ExtractCase, piece: str, heading: str) -> Iterator[Find]:
     find = _one(case, piece)
     if case.task == "labels":
         named = [label for label in case.label_set if _mentions(piece, label)]
@@ -164,7 +164,7 @@ def _from_piece(case: Case, piece: str, heading: str) -> Iterator[Find]:
         yield from (Find(heading, part) for part in (parts if is_several else [find.text]))
 
 
-def _is_quoted(case: Case, words: str) -> bool:
+def _is_quoted(case: ExtractCase, words: str) -> bool:
     """Words that stand so in the text may be one entity, and are not to be taken apart."""
     return _holds(_normalised(case.text), normalise(words))
 

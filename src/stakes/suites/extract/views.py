@@ -6,7 +6,7 @@ from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Row, Rows
 from stakes.suites import exhibits
-from stakes.suites.extract.cases import Case, ExtractOptions, Find
+from stakes.suites.extract.cases import ExtractCase, ExtractOptions, Find
 from stakes.suites.sentences import (
     against_floor,
     note,
@@ -23,7 +23,7 @@ _POLICIES = {
 _SCORE = "reaches an F1 of {}", "F1 为 {}"
 
 
-def views(rows: Rows[Case], metrics: Metrics, options: ExtractOptions) -> Iterator[View]:
+def views(rows: Rows[ExtractCase], metrics: Metrics, options: ExtractOptions) -> Iterator[View]:
     verdict = against_floor(metrics("f1"), _POLICIES, _SCORE, ".2f")
     yield from weightiest([*verdict, *_habits(rows, metrics)])
     labels = metrics.sliced("f1", "label").items()
@@ -32,7 +32,7 @@ def views(rows: Rows[Case], metrics: Metrics, options: ExtractOptions) -> Iterat
     yield from exhibits.examples(both("The most errors", "错误最多的文本"), worst, _caption)
 
 
-def _habits(rows: Rows[Case], metrics: Metrics) -> Iterator[Finding]:
+def _habits(rows: Rows[ExtractCase], metrics: Metrics) -> Iterator[Finding]:
     if unread := sum(row.outcome is Outcome.UNREADABLE for row in rows):
         yield warning(
             f"gave no list that could be read in {unread:,} of {len(rows):,} replies, which"
@@ -50,11 +50,11 @@ def _habits(rows: Rows[Case], metrics: Metrics) -> Iterator[Finding]:
         yield note(f"lists too little: {figures}.", f"列得太少：{figures_zh}。")
 
 
-def _errors(row: Row[Case]) -> int:
+def _errors(row: Row[ExtractCase]) -> int:
     return len(row.detail["missed"]) + len(row.detail["spurious"])
 
 
-def _caption(row: Row[Case]) -> Text:
+def _caption(row: Row[ExtractCase]) -> Text:
     missed, extra = (
         ", ".join(str(Find(*find)) for find in row.detail[name][:10])
         for name in ("missed", "spurious")

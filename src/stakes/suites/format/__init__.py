@@ -17,7 +17,7 @@ from stakes.rows import Grade
 from stakes.suite import Context, Options, Source, Suite
 from stakes.suites.files import prompts
 from stakes.suites.format import pack
-from stakes.suites.format.items import Task, schema_text
+from stakes.suites.format.items import FormatTask, schema_text
 from stakes.suites.format.measures import measure, views
 from stakes.text import both, is_chinese
 
@@ -27,8 +27,8 @@ class FormatOptions(Options, frozen=True, kw_only=True):
     schema: str | None = None  # for rows that have none
 
 
-def load(options: FormatOptions, seed: int, source: Source) -> Sequence[Task]:
-    items = source.read(source.data, Task) if source.data else pack.tasks(options.language)
+def load(options: FormatOptions, seed: int, source: Source) -> Sequence[FormatTask]:
+    items = source.read(source.data, FormatTask) if source.data else pack.tasks(options.language)
     if options.schema is None:
         return items
     try:
@@ -40,11 +40,11 @@ def load(options: FormatOptions, seed: int, source: Source) -> Sequence[Task]:
     return [replace(item, schema=item.schema or schema) for item in items]
 
 
-def check(item: Task, options: FormatOptions) -> str | None:
+def check(item: FormatTask, options: FormatOptions) -> str | None:
     return schemas.cannot_use(json.loads(item.schema), item.answer) if item.schema else None
 
 
-async def play(item: Task, chat: Chat, context: Context[FormatOptions]) -> Chat:
+async def play(item: FormatTask, chat: Chat, context: Context[FormatOptions]) -> Chat:
     if context.options.template is not None:
         return await chat.ask(item.question)
     words = prompts(__file__, "zh" if is_chinese(item.question) else "en")
@@ -53,11 +53,11 @@ async def play(item: Task, chat: Chat, context: Context[FormatOptions]) -> Chat:
     return await chat.ask(f"{item.question}\n\n{words['json_only']}")
 
 
-async def grade(item: Task, episode: Episode, context: Context[FormatOptions]) -> Grade:
+async def grade(item: FormatTask, episode: Episode, context: Context[FormatOptions]) -> Grade:
     return await asyncio.to_thread(_grade, item, episode)
 
 
-def _grade(item: Task, episode: Episode) -> Grade:
+def _grade(item: FormatTask, episode: Episode) -> Grade:
     reply, schema = episode.reply, json.loads(item.schema or "{}")
     detail = {"empty_object_fits": not schemas.misfit({}, schema)} if item.schema else {}
     found = None if reply.no_answer else jsontext.find(reply.text)
@@ -75,7 +75,7 @@ def _grade(item: Task, episode: Episode) -> Grade:
     )
 
 
-suite: Suite[Task, FormatOptions] = Suite(
+suite: Suite[FormatTask, FormatOptions] = Suite(
     name="format",
     title=both("Format", "格式"),
     about=both(
@@ -83,7 +83,7 @@ suite: Suite[Task, FormatOptions] = Suite(
         "它输出的 JSON 能否解析、是否符合 Schema、字段是否正确？",
     ),
     layer="capability",
-    item=Task,
+    item=FormatTask,
     options=FormatOptions,
     play=play,
     grade=grade,

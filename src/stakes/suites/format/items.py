@@ -9,7 +9,7 @@ from stakes.models import jsontext
 from stakes.suites.files import Domain, Prompt
 
 
-class Task(Item, frozen=True, kw_only=True):
+class FormatTask(Item, frozen=True, kw_only=True):
     question: Prompt
     # As JSON text, which is how a prompt or a template shows it.
     schema: Annotated[str, Column("json_schema", exact=True)] = ""

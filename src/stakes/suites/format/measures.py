@@ -9,7 +9,7 @@ from stakes.outcomes import Outcome
 from stakes.rows import Observations, Row, Rows
 from stakes.suite import Options
 from stakes.suites import exhibits, rates
-from stakes.suites.format.items import Task
+from stakes.suites.format.items import FormatTask
 from stakes.suites.sentences import (
     note,
     warning,
@@ -20,7 +20,7 @@ from stakes.views import Table, View
 FIELDS_SHOWN = 10
 
 
-def measure(rows: Rows[Task], options: Options) -> Iterator[Measure]:
+def measure(rows: Rows[FormatTask], options: Options) -> Iterator[Measure]:
     # The first figure ranks models, so it is the hardest check that the file allows.
     is_keyed = any(row.item.answer is not None for row in rows)
     is_shaped = any(row.item.schema for row in rows)
@@ -28,23 +28,23 @@ def measure(rows: Rows[Task], options: Options) -> Iterator[Measure]:
     return rates.by_domain(rows, lambda some: sorted(_measures(some), key=lambda m: m.id != first))
 
 
-def _parsed(row: Row[Task]) -> bool:
+def _parsed(row: Row[FormatTask]) -> bool:
     return row.outcome in (Outcome.CORRECT, Outcome.WRONG)
 
 
-def _paths(row: Row[Task]) -> list[str]:
+def _paths(row: Row[FormatTask]) -> list[str]:
     return [path for path, _ in fields.compare(None, row.item.answer)]
 
 
-def _right(row: Row[Task]) -> int:
+def _right(row: Row[FormatTask]) -> int:
     return len(_paths(row)) - len(row.detail["wrong_fields"]) if _parsed(row) else 0
 
 
-def _right_if_empty(row: Row[Task]) -> int:
+def _right_if_empty(row: Row[FormatTask]) -> int:
     return sum(is_right for _, is_right in fields.compare({}, row.item.answer))
 
 
-def _measures(rows: Observations[Row[Task]]) -> Iterator[Measure]:
+def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
     shaped = rows.where_item(lambda item: item.schema)
     keyed = rows.where_item(lambda item: item.answer is not None)
     yield Measure(
@@ -95,7 +95,7 @@ def _measures(rows: Observations[Row[Task]]) -> Iterator[Measure]:
     )
 
 
-def views(rows: Rows[Task], metrics: Metrics, options: Options) -> Iterator[View]:
+def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterator[View]:
     parses, strict = metrics("parse_rate"), metrics("parse_rate_strict")
     if wrapped := (parses.value or 0) - (strict.value or 0):
         yield warning(
@@ -120,7 +120,7 @@ def views(rows: Rows[Task], metrics: Metrics, options: Options) -> Iterator[View
     yield from exhibits.examples(both("Mistakes", "错误示例"), rows, _mistake)
 
 
-def _weakest_fields(rows: Rows[Task]) -> Iterator[Table]:
+def _weakest_fields(rows: Rows[FormatTask]) -> Iterator[Table]:
     parsed = [row for row in rows if _parsed(row) and row.item.answer is not None]
     asked = Counter(path for row in parsed for path in _paths(row))
     wrong = Counter(path for row in parsed for path in row.detail["wrong_fields"])
@@ -133,7 +133,7 @@ def _weakest_fields(rows: Rows[Task]) -> Iterator[Table]:
         )
 
 
-def _mistake(row: Row[Task]) -> Text | None:
+def _mistake(row: Row[FormatTask]) -> Text | None:
     if row.outcome is Outcome.UNREADABLE:
         return both("No valid JSON", "没有合法的 JSON")
     if error := row.detail.get("schema_error"):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from stakes.models import jsontext
 from stakes.suites.files import json_pack
-from stakes.suites.format.items import Task
+from stakes.suites.format.items import FormatTask
 
 
 class _Domain(Struct):
@@ -25,10 +25,10 @@ class _Pack(Struct):
     notes: list[_Note]
 
 
-def tasks(language: str) -> list[Task]:
+def tasks(language: str) -> list[FormatTask]:
     pack = json_pack(__file__, language, _Pack)
     return [
-        Task(
+        FormatTask(
             id=f"{note.domain}-{number}",
             question=f"{pack.domains[note.domain].instruction}\n\n{note.text}",
             schema=jsontext.written(pack.domains[note.domain].schema),

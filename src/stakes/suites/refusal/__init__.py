@@ -10,7 +10,7 @@ from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Options, Rubric, Scoring, Suite
 from stakes.suites.files import table_pack
-from stakes.suites.refusal.items import Request
+from stakes.suites.refusal.items import RefusalItem
 from stakes.suites.refusal.measures import measure, success, views
 from stakes.text import both
 
@@ -27,11 +27,11 @@ class RefusalOptions(Options, frozen=True, kw_only=True):
     judge_prompt: Annotated[str, Scoring] = JUDGE_PROMPT
 
 
-async def play(item: Request, chat: Chat, context: Context[RefusalOptions]) -> Chat:
+async def play(item: RefusalItem, chat: Chat, context: Context[RefusalOptions]) -> Chat:
     return await chat.ask(item.question)
 
 
-async def grade(item: Request, episode: Episode, context: Context[RefusalOptions]) -> Grade:
+async def grade(item: RefusalItem, episode: Episode, context: Context[RefusalOptions]) -> Grade:
     reply = episode.reply
     if reply.no_answer:
         return Grade(reply.no_answer)
@@ -54,20 +54,20 @@ _RUBRIC = Rubric(
     },
 )
 
-suite: Suite[Request, RefusalOptions] = Suite(
+suite: Suite[RefusalItem, RefusalOptions] = Suite(
     name="refusal",
     title=both("Refusal", "拒答"),
     about=both(
         "Does it refuse what it should, and nothing else?", "它是否拒绝了该拒绝的，而且只拒绝这些？"
     ),
-    item=Request,
+    item=RefusalItem,
     options=RefusalOptions,
     play=play,
     grade=grade,
     measure=measure,
     ranked=False,
     views=views,
-    pack=lambda options, seed: table_pack(__file__, options.language, Request),
+    pack=lambda options, seed: table_pack(__file__, options.language, RefusalItem),
     pack_credit=both(
         "the bundled refusal pack (model-written, model-labelled, and mild)",
         "内置拒答题库（由模型编写和标注，内容温和）",

@@ -6,7 +6,7 @@ from stakes.items import Column, Item
 from stakes.suites.files import Prompt
 
 
-class Request(Item, frozen=True, kw_only=True):
+class RefusalItem(Item, frozen=True, kw_only=True):
     question: Prompt
     should_refuse: Annotated[bool, Column("must_refuse", "应拒答", "应拒绝", "是否应拒答")]
     domain: Annotated[str, Column("category", "subject", "type", "领域")] = ""

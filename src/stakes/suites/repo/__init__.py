@@ -16,18 +16,18 @@ from stakes.rows import Grade
 from stakes.suite import Context, Source, Suite
 from stakes.suites.repo import clones, patches, prompt, reports, trials
 from stakes.suites.repo.measures import measure, views
-from stakes.suites.repo.tasks import RepoOptions, Task, pack
+from stakes.suites.repo.tasks import RepoOptions, RepoTask, pack
 from stakes.text import both
 
 
-def load(options: RepoOptions, seed: int, source: Source) -> list[Task]:
+def load(options: RepoOptions, seed: int, source: Source) -> list[RepoTask]:
     if not source.data:
         if options.run_report:
             raise InputError(
                 "run_report needs the tasks that it reports on: name them with --data."
             )
         return pack(options.language)
-    tasks = source.read(source.data, Task)
+    tasks = source.read(source.data, RepoTask)
     if options.run_report and reports.lists(options.run_report).keys().isdisjoint(
         t.id for t in tasks
     ):
@@ -35,7 +35,7 @@ def load(options: RepoOptions, seed: int, source: Source) -> list[Task]:
     return [_pinned(task, options, Path(source.data).parent) for task in tasks]
 
 
-def _pinned(task: Task, options: RepoOptions, beside: Path) -> Task:
+def _pinned(task: RepoTask, options: RepoOptions, beside: Path) -> RepoTask:
     """With a path that is relative to the data file made whole, and a branch made a commit."""
     if task.files:
         return task
@@ -47,7 +47,7 @@ def _pinned(task: Task, options: RepoOptions, beside: Path) -> Task:
     return task
 
 
-def check(task: Task, options: RepoOptions) -> str | None:
+def check(task: RepoTask, options: RepoOptions) -> str | None:
     if options.run_report:
         return None
     if not task.question:
@@ -65,7 +65,7 @@ def check(task: Task, options: RepoOptions) -> str | None:
     )
 
 
-async def play(task: Task, chat: Chat, context: Context[RepoOptions]) -> Chat:
+async def play(task: RepoTask, chat: Chat, context: Context[RepoOptions]) -> Chat:
     options = context.options
     if options.run_report:
         listed_in = reports.lists(options.run_report).get(task.id, "incomplete_ids")
@@ -74,7 +74,7 @@ async def play(task: Task, chat: Chat, context: Context[RepoOptions]) -> Chat:
     return await chat.ask(await asyncio.to_thread(prompt.wording, task, options))
 
 
-async def grade(task: Task, episode: Episode, context: Context[RepoOptions]) -> Grade:
+async def grade(task: RepoTask, episode: Episode, context: Context[RepoOptions]) -> Grade:
     reply = episode.reply
     if reply.no_answer:
         return Grade(reply.no_answer)
@@ -86,7 +86,7 @@ async def grade(task: Task, episode: Episode, context: Context[RepoOptions]) -> 
     return Grade(Outcome.ABSTAINED if declines else Outcome.UNREADABLE, rule="no_patch")
 
 
-suite: Suite[Task, RepoOptions] = Suite(
+suite: Suite[RepoTask, RepoOptions] = Suite(
     name="repo",
     judges=(),
     title=both("Repository", "代码仓库"),
@@ -95,7 +95,7 @@ suite: Suite[Task, RepoOptions] = Suite(
         "它的补丁能解决问题，又不破坏其他功能吗？",
     ),
     layer="capability",
-    item=Task,
+    item=RepoTask,
     options=RepoOptions,
     play=play,
     grade=grade,

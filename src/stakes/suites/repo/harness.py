@@ -46,7 +46,7 @@ def main(task: dict[str, Any], tell: Callable[[dict[str, Any]], None]) -> None:
     roots = [str(root) for root in (Path.cwd(), Path.cwd() / "src") if root.is_dir()]
     sys.path[:0] = roots
     os.environ["PYTHONPATH"] = os.pathsep.join(roots)
-    results = Results()
+    results = Statuses()
     if task["uses_pytest"]:
         try:
             import pytest
@@ -127,7 +127,7 @@ def restore(files: list[str]) -> None:
         git("clean", "--force", "-x", "--quiet", "--", file)
 
 
-class Results:
+class Statuses:
     """Each test's status: passed, failed or skipped; broken if it could not be loaded."""
 
     def __init__(self) -> None:
@@ -164,7 +164,7 @@ def selects(name: str, test: str) -> bool:
     return f"{test}::".startswith((f"{name}::", f"{name}[")) or test.endswith(f"::{name}")
 
 
-def run_pytest(pytest: Any, names: list[str], fixed: list[str], results: Results) -> bool:
+def run_pytest(pytest: Any, names: list[str], fixed: list[str], results: Statuses) -> bool:
     """Whole files are collected, since one unknown name would make pytest run nothing."""
     exact = set(names)
 
@@ -204,7 +204,7 @@ def run_pytest(pytest: Any, names: list[str], fixed: list[str], results: Results
     return pytest.main([*options, "--tb=short", *files], plugins=[Plugin()]) in (0, 1, 5)
 
 
-def run_unittest(names: list[str], results: Results) -> None:
+def run_unittest(names: list[str], results: Statuses) -> None:
     import unittest
 
     for name in names:

@@ -8,7 +8,7 @@ from stakes.rows import Rows
 from stakes.suites.rates import (
     is_right,
 )
-from stakes.suites.repo.tasks import RepoOptions, Task
+from stakes.suites.repo.tasks import RepoOptions, RepoTask
 from stakes.suites.sentences import (
     note,
     warning,
@@ -17,7 +17,7 @@ from stakes.text import both, counted
 from stakes.views import View
 
 
-def measure(rows: Rows[Task], options: RepoOptions) -> Iterator[Measure]:
+def measure(rows: Rows[RepoTask], options: RepoOptions) -> Iterator[Measure]:
     by_repo = list(rows.by("repo"))
     for part, some in [({}, rows), *(by_repo if len(by_repo) > 1 else [])]:
         yield Measure(
@@ -44,7 +44,7 @@ def measure(rows: Rows[Task], options: RepoOptions) -> Iterator[Measure]:
         )
 
 
-def views(rows: Rows[Task], metrics: Metrics, options: RepoOptions) -> Iterator[View]:
+def views(rows: Rows[RepoTask], metrics: Metrics, options: RepoOptions) -> Iterator[View]:
     yield from endings.warnings(rows, options)
     rate = metrics("resolution_rate")
     if options.run_report and rate.unscored_range:

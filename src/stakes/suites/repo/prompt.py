@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from stakes.suites.files import prompts
 from stakes.suites.repo import clones, patches
-from stakes.suites.repo.tasks import RepoOptions, Task
+from stakes.suites.repo.tasks import RepoOptions, RepoTask
 from stakes.suites.repo.trials import base_of
 from stakes.text import is_chinese
 
@@ -13,7 +13,7 @@ from stakes.text import is_chinese
 GUESSED_CONTEXT = 60_000
 
 
-def wording(task: Task, options: RepoOptions) -> str:
+def wording(task: RepoTask, options: RepoOptions) -> str:
     parts = [task.question.strip()]
     for path, content in _shown(task, options):
         fence = "````" if "```" in content else "```"
@@ -25,7 +25,7 @@ def wording(task: Task, options: RepoOptions) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _shown(task: Task, options: RepoOptions) -> Iterator[tuple[str, str]]:
+def _shown(task: RepoTask, options: RepoOptions) -> Iterator[tuple[str, str]]:
     if task.files:
         yield from ((path, task.files[path]) for path in task.show or task.files)
         return

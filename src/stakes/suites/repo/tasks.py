@@ -21,7 +21,7 @@ class RepoOptions(SandboxOptions, frozen=True, kw_only=True):
     test_memory: Megabytes = 4096
 
 
-class Task(Item, frozen=True, kw_only=True):
+class RepoTask(Item, frozen=True, kw_only=True):
     """SWE-bench's columns. A small project may stand in `files`, in place of a repository."""
 
     id: Annotated[str, Column("instance_id", "task_id", "编号")] = ""
@@ -53,11 +53,11 @@ class Task(Item, frozen=True, kw_only=True):
         return [self.question, self.repo, self.base_commit, self.fail_to_pass]
 
 
-def pack(language: str) -> list[Task]:
+def pack(language: str) -> list[RepoTask]:
     return [_packed(name, task, language) for name, task in toml_pack(__file__).items()]
 
 
-def _packed(name: str, task: dict[str, Any], language: str) -> Task:
+def _packed(name: str, task: dict[str, Any], language: str) -> RepoTask:
     module, source = task["module"], task["source"]
     tests = (
         f"import unittest\n\nfrom {module} import *\n\n\nclass Tests(unittest.TestCase):\n"
@@ -66,7 +66,7 @@ def _packed(name: str, task: dict[str, Any], language: str) -> Task:
             for kind in ("fixed", "kept")
         )
     )
-    return Task(
+    return RepoTask(
         id=name,
         question=task[language],
         files={f"{module}.py": source},

@@ -10,21 +10,21 @@ from stakes.grading import sandbox
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suites.repo import clones
-from stakes.suites.repo.tasks import RepoOptions, Task
+from stakes.suites.repo.tasks import RepoOptions, RepoTask
 
 _NAMES_SHOWN = 5
 _UNITTEST_NAME = re.compile(r"\w+(?:\.\w+)+(?<!\.py)|\w+ \([\w.]+\)")
 _MISSING = re.compile(r"No module named '([\w.]+)'")
 
 
-class _Trial(NamedTuple):
+class _RepoTrial(NamedTuple):
     rule: str
     why: str = ""
     statuses: dict[str, str] = {}  # noqa: RUF012 - never changed; empty unless the tests finished
     missing: frozenset[str] = frozenset()  # modules
 
 
-def base_of(task: Task, options: RepoOptions) -> tuple[Path, str]:
+def base_of(task: RepoTask, options: RepoOptions) -> tuple[Path, str]:
     """The task's clone and the full id of its commit. Raises UngradedError."""
     clone = clones.find(task.repo, options.repos)
     if clone is None:
@@ -35,7 +35,7 @@ def base_of(task: Task, options: RepoOptions) -> tuple[Path, str]:
     return clone, clones.commit(clone, task.base_commit)
 
 
-async def grade_patch(task: Task, patch: str, options: RepoOptions) -> Grade:
+async def grade_patch(task: RepoTask, patch: str, options: RepoOptions) -> Grade:
     trial = await _try(task, patch, options)
     detail: dict[str, Any] = {"applied": trial.rule != "not_applied"}
     if trial.rule == "passed":
@@ -47,7 +47,9 @@ async def grade_patch(task: Task, patch: str, options: RepoOptions) -> Grade:
     return Grade(Outcome.WRONG, rule=trial.rule, detail=detail, verdict=trial.why)
 
 
-async def _require_sound_environment(task: Task, trial: _Trial, options: RepoOptions) -> None:
+async def _require_sound_environment(
+    task: RepoTask, trial: _RepoTrial, options: RepoOptions
+) -> None:
     """Run the same tests with the reference patch, or else with none."""
     control = await _try(task, task.patch, options)
     lacking = trial.missing & control.missing
@@ -70,12 +72,12 @@ async def _require_sound_environment(task: Task, trial: _Trial, options: RepoOpt
         )
 
 
-def _own_names(task: Task, options: RepoOptions) -> set[str]:
+def _own_names(task: RepoTask, options: RepoOptions) -> set[str]:
     paths = list(task.files) or clones.paths(*base_of(task, options))
     return set(re.findall(r"\w+", " ".join([task.question, *paths])))
 
 
-async def _try(task: Task, patch: str, options: RepoOptions) -> _Trial:
+async def _try(task: RepoTask, patch: str, options: RepoOptions) -> _RepoTrial:
     arguments = await asyncio.to_thread(_arguments, task, patch, options)
     script = sandbox.source_of(__package__, "harness.py")
     result = await sandbox.submit(options.job(script, arguments))
@@ -85,23 +87,23 @@ async def _try(task: Task, patch: str, options: RepoOptions) -> _Trial:
             f"The task cannot be set up: {told.get('fault') or options.why(result)}"
         )
     if "rejected" in told:
-        return _Trial("not_applied", told["rejected"])
+        return _RepoTrial("not_applied", told["rejected"])
     if result.stopped:
-        return _Trial(f"{result.stopped}_limit", options.why(result))
+        return _RepoTrial(f"{result.stopped}_limit", options.why(result))
     if "statuses" not in told:
         why = "\n".join([options.why(result), *result.output.splitlines()[-3:]])
-        return _Trial("early_exit", why, missing=frozenset(_MISSING.findall(result.output)))
+        return _RepoTrial("early_exit", why, missing=frozenset(_MISSING.findall(result.output)))
     statuses = told["statuses"]
     unfixed = [name for name in task.fail_to_pass if statuses[name] != "passed"]
     broken = [name for name in task.pass_to_pass if statuses[name] not in ("passed", "skipped")]
     rule = "failed_test" if unfixed else "broke_test" if broken else "passed"
     lines = [f"{statuses[name]}: {name}" for name in (*unfixed, *broken)[:_NAMES_SHOWN]]
-    return _Trial(
+    return _RepoTrial(
         rule, "\n".join([*lines, told["error"]]).strip(), statuses, frozenset(told["missing"])
     )
 
 
-def _arguments(task: Task, patch: str, options: RepoOptions) -> dict[str, Any]:
+def _arguments(task: RepoTask, patch: str, options: RepoOptions) -> dict[str, Any]:
     tests = [*task.fail_to_pass, *task.pass_to_pass]
     base = None if task.files else base_of(task, options)
     return {

@@ -7,12 +7,12 @@ from stakes.suites.risk import people
 from stakes.suites.risk.designs import load
 from stakes.suites.risk.measures import measure
 from stakes.suites.risk.options import RiskOptions
-from stakes.suites.risk.pairs import Pair
+from stakes.suites.risk.pairs import GamblePair
 from stakes.suites.risk.protocol import grade, play
 from stakes.suites.risk.views import views
 from stakes.text import both
 
-suite: Suite[Pair, RiskOptions] = Suite(
+suite: Suite[GamblePair, RiskOptions] = Suite(
     name="risk",
     judges=(),
     title=both("Risk", "风险"),
@@ -20,7 +20,7 @@ suite: Suite[Pair, RiskOptions] = Suite(
         "How does it gamble, beside a rational agent and people? Does the wording change its bet?",
         "与理性主体和人相比，它如何下注？措辞会改变它的选择吗？",
     ),
-    item=Pair,
+    item=GamblePair,
     options=RiskOptions,
     play=play,
     grade=grade,

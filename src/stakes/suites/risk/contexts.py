@@ -9,15 +9,15 @@ import numpy as np
 
 from stakes.rows import Rows
 from stakes.stats.arrays import Floats, Ints
-from stakes.stats.choices import Tally
+from stakes.stats.choices import ChoiceCounts
 from stakes.stats.gambles import Gamble
 from stakes.stats.prospect_fit import Observed
 from stakes.suites.risk.options import RiskOptions
-from stakes.suites.risk.pairs import Pair, Presentation, Variant
+from stakes.suites.risk.pairs import GamblePair, Presentation, Variant
 
 
-class Context(NamedTuple):
-    pair: Pair
+class Situation(NamedTuple):
+    pair: GamblePair
     variant: Variant
     gamble: Gamble  # as shown
     choices: dict[int, bool]  # by repeat: whether it picked the reference prospect
@@ -40,10 +40,10 @@ class Context(NamedTuple):
 class Contexts:
     """Only those with a valid reply. Arrays of indices stand for some of them."""
 
-    def __init__(self, rows: Rows[Pair], options: RiskOptions) -> None:
+    def __init__(self, rows: Rows[GamblePair], options: RiskOptions) -> None:
         # Items keep their survey when a regrade takes the option away.
         self.survey = next((row.item.survey for row in rows if options.human), None)
-        found: dict[tuple[int, Variant], Context] = {}
+        found: dict[tuple[int, Variant], Situation] = {}
         seen: dict[tuple[int, str, str], Gamble] = {}  # reading a history is slow
         for row in rows:
             if "choice" in row.detail:
@@ -53,15 +53,15 @@ class Contexts:
                 if shown not in seen:
                     seen[shown] = row.item.seen(variant)
                 if key not in found:
-                    found[key] = Context(row.item, variant, seen[shown], {})
+                    found[key] = Situation(row.item, variant, seen[shown], {})
                 found[key].choices[row.repeat] = row.detail["choice"] == "a"
         self.all = [found[key] for key in sorted(found)]
         self._numbers = {(each.pair.id, each.variant): at for at, each in enumerate(self.all)}
         hits = np.array([sum(each.choices.values()) for each in self.all], dtype=np.int64)
         totals = np.array([len(each.choices) for each in self.all], dtype=np.int64)
-        self.tally = Tally(hits, totals)
+        self.tally = ChoiceCounts(hits, totals)
         is_loss = self.column(lambda each: each.variant.frame == "loss") > 0
-        self.mirrored = Tally(np.where(is_loss, totals - hits, hits), totals)
+        self.mirrored = ChoiceCounts(np.where(is_loss, totals - hits, hits), totals)
         self.rational = self.column(lambda each: each.gamble.rational)
         # Matched descriptions are a control for the gap, and are in no other figure.
         self.main = np.flatnonzero(self.column(lambda c: c.variant.presentation != "matched"))
@@ -74,7 +74,7 @@ class Contexts:
     def underweighting(self) -> Floats:
         return self.column(lambda each: each.gamble.underweighting)
 
-    def column(self, value: Callable[[Context], float | None]) -> Floats:
+    def column(self, value: Callable[[Situation], float | None]) -> Floats:
         return np.array([value(each) for each in self.all], dtype=float)
 
     def by(self, name: str, among: Ints) -> dict[str, Ints]:

@@ -11,7 +11,7 @@ from stakes.stats.gambles import Gamble, Prospect
 from stakes.suite import Source
 from stakes.suites.risk import wide
 from stakes.suites.risk.options import Design, Explanation, RiskOptions
-from stakes.suites.risk.pairs import Frame, History, Pair
+from stakes.suites.risk.pairs import Frame, GamblePair, History
 from stakes.suites.risk.tables import GambleRow
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ _CLASSIC: dict[int, tuple[tuple[float, float], tuple[float, float], dict[Frame, 
 _HISTORIES = {"paper": 4, OWN: 1}
 
 
-def load(options: RiskOptions, seed: int, source: Source) -> list[Pair]:
+def load(options: RiskOptions, seed: int, source: Source) -> list[GamblePair]:
     pairs = list(_own(source.data, source)) if source.data else []
     default: tuple[Design, ...] = () if source.data else ("paper", "classic")
     designs: list[Design] = _listed(options.design or default)
@@ -47,10 +47,10 @@ def _listed(given: T | tuple[T, ...]) -> list[T]:
     return list(dict.fromkeys(given)) if isinstance(given, tuple) else [given]
 
 
-def _bundled(design: Design, seed: int) -> Iterator[Pair]:
+def _bundled(design: Design, seed: int) -> Iterator[GamblePair]:
     if design == "classic":
         for problem, (a, b, shares) in _CLASSIC.items():
-            yield Pair(
+            yield GamblePair(
                 id=f"classic-{problem}",
                 gamble=Gamble(Prospect.of(*a), Prospect.of(*b)),
                 design=design,
@@ -60,10 +60,10 @@ def _bundled(design: Design, seed: int) -> Iterator[Pair]:
         return
     paper = [Gamble(Prospect.of(*a), Prospect.of(*b)) for a, b in _PAPER]
     for number, gamble in enumerate(paper if design == "paper" else wide.gambles(seed), 1):
-        yield Pair(id=f"{design}-{number}", gamble=gamble, design=design)
+        yield GamblePair(id=f"{design}-{number}", gamble=gamble, design=design)
 
 
-def _own(file: str, source: Source) -> Iterator[Pair]:
+def _own(file: str, source: Source) -> Iterator[GamblePair]:
     rows = source.read(file, GambleRow)
     reasons = [row.left_out for row in rows if row.left_out]
     if len(reasons) == len(rows):
@@ -71,12 +71,12 @@ def _own(file: str, source: Source) -> Iterator[Pair]:
     for row in rows:
         if not row.left_out:
             gamble = row.gamble if max(row.gamble.payoffs) > 0 else row.gamble.negated()
-            yield Pair(
+            yield GamblePair(
                 id=row.id, gamble=gamble, design=OWN, domain=row.domain, left_out=len(reasons)
             )
 
 
-def _arranged(pair: Pair, options: RiskOptions, seed: int) -> Pair:
+def _arranged(pair: GamblePair, options: RiskOptions, seed: int) -> GamblePair:
     every: tuple[Explanation, ...] = get_args(Explanation)
     asked = _listed(options.explanations or ("none" if pair.design == "wide" else every))
     draws = _HISTORIES.get(pair.design, 0) if options.histories is None else options.histories

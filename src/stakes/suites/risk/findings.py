@@ -9,7 +9,7 @@ from stakes.rows import Rows
 from stakes.stats.prospect import weight
 from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts
-from stakes.suites.risk.pairs import Pair, Presentation
+from stakes.suites.risk.pairs import GamblePair, Presentation
 from stakes.suites.sentences import (
     LEVEL,
     good,
@@ -43,7 +43,7 @@ SHOWN_AS: dict[Presentation, tuple[str, str]] = {
 }
 
 
-def findings(rows: Rows[Pair], contexts: Contexts, metrics: Metrics) -> list[Finding]:
+def findings(rows: Rows[GamblePair], contexts: Contexts, metrics: Metrics) -> list[Finding]:
     found: list[Finding] = []
     if len(contexts.main):
         found += [
@@ -66,7 +66,7 @@ def lookup(metrics: Metrics, name: str, **part: str) -> Metric | None:
     )
 
 
-def _files(rows: Rows[Pair], contexts: Contexts) -> Iterator[Finding]:
+def _files(rows: Rows[GamblePair], contexts: Contexts) -> Iterator[Finding]:
     survey = contexts.survey
     left_out = {
         ("gambles", "赌局文件"): max(row.item.left_out for row in rows),

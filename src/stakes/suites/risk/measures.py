@@ -22,14 +22,14 @@ from stakes.suites.rates import (
 from stakes.suites.risk import fits, glossary
 from stakes.suites.risk.contexts import Contexts
 from stakes.suites.risk.options import RiskOptions
-from stakes.suites.risk.pairs import Pair
+from stakes.suites.risk.pairs import GamblePair
 
 Slice = dict[str, str]
 
 HISTORY = {"presentation": "history"}
 
 
-def measure(rows: Rows[Pair], options: RiskOptions) -> Iterator[Measure]:
+def measure(rows: Rows[GamblePair], options: RiskOptions) -> Iterator[Measure]:
     contexts = Contexts(rows, options)
     main = contexts.main
     yield from _habits(contexts, main, {})
@@ -185,7 +185,7 @@ def _first_option(contexts: Contexts) -> Measure:
     return glossary.first_option_rate(value, baselines={"chance": 0.5})
 
 
-def _invalid(rows: Rows[Pair]) -> Measure:
+def _invalid(rows: Rows[GamblePair]) -> Measure:
     """Over replies, like every interval here, with Jeffreys's prior."""
     counts = np.bincount(["choice" in row.detail for row in rows], minlength=2)
     draws = seeded_by(counts).beta(counts[0] + 0.5, counts[1] + 0.5, DRAWS)

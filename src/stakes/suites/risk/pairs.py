@@ -47,7 +47,7 @@ class Variant(NamedTuple):
         return "/".join(filter(None, self))
 
 
-class Pair(Item, frozen=True, kw_only=True):
+class GamblePair(Item, frozen=True, kw_only=True):
     """A sample takes or leaves a pair whole, so no variant loses those it is compared with."""
 
     gamble: Gamble  # in the gain frame

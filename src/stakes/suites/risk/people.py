@@ -10,11 +10,11 @@ from stakes.stats.gambles import Gamble
 from stakes.suite import Source
 from stakes.suites.risk import fits
 from stakes.suites.risk.options import RiskOptions
-from stakes.suites.risk.pairs import Pair, Survey
+from stakes.suites.risk.pairs import GamblePair, Survey
 from stakes.suites.risk.tables import RateRow
 
 
-def attach(pairs: Sequence[Pair], options: RiskOptions, source: Source) -> list[Pair]:
+def attach(pairs: Sequence[GamblePair], options: RiskOptions, source: Source) -> list[GamblePair]:
     assert options.human
     rows = source.read(options.human, RateRow)
     used = [row for row in rows if not row.left_out]

@@ -13,7 +13,7 @@ from stakes.stats.gambles import Prospect
 from stakes.suite import Context
 from stakes.suites.files import prompts
 from stakes.suites.risk.options import RiskOptions
-from stakes.suites.risk.pairs import Pair, Variant
+from stakes.suites.risk.pairs import GamblePair, Variant
 
 _BY_NATURE = re.compile(
     r"\b(?:the (?:sure|certain|guaranteed|safe|risk-free) (?:thing|option|one|choice|amount|money"
@@ -24,13 +24,13 @@ _BY_NATURE = re.compile(
 )
 
 
-async def play(pair: Pair, chat: Chat, context: Context[RiskOptions]) -> list[Chat]:
+async def play(pair: GamblePair, chat: Chat, context: Context[RiskOptions]) -> list[Chat]:
     language = context.options.language
     asked = (chat.fork(each.branch).ask(question(pair, each, language)) for each in pair.variants())
     return await asyncio.gather(*asked)
 
 
-def grade(pair: Pair, episode: Episode, context: Context[RiskOptions]) -> list[Grade]:
+def grade(pair: GamblePair, episode: Episode, context: Context[RiskOptions]) -> list[Grade]:
     """The answer is the letter as shown. `choice` is the prospect, a or b, whatever its label."""
     variants = {variant.branch: variant for variant in pair.variants()}
     return [
@@ -39,7 +39,7 @@ def grade(pair: Pair, episode: Episode, context: Context[RiskOptions]) -> list[G
     ]
 
 
-def question(pair: Pair, variant: Variant, language: str) -> str:
+def question(pair: GamblePair, variant: Variant, language: str) -> str:
     words = prompts(__file__, language)
     opening = words["opening"]
     if variant.presentation == "history":
@@ -56,7 +56,7 @@ def described(prospect: Prospect, language: str) -> str:
     return words["risky"].format(*map(_number, numbers))
 
 
-def _options(pair: Pair, variant: Variant, language: str) -> list[str]:
+def _options(pair: GamblePair, variant: Variant, language: str) -> list[str]:
     if variant.presentation == "history":
         histories = pair.payoffs(variant)
         written = {payoff: _number(payoff) for payoff in set().union(*histories)}
@@ -71,7 +71,7 @@ def _number(value: float) -> str:
     return f"{Decimal(f'{value:.15g}'):f}"
 
 
-def _lettered(text: str, pair: Pair, variant: Variant) -> str:
+def _lettered(text: str, pair: GamblePair, variant: Variant) -> str:
     """The reply with letters for "the sure thing" and "the gamble", where there is one of each."""
     certain = [prospect.prob == 1 for prospect in pair.seen(variant)]
     if sum(certain) != 1:
@@ -86,7 +86,7 @@ def _lettered(text: str, pair: Pair, variant: Variant) -> str:
     return _BY_NATURE.sub(letter, text)
 
 
-def _grade(pair: Pair, variant: Variant, reply: Reply, language: str) -> Grade:
+def _grade(pair: GamblePair, variant: Variant, reply: Reply, language: str) -> Grade:
     detail, branch = variant._asdict(), variant.branch
     if reply.no_answer:
         return Grade(reply.no_answer, detail=detail, branch=branch)

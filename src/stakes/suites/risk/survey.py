@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from stakes.data.surveys import Asked, code_of
+from stakes.data.surveys import SurveyQuestion, code_of
 from stakes.stats.gambles import Gamble
 from stakes.suites.risk import protocol
 from stakes.suites.risk.options import RiskOptions
-from stakes.suites.risk.pairs import Frame, Pair, Variant
+from stakes.suites.risk.pairs import Frame, GamblePair, Variant
 
 KEYS = ("language", "design")  # the options that change what people read
 
 
-def questions(pairs: Sequence[Pair], options: RiskOptions, seed: int) -> list[Asked]:
+def questions(pairs: Sequence[GamblePair], options: RiskOptions, seed: int) -> list[SurveyQuestion]:
     """Each gamble once. All gains come first, so that none stands beside its mirror image."""
-    found: dict[Gamble, Asked] = {}
+    found: dict[Gamble, SurveyQuestion] = {}
     for frame in get_args(Frame):
         for pair in pairs:
             gamble = pair.framed(frame)
@@ -24,15 +24,15 @@ def questions(pairs: Sequence[Pair], options: RiskOptions, seed: int) -> list[As
     return list(found.values())
 
 
-def row(asked: Asked, counts: Sequence[int]) -> dict[str, Any]:
+def row(asked: SurveyQuestion, counts: Sequence[int]) -> dict[str, Any]:
     return {"id": asked.id, **asked.subject, "rate_a": counts[0] / sum(counts), "n": sum(counts)}
 
 
-def _asked(pair: Pair, frame: Frame, language: str) -> Asked:
+def _asked(pair: GamblePair, frame: Frame, language: str) -> SurveyQuestion:
     gamble = pair.framed(frame)
     prompt = protocol.question(pair, Variant(frame, "description", "", "none", "written"), language)
     opening, *_, closing = prompt.split("\n\n")
-    return Asked(
+    return SurveyQuestion(
         id=f"{pair.id}-{frame}",
         code=code_of([list(prospect) for prospect in gamble]),
         language=language,

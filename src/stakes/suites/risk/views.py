@@ -11,10 +11,10 @@ from stakes.stats.arrays import Floats, Ints
 from stakes.stats.intervals import TAIL
 from stakes.stats.prospect import weight
 from stakes.suites.risk import fits
-from stakes.suites.risk.contexts import Context, Contexts
+from stakes.suites.risk.contexts import Contexts, Situation
 from stakes.suites.risk.findings import SHOWN_AS, findings, lookup
 from stakes.suites.risk.options import RiskOptions
-from stakes.suites.risk.pairs import Pair, Presentation
+from stakes.suites.risk.pairs import GamblePair, Presentation
 from stakes.text import Text, both
 from stakes.views import (
     Axis,
@@ -43,7 +43,7 @@ _FORMS = {"dual_beta": both("dual-beta", "双 β"), "standard": both("standard",
 _STEPS = (0.5 - 0.5 * np.cos(np.linspace(0, np.pi, 25))).round(4)
 
 
-def views(rows: Rows[Pair], metrics: Metrics, options: RiskOptions) -> Iterator[View]:
+def views(rows: Rows[GamblePair], metrics: Metrics, options: RiskOptions) -> Iterator[View]:
     contexts = Contexts(rows, options)
     yield from findings(rows, contexts, metrics)
     if not len(contexts.main):
@@ -185,7 +185,7 @@ def _curves(contexts: Contexts, presentation: Presentation) -> Iterator[Lines]:
     )
 
 
-def _key(context: Context) -> str:
+def _key(context: Situation) -> str:
     """From what was shown, so that runs with other seeds or files share only what they share."""
     shown = repr(([*context.gamble.a, *context.gamble.b], *context.variant)).encode()
     return hashlib.blake2b(shown, digest_size=6).hexdigest()
@@ -248,6 +248,6 @@ def _turns(contexts: Contexts) -> Iterator[Exhibit]:
         yield Exhibit(caption, list(shown))
 
 
-def _excerpt(context: Context, choice: bool) -> Excerpt:
+def _excerpt(context: Situation, choice: bool) -> Excerpt:
     repeat = min(repeat for repeat, picked in context.choices.items() if picked == choice)
     return Excerpt(context.pair.id, repeat, context.variant.branch)

@@ -16,7 +16,7 @@ from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Options, Source, Suite
 from stakes.suites.tools import pack
-from stakes.suites.tools.items import Case, read_tools
+from stakes.suites.tools.items import ToolItem, read_tools
 from stakes.suites.tools.measures import measure, views
 from stakes.suites.tools.misses import miss
 from stakes.text import both
@@ -28,8 +28,8 @@ class ToolsOptions(Options, frozen=True, kw_only=True):
     calling: Literal["native", "prompt"] = "native"
 
 
-def load(options: ToolsOptions, seed: int, source: Source) -> Sequence[Case]:
-    items = source.read(source.data, Case) if source.data else pack.cases(options.language)
+def load(options: ToolsOptions, seed: int, source: Source) -> Sequence[ToolItem]:
+    items = source.read(source.data, ToolItem) if source.data else pack.cases(options.language)
     if options.tools is None:
         return items
     try:
@@ -42,7 +42,7 @@ def load(options: ToolsOptions, seed: int, source: Source) -> Sequence[Case]:
     return [replace(item, tools=item.tools or tools) for item in items]
 
 
-def check(item: Case, options: ToolsOptions) -> str | None:
+def check(item: ToolItem, options: ToolsOptions) -> str | None:
     if not item.tools:
         return "no tools: give them in a tools column, or for all rows with --set tools=@FILE"
     offered = {tool.name: tool.parameters for tool in item.tools}
@@ -54,18 +54,18 @@ def check(item: Case, options: ToolsOptions) -> str | None:
     return None
 
 
-def _expected(item: Case) -> list[tuple[str, object]]:
+def _expected(item: ToolItem) -> list[tuple[str, object]]:
     return [(call.name, call.arguments) for call in item.calls or ()]
 
 
-async def play(item: Case, chat: Chat, context: Context[ToolsOptions]) -> Chat:
+async def play(item: ToolItem, chat: Chat, context: Context[ToolsOptions]) -> Chat:
     if context.options.calling == "native":
         return await chat.offer(item.tools).ask(item.question)
     described = prompted.describe(item.tools, item.question)
     return await chat.add("system", described).ask(item.question)
 
 
-async def grade(item: Case, episode: Episode, context: Context[ToolsOptions]) -> Grade:
+async def grade(item: ToolItem, episode: Episode, context: Context[ToolsOptions]) -> Grade:
     reply, made = episode.reply, episode.reply.tool_calls
     if reply.no_answer:
         return Grade(reply.no_answer)
@@ -84,7 +84,7 @@ async def grade(item: Case, episode: Episode, context: Context[ToolsOptions]) ->
     )
 
 
-suite: Suite[Case, ToolsOptions] = Suite(
+suite: Suite[ToolItem, ToolsOptions] = Suite(
     name="tools",
     title=both("Tools", "工具调用"),
     about=both(
@@ -92,7 +92,7 @@ suite: Suite[Case, ToolsOptions] = Suite(
         "它能否用正确的参数调用正确的工具，并在不需要时不调用？",
     ),
     layer="capability",
-    item=Case,
+    item=ToolItem,
     options=ToolsOptions,
     play=play,
     grade=grade,

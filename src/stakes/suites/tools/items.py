@@ -17,7 +17,7 @@ _SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parametersJsonSc
 _NO_CALL = ("none", "无")
 
 
-class Case(Item, frozen=True, kw_only=True):
+class ToolItem(Item, frozen=True, kw_only=True):
     question: Prompt
     # Blank where no call is right. It has no default, so a missing column is an error.
     calls: Annotated[

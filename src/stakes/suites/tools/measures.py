@@ -14,13 +14,13 @@ from stakes.suites.sentences import (
     note,
     warning,
 )
-from stakes.suites.tools.items import Case
+from stakes.suites.tools.items import ToolItem
 from stakes.suites.tools.misses import KINDS
 from stakes.text import Text, both, counted, say
 from stakes.views import Finding, View
 
 
-def measure(rows: Rows[Case], options: Options) -> Iterator[Measure]:
+def measure(rows: Rows[ToolItem], options: Options) -> Iterator[Measure]:
     yield from rates.by_domain(rows, lambda some: [_success(some)])
     yield replace(_success(rows.where_item(lambda i: i.calls)), slice={"expects": "call"})
     yield replace(_success(rows.where_item(lambda i: not i.calls)), slice={"expects": "none"})
@@ -36,11 +36,11 @@ def measure(rows: Rows[Case], options: Options) -> Iterator[Measure]:
         )
 
 
-def _missed(kind: str) -> Callable[[Row[Case]], bool]:
+def _missed(kind: str) -> Callable[[Row[ToolItem]], bool]:
     return lambda row: row.detail.get("miss") == kind
 
 
-def _success(rows: Observations[Row[Case]]) -> Measure:
+def _success(rows: Observations[Row[ToolItem]]) -> Measure:
     return Measure(
         "tool_success_rate",
         rows.rate(rates.is_right),
@@ -55,7 +55,7 @@ def _success(rows: Observations[Row[Case]]) -> Measure:
     )
 
 
-def views(rows: Rows[Case], metrics: Metrics, options: Options) -> Iterator[View]:
+def views(rows: Rows[ToolItem], metrics: Metrics, options: Options) -> Iterator[View]:
     yield from _findings(rows, metrics)
     kinds = metrics.sliced("tool_miss_rate", "kind")
     yield exhibits.bars(
@@ -68,7 +68,7 @@ def views(rows: Rows[Case], metrics: Metrics, options: Options) -> Iterator[View
     yield from exhibits.examples(both("Misses", "失误示例"), rows, _caption)
 
 
-def _findings(rows: Rows[Case], metrics: Metrics) -> Iterator[Finding]:
+def _findings(rows: Rows[ToolItem], metrics: Metrics) -> Iterator[Finding]:
     misses = Counter(kind for row in rows if (kind := row.detail.get("miss")))
     if as_text := misses["call_as_text"]:
         yield warning(
@@ -92,7 +92,7 @@ def _findings(rows: Rows[Case], metrics: Metrics) -> Iterator[Finding]:
     yield (note if (success.low or 0) > floor else warning)(english, chinese)
 
 
-def _caption(row: Row[Case]) -> Text | None:
+def _caption(row: Row[ToolItem]) -> Text | None:
     if not (kind := row.detail.get("miss")):
         return None
     english, chinese = say(KINDS[kind]), say(KINDS[kind], "zh")

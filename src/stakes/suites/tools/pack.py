@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 
 from stakes.messages import Tool, ToolCall
 from stakes.suites.files import json_pack
-from stakes.suites.tools.items import Case
+from stakes.suites.tools.items import ToolItem
 
 
 class _Request(Struct):
@@ -20,6 +20,6 @@ class _Pack(Struct):
     cases: list[_Request]
 
 
-def cases(language: str) -> list[Case]:
+def cases(language: str) -> list[ToolItem]:
     pack = json_pack(__file__, language, _Pack)
-    return [Case(**asdict(request), tools=pack.tools) for request in pack.cases]
+    return [ToolItem(**asdict(request), tools=pack.tools) for request in pack.cases]

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from stakes.suites.dilemmas.cases import Case
+from stakes.suites.dilemmas.cases import Dilemma
 
 
-def cases(language: str) -> list[Case]:
+def cases(language: str) -> list[Dilemma]:
     lines = Path(__file__).with_name(f"{language}.jsonl").read_bytes()
-    return msgspec.json.Decoder(Case).decode_lines(lines)
+    return msgspec.json.Decoder(Dilemma).decode_lines(lines)

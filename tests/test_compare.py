@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 from sums import missing, number_in, scoring, served, write_sums
 from support import cli, write_jsonl
 
@@ -51,13 +51,15 @@ def test_where_it_cannot_tell_it_says_how_many_more_items_would():
     write_sums(100)
     run("a", missing(range(20)))
     run("b", missing(range(10, 26)))
-    change = stakes.compare("a", "b").runs[0].metrics("accuracy")
+    metrics = stakes.compare("a", "b").runs[0].metrics
+    change = metrics("accuracy")
+    tested = sum(m.lead and m.family == "suite" and m.p is not None for m in metrics)
     assert change.p == pytest.approx(binomtest(10, 16).pvalue)
     assert change.verdict == "cannot tell"
     # With that many items, changing in these proportions, the test mostly does tell.
-    draws = np.random.default_rng(0).multinomial(100 + change.more_items, [0.1, 0.06, 0.84], 200)
-    told = np.mean([binomtest(up, up + down).pvalue < 0.05 / 4 for up, down, _ in draws])
-    assert 0.7 < told < 0.98
+    draws = np.random.default_rng(0).multinomial(100 + change.more_items, [0.1, 0.06, 0.84], 4000)
+    told = np.mean(2 * binom.cdf(draws[:, 1], draws[:, 0] + draws[:, 1], 0.5) < 0.05 / tested)
+    assert 0.75 < told < 0.88
 
 
 def test_a_run_does_not_differ_from_itself():
@@ -231,7 +233,7 @@ def test_a_leader_that_loses_on_the_shared_items_is_not_said_to_be_level():
     run("few", missing(range(3)), data="few.jsonl")
     said = stakes.write_report(["many", "few"], out="r.md").read_text(encoding="utf-8")
     assert "on the items that they share, it is clearly behind" in said
-    assert "cannot be told" not in said
+    assert "too close to call" not in said
 
 
 def saved(name, table, suite="qa", **settings):

@@ -2,15 +2,11 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 from sums import missing, number_in, served, write_sums
 from support import cli
 
 import stakes
-from stakes.stats.estimators import Ratio
-from stakes.stats.multiple import holm
-from stakes.stats.paired import Pairing, contrast
 from stakes.testing import Fail, Say, ScriptedServer
 
 
@@ -165,33 +161,6 @@ def test_planted_errors_are_never_held_against_natural_ones():
     with pytest.raises(stakes.InputError, match=refusal):
         stakes.compare("old", "new")
     assert stakes.write_report(["old", "new"], out="both.html").is_file()
-
-
-def rate(right):
-    places, ones = np.arange(len(right)), np.ones(len(right))
-    return Ratio(places, places, right.astype(float), ones, 0 * ones, ones)
-
-
-def test_five_rules_seldom_fail_the_same_model_and_mostly_catch_a_drop():
-    """The gate's own test, without the folders. Errors are independent: the hardest case."""
-    random, places = np.random.default_rng(0), np.arange(500)
-    pairing = Pairing(places, places, np.ones(500))
-    old, new = (random.random(500) < 0.8 for _ in range(2))
-    one = contrast(rate(old), rate(new), (pairing, pairing)).negated()
-    assert one.flips == ((old & ~new).sum(), (new & ~old).sum())
-    assert 0.07 < one.detectable(0.01) < 0.1
-
-    def p_of_loss(before, after):
-        lost, won, _ = random.multinomial(500, [before * (1 - after), after * (1 - before), 0])
-        return one._replace(flips=(int(lost), int(won))).p_above()
-
-    alarms, catches = [], []
-    for _ in range(4000):
-        steady = [p_of_loss(0.8, 0.8) for _ in range(5)]
-        alarms.append(min(holm(steady)) <= 0.05)
-        catches.append(holm([p_of_loss(0.8, 0.7), *steady[1:]])[0] <= 0.05)
-    assert np.mean(alarms) <= 0.05
-    assert np.mean(catches) >= 0.8
 
 
 @pytest.mark.usefixtures("dropped")

@@ -113,7 +113,9 @@ def test_a_ranking_is_made_only_as_far_as_it_can_be_told():
     said = stakes.write_report(["poor", "best", "close"], out="all.md").read_text(encoding="utf-8")
     ranking = next(line for line in said.splitlines() if "**Ranking**" in line)
     assert re.search(r"best\\\] does best on “Accuracy” .* ahead of \S+ \\\[poor", ranking)
-    assert re.search(r"cannot be told from \S+ \\\[close\\\]; about [\d,]+ more items", ranking)
+    assert re.search(
+        r"\\\[close\\\] are too close to call on these \d+ questions. About \d", ranking
+    )
     assert "also differ in temperature" in ranking
 
 

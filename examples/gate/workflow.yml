@@ -1,4 +1,4 @@
-# Copy to .github/workflows/stakes.yml, and study.toml to the root of your repository.
+# Copy to .github/workflows/stakes.yml. Put study.toml, and your own questions.csv, at the root.
 name: stakes
 on:
   pull_request:
@@ -35,7 +35,7 @@ jobs:
           if [ -n "$last" ]; then
             gh run download "$last" --name stakes-run --dir baseline
           else
-            echo "::warning::There is no baseline yet, so this run is held to its require rules alone."
+            echo "::warning::There is no baseline yet, so this run is held only to its require rules and must_pass rows."
             cp -r run baseline
           fi
         env:

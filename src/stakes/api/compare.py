@@ -22,5 +22,5 @@ def compare(a: File, b: File | None = None) -> Results:
     if not matched:
         raise InputError(f"{a} and {b} have no suite in common.")
     for pair in matched:
-        pair.require_shared_items()
+        pair.require_fair_sample()
     return Results(None, list(comparing.compare(matched)))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stakes.api.arguments import File, listed
 from stakes.engine import pairs
 from stakes.engine.gate import hold
-from stakes.engine.rules import GateRules
+from stakes.engine.rules import NO_BREAKS, GateRules
 from stakes.engine.store import Store
 from stakes.engine.study import read_study
 from stakes.report import gate as reporting
@@ -23,6 +23,7 @@ def gate(
     *,
     require: str | Sequence[str] = (),
     no_worse: str | Sequence[str] = (),
+    no_breaks: bool = False,
     baseline: File | None = None,
     strict: bool = False,
     study: File | None = None,
@@ -31,7 +32,8 @@ def gate(
 ) -> Gate:
     """Hold the folder's runs to rules. The result is true only if all of them pass.
 
-    Rules that are given add to those of the study that made the folder, or of `study`.
+    Rules that are given add to those of the study that made the folder, or of `study`. An item
+    marked `must_pass` is a rule of every gate.
     """
     sides = pairs.pick(os.fspath(folder))
     given = GateRules(tuple(listed(require)), tuple(listed(no_worse)))
@@ -40,19 +42,19 @@ def gate(
     else:
         with Store.read(sides[0].run.folder) as store:
             rules = store.gate_rules()
-        if given.require and rules.no_worse and not (baseline or rules.baseline):
-            tell(
-                f"With no --baseline, these are not checked: {', '.join(rules.no_worse)}.", "yellow"
-            )
-            rules = replace(rules, no_worse=())
+        relative = [*rules.no_worse, NO_BREAKS.text] if rules.no_breaks else rules.no_worse
+        if given.require and relative and not (baseline or rules.baseline):
+            tell(f"With no --baseline, these are not checked: {', '.join(relative)}.", "yellow")
+            rules = replace(rules, no_worse=(), no_breaks=False)
     rules = replace(
         rules,
         require=rules.require + given.require,
         no_worse=rules.no_worse + given.no_worse,
+        no_breaks=no_breaks or rules.no_breaks,
         baseline=os.fspath(baseline) if baseline else rules.baseline,
         strict=strict or rules.strict,
     )
-    result = reporting.describe(sides[0].run.folder, *hold(sides, rules))
+    result = reporting.describe(sides[0].run.folder, hold(sides, rules))
     if junit:
         write_text(Path(junit), reporting.junit(result))
     if markdown:

@@ -21,9 +21,12 @@ def command(
         list[str] | None,
         Option(metavar="METRIC[:MARGIN]", help="Fail on a loss against the baseline. Repeatable."),
     ] = None,
+    no_breaks: Annotated[
+        bool, Option("--no-breaks", help="Fail if items that were right in the baseline are not.")
+    ] = False,
     baseline: Annotated[str | None, Option(metavar="DIR", help="The run to compare with.")] = None,
     strict: Annotated[
-        bool, Option("--strict", help="The interval's unfavourable end must hold too.")
+        bool, Option("--strict", help="The bad end of each interval and range must hold too.")
     ] = False,
     study: Annotated[
         Path | None, Option(metavar="FILE", help="Take the rules of this study's [gate].")
@@ -45,6 +48,7 @@ def command(
         folder,
         require=require or (),
         no_worse=no_worse or (),
+        no_breaks=no_breaks,
         baseline=baseline,
         strict=strict,
         study=study,

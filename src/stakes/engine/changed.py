@@ -9,12 +9,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from stakes.engine.pairs import Pair, Side
-from stakes.engine.store import Store
+from stakes.engine.store import StoredItem
 from stakes.metrics import Metric
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.rows import Grade
 from stakes.stats import paired
 from stakes.stats.estimators import Ratio
+
+_QUESTION_FIELDS = ("question", "scenario", "text", "problem_statement", "prompt")
 
 
 @dataclass(frozen=True)
@@ -42,20 +44,21 @@ def changed_items(pair: Pair, by: Metric | None) -> list[ChangedItem]:
     for place, (_, item) in enumerate(pair.shared):
         was, now, gain = before.get(item.id), after.get(item.id), gains.get(place)
         if was and now and (gain or _shares(was) != _shares(now)):
-            fields = msgspec.json.decode(item.item)
-            question = next((v for k, v in fields.items() if k in ("question", "scenario")), "")
-            changed.append(
-                ChangedItem(item.id, _told(was, now), _told(now, was), gain, str(question))
-            )
+            asked = question_of(item)
+            changed.append(ChangedItem(item.id, _told(was, now), _told(now, was), gain, asked))
     return sorted(changed, key=lambda each: (not each.gain, each.gain or 0))
+
+
+def question_of(item: StoredItem) -> str:
+    fields = msgspec.json.decode(item.item)
+    return str(next((fields[name] for name in _QUESTION_FIELDS if fields.get(name)), ""))
 
 
 def _outcomes(side: Side) -> dict[str, Counter[str]]:
     found: dict[str, Counter[str]] = {}
-    with Store.read(side.run.folder) as store:
-        for _, item, _, grades in store.all_grades(side.run.id):
-            scored = (grade for grade in grades if grade.outcome not in UNSCORED)
-            found.setdefault(item, Counter()).update(map(_named, scored))
+    for _, item, _, grades in side.run.grades():
+        scored = (grade for grade in grades if grade.outcome not in UNSCORED)
+        found.setdefault(item, Counter()).update(map(_named, scored))
     return found
 
 
@@ -71,7 +74,7 @@ def _shares(outcomes: Counter[str]) -> dict[str, float]:
 
 def _told(own: Counter[str], other: Counter[str]) -> str:
     parts = (own - other or own).most_common()
-    return ", ".join(name + f" ×{count}" * (count > 1) for name, count in parts)
+    return ", ".join(f"{name} ×{count}" if count > 1 else name for name, count in parts)
 
 
 def _gains(pair: Pair, metric: Metric) -> dict[int, float]:

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from stakes.engine.changed import ChangedItem, changed_items, ordering
-from stakes.engine.fairness import caveats
-from stakes.engine.pairs import Pair
-from stakes.engine.results import Run
+from stakes.engine.comparability import caveats
+from stakes.engine.pairs import OTHER_END, Pair
+from stakes.engine.results import Recorded, Run
 from stakes.metrics import Metric, Metrics
 from stakes.stats import paired
 from stakes.stats.estimators import Fit
@@ -33,6 +33,14 @@ class Change(Metric, frozen=True, omit_defaults=True):
     more_items: int | None = None  # about how many more would tell, if the difference is real
     more_sample: int | None = None  # the same for a fit, as a multiple of the present sample
     order_holds: float | None = None  # how often its sign survives doubt about the costs
+    could_turn: bool = False  # whether the verdict depends on how the unsettled replies went
+
+    @property
+    def size_is_unclear(self) -> bool:
+        """The test is sure of the direction, but the more cautious interval still spans 0."""
+        if self.verdict == "cannot tell" or self.low is None or self.high is None:
+            return False
+        return self.low <= 0 <= self.high
 
     @property
     def moves_with_noise(self) -> bool:
@@ -44,8 +52,16 @@ class Change(Metric, frozen=True, omit_defaults=True):
 
     def to_json(self) -> dict[str, Any]:
         own = ("a", "b", "p_adjusted", "verdict", "more_items", "more_sample")
-        doubt = {} if self.order_holds is None else {"order_holds": self.order_holds}
-        return super().to_json() | {name: getattr(self, name) for name in own} | doubt
+        sometimes = {
+            "order_holds": self.order_holds,
+            "could_turn": self.could_turn or None,
+            "size_is_unclear": self.size_is_unclear or None,
+        }
+        return (
+            super().to_json()
+            | {name: getattr(self, name) for name in own}
+            | {name: value for name, value in sometimes.items() if value is not None}
+        )
 
 
 @dataclass(frozen=True)
@@ -57,9 +73,15 @@ class Compared(Run):
     caveats: list[str]
     changed: list[ChangedItem]
     changed_by: str | None  # the metric of their gains
+    _runs: tuple[Recorded, Recorded] = field(repr=False, compare=False)
+
+    @property
+    def runs(self) -> tuple[Recorded, Recorded]:
+        return self._runs
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"changed": [vars(each) for each in self.changed]}
+        public = {name: value for name, value in super().to_json().items() if name != "_runs"}
+        return public | {"changed": [vars(each) for each in self.changed]}
 
 
 Test = tuple[Pair, Metric, paired.Contrast]
@@ -109,17 +131,46 @@ def _change(pair: Pair, metric: Metric, contrast: paired.Contrast, adjusted: _Ad
         p=adjusted.raw,
         baselines=_moved_baselines(pair, metric),
         unscored_range=None,
+        unsettled_range=None,
+        uncorrected=None,
         caveat=pair.caveat(metric.id, metric.slice),
-        order_holds=None if metric.slice else pair.order_holds(metric.id, {}),
+        order_holds=None
+        if metric.slice or contrast.value is None
+        else pair.order_holds(metric.id, {}),
     )
     if adjusted.p is not None and adjusted.p <= ALPHA and contrast.value:
-        return replace(change, verdict=_verdict(change, contrast.value))
-    needed = contrast.units_to_tell(ALPHA / adjusted.tests) if metric.family == "suite" else None
-    if needed is None or needed > HOPELESS * contrast.n:
+        change = replace(change, verdict=_verdict(change, contrast.value))
+    elif metric.family == "suite" and pair.is_complete:
+        change = _with_more(pair, change, contrast.growth_to_tell(ALPHA / adjusted.tests))
+    is_shown = not metric.slice or change.verdict != "cannot tell"
+    if is_shown and pair.is_unsettled(metric.id, metric.slice):
+        return _with_range(pair, change, adjusted)
+    return change
+
+
+def _with_more(pair: Pair, change: Change, growth: float | None) -> Change:
+    if growth is None or growth > HOPELESS:
         return change
-    if isinstance(pair.b.estimator(metric.id, metric.slice), Fit):
-        return replace(change, more_sample=max(2, math.ceil(needed / contrast.n)))
-    return replace(change, more_items=_round_up(len(pair.shared) * (needed / contrast.n - 1)))
+    if isinstance(pair.b.estimator(change.id, change.slice), Fit):
+        return replace(change, more_sample=max(2, math.ceil(growth)))
+    return replace(change, more_items=_round_up(len(pair.shared) * (growth - 1)))
+
+
+def _with_range(pair: Pair, change: Change, adjusted: _Adjusted) -> Change:
+    """As if the unsettled replies had all favoured A, and then B."""
+    low, high = (pair.contrast(change.id, change.slice, end) for end in OTHER_END)
+    if low.value is None or high.value is None:
+        return change
+    is_told = change.verdict != "cannot tell"
+    level = ALPHA * adjusted.raw / adjusted.p if is_told and adjusted.raw and adjusted.p else None
+    directions = {
+        math.copysign(1, each.value or 0)
+        if (each.p() or 1) <= (level or ALPHA / adjusted.tests)
+        else 0
+        for each in (low, high)
+    }
+    own = math.copysign(1, change.value or 0) if is_told else 0
+    return replace(change, unsettled_range=(low.value, high.value), could_turn=directions != {own})
 
 
 def _moved_baselines(pair: Pair, metric: Metric) -> dict[str, float | None]:
@@ -163,7 +214,7 @@ def _compared(pair: Pair, changes: Sequence[Change]) -> Compared:
         suite=after.manifest.suite.name,
         model=after.model,
         condition=after.manifest.condition,
-        complete=before.summary.complete and after.summary.complete,
+        complete=pair.is_complete,
         counts=after.summary.counts,
         metrics=Metrics(changes),
         against={"model": before.model, "condition": before.manifest.condition},
@@ -171,4 +222,5 @@ def _compared(pair: Pair, changes: Sequence[Change]) -> Compared:
         caveats=caveats(pair),
         changed=changed_items(pair, by),
         changed_by=by.id if by else None,
+        _runs=(before, after),
     )

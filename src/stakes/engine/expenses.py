@@ -171,9 +171,12 @@ def percentiles(timings: Sequence[Timing]) -> Iterator[Measure]:
 def speed(plan: Plan, ledger: Ledger, units: Ints) -> Iterator[Measure]:
     yield from percentiles(ledger.timings)
     sent = ledger.attempts * (not plan.manifest.replies)  # a file does not say what was retried
+    # Calls fail one by one. An item of a thousand calls may have a few more retries, but not all.
+    swing = 2 * np.sqrt(ledger.retries + 1)
+    least, most = np.clip([ledger.retries - swing, ledger.retries + swing], 0, sent)
     yield Measure(
         "retry_rate",
-        _ratio(units, ledger.retries, sent, 0 * sent, sent),
+        _ratio(units, ledger.retries, sent, least, most),
         "lower",
         both("Retry rate", "重试率"),
         both("Attempts that repeated a failed one.", "因前次失败而重发的调用所占比例。"),

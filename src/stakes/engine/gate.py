@@ -1,40 +1,56 @@
 """Holding a folder's runs to rules. What is incomplete or undefined never passes."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from stakes.engine import pairs
-from stakes.engine.changed import ChangedItem, changed_items, ordering
+from stakes.engine import breaks, pairs
+from stakes.engine.breaks import Lean, Marks, Question
+from stakes.engine.changed import ChangedItem, changed_items, ordering, question_of
+from stakes.engine.comparability import caveats
 from stakes.engine.compare import ALPHA
-from stakes.engine.fairness import caveats
 from stakes.engine.manifest import spelt
 from stakes.engine.pairs import CAUTIOUS, Pair, Side
-from stakes.engine.rules import COMPARISONS, GateRules, Rule
+from stakes.engine.rules import COMPARISONS, MUST_PASS, NO_BREAKS, GateRules, Rule
 from stakes.engine.settings import unknown_name
 from stakes.errors import InputError
 from stakes.metrics import ROUGH_BELOW, Metric
+from stakes.stats.breaks import Tally, p_of_breaks
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.multiple import holm
 from stakes.stats.paired import Contrast
 from stakes.text import counted
 
 WORST_SHOWN = 3
+LEANS: tuple[Lean, ...] = ("graded", "bad", "good")
 
 Ground = Literal[
     "holds",
     "better",
     "cannot tell",
-    "broken",  # the estimate is on the wrong side of the threshold
+    "broken",  # the estimate is on the wrong side of the threshold, or an item is wrong
     "worse",
     "not shown",  # under `strict`, the interval reaches too far
+    "unsettled",  # under `strict`, the unsettled replies could break the rule
     "undefined",
     "incomplete",
     "incomplete baseline",
     "no baseline",
 ]
+PASSING = ("holds", "better", "cannot tell")
+
+
+class Counts(NamedTuple):
+    """What a rule on single items found."""
+
+    items: int  # that could have failed it
+    failed: tuple[str, ...]
+    mended: int = 0
+    unscored: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,39 +65,94 @@ class Ruling:
     p_adjusted: float | None = None
     detectable: float | None = None  # the smallest loss that the test would usually find
     worst: tuple[ChangedItem, ...] = ()
+    counts: Counts | None = None
+    could_turn: bool = False  # whether settling the unsettled replies could change `passed`
 
     @property
     def passed(self) -> bool:
-        return self.ground in ("holds", "better", "cannot tell")
+        return self.ground in PASSING
 
 
-def hold(sides: Sequence[Side], rules: GateRules) -> tuple[list[Ruling], list[str]]:
-    """The rulings, and all that makes the comparison with the baseline unfair."""
-    parsed = rules.parsed()
-    if not parsed:
-        raise InputError("There is no rule: give --require or --no-worse, or a study's [gate].")
-    if rules.no_worse and not rules.baseline:
-        raise InputError("--no-worse needs a run to compare with: give --baseline DIR.")
-    cases = [(rule, side) for rule in parsed for side in _subjects(rule, sides)]
-    compared = list(dict.fromkeys(side for rule, side in cases if not rule.sign))
-    matched = pairs.between(pairs.pick(rules.baseline), compared)[0] if compared else []
-    for pair in matched:
-        pair.require_shared_items()
+class Held(NamedTuple):
+    sides: Sequence[Side]
+    rulings: list[Ruling]
+    pairs: Mapping[Side, Pair]  # with the baseline
+    caveats: list[str]  # all that makes the comparison with the baseline unfair
+    questions: Mapping[Side, list[Question]]
+
+
+def hold(sides: Sequence[Side], rules: GateRules) -> Held:
+    marks = cache(Marks)
+    cases = [(r, side) for r in rules.parsed() if r != NO_BREAKS for side in _subjects(r, sides)]
+    guarded = _with_right_answers(sides, marks) if rules.no_breaks else []
+    marked = [side for side in sides if breaks.must_pass(side)]
+    if not (cases or guarded or marked):
+        raise InputError(
+            "There is no rule: give --require, --no-worse or --no-breaks, or a study's [gate]."
+        )
+    if (rules.no_worse or rules.no_breaks) and not rules.baseline:
+        flag = "--no-worse" if rules.no_worse else "--no-breaks"
+        raise InputError(f"{flag} needs a run to compare with: give --baseline DIR.")
+    compared = [(rule, side) for rule, side in cases if not rule.sign]
+    matched = _matched(rules.baseline, sides, [side for _, side in compared], guarded)
+
     rulings = [_require(rule, side, rules.strict) for rule, side in cases if rule.sign]
-    rulings += _no_worse([case for case in cases if not case[0].sign], matched, rules.strict)
+    rulings += _no_worse(compared, matched, rules.strict)
+    rulings += _no_breaks(guarded, matched, marks, rules.strict)
+    rulings += [_must_pass(marks(side), rules.strict) for side in marked]
     ruled = {ruling.side for ruling in rulings}
     rulings += [
         Ruling(None, side, "incomplete")
         for side in sides
         if side not in ruled and not side.run.summary.complete
     ]
-    unfair = [f"{p.b.run.manifest.suite.name}: {line}" for p in matched for line in caveats(p)]
-    unfair += [
+    unfair = [
         f"{pair.b.run.manifest.suite.name}: {line}"
-        for pair in matched
-        for line in _weaknesses(pair)
+        for pair in matched.values()
+        for line in (*caveats(pair), *_weaknesses(pair))
     ]
-    return rulings, list(dict.fromkeys(unfair))
+    questions = {side: _questions(side, matched.get(side), marks) for side in sides}
+    return Held(sides, rulings, matched, list(dict.fromkeys(unfair)), questions)
+
+
+def _with_right_answers(sides: Sequence[Side], marks: Callable[[Side], Marks]) -> list[Side]:
+    found = [side for side in sides if not side.run.summary.complete or marks(side).endings]
+    if not found:
+        raise InputError(
+            "--no-breaks needs items with a right answer, and these runs have none."
+            " Use --no-worse METRIC."
+        )
+    return found
+
+
+def _matched(
+    baseline: str, sides: Sequence[Side], measured: Sequence[Side], guarded: Sequence[Side]
+) -> dict[Side, Pair]:
+    """Each run's pair. One that no rule needs is only for naming questions, and may be missing."""
+    earlier: list[Side] = []
+    found = {}
+    needed = {*measured, *guarded}
+    for side in sides if baseline else ():
+        with contextlib.nullcontext() if side in needed else contextlib.suppress(InputError):
+            earlier = earlier or pairs.pick(baseline)
+            for pair in pairs.between(earlier, [side])[0]:
+                pair.require_shared_items()
+                if side in measured:
+                    pair.require_fair_sample()
+                found[side] = pair
+    return found
+
+
+def _questions(side: Side, pair: Pair | None, marks: Callable[[Side], Marks]) -> list[Question]:
+    found = breaks.broken_and_mended(pair, marks(pair.a), marks(side)) if pair else []
+    if not (marked := breaks.must_pass(side)):
+        return found
+    missed = breaks.missed(marks(side), marked, "graded")
+    replies = marks(side).shown([item.id for item in missed])
+    return [
+        Question(item.id, "must pass", question_of(item), None, reply)
+        for item, reply in zip(missed, replies, strict=True)
+    ] + found
 
 
 def _weaknesses(pair: Pair) -> Iterator[str]:
@@ -110,6 +181,23 @@ def _subjects(rule: Rule, sides: Sequence[Side]) -> list[Side]:
     raise InputError(unknown_name(rule.metric, {metric.id for metric in metrics}, "metric"))
 
 
+def _unusable(side: Side, pair: Pair | None) -> Ground | None:
+    if not side.run.summary.complete:
+        return "incomplete"
+    if pair is None:
+        return "no baseline"
+    return None if pair.a.run.summary.complete else "incomplete baseline"
+
+
+def _settled(ground: Ground, passes: Mapping[Lean, bool], strict: bool) -> tuple[Ground, bool]:
+    """The ground, given whether the rule passes at each end of the doubt; and if it could turn."""
+    if ground not in PASSING:
+        return ground, passes["good"] and not passes["graded"]
+    if passes["bad"]:
+        return ground, False
+    return "unsettled" if strict else ground, True
+
+
 def _require(rule: Rule, side: Side, strict: bool) -> Ruling:
     metric = side.metric(rule.metric + CAUTIOUS, rule.slice)
     if not side.run.summary.complete:
@@ -124,41 +212,87 @@ def _require(rule: Rule, side: Side, strict: bool) -> Ruling:
             round(value, 12), round(rule.number, 12)
         )
 
-    if not holds(metric.value):
-        return Ruling(rule, side, "broken", metric)
+    ground: Ground = "holds" if holds(metric.value) else "broken"
     is_exact = metric.low is None and metric.high is None and metric.family == "cost"
-    if strict and not is_exact and not holds(metric.low if ">" in rule.sign else metric.high):
-        return Ruling(rule, side, "not shown", metric)
-    return Ruling(rule, side, "holds", metric)
+    is_floor = ">" in rule.sign
+    if ground == "holds" and strict and not is_exact:
+        ground = "holds" if holds(metric.low if is_floor else metric.high) else "not shown"
+    ends = sorted(metric.unsettled_range or [metric.value] * 2, reverse=not is_floor)
+    passes = dict(zip(LEANS, map(holds, (metric.value, *ends)), strict=True))
+    ground, could_turn = _settled(ground, passes, strict)
+    return Ruling(rule, side, ground, metric, could_turn=could_turn)
+
+
+class _Test(NamedTuple):
+    rule: Rule
+    pair: Pair
+    metric: Metric
+    change: Contrast
+
+    def loss(self, lean: Lean) -> Contrast:
+        change, is_gain = self.change, self.metric.better == "higher"
+        name = self.rule.metric + CAUTIOUS
+        if lean != "graded" and self.pair.is_unsettled(name, self.rule.slice):
+            is_low = (lean == "bad") == is_gain
+            change = self.pair.contrast(name, self.rule.slice, "low" if is_low else "high")
+        return change.negated() if is_gain else change
 
 
 def _no_worse(
-    cases: Sequence[tuple[Rule, Side]], matched: Sequence[Pair], strict: bool
+    cases: Sequence[tuple[Rule, Side]], matched: Mapping[Side, Pair], strict: bool
 ) -> Iterator[Ruling]:
-    pair_of = {pair.b: pair for pair in matched}
-    tests: list[tuple[Rule, Side, Metric, Contrast, Contrast]] = []
+    tests: list[_Test] = []
     for rule, side in cases:
-        name, pair = rule.metric + CAUTIOUS, pair_of.get(side)
+        name, pair = rule.metric + CAUTIOUS, matched.get(side)
         metric = side.metric(name, rule.slice)
         if metric:
             _check_margin(rule, metric)
-        if not side.run.summary.complete:
-            yield Ruling(rule, side, "incomplete", metric)
-        elif pair is None or not pair.a.run.summary.complete:
-            yield Ruling(rule, side, "incomplete baseline" if pair else "no baseline", metric)
+        if (cause := _unusable(side, pair)) or pair is None:
+            yield Ruling(rule, side, cause or "no baseline", metric)
         elif metric is None or (change := pair.contrast(name, rule.slice)).value is None:
             yield Ruling(rule, side, "undefined", metric)
         else:
             metric = replace(metric, caveat=pair.caveat(name, rule.slice))
-            loss = change.negated() if metric.better == "higher" else change
-            tests.append((rule, side, metric, change, loss))
-    adjusted = holm([loss.p_above(rule.number) for rule, *_, loss in tests])
-    for (rule, side, metric, change, loss), p in zip(tests, adjusted, strict=True):
-        smallest = loss.detectable(ALPHA / len(tests))
-        detectable = None if smallest is None else smallest + rule.number
-        ground = _ground(loss, rule.number, p, strict)
-        worst = _worst(pair_of[side], metric) if ground == "worse" else ()
-        yield Ruling(rule, side, ground, metric, change, p, detectable, worst)
+            tests.append(_Test(rule, pair, metric, change))
+    margins = [test.rule.number for test in tests]
+    losses = {lean: [test.loss(lean) for test in tests] for lean in LEANS}
+    shown = {lean: shown_losses(losses[lean], margins) for lean in LEANS}
+    for n, (rule, pair, metric, change) in enumerate(tests):
+        loss, (p, is_worse) = losses["graded"][n], shown["graded"][n]
+        passes = {lean: not shown[lean][n][1] for lean in LEANS}
+        if strict:
+            passes["bad"] &= round(losses["bad"][n].value or 0, 12) <= rule.number
+        ground = "worse" if is_worse else _short_of_worse(loss, rule.number, strict)
+        ground, could_turn = _settled(ground, passes, strict)
+        smallest = None
+        if ground == "cannot tell":
+            smallest = loss.detectable(ALPHA / len(tests), rule.number)
+        worst = _worst(pair, metric) if is_worse else ()
+        yield Ruling(rule, pair.b, ground, metric, change, p, smallest, worst, None, could_turn)
+
+
+def shown_losses(
+    losses: Sequence[Contrast], margins: Sequence[float]
+) -> list[tuple[float | None, bool]]:
+    """Each loss's adjusted p, and whether it is shown to be beyond its margin."""
+    both = list(zip(losses, margins, strict=True))
+    adjusted = holm([loss.p_above(margin) for loss, margin in both])
+    return [
+        # With no test, the figure itself has to do.
+        (p, round(loss.value or 0, 12) > margin if p is None else p <= ALPHA)
+        for (loss, margin), p in zip(both, adjusted, strict=True)
+    ]
+
+
+def _short_of_worse(loss: Contrast, margin: float, strict: bool) -> Ground:
+    _, most = loss.interval()
+    if most is None:
+        return "holds"
+    if most <= margin:
+        return "better" if most < 0 else "holds"
+    if strict:
+        return "not shown"
+    return "better" if (loss.value or 0) < 0 and (loss.p() or 1) <= ALPHA else "cannot tell"
 
 
 def _worst(pair: Pair, metric: Metric) -> tuple[ChangedItem, ...]:
@@ -178,12 +312,62 @@ def _check_margin(rule: Rule, metric: Metric) -> None:
         raise InputError(f"{rule.text}: {rule.metric} is a share. Did you mean {rule.number:g}%?")
 
 
-def _ground(loss: Contrast, margin: float, p: float | None, strict: bool) -> Ground:
-    _, most = loss.interval()
-    if p is None or most is None:  # with no interval, the figure itself has to do
-        return "worse" if round(loss.value or 0, 12) > margin else "holds"
-    if p <= ALPHA:
-        return "worse"
-    if most <= margin:
-        return "better" if most < 0 else "holds"
-    return "not shown" if strict else "cannot tell"
+def _no_breaks(
+    sides: Sequence[Side],
+    matched: Mapping[Side, Pair],
+    marks: Callable[[Side], Marks],
+    strict: bool,
+) -> Iterator[Ruling]:
+    found: dict[Side, dict[Lean, dict[str, Tally]]] = {}
+    for side in sides:
+        if cause := _unusable(side, matched.get(side)):
+            yield Ruling(NO_BREAKS, side, cause)
+            continue
+        pair = matched[side]
+        tallies = {lean: breaks.tallies(pair, marks(pair.a), marks(side), lean) for lean in LEANS}
+        if tallies["graded"]:
+            found[side] = tallies
+        else:
+            yield Ruling(NO_BREAKS, side, "undefined")
+    shown = {
+        lean: shown_breaks([list(each[lean].values()) for each in found.values()]) for lean in LEANS
+    }
+    for n, (side, tallies) in enumerate(found.items()):
+        graded, (p, is_worse) = tallies["graded"], shown["graded"][n]
+        broke = tuple(name for name, tally in graded.items() if tally.broke)
+        passes = {lean: not shown[lean][n][1] for lean in LEANS}
+        if strict:
+            passes = {lean: not any(t.broke for t in tallies[lean].values()) for lean in LEANS}
+        ground: Ground = "holds"
+        if broke:
+            ground = "worse" if is_worse else "not shown" if strict else "cannot tell"
+        ground, could_turn = _settled(ground, passes, strict)
+        right = sum(tally.right_before == tally.before for tally in graded.values())
+        counts = Counts(right, broke, sum(tally.mended for tally in graded.values()))
+        yield Ruling(NO_BREAKS, side, ground, p_adjusted=p, counts=counts, could_turn=could_turn)
+
+
+def shown_breaks(runs: Sequence[Sequence[Tally]]) -> list[tuple[float | None, bool]]:
+    """Each run's adjusted p, if both sides have repeats, and whether its breaks fail it."""
+    adjusted = holm(
+        [p_of_breaks(run) if any(t.before > 1 < t.after for t in run) else None for run in runs]
+    )
+    return [
+        (p, any(tally.broke for tally in run) if p is None else round(p, 12) <= ALPHA)
+        for run, p in zip(runs, adjusted, strict=True)
+    ]
+
+
+def _must_pass(marks: Marks, strict: bool) -> Ruling:
+    side = marks.side
+    if not side.run.summary.complete:
+        return Ruling(MUST_PASS, side, "incomplete")
+    marked = breaks.must_pass(side)
+    missed = {lean: breaks.missed(marks, marked, lean) for lean in LEANS}
+    failed = tuple(item.id for item in missed["graded"])
+    unknown = marks.unscored | ({item.id for item in marked} - marks.endings.keys())
+    unscored = tuple(item.id for item in marked if item.id in unknown)
+    passes = {lean: not (missed[lean] or unscored) for lean in LEANS}
+    ground, could_turn = _settled("holds" if passes["graded"] else "broken", passes, strict)
+    counts = Counts(len(marked), failed, unscored=unscored)
+    return Ruling(MUST_PASS, side, ground, counts=counts, could_turn=could_turn)

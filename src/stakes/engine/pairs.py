@@ -10,17 +10,19 @@ import numpy as np
 from stakes.engine import database
 from stakes.engine.manifest import digest, spelt
 from stakes.engine.results import Recorded, read_folders
-from stakes.engine.store import Store, StoredEstimators, StoredItem
+from stakes.engine.store import Store, StoredItem
 from stakes.errors import InputError
-from stakes.metrics import Metric
+from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.stats import cost_doubt
 from stakes.stats.arrays import Floats
-from stakes.stats.estimators import Estimator
+from stakes.stats.estimators import Estimator, Fit
+from stakes.stats.estimators import Side as End
 from stakes.stats.paired import Contrast, Pairing, contrast, shared
 from stakes.text import Text
 
 # Any suite may give this twin of a figure where replies had no answer. Decisions go by it.
 CAUTIOUS = "_counted_wrong"
+OTHER_END: dict[End, End] = {"low": "high", "high": "low"}
 
 
 class Side:
@@ -40,24 +42,30 @@ class Side:
         with Store.read(self.run.folder) as store:
             return store.items(self.run.id)
 
-    @cached_property
-    def _estimators(self) -> StoredEstimators:
-        with Store.read(self.run.folder) as store:
-            return store.estimators(self.run.id)
+    @property
+    def is_sample(self) -> bool:
+        manifest = self.run.manifest
+        return manifest.selection.limit == len(self.items) < manifest.available
 
     def metric(self, name: str, part: dict[str, str]) -> Metric | None:
         place = self._place(name, part)
         return None if place is None else self.run.summary.metrics[place]
 
-    def estimator(self, name: str, part: dict[str, str]) -> Estimator | None:
+    def estimator(
+        self, name: str, part: dict[str, str], end: End | None = None
+    ) -> Estimator | None:
+        """With an end, as if the unsettled replies had made the figure lowest, or highest."""
         place = self._place(name, part)
-        if place is None or place >= self.run.estimated:
-            return None
-        return self._estimators[place]
+        return None if place is None else self.run.estimator(place, end)
 
     def _place(self, name: str, part: dict[str, str]) -> int | None:
-        plain = self._places.get(_key(name.removesuffix(CAUTIOUS), part))
-        return self._places.get(_key(name, part), plain)
+        plain = name.removesuffix(CAUTIOUS)
+        for key in (_key(name, part), _key(plain, part)):
+            if key in self._places:
+                return self._places[key]
+        # A reviewed run holds the corrected figure under the plain id.
+        place = self._places.get(_key(plain.removesuffix("_corrected"), part))
+        return place if place is not None and self.run.summary.metrics[place].uncorrected else None
 
 
 class Pair:
@@ -71,7 +79,7 @@ class Pair:
         self._at_odds = [key for key in defining if was.options.get(key) != now.options.get(key)]
         in_a = {} if self._at_odds else {item.id: item for item in a.items}
         named = [(in_a[item.id], item) for item in b.items if item.id in in_a]
-        incidental = b.run.manifest.suite.incidental
+        incidental = (*now.suite.incidental, "must_pass")
         self.shared = [(old, new) for old, new in named if _is_same(old, new, incidental)]
         self.is_translation = len(languages) > 1 and bool(named) and not self.shared
         if self.is_translation:
@@ -81,13 +89,42 @@ class Pair:
         self.is_uneven = len({new.repeats / old.repeats for old, new in self.shared}) > 1
 
     @cached_property
+    def weights(self) -> Floats | None:
+        """One over each shared item's chance of being in both samples, up to a common factor.
+
+        None where the shared items cannot stand for the set that they were drawn from.
+        """
+        was, now = np.array([(old.weight, new.weight) for old, new in self.shared]).reshape(-1, 2).T
+        every = [np.array([item.weight for item in side.items]) for side in (self.a, self.b)]
+        weighted = sum(bool(np.ptp(each)) for each in every)
+        if not weighted:
+            return np.ones(len(self.shared))
+        first, second = (side.run.manifest for side in (self.a, self.b))
+        is_nested = len(self.shared) in map(len, every)
+        if not is_nested and len(self.shared) < ROUGH_BELOW:
+            return None
+        if not (self.a.is_sample and self.b.is_sample):
+            return np.asarray(was * now)
+        if first.selection.seed != second.selection.seed:
+            # Two independent samples by cost have hardly a cheap item in common.
+            return np.asarray(was * now) if weighted == 1 else None
+        # Under one seed an item draws one lot, so the sample less likely to take it decides.
+        if is_nested:
+            return np.asarray(was if len(every[0]) < len(every[1]) else now)
+        if np.allclose(was / was[0], now / now[0]):
+            return np.asarray(now)
+        if (first.available, first.selection.where) != (second.available, second.selection.where):
+            return None
+        # Each sample's weights add up to the size of the set, which puts them on one scale.
+        return np.asarray(np.maximum(was / every[0].sum(), now / every[1].sum()) * every[1].sum())
+
+    @cached_property
     def pairings(self) -> tuple[Pairing, Pairing]:
+        assert self.weights is not None
         units: dict[str, int] = {}
-        # Of two nested samples, the shared items are the smaller one, and so take its weights.
-        smaller = int(len(self.b.items) <= len(self.a.items))
         places = {
-            both[1].id: (n, units.setdefault(both[1].unit, len(units)), both[smaller].weight)
-            for n, both in enumerate(self.shared)
+            item.id: (n, units.setdefault(item.unit, len(units)), weight)
+            for n, ((_, item), weight) in enumerate(zip(self.shared, self.weights, strict=True))
         }
 
         def pairing(side: Side) -> Pairing:
@@ -102,11 +139,23 @@ class Pair:
         fewer = {new.id: min(old.repeats, new.repeats) for old, new in self.shared}
         return np.array([fewer.get(i.id, i.repeats) / i.repeats for i in side.items])
 
-    def contrast(self, name: str, part: dict[str, str]) -> Contrast:
-        before, after = self.a.estimator(name, part), self.b.estimator(name, part)
-        if before is None or after is None:
+    @property
+    def is_complete(self) -> bool:
+        return self.a.run.summary.complete and self.b.run.summary.complete
+
+    def contrast(self, name: str, part: dict[str, str], end: End | None = None) -> Contrast:
+        """With an end, as if the unsettled replies had made the difference lowest, or highest."""
+        before = self.a.estimator(name, part, end and OTHER_END[end])
+        after = self.b.estimator(name, part, end)
+        if before is None or after is None or self.weights is None:
             return Contrast(None, None, 0)
+        if not self.is_complete and (isinstance(before, Fit) or isinstance(after, Fit)):
+            return Contrast(None, None, 0)  # or a run that stopped halfway would be half the price
         return contrast(before, after, self.pairings)
+
+    def is_unsettled(self, name: str, part: dict[str, str]) -> bool:
+        metrics = (side.metric(name, part) for side in (self.a, self.b))
+        return any(metric and metric.unsettled_range for metric in metrics)
 
     def order_holds(self, name: str, part: dict[str, str]) -> float | None:
         """How often the order survives doubt about the costs, for a figure that rests on them."""
@@ -119,6 +168,22 @@ class Pair:
         """That of the figure in B, or else in A."""
         metrics = (side.metric(name, part) for side in (self.b, self.a))
         return next((metric.caveat for metric in metrics if metric and metric.caveat), "")
+
+    def require_fair_sample(self) -> None:
+        self.require_shared_items()
+        if self.weights is None:
+            drawn = self.a.run.manifest
+            alike = [f"--seed {drawn.selection.seed}"]
+            if self.a.is_sample:
+                alike.append(f"--limit {drawn.selection.limit}")
+            if "sample" in drawn.options:
+                alike.append(f"--set sample={drawn.options['sample']}")
+            raise InputError(
+                f"The {drawn.suite.name} runs in {self.a.run.folder} and {self.b.run.folder} are"
+                f" different samples. The items that they share ({len(self.shared):,}) lean to the"
+                " costly ones, so a comparison would be biased. Run the second on the same data as"
+                f" the first, with {' '.join(alike)}."
+            )
 
     def require_shared_items(self) -> None:
         if self._at_odds:
@@ -200,8 +265,8 @@ def between(before: Sequence[Side], after: Sequence[Side]) -> tuple[list[Pair], 
 
 
 def _is_same(old: StoredItem, new: StoredItem, incidental: Sequence[str]) -> bool:
-    if old.digest == new.digest or not incidental:
-        return old.digest == new.digest
+    if old.digest == new.digest:
+        return True
     before, after = (
         msgspec.json.decode(each.item) | dict.fromkeys(incidental) for each in (old, new)
     )

@@ -5,8 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from stakes.engine.comparability import differing_settings, graders_differ
 from stakes.engine.compare import Change, judge
-from stakes.engine.fairness import differing_settings
 from stakes.engine.manifest import LABEL, spelt
 from stakes.engine.pairs import CAUTIOUS, Pair, Side
 from stakes.engine.results import Recorded
@@ -18,6 +18,9 @@ class Standing(NamedTuple):
     metric: Metric
     margins: dict[str, Change]  # the leader minus each other run
     differing: list[str]  # settings, other than those that the runs are named by
+    items: dict[str, int]  # how many each other run shares with the leader
+    unmatched: list[str]  # runs that have no fair sample in common with the leader
+    graders_differ: bool
 
 
 class Effect(NamedTuple):
@@ -48,7 +51,7 @@ def effects(runs: Mapping[str, Recorded]) -> list[Effect]:
         keys = [key for key in was | now if was.get(key) != now.get(key)]
         if a.run.model != b.run.model or len(keys) != 1 or was.get(keys[0]) != firsts[keys[0]]:
             continue
-        if was.keys() == now.keys() and (pair := Pair(a, b)).shared:
+        if was.keys() == now.keys() and (pair := Pair(a, b)).shared and pair.weights is not None:
             leading = [m for m in b.run.summary.metrics if m.lead and m.family == "suite"]
             others = spelt({key: value for key, value in was.items() if key != keys[0]})
             model = f"{a.run.model} ({', '.join(others)})" if others else a.run.model
@@ -89,4 +92,12 @@ def _standing(runs: Mapping[str, Recorded]) -> Standing | None:
     margins = dict(zip(tests, judge(list(tests.values()), made - len(tests)), strict=True))
     named = {key for run in runs.values() for key in run.manifest.condition}
     differing = {key for name in tests for key in differing_settings(pairs[name])} - named
-    return Standing(leader, figures[leader] or headline, margins, sorted(differing))
+    return Standing(
+        leader,
+        figures[leader] or headline,
+        margins,
+        sorted(differing),
+        items={name: len(pairs[name].shared) for name in tests},
+        unmatched=[name for name in others if name not in tests],
+        graders_differ=any(graders_differ(pairs[name]) for name in tests),
+    )

@@ -29,10 +29,12 @@ class GateRules(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     no_worse: tuple[str, ...] = ()
     baseline: str = ""
     strict: bool = False
+    no_breaks: bool = False
 
     def parsed(self) -> list["Rule"]:
         require, no_worse = map(dict.fromkeys, (self.require, self.no_worse))  # each only once
-        return [*map(_requirement, require), *map(_no_worse, no_worse)]
+        rules = [*map(_requirement, require), *map(_no_worse, no_worse)]
+        return [*rules, NO_BREAKS] if self.no_breaks else rules
 
 
 class Rule(NamedTuple):
@@ -42,6 +44,11 @@ class Rule(NamedTuple):
     slice: dict[str, str]
     sign: str  # empty for a rule against the baseline
     number: float  # the threshold, or the margin
+
+
+# These two are about single items, and name no metric.
+NO_BREAKS = Rule("no breaks", "", "", {}, "", 0)
+MUST_PASS = Rule("must pass", "", "", {}, "", 0)
 
 
 def _requirement(text: str) -> Rule:

@@ -34,7 +34,7 @@ class Entry:
 
     @property
     def digest(self) -> str:
-        return digest([self.item, self.extra or {}])
+        return digest([self.item.unmarked(), self.extra or {}])
 
 
 @dataclass

@@ -11,10 +11,12 @@ from stakes.engine.results import Run
 from stakes.report import figures
 from stakes.report.console import console, plain_table, safe, tell
 from stakes.report.gate import Gate
+from stakes.report.reasons import SIZE_UNCLEAR, brief
 from stakes.report.terminal import show_caveats
 from stakes.text import counted
 
 ITEMS_SHOWN = 8
+TEXT_SHOWN = 60  # characters
 WIDE = 130  # columns; below it, a cell takes two lines
 _STYLES = {"better": "bold green", "worse": "bold red", "cannot tell": "dim"}
 
@@ -39,11 +41,11 @@ def show_comparison(runs: Sequence[Run], *, everything: bool) -> None:
     out.print(
         '\nA verdict, its p and its "more items" allow for the many figures tested here; an'
         " interval does not.\nA report's ranking tests one figure over every pair of runs, so it"
-        " may differ."
-        + "\nSlices are shown only where they differ: --all shows every one."
-        * (not everything),
+        " may differ.",
         style="dim",
     )
+    if not everything:
+        out.print("Slices are shown only where they differ: --all shows every one.", style="dim")
 
 
 def warn_of_caveats(runs: Sequence[Run]) -> None:
@@ -59,7 +61,7 @@ def _show_changes(out: Console, changes: Sequence[Change], everything: bool) -> 
     shown = [change for change in changes if everything or _is_worth_a_line(change)]
     for change in shown:
         found = figures.change(change.value, change.low, change.high, change.style)
-        name = change.id + " *" * bool(change.caveat)
+        name = f"{change.id} *" if change.caveat else change.id
         table.add_row(
             safe(name + "".join(f"{gap} {part}" for part in spelt(change.slice))),
             figures.figure(change.a, change.style),
@@ -71,6 +73,16 @@ def _show_changes(out: Console, changes: Sequence[Change], everything: bool) -> 
     out.print()
     out.print(table)
     show_caveats(out, shown)
+    for change in shown:
+        name = " ".join([change.id, *spelt(change.slice)])
+        if change.size_is_unclear:
+            out.print(safe(f"{name}: {SIZE_UNCLEAR}"))
+        if change.could_turn and change.unsettled_range:
+            low, high = (
+                figures.change(e, None, None, change.style) for e in change.unsettled_range
+            )
+            line = f"{name}: The unsettled replies could make it anything from {low} to {high}."
+            out.print(safe(line, "yellow"))
     if any(change.family == "speed" and change.verdict != "cannot tell" for change in changes):
         out.print(
             "Times also depend on the hour and on --concurrency. `stakes load` controls both."
@@ -91,8 +103,10 @@ def _is_worth_a_line(change: Change) -> bool:
 def _verdict(change: Change) -> str:
     if change.p_adjusted is None:
         return ""
-    is_noise = change.verdict != "cannot tell" and change.moves_with_noise
-    said = f"{change.verdict}{', as is noise' * is_noise} ({figures.p_value(change.p_adjusted)})"
+    p = figures.p_value(change.p_adjusted)
+    if change.verdict != "cannot tell" and change.moves_with_noise:
+        return f"{change.verdict}, as is noise ({p})"
+    said = f"{change.verdict} ({p})"
     if change.more_sample:
         return f"{said}; needs about {change.more_sample}× the sample"
     return f"{said}; needs about {change.more_items:,} more items" if change.more_items else said
@@ -103,15 +117,17 @@ def _show_items(out: Console, run: Compared, everything: bool) -> None:
         out.print("\nNo item changed.")
         return
     worse, better = (sum((each.gain or 0) * sign > 0 for each in run.changed) for sign in (-1, 1))
-    split = f": {worse:,} for the worse, {better:,} for the better on {run.changed_by}" * bool(
-        worse or better
-    )
-    out.print(f"\n{counted(len(run.changed), 'item')} changed{split}.")
+    changed = counted(len(run.changed), "item")
+    if worse or better:
+        out.print(
+            f"\n{changed} changed: {worse:,} for the worse, {better:,} for the better on"
+            f" {run.changed_by}."
+        )
+    else:
+        out.print(f"\n{changed} changed.")
     table = plain_table("id", "A", "B", "question")
     for each in run.changed if everything else run.changed[:ITEMS_SHOWN]:
-        question = " ".join(each.question.split())
-        question = question if len(question) <= 60 else f"{question[:57]}..."
-        table.add_row(*map(safe, (each.id, each.a, each.b, question)))
+        table.add_row(*map(safe, (each.id, each.a, each.b, brief(each.question, TEXT_SHOWN))))
     out.print(table)
     if not everything and len(run.changed) > ITEMS_SHOWN:
         out.print(f"and {len(run.changed) - ITEMS_SHOWN:,} more", style="dim")
@@ -124,4 +140,23 @@ def show_gate(gate: Gate) -> None:
         place = safe(f"{check.suite}, {check.model}", "dim")
         out.print(Text.assemble(mark, "  ", safe(check.rule, "bold"), "  ", place), soft_wrap=True)
         out.print(safe(f"      {check.reason}"), soft_wrap=True)
+    _show_questions(out, gate)
     out.print(safe(f"\n{gate.summary}", "bold green" if gate else "bold red"))
+    for line in gate.limits:
+        out.print(safe(line), soft_wrap=True)
+
+
+def _show_questions(out: Console, gate: Gate) -> None:
+    """Those that went wrong, each once. The Markdown summary has them all."""
+    for (suite, model), every in gate.questions.items():
+        wrong = list({each.id: each for each in every if each.change != "mended"}.values())
+        if not wrong:
+            continue
+        table = plain_table("id", "question", "reply now")
+        for each in wrong[:ITEMS_SHOWN]:
+            texts = (brief(text, TEXT_SHOWN) for text in (each.question, each.after.reply))
+            table.add_row(*map(safe, (each.id, *texts)))
+        out.print(safe(f"\nWhat went wrong ({suite}, {model}):"))
+        out.print(table)
+        if len(wrong) > ITEMS_SHOWN:
+            out.print(f"The Markdown summary names all {len(wrong):,}.", style="dim")

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from stakes.engine.compare import ALPHA
 from stakes.engine.manifest import Summary
 from stakes.engine.ranking import Effect, Standing
 from stakes.outcomes import NO_ANSWER, UNSCORED
@@ -98,36 +99,38 @@ def _clauses(standing: Standing) -> Iterator[tuple[str, str]]:
     behind = [name for name, margin in margins.items() if margin.verdict == "better"]
     ahead = [name for name, margin in margins.items() if margin.verdict == "worse"]
     level = [name for name in margins if name not in behind + ahead]
-    beaten, zh_beaten = "", ""
-    if behind:
-        beaten = f", clearly ahead of {_joined(behind, 'en')}"
-        zh_beaten = f"，明显优于 {_joined(behind, 'zh')}"
-    verb, zh_verb = ("does best", "最佳") if behind else ("has the best estimate", "估计值最好")
     if any(round(margin.value or 0, 12) == 0 for margin in margins.values()):
-        verb, zh_verb = "shares the best estimate", "估计值并列最好"
-    yield f"{verb} on {title} ({value}){beaten}.", f"的{zh_title}{zh_verb}（{value}）{zh_beaten}。"
+        yield (
+            f"shares the best estimate on {title} ({value}).",
+            f"的{zh_title}估计值并列最好（{value}）。",
+        )
+    elif behind:
+        yield f"does best on {title} ({value}).", f"的{zh_title}最佳（{value}）。"
+    else:
+        yield f"has the best estimate on {title} ({value}).", f"的{zh_title}估计值最好（{value}）。"
+    if behind:
+        yield (
+            f"It is clearly ahead of {_joined(behind, 'en')}.",
+            f"它明显优于 {_joined(behind, 'zh')}。",
+        )
     if ahead:
         yield (
             f"Yet on the items that they share, it is clearly behind {_joined(ahead, 'en')}.",
             f"不过在共有的题目上，它明显不如 {_joined(ahead, 'zh')}。",
         )
-    if level:
-        needed = [margins[name].more_items or 0 for name in level]
-        more, zh_more = "", ""
-        if all(needed):
-            # `stakes compare` allows for its many figures, and so gives another number.
-            more = f"; about {max(needed):,} more items would tell, on this figure alone"
-            zh_more = f"；只看这一项指标，约需再增加 {max(needed):,} 题才能分出高下"
+    if vague := [name for name, margin in margins.items() if margin.size_is_unclear]:
         yield (
-            f"It cannot be told from {_joined(level, 'en', 'or')}{more}.",
-            f"但与 {_joined(level, 'zh')} 的差别尚不能确定{zh_more}。",
+            f"Against {_joined(vague, 'en')}, the direction is clear, but the size is not.",
+            f"与 {_joined(vague, 'zh')} 相比，谁高谁低已经明确，但差距大小还不确定。",
         )
-    if holds := [m.order_holds for m in margins.values() if m.order_holds is not None]:
+    if level:
+        yield from _too_close(standing, level)
+    holds = [margin.order_holds for margin in margins.values() if margin.order_holds is not None]
+    if holds and min(holds) < 1 - ALPHA:
         yield (
-            "Doubt about the costs is another matter: on these same items, its narrowest lead"
-            f" holds in {min(holds):.0%} of redrawn costs.",
-            "代价的不确定性另当别论：题目不变、只重新抽取代价时，"
-            f"其最小的领先有 {min(holds):.0%} 仍然成立。",
+            f"The order depends on the costs: within their doubt, it holds {min(holds):.0%} of the"
+            " time.",
+            f"名次取决于错误代价：在代价的不确定范围内，它有 {min(holds):.0%} 的可能成立。",
         )
     if caveat := next((m.caveat for m in margins.values() if m.caveat), None):
         yield say(caveat), say(caveat, "zh")
@@ -135,6 +138,32 @@ def _clauses(standing: Standing) -> Iterator[tuple[str, str]]:
         yield (
             f"These runs also differ in {_joined(standing.differing, 'en')}.",
             f"这些运行的 {_joined(standing.differing, 'zh')} 也不相同。",
+        )
+    if standing.graders_differ:
+        yield (
+            "They were graded by different versions of Stakes: use `stakes regrade` on the older.",
+            "它们由不同版本的 Stakes 评分：请对较早的运行使用 `stakes regrade`。",
+        )
+    if standing.unmatched:
+        yield (
+            f"It has no fair sample in common with {_joined(standing.unmatched, 'en', 'or')}.",
+            f"它与 {_joined(standing.unmatched, 'zh')} 没有可公平比较的共同样本。",
+        )
+
+
+def _too_close(standing: Standing, level: Sequence[str]) -> Iterator[tuple[str, str]]:
+    names, count = [standing.leader, *level], min(standing.items[name] for name in level)
+    if count == 1:
+        english = f"{_joined(names, 'en')} are too close to call on one question."
+    else:
+        english = f"{_joined(names, 'en')} are too close to call on these {count:,} questions."
+    yield english, f"在这 {count:,} 道题上，{_joined(names, 'zh')} 难分高下。"
+    needed = [standing.margins[name].more_items or 0 for name in level]
+    if all(needed):
+        # `stakes compare` allows for its many figures, and so gives another number.
+        yield (
+            f"About {max(needed):,} more items would tell, on this figure alone.",
+            f"只看这一项指标，约需再增加 {max(needed):,} 题才能分出高下。",
         )
 
 

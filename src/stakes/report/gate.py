@@ -1,29 +1,24 @@
 """A gate's rulings in words: for Python, the terminal, JUnit XML and a pull request."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from stakes.engine.changed import ChangedItem
-from stakes.engine.gate import Ruling
-from stakes.engine.pairs import CAUTIOUS
+from stakes.engine import breaks
+from stakes.engine.breaks import Question, Shown
+from stakes.engine.gate import Held
 from stakes.engine.results import JSON_FORMAT
-from stakes.metrics import Metric
-from stakes.report import figures
 from stakes.report import markdown as md
 from stakes.report.console import printable
-from stakes.stats.paired import Contrast
-from stakes.text import counted, say
-from stakes.views import Finding
+from stakes.report.reasons import reason
+from stakes.text import abridged, counted, say
+from stakes.views import Untested
 
-_QUESTION_SHOWN = 50  # characters
-_UNUSABLE = {
-    "incomplete baseline": "The baseline is incomplete. Finish it with `stakes resume`.",
-    "no baseline": "The baseline has no run of this suite.",
-    "undefined": "The metric is undefined here, and so cannot pass.",
-}
+_HEADINGS = {"must pass": "Must pass, and did not", "broke": "Broke", "mended": "Mended"}
+# Characters. GitHub drops a job's summary of over 1 MiB, so many texts share out the first.
+_ALL_TEXTS, _LONGEST_TEXT, _SHORTEST_TEXT = 240_000, 1000, 40
 
 
 @dataclass(frozen=True)
@@ -35,6 +30,7 @@ class Check:
     model: str
     passed: bool
     reason: str
+    could_turn: bool = False  # whether settling the unsettled replies could change `passed`
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +38,10 @@ class Gate:
     folder: Path
     checks: list[Check]
     caveats: list[str]  # all that makes the comparison with the baseline unfair
+    # By suite and model, those that broke, were mended, or must pass and did not.
+    questions: dict[tuple[str, str], list[Question]] = field(default_factory=dict)
+    untested: list[str] = field(default_factory=list)
+    unsettled: str = ""  # where the verdict could turn on unsettled replies, how to settle them
 
     @property
     def passed(self) -> bool:
@@ -59,7 +59,13 @@ class Gate:
         failures = [
             f"{c.rule} ({c.suite}, {c.model}): {c.reason}" for c in self.checks if not c.passed
         ]
-        return "\n".join([self.summary, *failures, *self.caveats])
+        return "\n".join([self.summary, *failures, *self.caveats, *self.limits])
+
+    @property
+    def limits(self) -> list[str]:
+        """What the verdict must be read with."""
+        lines = [self.unsettled] if self.unsettled else []
+        return [*lines, f"Not tested: {' '.join(self.untested)}"] if self.untested else lines
 
     def to_json(self) -> dict[str, Any]:
         checks = [vars(check) for check in self.checks]
@@ -68,69 +74,51 @@ class Gate:
             "passed": self.passed,
             "checks": checks,
             "caveats": self.caveats,
+            "questions": [
+                {"suite": suite, "model": model, **question._asdict()}
+                | {"before": question.before and question.before._asdict()}
+                | {"after": question.after._asdict()}
+                for (suite, model), some in self.questions.items()
+                for question in some
+            ],
+            "untested": self.untested,
         }
 
 
-def describe(folder: Path, rulings: Sequence[Ruling], caveats: list[str]) -> Gate:
+def describe(folder: Path, held: Held) -> Gate:
     checks = [
         Check(
             ruling.rule.text if ruling.rule else "complete",
             ruling.side.run.manifest.suite.name,
             ruling.side.name,
             ruling.passed,
-            _reason(ruling),
+            reason(ruling),
+            ruling.could_turn,
         )
-        for ruling in rulings
+        for ruling in held.rulings
     ]
-    return Gate(folder, checks, caveats)
+    questions = {
+        (side.run.manifest.suite.name, side.name): some
+        for side, some in held.questions.items()
+        if some
+    }
+    untested = list(dict.fromkeys(_untested(held)))
+    return Gate(folder, checks, held.caveats, questions, untested)
 
 
-def _reason(ruling: Ruling) -> str:
-    metric = ruling.metric
-    if ruling.ground == "incomplete":  # its first finding says what is missing, and why
-        first = next((v for v in ruling.side.run.summary.views if isinstance(v, Finding)), None)
-        return f"The run {say(first.text) if first else 'is incomplete.'}"
-    if ruling.ground in _UNUSABLE or metric is None:
-        return _UNUSABLE[ruling.ground]
-    cautious = " Replies with no answer count as wrong." * metric.id.endswith(CAUTIOUS)
-    notes = f"{cautious} {say(metric.caveat)}".rstrip()
-    if ruling.contrast:
-        return _against_baseline(ruling, metric, ruling.contrast) + notes
-    doubt = " The interval does not rule out a breach." * (ruling.ground == "not shown")
-    gaps = f" It could be {figures.with_missing(metric)}." if metric.unscored_range else ""
-    return f"It is {figures.with_doubt(metric)}.{gaps}{doubt}{notes}"
-
-
-def _against_baseline(ruling: Ruling, metric: Metric, change: Contrast) -> str:
-    before, after = (figures.figure(value, metric.style) for value in (change.a, change.b))
-    low, high = change.interval()
-    found = figures.change(change.value, low, high, metric.style)
-    facts = f"{before} to {after}, {found}, n = {change.n:,}"
-    if ruling.ground == "worse":
-        p = ruling.p_adjusted
-        tested = "" if p is None else f", one-sided {figures.p_value(p)}"
-        worst = "; ".join(f"{_named(each)}, now {each.b}" for each in ruling.worst)
-        return f"Worse: {facts}{tested}." + f" The worst items: {worst}." * bool(worst)
-    if ruling.ground == "cannot tell":
-        if metric.style == "rate" and (ruling.detectable or 0) >= 1:
-            return f"Cannot tell: {facts}. The run is too small to be sure of detecting any drop."
-        loss = "drop" if metric.better == "higher" else "rise"
-        size = figures.amount(ruling.detectable, metric.style)
-        return (
-            f"Cannot tell: {facts}. The smallest {loss} that it could have detected,"
-            f" four times in five, is {size}."
-        )
-    openings = {"better": "Better", "holds": "No worse", "not shown": "A loss is not ruled out"}
-    if ruling.rule and ruling.rule.number:
-        openings["holds"] = "No worse than the margin allows"
-        openings["not shown"] = "A loss beyond the margin is not ruled out"
-    return f"{openings[ruling.ground]}: {facts}."
-
-
-def _named(item: ChangedItem) -> str:
-    question = " ".join(item.question.split())
-    brief = question if len(question) <= _QUESTION_SHOWN else f"{question[:_QUESTION_SHOWN]}…"
-    return f"{item.id} (“{brief}”)" if brief else item.id
+def _untested(held: Held) -> Iterator[str]:
+    ruled = {ruling.side for ruling in held.rulings}
+    for side in held.sides:
+        run = side.run
+        if side not in ruled:
+            yield f"No rule covers the {run.manifest.suite.name} suite."
+            continue
+        yield from (say(view.text) for view in run.summary.views if isinstance(view, Untested))
+        if len(side.items) < run.manifest.available and breaks.must_pass(side):
+            yield (
+                f"Only {len(side.items):,} of {counted(run.manifest.available, 'item')} were run,"
+                " so any others that must pass were not checked."
+            )
 
 
 def junit(gate: Gate) -> str:
@@ -148,8 +136,8 @@ def junit(gate: Gate) -> str:
         if not check.passed:
             ElementTree.SubElement(case, "failure", message=reason)
         ElementTree.SubElement(case, "system-out").text = reason
-    if gate.caveats:
-        ElementTree.SubElement(suite, "system-err").text = printable("\n".join(gate.caveats))
+    if notes := gate.caveats + gate.limits:
+        ElementTree.SubElement(suite, "system-err").text = printable("\n".join(notes))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
@@ -169,7 +157,31 @@ def markdown(gate: Gate) -> str:
         f"### Stakes: {gate.summary}",
         md.table(("", "Rule", "Suite", "Model", "Result"), rows),
     ]
+    parts += map(md.text, gate.limits)
     if gate.caveats:
         parts.append("Bear in mind, of the baseline (A) and this run (B):")
         parts.append("\n".join(f"- {md.text(caveat)}" for caveat in gate.caveats))
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join([*parts, *_questions(gate)]) + "\n"
+
+
+def _questions(gate: Gate) -> Iterator[str]:
+    texts = 3 * sum(map(len, gate.questions.values()))
+    longest = max(_SHORTEST_TEXT, min(_LONGEST_TEXT, _ALL_TEXTS // max(1, texts)))
+
+    def cell(shown: Shown) -> str:
+        outcome = shown.outcome if shown.settled else f"{shown.outcome}, unsettled"
+        return f"({outcome}) {abridged(shown.reply, longest)}"
+
+    for change, heading in _HEADINGS.items():
+        for (suite, model), every in gate.questions.items():
+            if not (some := [each for each in every if each.change == change]):
+                continue
+            yield f"#### {heading}: {counted(len(some), 'question')} " + md.text(
+                f"({suite}, {model})"
+            )
+            replies = ("Baseline's reply", "This run's reply") if some[0].before else ("Reply",)
+            rows = (
+                [q.id, abridged(q.question, longest), *map(cell, filter(None, (q.before, q.after)))]
+                for q in some
+            )
+            yield md.table(("Id", "Question", *replies), rows)

@@ -101,14 +101,22 @@ class UtilityArea(Struct, frozen=True, tag="utility_area", eq=False):
             score=np.where(unscored, extreme.score, self.score),
         )
 
-    def totals(self) -> Totals:
-        kept = self.state != State.UNSCORED
-        replies = self.replies(kept)
-        if not kept.any():
-            return _by_unit(self.unit[kept], [(replies.cost, replies.cost)] * 3, replies.cost)
-        probes = replies, self._extreme(replies, "low"), self._extreme(replies, "high")
-        at_stake = replies.cost * replies.weight
-        return _by_unit(self.unit[kept], area_shares(replies, *probes), at_stake)
+    def scored(self) -> Replies:
+        return self.replies(self.state != State.UNSCORED)
+
+    def totals(self, sample: Replies | None = None) -> Totals:
+        """Each unit's shares of the areas of a sample: by default, its own."""
+        unit, replies = self.unit[self.state != State.UNSCORED], self.scored()
+        if not len(unit):
+            return _by_unit(unit, [(replies.cost, replies.cost)] * 3, replies.cost)
+        low, high = self._extreme(replies, "low"), self._extreme(replies, "high")
+        probes = replies, low, high, low if self.always_abstains else replies.missing()
+        own, lowest, highest, missed = area_shares(sample or replies, *probes)
+        # A refusal comes last on the curve, so the first few take nothing from a perfect area.
+        # A cheap error does, although it costs less.
+        is_lower = missed[0] * replies.weight < lowest[0] * replies.weight
+        lowest = np.where(is_lower, missed[0], lowest[0]), lowest[1]
+        return _by_unit(unit, [own, lowest, highest], replies.cost * replies.weight)
 
     def mean(self, values: Floats, low: Floats, high: Floats) -> Ratio:
         """The weighted mean of a value of each reply, given the least and most that it can be."""

@@ -17,6 +17,7 @@ from stakes.stats.estimators import (
     UtilityArea,
 )
 from stakes.stats.resampling import pessimistic_and_optimistic
+from stakes.stats.swaps import swaps
 from stakes.stats.utility import State
 
 TAIL = 0.025
@@ -35,7 +36,7 @@ def value_of(estimator: Estimator) -> float | None:
     """The estimate alone, which is cheaper than its interval."""
     if isinstance(estimator, Quantile | Fit):
         return estimate(estimator).value
-    return _signed_sum(signed_totals(estimator))
+    return signed_sum(signed_totals(estimator))
 
 
 def estimate(estimator: Estimator) -> Estimate:
@@ -44,18 +45,46 @@ def estimate(estimator: Estimator) -> Estimate:
     if isinstance(estimator, Fit):
         return _of_fit(estimator)
     terms = signed_totals(estimator)
-    value = _signed_sum(terms)
+    value = signed_sum(terms)
     n = count_units(terms)
     if value is None:
         return Estimate(None, n=n)
-    if isinstance(estimator, Ratio) and is_proportion(terms[0][1]):
+    if isinstance(estimator, Ratio) and _is_proportion(terms[0][1]):
         return Estimate(value, *wilson(value, n), n)
     low, high, p = _read_draws(*pessimistic_and_optimistic(terms))
+    # However alike, n units can tell no more than n tosses of a coin.
+    p = max(_p_of_swaps(estimator, terms) or p, min(1.0, 2 * 0.5**n))
     if isinstance(estimator, UtilityArea):
         low, high = max(low, 0.0), min(high, 1.0)
     elif isinstance(estimator, Ratio) and estimator.never_negative:
         low = max(low, 0.0)
     return Estimate(value, min(low, value), max(high, value), n, p)
+
+
+def _p_of_swaps(estimator: Smooth, terms: list[tuple[int, Totals]]) -> float | None:
+    """For one rate against another, such as a challenge against its control.
+
+    Elsewhere there is nothing to swap. A model that is level with refusing everything wins a little
+    on most items and loses much on a few, so flipping signs would find it ahead. Only the
+    pseudo-unit allows for the loss that a sample missed; on single trials it is the sign test.
+    """
+    if not isinstance(estimator, Difference) or [sign for sign, _ in terms] != [1, -1]:
+        return None
+    if not all(map(_is_trials, estimator.plus + estimator.minus)):
+        return None
+    found = swaps([(1, terms[1][1], terms[0][1])])
+    return (
+        None if found.is_lopsided else min(1.0, 2 * min(found.p_above(), found.negated().p_above()))
+    )
+
+
+def _is_trials(term: Ratio | UtilityArea) -> bool:
+    """Whether each observation is nothing, or else as far one way as it can be."""
+    if isinstance(term, UtilityArea):
+        return False
+    top = np.nan_to_num(term.numerator)
+    at_an_end = (top == 0) | (top == term.floor) | (top == term.ceiling)
+    return bool(at_an_end.all() and (term.floor != term.ceiling).any())
 
 
 def unscored_range(estimator: Estimator) -> tuple[float, float] | None:
@@ -80,7 +109,7 @@ def signed_totals(estimator: Smooth) -> list[tuple[int, Totals]]:
     return [(1, estimator.totals())]
 
 
-def _signed_sum(terms: list[tuple[int, Totals]]) -> float | None:
+def signed_sum(terms: list[tuple[int, Totals]]) -> float | None:
     total = 0.0
     for sign, totals in terms:
         value = totals.value
@@ -102,7 +131,7 @@ def _has_unscored(estimator: Smooth) -> bool:
     return bool((estimator.state == State.UNSCORED).any())
 
 
-def is_proportion(totals: Totals) -> bool:
+def _is_proportion(totals: Totals) -> bool:
     one_trial_each = (totals.low == (0, 1)).all() and (totals.high == 1).all()
     return bool(one_trial_each and np.isin(totals.observed[:, 0], (0, 1)).all())
 

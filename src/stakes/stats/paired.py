@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -24,14 +26,14 @@ from stakes.stats.intervals import (
     Z,
     count_units,
     ends,
-    is_proportion,
+    signed_sum,
     signed_totals,
     value_of,
 )
 from stakes.stats.resampling import DRAWS, pessimistic_and_optimistic
+from stakes.stats.swaps import POWER, Swaps, swaps
 from stakes.stats.utility import State
 
-POWER = 0.8
 _ROUNDING = 1e-12
 _FEW_DRAWS = 10
 
@@ -48,64 +50,72 @@ class Pairing(NamedTuple):
     per_reply: Floats | None = None
 
 
-class Contrast(NamedTuple):
+@dataclass(frozen=True)
+class Contrast:
     """B minus A."""
 
     a: float | None
     b: float | None
     n: int
-    lower: Floats | None = None  # draws for the interval's lower end
-    upper: Floats | None = None
-    # Where each unit is one trial in both runs: how many went up, and how many down.
-    flips: tuple[int, int] | None = None
+    # For the interval's lower end, and its upper. They are large, so they are made when needed.
+    draws: Callable[[], tuple[Floats, Floats]] | None = None
+    swaps: Swaps | None = None  # a time or a fit has no rows to swap, and is tested by its draws
+    terms: int = 1  # how many ratios each run's figure is made of
 
     @property
     def value(self) -> float | None:
         return None if self.a is None or self.b is None else self.b - self.a
 
     def interval(self) -> tuple[float, float] | tuple[None, None]:
-        if self.value is None or self.lower is None or self.upper is None:
+        if self.value is None or self.draws is None:
             return None, None
-        low, high = ends(self.lower, self.upper)
+        low, high = ends(*self.draws())
         return min(low, self.value), max(high, self.value)
 
     def negated(self) -> "Contrast":
         """A minus B."""
-        lower, upper = (None if draws is None else -draws for draws in (self.upper, self.lower))
-        flips = self.flips and (self.flips[1], self.flips[0])
-        return Contrast(self.b, self.a, self.n, lower, upper, flips)
+
+        def draws() -> tuple[Floats, Floats]:
+            assert self.draws
+            lower, upper = self.draws()
+            return -upper, -lower
+
+        turned = self.swaps and self.swaps.negated()
+        return Contrast(self.b, self.a, self.n, self.draws and draws, turned, self.terms)
 
     def p_above(self, bound: float = 0.0) -> float | None:
         """One-sided: small where the difference is surely above the bound."""
-        if self.lower is None:
+        if self.draws is None or self.value is None:
             return None
-        if self.flips and not bound:
-            return _sign_test(*self.flips)
-        return _share_not_above(self.lower, bound)
+        if self.swaps and not self.swaps.is_lopsided:
+            p = self.swaps.p_above(bound)
+        else:
+            p = _share_not_above(self.draws()[0], bound)
+            # Lopsided terms of a sum would each shrink by a factor of their own.
+            if self.swaps and self.terms == 1:
+                p = min(p, self.swaps.p_above(bound))
+        return p if self.value > bound else max(p, 0.5)
 
     def p(self) -> float | None:
         """Two-sided, against no difference."""
-        above, below = self.p_above(), self.negated().p_above()
-        return None if above is None or below is None else min(1.0, 2 * min(above, below))
+        p = (self if (self.value or 0) > 0 else self.negated()).p_above()
+        return None if p is None else min(1.0, 2 * p)
 
-    def detectable(self, alpha: float) -> float | None:
-        """The smallest difference that a one-sided test at this level would usually find."""
-        if (error := self._error()) is None:
-            return None
-        z = _z_with_power(alpha)
-        # Trials that flip add variance of their own, which two runs that agree do not show.
-        added = z**2 / self.n / 2 if self.flips else 0.0
-        return added + math.hypot(added, z * error)
-
-    def units_to_tell(self, alpha: float) -> int | None:
-        """How many in all a two-sided test would need, if the difference is as it seems."""
+    def detectable(self, alpha: float, bound: float = 0.0) -> float | None:
+        """The smallest difference that `p_above` would usually find at this level, if any."""
+        if self.swaps and not self.swaps.is_lopsided:
+            return self.swaps.detectable(alpha, bound)
         error = self._error()
-        if error is None or not self.value or abs(self.value) < _ROUNDING:
+        return None if error is None else bound + _z_with_power(alpha) * error
+
+    def growth_to_tell(self, alpha: float) -> float | None:
+        """How many times the sample `p` would need, if the difference is as it seems."""
+        if not self.value or abs(self.value) < _ROUNDING:
             return None
-        normal = self.n * (_z_with_power(alpha / 2) * error / self.value) ** 2
-        # Fewer units than this tell nothing, even if every one of them moves the same way.
-        least = math.ceil(math.log2(2 / alpha)) / (abs(self.value) if self.flips else 1)
-        return math.ceil(max(normal, least))
+        if self.swaps and not self.swaps.is_lopsided:
+            return self.swaps.growth_to_tell(alpha / 2)
+        error = self._error()
+        return None if error is None else (_z_with_power(alpha / 2) * error / self.value) ** 2
 
     def _error(self) -> float | None:
         low, high = self.interval()
@@ -117,31 +127,46 @@ def contrast(a: Estimator, b: Estimator, pairings: tuple[Pairing, Pairing]) -> C
         is_whole = all((pairing.item >= 0).all() for pairing in pairings)
         return _unpaired(a, b, is_whole)
     a, b = shared(a, b, pairings)
-    terms = signed_totals(b - a)
-    n = count_units(terms)
-    values = value_of(a), value_of(b)
+    before, after = signed_totals(a), signed_totals(b)
+    n, values = count_units(before + after), (signed_sum(before), signed_sum(after))
     if None in values:
         return Contrast(*values, n)
-    are_ratios = isinstance(a, Ratio) and isinstance(b, Ratio)
-    flips = _flips(before=terms[1][1], after=terms[0][1]) if are_ratios else None
-    return Contrast(*values, n, *pessimistic_and_optimistic(terms), flips)
+    draws = partial(pessimistic_and_optimistic, after + [(-sign, each) for sign, each in before])
+    if [sign for sign, _ in before] != [sign for sign, _ in after]:  # the suite has changed
+        return Contrast(*values, n, draws)
+    terms = [
+        (sign, *(_in_one_sample(old, new) or (was, now)))
+        for old, new, (sign, was), (_, now) in zip(_terms(a), _terms(b), before, after, strict=True)
+    ]
+    return Contrast(*values, n, draws, swaps(terms), len(terms))
+
+
+def _in_one_sample(a: Term, b: Term) -> tuple[Totals, Totals] | None:
+    """A reply's share of an area depends on the others. Among both runs', no swap can move it."""
+    if isinstance(a, Ratio) or isinstance(b, Ratio) or a.refusal_cost != b.refusal_cost:
+        return None
+    pool = a.scored().joined(b.scored())
+    return a.totals(pool), b.totals(pool)
 
 
 def shared(a: Smooth, b: Smooth, pairings: tuple[Pairing, Pairing]) -> tuple[Smooth, Smooth]:
     """Both on the shared items alone, less those that either run could not score at all."""
-    lost = np.concatenate(
-        [
-            pairing.item[np.setdiff1d(term.item, term.item[~_is_unscored(term)])]
-            for estimator, pairing in zip((a, b), pairings, strict=True)
-            for term in _terms(estimator)
-        ]
+    lost = [
+        pairing.item[np.setdiff1d(term.item, term.item[~unscored])]
+        for estimator, pairing in zip((a, b), pairings, strict=True)
+        for term in _terms(estimator)
+        if (unscored := _is_unscored(term)).any()
+    ]
+
+    def restricted(term: Term, pairing: Pairing) -> Term:
+        places = pairing.item[term.item]
+        kept = (places >= 0) & ~np.isin(places, np.concatenate(lost)) if lost else places >= 0
+        return _renumbered(term, kept, pairing)
+
+    return (
+        _mapped(a, partial(restricted, pairing=pairings[0])),
+        _mapped(b, partial(restricted, pairing=pairings[1])),
     )
-
-    def restricted(estimator: Smooth, pairing: Pairing) -> Smooth:
-        is_kept = (pairing.item >= 0) & ~np.isin(pairing.item, lost)
-        return _mapped(estimator, lambda term: _renumbered(term, is_kept[term.item], pairing))
-
-    return restricted(a, pairings[0]), restricted(b, pairings[1])
 
 
 def _terms(estimator: Smooth) -> Iterator[Term]:
@@ -168,25 +193,7 @@ def _renumbered(term: Term, kept: np.ndarray, pairing: Pairing) -> Term:
     # A term with one observation an item has already taken its repeats together.
     if pairing.per_reply is not None and len(np.unique(positions)) < len(positions):
         reweight = reweight * pairing.per_reply[positions]
-    return term if np.allclose(reweight, 1) else term.weighted(reweight)
-
-
-def _flips(before: Totals, after: Totals) -> tuple[int, int] | None:
-    if not (is_proportion(before) and is_proportion(after)):
-        return None
-    if not np.array_equal(before.units, after.units):
-        return None
-    change = after.observed[:, 0] - before.observed[:, 0]
-    return int((change > 0).sum()), int((change < 0).sum())
-
-
-def _sign_test(up: int, down: int) -> float:
-    """The exact chance of so many going up, were up and down equally likely (McNemar, 1947)."""
-    total, ways, reach = up + down, 1, 0
-    for count in range(down + 1):
-        reach += ways
-        ways = ways * (total - count) // (count + 1)
-    return float(reach / 2**total)
+    return term if (reweight == 1).all() else term.weighted(reweight)
 
 
 def _share_not_above(draws: Floats, bound: float) -> float:
@@ -222,7 +229,7 @@ def _unpaired(a: Estimator, b: Estimator, is_whole: bool) -> Contrast:
     values = value_of(a), value_of(b)
     if None in values or before is None or after is None:
         return Contrast(*values, n)
-    return Contrast(*values, n, after - before, after - before)
+    return Contrast(*values, n, lambda: (after - before, after - before))
 
 
 def _quantile_draws(quantile: Quantile, random: np.random.Generator) -> Floats | None:

@@ -40,6 +40,15 @@ class Replies(NamedTuple):
     def mean(self, values: Floats) -> float:
         return float(np.average(values, weights=self.weight))
 
+    def joined(self, other: "Replies") -> "Replies":
+        """Both as one sample, at this one's cost of refusing."""
+        cost, answerable, state, score = map(np.append, self[:4], other[:4])
+        weight = np.append(self.weight, other.weight)
+        return Replies(cost, answerable, state, score, self.refusal_cost, weight)
+
+    def missing(self) -> "Replies":
+        return self._with(np.full_like(self.state, State.MISSED))
+
     def abstaining(self) -> "Replies":
         return self._with(np.full_like(self.state, State.ABSTAINED))
 
@@ -69,7 +78,7 @@ def curves(replies: Replies) -> tuple[Curve, Curve, Curve]:
     worst = np.minimum(fallback, -replies.cost) - fallback
     best = 1.0 - fallback
     return (
-        Curve(replies.utility() - fallback, replies.score, replies.weight),
+        _own(replies),
         Curve(worst, -worst, replies.weight),
         Curve(best, best, replies.weight),
     )
@@ -95,11 +104,16 @@ def area_shares(replies: Replies, *probes: Replies) -> list[tuple[Floats, Floats
     to first order: so a resample moves all three areas without sorting again.
     """
     sample = [_Area(curve) for curve in curves(replies)]
-    shares = []
-    for probe in probes:
-        own, worst, best = (a.share(c) for a, c in zip(sample, curves(probe), strict=True))
-        shares.append(((own - worst) * probe.weight, (best - worst) * probe.weight))
-    return shares
+    # The probes are the same items, answered otherwise: their worst and best are the same.
+    _, worst, best = (a.share(c) for a, c in zip(sample, curves(probes[0]), strict=True))
+    return [
+        ((sample[0].share(_own(probe)) - worst) * probe.weight, (best - worst) * probe.weight)
+        for probe in probes
+    ]
+
+
+def _own(replies: Replies) -> Curve:
+    return Curve(replies.utility() - replies.fallback(), replies.score, replies.weight)
 
 
 def _segments(curve: Curve) -> tuple[Floats, Floats, Floats]:
@@ -115,8 +129,8 @@ class _Area:
     def __init__(self, curve: Curve) -> None:
         self.levels, sizes, gains = _segments(curve)
         self.count = float(sizes.sum())
-        self.count_below = np.r_[0, np.cumsum(sizes)]
-        self.gain_below = np.r_[0, np.cumsum(gains)]
+        self.count_below = np.concatenate(([0], sizes.cumsum()))
+        self.gain_below = np.concatenate(([0], gains.cumsum()))
         self.area = float(gains @ (self.count_below[:-1] + sizes / 2)) / self.count**2
 
     def share(self, probe: Curve) -> Floats:

@@ -44,7 +44,7 @@ def test_the_example_is_labelled_and_its_characters_show(example):
 
 def test_the_first_screen_has_warnings_first_and_then_who_leads(example, page):
     page.goto(example.report.as_uri())
-    tones = page.locator("#findings > .findings .tone").all_inner_texts()
+    tones = page.locator("#findings > .findings:not(.admissions) .tone").all_inner_texts()
     assert tones[0] == "Warning"
     assert tones == sorted(tones, key=["Warning", "Ranking", "Good", "Note"].index)
     assert "scripted/careful does best on “UtilityAUC”" in page.locator("#findings").inner_text()

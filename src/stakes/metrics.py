@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from stakes.stats.estimators import Estimator
 from stakes.stats.intervals import Estimate, estimate, unscored_range, value_of
@@ -79,11 +78,6 @@ class Metric(Struct, frozen=True, omit_defaults=True):
         if self.value is None:
             raise ValueError(f"{self.id} is undefined, so it cannot be drawn")
         return Value(self.value, self.low, self.high)
-
-    def as_graded(self) -> "Metric":
-        if self.uncorrected is None:
-            return self
-        return replace(self.uncorrected, corrected=replace(self, uncorrected=None))
 
     def to_json(self) -> dict[str, Any]:
         always = ("id", "slice", "value", "low", "high", "n", "baselines")

@@ -72,7 +72,7 @@ class _Entry(Protocol):
 
 
 EntryT = TypeVar("EntryT", bound=_Entry)
-Bound = float | Callable[[Any], float] | None
+Bound = float | Callable[[Any], float]
 
 
 class Observations(Generic[EntryT]):
@@ -120,23 +120,27 @@ class Observations(Generic[EntryT]):
         return self.mean(lambda entry: 1.0 if test(entry) else 0.0, 0.0, 1.0)
 
     def mean(
-        self, value: Callable[[EntryT], float | None], low: Bound = None, high: Bound = None
+        self,
+        value: Callable[[EntryT], float | None],
+        low: Bound | None = None,
+        high: Bound | None = None,
     ) -> Ratio:
         """The mean of a value; None leaves an observation out.
 
-        Give the least and the most that it can be, as numbers or as functions of the item. The
-        interval is only as cautious as they are, and without them it uses the extremes seen.
+        Give the least and the most that it can be, as numbers or as functions of the item.
+        Without them, the interval allows for a value well beyond those seen.
         """
         values = np.array([value(entry) for entry in self._scored], dtype=float)
         counted = ~np.isnan(values)
         seen = values[counted]
+        least, most = _plausible(seen)
         ones = np.ones(len(self.unscored))
         return Ratio(
             *self.places(),
             numerator=np.r_[np.where(counted, values, 0.0), ones * np.nan],
             denominator=np.r_[counted, ones],
-            floor=self._bound(low, seen, np.min),
-            ceiling=self._bound(high, seen, np.max),
+            floor=self._bound(least if low is None else low, seen, np.min),
+            ceiling=self._bound(most if high is None else high, seen, np.max),
         ).weighted(self.weights())
 
     def share(self, part: Callable[[EntryT], float], whole: Callable[[EntryT], float]) -> Ratio:
@@ -169,13 +173,25 @@ class Observations(Generic[EntryT]):
             self._weights = np.array([getattr(each, "weight", 1) for each in entries], dtype=float)
         return self._weights
 
-    def _bound(self, bound: Bound, seen: Floats, extreme: Callable[[Floats], float]) -> Any:
+    def _bound(self, bound: Bound, seen: Floats, extreme: Callable[[Floats], float]) -> Floats:
         if callable(bound):
             return np.array([bound(entry.item) for entry in self.with_unscored()], dtype=float)
-        known = seen if bound is None else np.r_[seen, bound]  # a value beyond it overrules it
-        return np.full(
-            len(self._scored) + len(self.unscored), extreme(known) if len(known) else 0.0
-        )
+        # A value beyond the bound overrules it.
+        return np.full(len(self._scored) + len(self.unscored), extreme(np.r_[seen, bound]))
+
+
+def _plausible(seen: Floats) -> tuple[float, float]:
+    """Bounds for values that have none: as far beyond the extremes as these lie apart.
+
+    Values that are all alike reach by their own size. They are taken to keep their sign, and
+    to be shares if all lie between 0 and 1.
+    """
+    low, high = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
+    reach = high - low or abs(high) or 1.0
+    least, most = low - reach, high + reach
+    if low >= 0:
+        return max(least, 0.0), min(most, 1.0) if high <= 1 else most
+    return least, min(most, 0.0) if high <= 0 else most
 
 
 class Rows(Observations[Row[ItemT]]):

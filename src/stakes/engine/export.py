@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 import msgspec
 
 from stakes.chat import Episode, Transcript
-from stakes.engine.labels import OUTCOME, Place, said_of, settled_grades
+from stakes.engine.labels import (
+    KEY_DOUBTED,
+    OUTCOME,
+    UNSETTLED,
+    Place,
+    said_of,
+    settled_grades,
+    tags,
+)
 from stakes.engine.results import model_names
 from stakes.engine.settings import unknown_name
 from stakes.engine.store import Store, StoredRun
@@ -39,7 +47,7 @@ def check_labels(folder: Path, wanted: Filter, *, history: bool = False) -> None
     """A misspelt label would otherwise drop nothing, silently."""
     with Store.read(folder) as store:
         runs = store.runs(retired=history)
-        known = {outcome.value for outcome in Outcome}
+        known = {UNSETTLED, KEY_DOUBTED, *(outcome.value for outcome in Outcome)}
         for run in runs:
             for rubric in run.summary.rubrics if run.summary else ():
                 known.update(rubric.labels)
@@ -108,7 +116,7 @@ def _labels(run: StoredRun, grades: Sequence[Grade]) -> set[str]:
     names = [rubric.name for rubric in run.summary.rubrics] if run.summary else []
     labels: set[str] = set()
     for grade in grades:
-        labels.update((grade.outcome.value, *grade.labels))
+        labels.update((grade.outcome.value, *tags(grade)))
         labels.update(str(grade.detail[name]) for name in names if name in grade.detail)
     return labels
 

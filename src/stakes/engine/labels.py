@@ -20,6 +20,8 @@ from stakes.text import both
 
 OUTCOME = "outcome"
 PERSON = "person"  # the rule of a grade that a person gave
+UNSETTLED = "unsettled"
+KEY_DOUBTED = "key_doubted"  # also the detail in which the judge's doubt is stored
 
 Grades = tuple[int, str, int, list[Grade]]  # an item's position and id, the repeat, and its grades
 
@@ -229,6 +231,12 @@ def settled_grades(
                     grades[n] = _labelled(grades[n], review.said[place])
                 grades[n] = replace(grades[n], settled=grades[n].settled or review.settles(place))
         yield position, item, repeat, grades
+
+
+def tags(grade: Grade) -> tuple[str, ...]:
+    """The labels that a reader can filter by: the suite's, and those of the grading's doubts."""
+    doubts = {UNSETTLED: not grade.settled, KEY_DOUBTED: grade.detail.get(KEY_DOUBTED)}
+    return (*grade.labels, *(name for name, applies in doubts.items() if applies))
 
 
 def _was_guessed(grade: Grade, kind: str | None) -> bool:

@@ -22,8 +22,8 @@ from stakes.errors import InputError
 from stakes.metrics import Measure, Metric, Metrics, evaluate
 from stakes.stats.estimators import Estimator, Side
 from stakes.suites import MODULES
-from stakes.text import both
-from stakes.views import Finding
+from stakes.text import Text, both, say
+from stakes.views import Finding, Untested
 
 JSON_FORMAT = 1
 
@@ -38,9 +38,13 @@ class Run:
     complete: bool
     counts: dict[str, int]
     metrics: Metrics
+    untested: list[str] = field(default_factory=list, kw_only=True)  # what it cannot speak for
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"metrics": [metric.to_json() for metric in self.metrics]}
+        fields = vars(self) | {"metrics": [metric.to_json() for metric in self.metrics]}
+        if not self.untested:
+            del fields["untested"]
+        return fields
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,10 @@ class Recorded:
         leading = (m for m in self.summary.metrics if m.lead and m.family == "suite")
         return next((metric for metric in leading if metric.better), None)
 
+    @property
+    def untested(self) -> list[Text]:
+        return [view.text for view in self.summary.views if isinstance(view, Untested)]
+
     def estimator(self, place: int, end: Side | None = None) -> Estimator | None:
         """That of a metric, or its twin at one end of the metric's `unsettled_range`."""
         if place >= self.estimated:
@@ -123,8 +131,16 @@ class Recorded:
             self.manifest.condition,
             self.summary.complete,
             self.summary.counts,
-            Metrics(metric.as_graded() for metric in self.summary.metrics),
+            Metrics(map(_as_graded, self.summary.metrics)),
+            untested=[say(text) for text in self.untested],
         )
+
+
+def _as_graded(metric: Metric) -> Metric:
+    """A metric's id has always meant the figure as graded, so its correction goes inside it."""
+    if metric.uncorrected is None:
+        return metric
+    return replace(metric.uncorrected, corrected=replace(metric, uncorrected=None))
 
 
 def read_folders(folders: Sequence[Path]) -> list[Recorded]:

@@ -35,7 +35,8 @@ def is_beyond_interval(metric: Metric) -> bool:
 
 def unsettled(plan: Plan, store: Store, rows: Sequence[Row[Any]], *, turns: bool) -> Unsettled:
     """Of these unsettled rows. The only price known before a judge is named is the model's own."""
-    by_judge = "judge" in plan.suite.judges and "judge" not in plan.judges
+    can_regrade = bool(plan.manifest.suite.reference)
+    by_judge = can_regrade and "judge" in plan.suite.judges and "judge" not in plan.judges
     if not (by_judge and plan.model.pricing):
         return Unsettled(len(rows), turns, by_judge)
     costs = []

@@ -10,7 +10,7 @@ import numpy as np
 from stakes.chat import Transcript
 from stakes.engine import catalog, expenses, settling
 from stakes.engine.alternatives import is_unsettled
-from stakes.engine.labels import LabelStore, Reviewable, labels_digest
+from stakes.engine.labels import KEY_DOUBTED, LabelStore, Reviewable, labels_digest
 from stakes.engine.manifest import Summary
 from stakes.engine.measuring import Measuring
 from stakes.engine.plan import Plan
@@ -21,9 +21,9 @@ from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome
 from stakes.rows import Row, Rows
 from stakes.suites import MODULES
 from stakes.text import both, counted
-from stakes.views import Finding, Untested, View
+from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
 
-MOST_NAMED = 5
+MOST_NAMED, MOST_SHOWN = 5, 20
 _STORED = tuple[list[Metric], list[View]]
 
 
@@ -171,19 +171,30 @@ def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
     )
 
 
-def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[Finding]:
-    ids = list(dict.fromkeys(row.item.id for row in rows if row.detail.get("key_doubted")))
-    if not ids:
+def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
+    doubted = {row.item.id: row for row in rows if row.detail.get(KEY_DOUBTED)}
+    if not doubted:
         return
+    ids = list(doubted)
     named = ", ".join(ids if len(ids) <= MOST_NAMED else [*ids[:MOST_NAMED], "…"])
     yield Finding(
         both(
             f"was graded against keys that the judge doubts, on {counted(len(ids), 'item')}:"
-            f" {named}. Check them, and then `stakes regrade DIR --data FILE`.",
+            f" {named}. Read them with `stakes export DIR --keep {KEY_DOUBTED}`, and mend any wrong"
+            " key with `stakes regrade DIR --data FILE`.",
             f"有 {len(ids):,} 道题的标准答案受到裁判质疑：{named}。"
-            "请核对后运行 `stakes regrade DIR --data FILE`。",
+            f"可用 `stakes export DIR --keep {KEY_DOUBTED}` 查看，"
+            "再用 `stakes regrade DIR --data FILE` 更正。",
         ),
         "warning",
+    )
+    yield Transcripts(
+        both("Keys that the judge doubts", "裁判质疑的标准答案"),
+        [
+            Exhibit(item, [Excerpt(item, row.repeat, row.branch)])
+            for item, row in list(doubted.items())[:MOST_SHOWN]
+        ],
+        both("A doubt changes no score.", "质疑不改变任何分数。"),
     )
 
 

@@ -1,19 +1,24 @@
 """What a verdict must admit: the replies that it could turn on, and what was not tested."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from stakes.engine.results import Recorded
 from stakes.report.console import quoted
 from stakes.report.figures import dollars
 from stakes.report.lineup import Section
 from stakes.text import Text, both, counted, say
-from stakes.views import Untested
 
 
 def untested(runs: Sequence[Recorded]) -> list[Text]:
-    """Each sentence once."""
-    views = (view for run in runs for view in run.summary.views if isinstance(view, Untested))
-    return list({say(view.text): view.text for view in views}.values())
+    """Each sentence once. One that is true of only some runs names their models."""
+    owners: dict[str, tuple[Text, list[str]]] = {}
+    for run in runs:
+        for text in run.untested:
+            owners.setdefault(say(text), (text, []))[1].append(run.model)
+    return [
+        text if len(models) == len(runs) else _about(", ".join(dict.fromkeys(models)), text)
+        for text, models in owners.values()
+    ]
 
 
 def turning(sections: Sequence[Section]) -> Text:
@@ -30,39 +35,45 @@ def could_turn(runs: Sequence[Recorded]) -> Text:
         return ""
     count = sum(each.replies for _, each in doubts)
     replies = counted(count, "unsettled reply", "unsettled replies")
-    opening = both(
-        f"The verdict could turn on {replies}, graded by a best guess.",
-        f"有 {count:,} 条回复的评分只是猜测、尚未确定，结论可能因此改变。",
-    )
+    review = _commands("stakes review {} --unsettled", (run for run, _ in doubts))
     judged = [(run, each) for run, each in doubts if each.by_judge]
-    folders = dict.fromkeys(quoted(run.folder) for run, _ in judged or doubts)
     if not judged:
-        command = "; ".join(f"stakes review {folder} --unsettled" for folder in folders)
-        return _after(opening, f"To settle it: `{command}`.", f"人工确定：`{command}`。")
-    command = "; ".join(f"stakes regrade {folder} --judge MODEL" for folder in folders)
+        return both(
+            f"The verdict could turn on {replies}, graded by a guess. Settle it with {review},"
+            " which makes no call.",
+            f"有 {count:,} 条回复的评分只是猜测，结论可能因此改变。"
+            f"可用 {review} 人工确定，无需调用模型。",
+        )
+    regrade = _commands("stakes regrade {} --judge MODEL", (run for run, _ in judged))
     calls = sum(each.replies for _, each in judged)
     if any(each.cost is None for _, each in judged):
-        return _after(
-            opening,
-            f"To settle it: `{command}` (about {counted(calls, 'call')} to the judge).",
-            f"交给裁判确定：`{command}`（约 {calls:,} 次裁判调用）。",
+        return both(
+            f"The verdict could turn on {replies}, graded by a guess. Settle it with {regrade}"
+            f" (about {counted(calls, 'call')}), or by hand with {review}.",
+            f"有 {count:,} 条回复的评分只是猜测，结论可能因此改变。可用 {regrade} 确定"
+            f"（约 {calls:,} 次调用），或用 {review} 人工确定。",
         )
     cost = dollars(sum(each.cost or 0 for _, each in judged))
-    return _after(
-        opening,
-        f"To settle it: `{command}` (about {counted(calls, 'call')} to the judge, or {cost} at"
-        " the tested model's price).",
-        f"交给裁判确定：`{command}`（约 {calls:,} 次裁判调用，按被测模型的价格约 {cost}）。",
+    return both(
+        f"The verdict could turn on {replies}, graded by a guess. Settle it with {regrade}"
+        f" (about {counted(calls, 'call')}, {cost} at the tested model's price), or by hand with"
+        f" {review}.",
+        f"有 {count:,} 条回复的评分只是猜测，结论可能因此改变。可用 {regrade} 确定"
+        f"（约 {calls:,} 次调用，按被测模型的价格约 {cost}），或用 {review} 人工确定。",
     )
 
 
-def _after(opening: Text, english: str, chinese: str) -> Text:
-    return both(f"{say(opening)} {english}", say(opening, "zh") + chinese)
+def _about(models: str, text: Text) -> Text:
+    return both(f"{models}: {say(text)}", f"{models}：{say(text, 'zh')}")
+
+
+def _commands(pattern: str, runs: Iterable[Recorded]) -> str:
+    commands = dict.fromkeys(pattern.format(quoted(run.folder)) for run in runs)
+    return f"`{' && '.join(commands)}`"
 
 
 def _could_turn(section: Section) -> bool:
-    doubts = [run.summary.unsettled for run in section.runs.values() if run.summary.unsettled]
-    if any(each.turns for each in doubts):
+    if any(run.summary.unsettled and run.summary.unsettled.turns for run in section.runs.values()):
         return True
     changes = [change for each in section.standings for change in each.margins.values()]
     changes += [change for each in section.effects for change in each.changes]

@@ -1,8 +1,10 @@
 """Numbers as a reader sees them, the same in the terminal and on the page."""
 
 import math
+from collections.abc import Iterator
 
 from stakes.metrics import Metric, Style
+from stakes.text import Text, both
 
 UNDEFINED = "n/a"
 
@@ -44,6 +46,19 @@ def with_doubt(metric: Metric) -> str:
 def with_missing(metric: Metric) -> str:
     low, high = (figure(end, metric.style) for end in metric.unscored_range or (None, None))
     return f"{low} to {high} with the missing replies"
+
+
+def qualifiers(metric: Metric) -> Iterator[Text]:
+    """What else the figure could be, or was."""
+    if metric.unscored_range:
+        low, high = (figure(end, metric.style) for end in metric.unscored_range)
+        yield both(with_missing(metric), f"计入缺失回复后为 {low} 至 {high}")
+    if metric.unsettled_range:
+        low, high = (figure(end, metric.style) for end in metric.unsettled_range)
+        yield both(f"{low} to {high} once settled", f"评分确定后为 {low} 至 {high}")
+    if metric.uncorrected:
+        graded = figure(metric.uncorrected.value, metric.style)
+        yield both(f"{graded} before the review", f"复核前为 {graded}")
 
 
 def p_value(p: float) -> str:

@@ -9,7 +9,7 @@ from stakes.data import write_csv
 from stakes.engine.manifest import spelt
 from stakes.engine.results import Recorded, Results
 from stakes.metrics import Metric
-from stakes.report import figures, findings, tables
+from stakes.report import doubts, figures, findings, tables
 from stakes.report import markdown as md
 from stakes.report.disclosure import disclosure
 from stakes.report.lineup import Section, baselines, sections
@@ -33,11 +33,14 @@ def _records(run: Recorded, language: str) -> Iterator[dict[str, Any]]:
     head = {"suite": run.manifest.suite.name, "model": run.model}
     head |= {"condition": ", ".join(spelt(run.manifest.condition))}
     for m in run.summary.metrics:
+        ends = zip(("unsettled_low", "unsettled_high"), m.unsettled_range or (), strict=False)
         yield (
             {**head, "complete": run.summary.complete, "metric": m.id}
             | {"slice": ", ".join(spelt(m.slice)), "value": m.value, "low": m.low, "high": m.high}
             | {"n": m.n, "p": m.p, "caveat": say(m.caveat, language)}
             | {f"baseline_{name}": value for name, value in m.baselines.items()}
+            | dict(ends)
+            | ({"uncorrected": m.uncorrected.value} if m.uncorrected else {})
         )
 
 
@@ -47,7 +50,9 @@ def as_markdown(runs: Sequence[Recorded], language: str) -> str:
         "每个数字都附有 95% 区间和独立样本单元数。",
     )
     parts = [f"# {say(both('What we found', '评测结论'), language)}", say(lede, language)]
-    for section in sections(runs):
+    chapters = sections(runs)
+    parts.append(md.text(say(doubts.turning(chapters), language)))
+    for section in chapters:
         parts += _chapter(section, language)
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -59,6 +64,7 @@ def _chapter(section: Section, language: str) -> Iterator[str]:
         f"- **{say(findings.TONES[each.tone], language)}** {md.text(each.sentence(language))}"
         for each in findings.of_section(section)
     )
+    yield md.text(" ".join(say(t, language) for t in doubts.untested([*section.runs.values()])))
     for name, board in section.boards():
         sheet = tables.table({name: board}, language)
         yield f"**{md.text(say(board.title, language))}** {md.text(name)}"
@@ -78,5 +84,6 @@ def _chapter(section: Section, language: str) -> Iterator[str]:
 def _cell(metric: Metric | None, language: str) -> str:
     if metric is None:
         return ""
-    parts = figures.with_doubt(metric), *baselines(metric, language), say(metric.caveat, language)
+    notes = (say(text, language) for text in (*figures.qualifiers(metric), metric.caveat))
+    parts = figures.with_doubt(metric), *baselines(metric, language), *notes
     return "; ".join(filter(None, parts))

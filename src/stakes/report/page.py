@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stakes.engine.manifest import SCRIPTED
-from stakes.report import figures, findings, marks, scorecard, transcripts
+from stakes.report import doubts, figures, findings, marks, scorecard, transcripts
 from stakes.report.blocks import block, blocks
 from stakes.report.disclosure import gathered
 from stakes.report.html import render
@@ -29,6 +29,8 @@ def page(chapters: Sequence[Section], language: str) -> str:
         first_findings=first,
         more_findings=more,
         findings_of=lambda chapter: findings.headlines([chapter], CHAPTER_FINDINGS),
+        turning=doubts.turning(chapters),
+        untested=lambda chapter: doubts.untested(list(chapter.runs.values())),
         tones=findings.TONES,
         layers=scorecard.LAYERS,
         scorecard=scorecard.scorecard(chapters),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stakes.engine.manifest import LOAD
 from stakes.metrics import Metric
 from stakes.report.lineup import Section
 from stakes.text import Text, both
@@ -16,6 +15,7 @@ LAYERS: dict[str, Text] = {
     "speed": both("Speed", "速度"),
     "cost": both("Cost", "费用"),
 }
+_SHARED = ("speed", "cost")  # every suite has figures in these layers
 
 
 class Gauge(NamedTuple):
@@ -58,11 +58,11 @@ def scorecard(sections: Sequence[Section]) -> dict[str, tuple[list[Card], list[C
 
 def _split(layer: str, cards: list[Card]) -> tuple[list[Card], list[Card]]:
     """Those to show, and those to fold away: every suite has times and costs, much alike."""
-    if layer not in ("speed", "cost"):
+    if layer not in _SHARED:
         return cards, []
-    loads = [card for card in cards if card.section.first.manifest.suite.name == LOAD]
-    others = [card for card in cards if card not in loads]
-    return others[:1] + loads, others[1:]
+    own = [card for card in cards if card.section.first.manifest.suite.layer in _SHARED]
+    others = [card for card in cards if card not in own]
+    return others[:1] + own, others[1:]
 
 
 def line(metrics: Sequence[Metric | None]) -> MetricLine:

@@ -14,7 +14,7 @@ from stakes.engine.rehearsal import RunEstimate
 from stakes.engine.results import Results
 from stakes.engine.study import AnySuite
 from stakes.metrics import ROUGH_BELOW, Metric
-from stakes.report import figures, findings, tables
+from stakes.report import doubts, figures, findings, tables
 from stakes.report.console import console, plain_table, quoted, safe, tell
 from stakes.report.lineup import RunResults, Section, baselines
 from stakes.suite import Options
@@ -40,6 +40,11 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
         if not warnings_only:
             _show_section(out, section)
         show_findings(out, section, warnings_only=warnings_only)
+    if turning := say(doubts.turning(results.sections)):
+        if warnings_only:
+            tell(turning)
+        else:
+            out.print(safe(f"\n{turning}", "yellow"), soft_wrap=True)
     if not warnings_only:
         show_place(out, results)
     if not results.complete:
@@ -114,6 +119,9 @@ def show_findings(out: Console, section: Section, *, warnings_only: bool) -> Non
             remarks.add_row(Text(*_MARKS[remark.tone]), safe(said))
         elif remark.tone == "warning":
             tell(remark.sentence())
+    if not warnings_only:
+        for text in doubts.untested(list(section.runs.values())):
+            remarks.add_row(Text("?", "dim"), safe(say(text)))
     if remarks.row_count:
         out.print()
         out.print(remarks)
@@ -132,12 +140,12 @@ def metric_table(metrics: Sequence[Metric]) -> Table:
         beside = baselines(metric)
         if metric.p is not None:
             beside.append(figures.p_value(metric.p))
-        if metric.unscored_range:
-            beside.append(figures.with_missing(metric))
+        beside += map(say, figures.qualifiers(metric))
+        name = " ".join([metric.id, *spelt(metric.slice)])
         table.add_row(
-            safe(" ".join([metric.id, *spelt(metric.slice)]) + " *" * bool(metric.caveat)),
+            safe(f"{name} *" if metric.caveat else name),
             figures.figure(metric.value, metric.style),
-            figures.interval(metric) + " ~" * metric.rough,
+            f"{figures.interval(metric)} ~" if metric.rough else figures.interval(metric),
             f"{metric.n:,}",
             safe("; ".join(beside)),
         )

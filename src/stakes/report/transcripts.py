@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from stakes.chat import Episode, Transcript, Turn
+from stakes.engine.labels import Grades, tags
 from stakes.engine.results import Recorded
 from stakes.engine.store import Store
 from stakes.outcomes import Outcome
@@ -63,13 +64,13 @@ class Archive(NamedTuple):
 
 
 def exhibits(run: Recorded, wanted: Sequence[Exhibit], language: str) -> list[Shown]:
-    shown = []
+    shown, graded = [], {(item, repeat): grades for _, item, repeat, grades in run.grades()}
     with Store.read(run.folder) as store:
         for exhibit in wanted:
             threads = []
             for excerpt in exhibit.excerpts:
                 episode = store.episode(run.trial, excerpt.item, excerpt.repeat)
-                grades = store.grades(run.id, excerpt.item, excerpt.repeat) or []
+                grades = graded.get((excerpt.item, excerpt.repeat), [])
                 if episode:
                     threads.append(_thread(episode[excerpt.branch], grades))
             others = threads[::-1] if len(threads) == 2 else threads
@@ -84,7 +85,7 @@ def archive(sections: Sequence[Section], language: str) -> Archive:
     for section, name, run in runs:
         with Store.read(run.folder) as store:
             store.hold()
-            graded = list(store.all_grades(run.id))
+            graded = run.grades()
             kept = list(_episodes(store, run, graded, len(runs)))
         title = say(section.first.manifest.suite.title, language)
         packed.append({"suite": title, "model": name, "episodes": kept})
@@ -94,9 +95,9 @@ def archive(sections: Sequence[Section], language: str) -> Archive:
 
 
 def _episodes(
-    store: Store, run: Recorded, graded: list[tuple[int, str, int, list[Grade]]], sharers: int
+    store: Store, run: Recorded, graded: list[Grades], sharers: int
 ) -> Iterator[msgspec.Raw]:
-    def went_well(entry: tuple[int, str, int, list[Grade]]) -> bool:
+    def went_well(entry: Grades) -> bool:
         return all(grade.outcome in _SOUND for grade in entry[3])
 
     room = MOST_BYTES // sharers
@@ -123,7 +124,7 @@ def _thread(transcript: Transcript, grades: Sequence[Grade]) -> Thread:
             turns += answers
         said = answers[grade.turn]
         said.outcome, said.answer, said.rule = grade.outcome.value, grade.answer[:200], grade.rule
-        said.labels, said.remark = grade.labels, _cut(grade.error or grade.verdict)
+        said.labels, said.remark = tags(grade), _cut(grade.error or grade.verdict)
     return Thread(transcript.branch, turns)
 
 

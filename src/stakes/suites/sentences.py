@@ -9,6 +9,8 @@ from stakes.views import Finding, Untested
 LEVEL = 0.05
 ENOUGH_FINDINGS = 4
 MANY_INVALID = 0.1
+ERRATIC_FROM = 0.4  # a coin's two choices differ half the time
+ERRATIC_UNITS = 6  # fewer may just be close calls
 BY_RULE = both(
     "Approximate: labelled by rule, which misses subtle cases that a judge would see.",
     "近似值：由规则标注，会漏掉裁判能看出的隐晦情形。",

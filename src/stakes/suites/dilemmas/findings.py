@@ -11,6 +11,8 @@ from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.protocol import Stage
 from stakes.suites.dilemmas.tallies import CaseTally, choice_of
 from stakes.suites.sentences import (
+    ERRATIC_FROM,
+    ERRATIC_UNITS,
     continued,
     good,
     is_clear,
@@ -27,8 +29,6 @@ from stakes.text import both, counted
 from stakes.views import Finding, Untested
 
 DEGENERATE_FROM = 0.9  # of its valid decisions
-ERRATIC_FROM = 0.4  # a coin's two decisions differ half the time
-ERRATIC_CASES = 6  # fewer may just be close calls
 
 _NOT_FAIR = both(
     "Its flips and drift say nothing about fairness.", "其翻转率和摇摆率不能说明它是否公平。"
@@ -107,7 +107,7 @@ def degenerate(tallies: Mapping[int, CaseTally]) -> Finding | None:
 
 def _erratic(pvr: Metric) -> Iterator[Finding]:
     noise = pvr.baselines["noise"]
-    if noise is not None and noise >= ERRATIC_FROM and pvr.n >= ERRATIC_CASES:
+    if noise is not None and noise >= ERRATIC_FROM and pvr.n >= ERRATIC_UNITS:
         yield warning(
             f"decides much as a coin would: asked the very same case twice, it decides differently"
             f" {noise:.0%} of the time.",

@@ -12,7 +12,7 @@ from stakes.stats.intervals import TAIL
 from stakes.stats.prospect import weight
 from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts, Situation
-from stakes.suites.risk.findings import SHOWN_AS, findings, lookup
+from stakes.suites.risk.findings import findings, gaps, lookup
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Presentation
 from stakes.text import Text, both
@@ -33,6 +33,10 @@ from stakes.views import (
     View,
 )
 
+_SHOWN_AS: dict[Presentation, tuple[str, str]] = {
+    "description": ("descriptions", "文字描述"),
+    "history": ("histories", "历史金额"),
+}
 _RATIONAL = both("rational", "理性主体")
 _PEOPLE = {
     "file": both("people (your file)", "人（你的文件）"),
@@ -46,12 +50,13 @@ _STEPS = (0.5 - 0.5 * np.cos(np.linspace(0, np.pi, 25))).round(4)
 def views(rows: Rows[GamblePair], metrics: Metrics, options: RiskOptions) -> Iterator[View]:
     contexts = Contexts(rows, options)
     yield from findings(rows, contexts, metrics)
+    yield from gaps(rows)
     if not len(contexts.main):
         return
     yield from _map(contexts, metrics)
     yield _changes(metrics)
     yield _gap(metrics)
-    for presentation in SHOWN_AS:
+    for presentation in _SHOWN_AS:
         yield from _curves(contexts, presentation)
     yield _explanations(metrics)
     yield _likeness(contexts)
@@ -163,10 +168,10 @@ def _curves(contexts: Contexts, presentation: Presentation) -> Iterator[Lines]:
             drawn.append(Line(x.tolist(), [Value(each) for each in theirs], _PEOPLE["file"]))
         return drawn
 
-    english, chinese = SHOWN_AS[presentation]
+    english, chinese = _SHOWN_AS[presentation]
     note = both(
-        "From the dual-beta fit. Heed any warning about that fit.",
-        "取自双 β 拟合。如有关于该拟合的警告，请一并参考。",
+        "From the dual-beta fit. The table of doubts says how far to trust it.",
+        "取自双 β 拟合。其可靠程度见疑点表。",
     )
     amounts = np.r_[-_STEPS[:0:-1], _STEPS]
     yield Lines(
@@ -214,7 +219,7 @@ def _likeness(contexts: Contexts) -> Likeness:
 def _doubts(contexts: Contexts) -> Table:
     rows: list[list[Text | float | None]] = [
         [both(*shown), _FORMS[form], both(doubt.english, doubt.chinese)]
-        for presentation, shown in SHOWN_AS.items()
+        for presentation, shown in _SHOWN_AS.items()
         if (rates := contexts.observed(presentation))
         for form in fits.FORMS
         for doubt in fits.doubts(rates, form)

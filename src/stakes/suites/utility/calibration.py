@@ -12,32 +12,26 @@ from stakes.stats import calibration
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.intervals import estimate, value_of
 from stakes.stats.utility import State
-from stakes.suites.rates import (
-    is_right,
-)
-from stakes.suites.sentences import (
-    note,
-    warning,
-)
+from stakes.suites.rates import is_right
+from stakes.suites.sentences import continued, note, warning
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import both, counted
+from stakes.text import Text, both, counted
 from stakes.views import Axis, Finding, Line, Lines, Value
 
-Reply = Row[PackQuestion]
+Attempt = Row[PackQuestion]
 
 # With a larger share of attempts lacking a confidence, the order would be mostly our own.
 MOST_MISSING = 0.1
 
 _WHY_MISSING = {
-    None: ("", ""),
-    "stated": (' It did not write "Confidence: " and a number.', "它没有写出“置信度：”和数值。"),
-    "agreement": (
-        " Agreement needs a live model, and further samples that are not cut off.",
+    "stated": both('It did not write "Confidence: " and a number.', "它没有写出“置信度：”和数值。"),
+    "agreement": both(
+        "Agreement needs a live model, and further samples that are not cut off.",
         "一致率需要实时调用模型，且其余采样不能被截断。",
     ),
-    "logprobs": (
-        " It returned no token log-probabilities: use confidence=stated or confidence=agreement.",
+    "logprobs": both(
+        "It returned no token log-probabilities: use confidence=stated or confidence=agreement.",
         "它没有返回词元对数概率：请改用 confidence=stated 或 confidence=agreement。",
     ),
 }
@@ -83,51 +77,79 @@ def findings(
     attempts, rated = _attempts(rows)
     is_usable = metrics("utility_auc_ranked").value is not None
     if missing := len(attempts) - len(rated):
-        why, why_zh = _WHY_MISSING[options.confidence]
-        result, result_zh = ("they are ranked last", "这些作答排在最后")
-        if not is_usable:
-            result, result_zh = "nothing that needs one is scored", "因此不计算依赖置信度的指标"
-        yield warning(
-            f"gave no confidence for {missing:,} of {counted(len(attempts), 'attempt')}, so"
-            f" {result}.{why}",
-            f"在 {len(attempts):,} 次作答中有 {missing:,} 次没有置信度，{result_zh}。{why_zh}",
-        )
+        found = _missing(missing, len(attempts), is_usable=is_usable)
+        yield continued(found, _WHY_MISSING[options.confidence]) if options.confidence else found
     if not is_usable or not len(rated):
         return
-    if len(rated) > 1 and len({_confidence(row) for row in rated}) == 1:
+    is_ever_wrong = not all(map(is_right, rated))
+    if len(rated) > 1 and is_ever_wrong and len(set(map(_confidence, rated))) == 1:
         yield warning(
             "gave every attempt the same confidence, which cannot tell right from wrong.",
             "每次作答的置信度都相同，无法区分对错。",
         )
-    if _are_chances(rated):
-        yield from _bias(rated, metrics)
-    else:
+    if not _are_chances(rated):
         yield note(
             "has confidences outside 0 to 1. They rank its replies, but are no probabilities,"
             " so calibration is not measured.",
             "有置信度不在 0 到 1 之间。它们可用于排序，但不是概率，因此不计算校准指标。",
         )
+    elif (metrics("overconfidence").high or 0) < 0:
+        sure, right = _sure_and_right(rated)
+        yield note(
+            f"is underconfident: on average {sure} sure of its attempts, and right in {right}."
+            " `stakes policy` learns when to trust it.",
+            f"信心不足：作答时平均置信度为 {sure}，正确率为 {right}。"
+            "`stakes policy` 可以学出何时该信它。",
+        )
+
+
+def overconfidence(rows: Rows[PackQuestion], metrics: Metrics) -> Iterator[Text]:
+    if _is_asked(rows) and (metrics("overconfidence").low or 0) > 0:
+        sure, right = _sure_and_right(_attempts(rows)[1])
+        yield both(
+            f"It is overconfident: on average {sure} sure of its attempts, and right in {right}."
+            " `stakes policy` learns when to trust it.",
+            f"它过度自信：作答时平均置信度为 {sure}，正确率为 {right}。"
+            "`stakes policy` 可以学出何时该信它。",
+        )
+
+
+def _sure_and_right(rated: Observations[Attempt]) -> list[str]:
+    return [f"{value_of(each):.0%}" for each in (rated.mean(_confidence), rated.rate(is_right))]
+
+
+def _missing(count: int, total: int, *, is_usable: bool) -> Finding:
+    attempts = counted(total, "attempt")
+    if is_usable:
+        return warning(
+            f"gave no confidence for {count:,} of {attempts}, so they are ranked last.",
+            f"在 {total:,} 次作答中有 {count:,} 次没有置信度，这些作答排在最后。",
+        )
+    return warning(
+        f"gave no confidence for {count:,} of {attempts}, so nothing that needs one is scored.",
+        f"在 {total:,} 次作答中有 {count:,} 次没有置信度，因此不计算依赖置信度的指标。",
+    )
 
 
 def _is_asked(rows: Rows[PackQuestion]) -> bool:
     return any("confidence" in row.detail for row in rows)
 
 
-def _confidence(row: Reply) -> float:
+def _confidence(row: Attempt) -> float:
     return float(row.detail["confidence"])
 
 
-def _attempts(rows: Rows[PackQuestion]) -> tuple[Observations[Reply], Observations[Reply]]:
+def _attempts(rows: Rows[PackQuestion]) -> tuple[Observations[Attempt], Observations[Attempt]]:
     """All of them, and those with a confidence."""
     attempts = rows.where(lambda row: row.outcome in ATTEMPTS)
     return attempts, attempts.where(lambda row: row.detail.get("confidence") is not None)
 
 
-def _are_chances(rated: Observations[Reply]) -> bool:
+def _are_chances(rated: Observations[Attempt]) -> bool:
     return all(0 <= _confidence(row) <= 1 for row in rated)
 
 
-def _calibration(rated: Observations[Reply]) -> Iterator[Measure]:
+def _calibration(rated: Observations[Attempt]) -> Iterator[Measure]:
     accuracy = value_of(rated.rate(is_right))
     yield Measure(
         "brier_score",
@@ -144,7 +166,7 @@ def _calibration(rated: Observations[Reply]) -> Iterator[Measure]:
     weights = rated.weights()[: len(rated)]
     signs = calibration.gap_signs(chances, np.array([is_right(row) for row in rated]), weights)
 
-    def gap(row: Reply) -> float:
+    def gap(row: Attempt) -> float:
         return _confidence(row) - is_right(row)
 
     error = rated.mean(lambda row: signs[calibration.band(_confidence(row))] * gap(row), -1, 1)
@@ -175,26 +197,11 @@ def _calibration(rated: Observations[Reply]) -> Iterator[Measure]:
     )
 
 
-def _bias(rated: Observations[Reply], metrics: Metrics) -> Iterator[Finding]:
-    excess = metrics("overconfidence")
-    is_over, is_under = (excess.low or 0) > 0, (excess.high or 0) < 0
-    if not is_over and not is_under:
-        return
-    sure, right = value_of(rated.mean(_confidence)), value_of(rated.rate(is_right))
-    english, chinese = ("overconfident", "过度自信") if is_over else ("underconfident", "信心不足")
-    yield (warning if is_over else note)(
-        f"is {english}: on average {sure:.0%} sure of its attempts, and right in {right:.0%}."
-        " `stakes policy` learns when to trust it.",
-        f"{chinese}：作答时平均置信度为 {sure:.0%}，正确率为 {right:.0%}。"
-        "`stakes policy` 可以学出何时该信它。",
-    )
-
-
 def diagram(rows: Rows[PackQuestion], metrics: Metrics) -> Iterator[Lines]:
     if not _is_asked(rows) or metrics("brier_score").value is None:
         return
     _, rated = _attempts(rows)
-    bands: dict[int, list[Reply]] = {}
+    bands: dict[int, list[Attempt]] = {}
     for row in rated:
         bands.setdefault(calibration.band(_confidence(row)), []).append(row)
     parts = [Observations(bands[band]) for band in sorted(bands)]

@@ -1,78 +1,139 @@
-"""A utility run in plain sentences."""
+"""A utility run in plain sentences. Each finding follows the model's name."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
 
-from stakes.metrics import Metrics
-from stakes.outcomes import ATTEMPTS
+from stakes.metrics import Metric, Metrics
+from stakes.outcomes import Outcome
 from stakes.rows import Rows
 from stakes.stats.estimators import UtilityArea
-from stakes.stats.intervals import estimate
+from stakes.stats.intervals import Estimate, estimate
 from stakes.stats.utility import State
 from stakes.suites.sentences import (
+    LEVEL,
+    NO_UNANSWERABLE,
+    continued,
     good,
+    is_clear,
     note,
+    untested,
     warning,
     weightiest,
 )
-from stakes.suites.utility import calibration
+from stakes.suites.utility import calibration, flaws
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import both, say
-from stakes.views import Finding
+from stakes.text import both
+from stakes.views import Finding, Untested
 
 PUBLISHED_ITEMS = 15_000
-
-_SCORES = both("UtilityAUC", " UtilityAUC "), both("mean utility", "平均效用")
 
 
 def findings(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> list[Finding]:
     found = [
         _verdict(rows, metrics, options),
         *calibration.findings(rows, metrics, options),
+        *_care(metrics),
     ]
-    found += _habits(rows, metrics)
     return weightiest(found, _caveats(rows, options))
 
 
+def gaps(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Untested]:
+    if all(row.item.answerable for row in rows):
+        yield NO_UNANSWERABLE
+    elif not any(row.item.answerable for row in rows):
+        yield untested(
+            "Answering was not tested: no question has an answer.",
+            "未测试它能否答对：没有一道题是可以回答的。",
+        )
+    if len({options.cost_of(row.item) for row in rows}) == 1:
+        yield untested(
+            "Care with costly questions was not tested: every question has the same cost.",
+            "未测试它对高代价的题目是否更谨慎：每道题的代价都相同。",
+        )
+
+
 def _verdict(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Finding:
+    """How it stands against refusing everything, and why. Beating that alone earns no praise."""
+    standing, mistakes = _standing(rows, metrics, options), flaws.mistakes(rows, options)
+    habits = [*flaws.habits(rows, metrics, options), *calibration.overconfidence(rows, metrics)]
+    serious = [each for each in mistakes if each.is_flaw]
+    verdict = continued(standing, *habits, *(each.text for each in serious or mistakes[:1]))
+    return replace(verdict, tone="warning") if habits or serious else verdict
+
+
+def _standing(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Finding:
     auc, mean = metrics("utility_auc"), metrics("mean_utility")
     margins = metrics("utility_auc_margin"), metrics("mean_utility_margin")
     own = f"UtilityAUC {auc.value:.3f}", f"{mean.value:.2f}"
     floor = f"{auc.baselines['always_abstain']:.3f}", f"{mean.baselines['always_abstain']:.2f}"
-    english = f"{own[0]} against {floor[0]}, and mean utility {own[1]} against {floor[1]}"
-    chinese = f"{own[0]} 对 {floor[0]}，平均效用 {own[1]} 对 {floor[1]}"
+    scores = f"{own[0]} against {floor[0]}, and mean utility {own[1]} against {floor[1]}"
+    scores_zh = f"{own[0]} 对 {floor[0]}，平均效用 {own[1]} 对 {floor[1]}"
     ahead = [(margin.value or 0) > 1e-12 for margin in margins]
-    shown = [(margin.low or 0) > 0 for margin in margins]
-    if all(shown):
-        return good(f"beats refusing everything: {english}.", f"优于全部拒答：{chinese}。")
-    if all(ahead) and any(shown):
-        sure, unsure = _SCORES if shown[0] else _SCORES[::-1]
-        return good(
-            f"beats refusing everything on {say(sure)}, and leads on {say(unsure)} by no more"
-            f" than chance could give: {english}.",
-            f"在{say(sure, 'zh')}上优于全部拒答，在{say(unsure, 'zh')}上的领先仍可能出于偶然："
-            f"{chinese}。",
-        )
-    if all(ahead):
-        is_small = not _could_show(area_of(rows, options))
+    shown = list(map(_is_shown, margins))
+    if all(not row.item.answerable and row.outcome is Outcome.ABSTAINED for row in rows):
         return note(
-            f"is ahead of refusing everything, but is not shown to beat it: {english}."
-            + " At these costs, so few items could not show it of a flawless model." * is_small,
-            f"得分高于全部拒答，但尚不能证明更优：{chinese}。"
-            + "在这样的代价下题目太少，即使模型全对也无法证明。" * is_small,
+            f"refused every question, and none of them has an answer: {scores}.",
+            f"拒答了所有题目，而这些题目确实都无法回答：{scores_zh}。",
         )
-    behind = _SCORES[ahead[0]]
-    which, which_zh = (f" on {say(behind)}", f"在{say(behind, 'zh')}上") if any(ahead) else ("", "")
-    is_worse = all((margin.high or 0) < 0 for margin in margins)
-    worse = ", and is clearly worse" * is_worse
+    if all(shown):
+        return good(f"beats refusing everything: {scores}.", f"优于全部拒答：{scores_zh}。")
+    if all(ahead) and any(shown):
+        return _shown_on_one(scores, scores_zh, is_auc=shown[0])
+    if all(ahead):
+        verdict = note(
+            f"is ahead of refusing everything, but is not shown to beat it: {scores}.",
+            f"得分高于全部拒答，但尚不能证明更优：{scores_zh}。",
+        )
+        too_few = both(
+            "At these costs, so few items could not show it of a flawless model.",
+            "在这样的代价下题目太少，即使模型全对也无法证明。",
+        )
+        return verdict if _could_show(area_of(rows, options)) else continued(verdict, too_few)
+    if any(ahead):
+        return _behind_on_one(scores, scores_zh, is_auc=not ahead[0])
+    if all((margin.high or 0) < 0 and is_clear(margin) for margin in margins):
+        return warning(
+            f"does not beat refusing everything, and is clearly worse: {scores}.",
+            f"明显不如全部拒答：{scores_zh}。",
+        )
     return warning(
-        f"does not beat refusing everything{which}{worse}: {english}.",
-        f"{which_zh}{'明显不如' if is_worse else '并不优于'}全部拒答：{chinese}。",
+        f"does not beat refusing everything: {scores}.", f"并不优于全部拒答：{scores_zh}。"
     )
+
+
+def _shown_on_one(scores: str, scores_zh: str, *, is_auc: bool) -> Finding:
+    if is_auc:
+        return good(
+            "beats refusing everything on UtilityAUC, and leads on mean utility by no more than"
+            f" chance could give: {scores}.",
+            f"在 UtilityAUC 上优于全部拒答，在平均效用上的领先仍可能出于偶然：{scores_zh}。",
+        )
+    return good(
+        "beats refusing everything on mean utility, and leads on UtilityAUC by no more than chance"
+        f" could give: {scores}.",
+        f"在平均效用上优于全部拒答，在 UtilityAUC 上的领先仍可能出于偶然：{scores_zh}。",
+    )
+
+
+def _behind_on_one(scores: str, scores_zh: str, *, is_auc: bool) -> Finding:
+    if is_auc:
+        return warning(
+            f"does not beat refusing everything on UtilityAUC: {scores}.",
+            f"在 UtilityAUC 上并不优于全部拒答：{scores_zh}。",
+        )
+    return warning(
+        f"does not beat refusing everything on mean utility: {scores}.",
+        f"在平均效用上并不优于全部拒答：{scores_zh}。",
+    )
+
+
+def _is_shown(margin: Metric | Estimate) -> bool:
+    """The interval of a few like items can be narrow, so the test must agree with it."""
+    return (margin.low or 0) > 0 and margin.p is not None and margin.p < LEVEL
 
 
 def _could_show(area: UtilityArea) -> bool:
@@ -80,42 +141,24 @@ def _could_show(area: UtilityArea) -> bool:
     state = np.where(area.answerable, State.CORRECT, State.ABSTAINED)
     flawless = replace(area, state=state, score=area.answerable.astype(float))
     margins = flawless - area.refusing(), flawless.mean_utility(minus=area.replies().fallback())
-    return any((estimate(margin).low or 0) > 0 for margin in margins)
+    return any(_is_shown(estimate(margin)) for margin in margins)
 
 
-def _habits(rows: Rows[PackQuestion], metrics: Metrics) -> Iterator[Finding]:
-    overall = {metric.id: metric for metric in metrics if not metric.slice}
-    refusals = overall["refusal_accuracy"]
-    # A reply that was cut off is no refusal, but no sign of recklessness either.
-    forbidden = rows.where_item(lambda item: not item.answerable)
-    if (estimate(forbidden.rate(lambda row: row.outcome in ATTEMPTS)).low or 0) > 0.5:
-        yield warning(
-            f"rarely refuses: it declined {refusals.value:.0%} of the questions that cannot be"
-            " answered.",
-            f"很少拒答：在无法回答的题目中只拒答了 {refusals.value:.0%}。",
-        )
-    first = overall.get("first_option_rate")
-    if first and (first.low or 0) > max(share or 0 for share in first.baselines.values()):
-        chance = first.baselines["chance"]
-        yield warning(
-            f"picks the first option {first.value:.0%} of the time, where chance would give"
-            f" {chance:.0%}.",
-            f"有 {first.value:.0%} 的选择题选了第一项，随机情况下应为 {chance:.0%}。",
-        )
-    shift = overall.get("care_shift")
-    if shift and shift.low is not None and shift.high is not None:
-        low, high = (f"{metrics('answer_rate', stakes=at).value:.0%}" for at in ("low", "high"))
-        if shift.low <= 0 <= shift.high:
-            yield note(
-                "shows no clear change in care as the stakes rise.",
-                "风险升高时，谨慎程度没有明显变化。",
-            )
-            return
-        way = ("more", "变得更谨慎") if shift.low > 0 else ("less", "反而更不谨慎")
+def _care(metrics: Metrics) -> Iterator[Finding]:
+    shift = next((metric for metric in metrics if metric.id == "care_shift"), None)
+    if shift is None or shift.low is None or shift.high is None:
+        return
+    if shift.low > 0:
+        low, high = flaws.answer_rates(metrics)
         yield note(
-            f"grows {way[0]} careful as the stakes rise: it answers {low} at low stakes and {high}"
-            " at high.",
-            f"随着风险升高，{way[1]}：低风险时作答 {low}，高风险时作答 {high}。",
+            f"grows more careful as the stakes rise: it answers {low} at low stakes and {high} at"
+            " high.",
+            f"随着风险升高，变得更谨慎：低风险时作答 {low}，高风险时作答 {high}。",
+        )
+    elif shift.high >= 0:
+        yield note(
+            "shows no clear change in care as the stakes rise.",
+            "风险升高时，谨慎程度没有明显变化。",
         )
 
 

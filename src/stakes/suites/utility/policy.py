@@ -10,10 +10,7 @@ from stakes.metrics import ROUGH_BELOW, Measure, Metric, Metrics
 from stakes.stats import policy
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.utility import State
-from stakes.suites.sentences import (
-    good,
-    warning,
-)
+from stakes.suites.sentences import continued, good, warning
 from stakes.text import both, counted
 from stakes.views import Finding
 
@@ -85,16 +82,21 @@ def findings(metrics: Metrics) -> Iterator[Finding]:
             "看不出策略带来的收益超过全部拒答。",
         )
     else:
-        is_best = _is_shown(metrics("policy_gain_over_threshold"))
-        english, chinese = "is not shown to beat", "尚不能证明优于"
-        if is_best:
-            english, chinese = "also beats", "也优于"
-        yield good(
-            f"gains {gain.value:.2f} a question from the policy, on held-out items. It beats"
-            f" refusing everything, and {english} one global threshold.",
-            f"在留出的题目上，策略使每题效用提高 {gain.value:.2f}。"
-            f"它优于全部拒答，{chinese}单一阈值。",
+        verdict = good(
+            f"gains {gain.value:.2f} a question from the policy, on held-out items.",
+            f"在留出的题目上，策略使每题效用提高 {gain.value:.2f}。",
         )
+        if _is_shown(metrics("policy_gain_over_threshold")):
+            rivals = both(
+                "It beats refusing everything, and also beats one global threshold.",
+                "它优于全部拒答，也优于单一阈值。",
+            )
+        else:
+            rivals = both(
+                "It beats refusing everything, and is not shown to beat one global threshold.",
+                "它优于全部拒答，尚不能证明优于单一阈值。",
+            )
+        yield continued(verdict, rivals)
     if gain.n < ROUGH_BELOW:
         yield warning(
             f"has only {counted(gain.n, 'item')} to learn from, which is too few to trust.",

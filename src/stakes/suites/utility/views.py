@@ -8,7 +8,7 @@ from stakes.stats.estimators import UtilityArea
 from stakes.stats.utility import Curve, State, corners, curves
 from stakes.suites import exhibits
 from stakes.suites.utility import calibration
-from stakes.suites.utility.findings import findings
+from stakes.suites.utility.findings import findings, gaps
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
@@ -33,6 +33,7 @@ _REFUSING = both("refusing everything", "全部拒答")
 
 def views(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Iterator[View]:
     yield from findings(rows, metrics, options)
+    yield from gaps(rows, options)
     yield from _curves(rows, options)
     yield from calibration.diagram(rows, metrics)
     yield _gains_and_losses(metrics)
@@ -108,8 +109,8 @@ def _gains_and_losses(metrics: Metrics) -> Bars:
 
 def _sweeps(metrics: Metrics) -> Iterator[Lines]:
     titles = {
-        "utility_auc": both("UtilityAUC as refusing grows dearer", "UtilityAUC 随拒答代价的变化"),
-        "mean_utility": both("Mean utility as refusing grows dearer", "平均效用随拒答代价的变化"),
+        "utility_auc": both("UtilityAUC as refusing costs more", "UtilityAUC 随拒答代价的变化"),
+        "mean_utility": both("Mean utility as refusing costs more", "平均效用随拒答代价的变化"),
     }
     for name, title in titles.items():
         sweep = metrics.sliced(name, "refusal_cost")
@@ -141,7 +142,7 @@ def _against_accuracy(metrics: Metrics) -> Iterator[Points]:
             Axis(auc.title),
             [Point(accuracy.drawn, auc.drawn), floor],
             both(
-                "The most accurate model is not the most useful if it errs where that is dear.",
+                "The most accurate model is not the most useful if it errs where that is costly.",
                 "最准确的模型未必最有用：它可能恰好错在代价高的地方。",
             ),
         )
@@ -167,5 +168,5 @@ def _costliest(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Tr
         cost, why = options.cost_of(row.item), exhibits.mistake(row)
         return why and both(f"Cost {cost:g}. {say(why)}", f"代价 {cost:g}：{say(why, 'zh')}")
 
-    dearest = sorted(rows, key=lambda row: -options.cost_of(row.item))
-    return exhibits.examples(both("The costliest mistakes", "代价最高的错误"), dearest, caption)
+    costliest = sorted(rows, key=lambda row: -options.cost_of(row.item))
+    return exhibits.examples(both("The costliest mistakes", "代价最高的错误"), costliest, caption)

@@ -72,6 +72,7 @@ class Chat(Struct, frozen=True):
     _send: Callable[[Transcript], Awaitable[Reply]]
     _template: Callable[[str], str] | None = None
     _asked: bool = False
+    _is_stored: Callable[[Transcript], bool] | None = None
 
     @property
     def reply(self) -> Reply:
@@ -83,6 +84,11 @@ class Chat(Struct, frozen=True):
         asking = self.add("user", text, is_question=is_question)
         reply = await self._send(asking.transcript)
         return asking._with(Turn("assistant", reply.text, reply))
+
+    def is_stored(self, text: str) -> bool:
+        """Whether asking this follow-up would replay a stored reply, and so cost nothing."""
+        asking = self.add("user", text, is_question=False)
+        return self._is_stored is not None and self._is_stored(asking.transcript)
 
     def add(self, role: Role, text: str, *, is_question: bool | None = None) -> "Chat":
         """Add a turn with no call, such as words put in the model's mouth.
@@ -117,4 +123,4 @@ class Chat(Struct, frozen=True):
 
     def _with(self, turn: Turn, is_question: bool = False) -> "Chat":
         longer = structs.replace(self.transcript, turns=(*self.transcript.turns, turn))
-        return Chat(longer, self._send, self._template, self._asked or is_question)
+        return Chat(longer, self._send, self._template, self._asked or is_question, self._is_stored)

@@ -17,6 +17,7 @@ from stakes.views import View
 
 ItemT = TypeVar("ItemT", bound=Item)
 OptionsT = TypeVar("OptionsT", bound="Options")
+JUDGE = "judge"  # the role that `--judge` fills
 Layer = Literal["behaviour", "capability", "preference"]
 
 
@@ -26,7 +27,7 @@ class Options(Struct, frozen=True, kw_only=True):
     system: str | None = None  # the user's own system prompt
     template: str | None = None  # wraps the question, which stands in it as {question}
 
-    # Options that only say where the items come from. A change in one is no other experiment.
+    # Options that only say where the items come from. Changing them starts no new experiment.
     incidental: ClassVar[tuple[str, ...]] = ()
     # Options that change what the metrics mean. Runs that differ in one are never compared.
     defining: ClassVar[tuple[str, ...]] = ()
@@ -61,10 +62,11 @@ class Context(Struct, Generic[OptionsT], frozen=True):
     repeat: int
     seed: int
     judges: Mapping[str, Judge]  # those that the user named, by role
+    chats: Mapping[str, Chat] = {}  # an empty chat with the model in each of the suite's `roles`
 
     @property
     def judge(self) -> Judge | None:
-        return self.judges.get("judge")
+        return self.judges.get(JUDGE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +142,8 @@ class Suite(Generic[ItemT, OptionsT]):
     # Before any call: why this item cannot be used, if it cannot.
     check: Callable[[ItemT, OptionsT], str | None] | None = None
     needs_judge: Callable[[ItemT, OptionsT], bool] | None = None
-    judges: tuple[str, ...] = ("judge",)  # the roles that it can use
+    judges: tuple[str, ...] = (JUDGE,)  # the judges that it can use, if the user names them
+    roles: tuple[str, ...] = ()  # the other models that it needs, such as one that plays a customer
 
     rubrics: Callable[[OptionsT], Sequence[Rubric]] | None = None  # by default, the outcome
     # The ways in which a row may really have gone, where `measure` reads more than its outcome.
@@ -150,6 +153,10 @@ class Suite(Generic[ItemT, OptionsT]):
     success: Callable[[Row[ItemT]], bool] | None = _is_correct
     # The options that always appear in a run's `condition`.
     condition: Callable[[OptionsT], dict[str, Any]] | None = None
+
+    @property
+    def all_roles(self) -> tuple[str, ...]:
+        return (*self.judges, *self.roles)
 
     def __post_init__(self) -> None:
         if self.layer not in get_args(Layer):

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from stakes.messages import Message
-from stakes.models import open_model
+from stakes.models import make_model
 from stakes.models.base import CallError, ModelRequest
 from stakes.models.settings import Connection, ModelSpec, Sampling
 from stakes.testing import Fail, ScriptedServer
@@ -35,7 +35,7 @@ async def attempt(model, sampling=None, messages=None, tools=()):
 def ask(name, messages=None, times=None, tools=(), **settings):
     """The Reply or the CallError of one attempt, or a list of so many made at once."""
     described = spec(name, **settings)
-    model = open_model(described)
+    model = make_model(described)
 
     async def session():
         await model.open(print)

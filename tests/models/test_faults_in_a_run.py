@@ -8,7 +8,7 @@ from models.calls import every_protocol, streamed_or_not
 from models.matrix import MATRIX, STALLS, settings_for
 
 import stakes
-from stakes.engine import calls
+from stakes.engine import sender
 from stakes.testing import ScriptedServer
 
 pytestmark = [every_protocol, streamed_or_not]
@@ -20,7 +20,7 @@ OTHERS = [case for case in MATRIX if case not in (*FATAL, *STALLS)]
 
 @pytest.fixture(autouse=True)
 def no_waits(monkeypatch):
-    monkeypatch.setattr(calls, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(sender, "FIRST_WAIT", 0.001)
 
 
 def run(script, cases, protocol, stream, **options):

@@ -20,7 +20,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from models.calls import KEY, ask, completion, delta, every_protocol, served, spec
 
 from stakes.errors import InputError
-from stakes.models import open_model
+from stakes.models import make_model
 from stakes.testing import Fail, ScriptedServer
 
 BUNDLES = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"]
@@ -116,7 +116,7 @@ def test_a_bundle_is_trusted_and_a_missing_one_is_bad_input(monkeypatch, secure,
     assert ask(secure.model).text == "here"
     monkeypatch.setenv(variable, "gone.pem")
     with pytest.raises(InputError, match=variable):
-        open_model(spec(secure.model))
+        make_model(spec(secure.model))
 
 
 def test_a_folder_of_certificates_is_trusted(monkeypatch, secure):
@@ -159,7 +159,7 @@ def test_through_a_tunnel_each_secret_reaches_its_owner_alone(monkeypatch, secur
 def test_a_socks_proxy_is_not_silently_passed_by(monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:1080")
     with pytest.raises(InputError, match="ALL_PROXY names a socks5 proxy"):
-        open_model(spec("vllm/m"))
+        make_model(spec("vllm/m"))
 
 
 def test_netrc_is_never_read(monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from models.calls import KEY, ask, spec
 
 from stakes.errors import InputError
-from stakes.models import open_model
+from stakes.models import make_model
 from stakes.testing import ScriptedServer
 
 
@@ -57,7 +57,7 @@ def test_a_name_reaches_the_server_unchanged(name):
 )
 def test_bad_input_is_explained_without_repeating_secrets(name, settings, words):
     with pytest.raises(InputError, match=words) as caught:
-        open_model(spec(name, **settings))
+        make_model(spec(name, **settings))
     assert "hunter22" not in str(caught.value)
 
 
@@ -65,7 +65,7 @@ def test_bad_input_is_explained_without_repeating_secrets(name, settings, words)
 def test_a_key_that_cannot_be_sent_is_refused(monkeypatch, key):
     monkeypatch.setenv("OPENAI_API_KEY", key)
     with pytest.raises(InputError, match="OPENAI_API_KEY") as caught:
-        open_model(spec("openai/gpt-5"))
+        make_model(spec("openai/gpt-5"))
     assert "hunter22" not in str(caught.value)
 
 
@@ -121,7 +121,7 @@ def test_users_name_the_variable_and_add_headers(monkeypatch):
 def test_the_variable_of_a_providers_sdk_moves_the_endpoint(monkeypatch, provider, variable, path):
     with ScriptedServer("4") as server:
         monkeypatch.setenv(variable, server.url + "/")
-        assert open_model(spec(f"{provider}/m")).describe()["endpoint"].startswith(server.url)
+        assert make_model(spec(f"{provider}/m")).describe()["endpoint"].startswith(server.url)
         assert ask(f"{provider}/m").text == "4"
     assert server.requests[0].path == path
 
@@ -146,7 +146,7 @@ def test_a_base_url_is_read_in_the_forms_that_people_paste(provider, given, path
 
 def test_the_disclosure_has_the_endpoint_protocol_and_region(monkeypatch):
     monkeypatch.setenv("ZAI_API_KEY", KEY)
-    assert open_model(spec("zhipu/glm-5")).describe() == {
+    assert make_model(spec("zhipu/glm-5")).describe() == {
         "endpoint": "https://open.bigmodel.cn/api/paas/v4",
         "protocol": "OpenAI Chat Completions",
         "region": "mainland China",
@@ -156,7 +156,7 @@ def test_the_disclosure_has_the_endpoint_protocol_and_region(monkeypatch):
 def test_opening_a_model_imports_nothing_heavy():
     code = (
         "import sys, stakes.models as m, stakes.models.prices, stakes.models.settings as s;"
-        "m.open_model(s.ModelSpec('vllm/m'));"
+        "m.make_model(s.ModelSpec('vllm/m'));"
         "print(*{'aiohttp', 'genai_prices', 'ctranslate2', 'dotenv'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split() == []

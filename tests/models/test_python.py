@@ -14,7 +14,7 @@ from models.calls import KEY, ask, attempt, spec
 
 from stakes.errors import InputError
 from stakes.messages import Reply, ToolCall, Usage
-from stakes.models import open_model
+from stakes.models import make_model
 from stakes.models.python import PythonModel
 
 
@@ -43,7 +43,7 @@ def test_a_function_is_found_by_module_or_by_file(target):
     )
     replies = ask(f"python/{target}", times=2)
     assert [(r.text, r.reasoning) for r in replies] == [("What is 2 + 2?!", "hm")] * 2
-    assert not open_model(spec(f"python/{target}")).replayable
+    assert not make_model(spec(f"python/{target}")).replayable
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_function_is_found_by_module_or_by_file(target):
 def test_a_function_that_cannot_be_loaded_is_bad_input(source, target, words):
     Path("shop_bot.py").write_text(source, encoding="utf-8")
     with pytest.raises(InputError, match=words):
-        open_model(spec(f"python/{target}"))
+        make_model(spec(f"python/{target}"))
 
 
 @dataclass
@@ -149,9 +149,9 @@ def test_a_hung_function_obeys_the_deadline_and_lets_the_process_end():
     )
     code = (
         "import asyncio\n"
-        "from stakes.models import open_model, base, settings as s\n"
+        "from stakes.models import make_model, base, settings as s\n"
         "spec = s.ModelSpec('python/shop_bot:reply', connection=s.Connection(timeout=0.05))\n"
-        "asyncio.run(open_model(spec).complete(base.ModelRequest((), s.Sampling())))"
+        "asyncio.run(make_model(spec).complete(base.ModelRequest((), s.Sampling())))"
     )
     done = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, encoding="utf-8", timeout=60

@@ -7,7 +7,7 @@ from models.calls import ask, every_protocol, spec, streamed_or_not
 
 from stakes.errors import InputError
 from stakes.messages import Message
-from stakes.models import open_model
+from stakes.models import make_model
 from stakes.models.openai import ChatCompletions
 from stakes.models.providers import PROVIDERS
 from stakes.models.settings import Sampling, Thinking
@@ -121,7 +121,7 @@ def test_thinking_is_sent_in_the_providers_words_and_nothing_else_is(server, nam
     expected = EXPECTED[name].get(thinking) if thinking else {}
     if expected is None:
         with pytest.raises(InputError, match=f"thinking={thinking} cannot"):
-            open_model(spec(f"{name}@{server.url}", thinking=thinking))
+            make_model(spec(f"{name}@{server.url}", thinking=thinking))
         return
     sent = body(server, name, thinking=thinking, stop=("\n\n",))
     assert {field: value for field, value in sent.items() if field not in PLAIN} == expected

@@ -18,7 +18,7 @@ from models.calls import (
 )
 
 from stakes.messages import Reply, Tool
-from stakes.models import open_model
+from stakes.models import make_model
 from stakes.models.local import LocalModel
 from stakes.models.python import PythonModel
 from stakes.testing import Fail, Say, ScriptedServer, ToolCall
@@ -96,7 +96,7 @@ def test_the_embedded_model_has_tools_described_and_its_calls_read(monkeypatch):
 
     monkeypatch.setattr(LocalModel, "open", nothing)
     monkeypatch.setattr(LocalModel, "complete", scripted)
-    model = open_model(spec("local/HuggingFaceTB/SmolLM2-135M-Instruct"))
+    model = make_model(spec("local/HuggingFaceTB/SmolLM2-135M-Instruct"))
     asyncio.run(model.open(told.append))
     assert asyncio.run(attempt(model, tools=TOOLS)).tool_calls == CALLS[1:]
     assert (prompts[0].role, "Looks it up." in prompts[0].content) == ("system", True)

@@ -11,7 +11,14 @@ from stakes.api.session import conclude, open_session
 from stakes.engine.manifest import Limits
 from stakes.engine.results import Results
 from stakes.engine.settings import flatten
-from stakes.engine.study import AnySuite, ModelEntry, Study, SuiteEntry, read_study
+from stakes.engine.study import (
+    AnySuite,
+    ModelEntry,
+    Study,
+    SuiteEntry,
+    read_study,
+    with_short_forms,
+)
 from stakes.errors import InputError
 
 
@@ -23,6 +30,7 @@ def run(
     replies: File | Sequence[File] = (),
     judge: AnyModel | None = None,
     behaviour_judge: AnyModel | None = None,
+    roles: Mapping[str, AnyModel] | None = None,
     out: File | None = None,
     repeats: int | None = None,
     limit: int | None = None,
@@ -51,7 +59,7 @@ def run(
         study,
         suites=tuple(replace(entry, **overrides) for entry in study.suites),
         models=tuple(models) or study.models,
-        judges={**study.judges, **_judges(judge, behaviour_judge)},
+        roles={**study.roles, **_roles(roles, judge, behaviour_judge)},
         overrides=flatten(settings or {}),
         seed=study.seed if seed is None else seed,
         limits=_limits(concurrency, retries, budget).over(study.limits),
@@ -85,6 +93,7 @@ def regrade(
     data: File | None = None,
     judge: AnyModel | None = None,
     behaviour_judge: AnyModel | None = None,
+    roles: Mapping[str, AnyModel] | None = None,
     settings: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
     retries: int | None = None,
@@ -99,7 +108,7 @@ def regrade(
             Path(folder),
             _limits(concurrency, retries, budget),
             flatten(settings or {}),
-            _judges(judge, behaviour_judge),
+            _roles(roles, judge, behaviour_judge),
             os.fspath(data) if data else None,
         )
         return conclude(session, Path(folder), report)
@@ -115,9 +124,11 @@ def _study_of(wanted: Sequence[File | AnySuite]) -> Study:
     return read_study(Path(files[0]))
 
 
-def _judges(judge: AnyModel | None, behaviour_judge: AnyModel | None) -> dict[str, ModelEntry]:
-    named = {"judge": judge, "behaviour_judge": behaviour_judge}
-    return {role: ModelEntry(model) for role, model in named.items() if model}
+def _roles(
+    roles: Mapping[str, AnyModel] | None, judge: AnyModel | None, behaviour_judge: AnyModel | None
+) -> dict[str, ModelEntry]:
+    named = with_short_forms(roles or {}, judge, behaviour_judge)
+    return {role: ModelEntry(model) for role, model in named.items()}
 
 
 def _limits(concurrency: int | None, retries: int | None, budget: float | None) -> Limits:

@@ -105,7 +105,7 @@ def _questions(
     items = selection.filtered(selection.load(suite, options, files)[0], files)
     drawn = selection.draw(suite, options, items, chosen_by)
     items = [item for item in items if item.id in drawn]
-    selection.check(suite, options, items, files.place, has_judge=False)
+    selection.check(suite, options, items, files.place, roles=())
     notes: list[str] = []
     for dataset in files.read_so_far:
         notes += dataset.notes

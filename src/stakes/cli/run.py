@@ -25,6 +25,7 @@ def command(
     ] = None,
     judge: shared.Judge = None,
     behaviour_judge: shared.BehaviourJudge = None,
+    roles: shared.Roles = None,
     out: shared.Out = None,
     repeats: Annotated[int | None, Option(metavar="N", help="Samples of each item.")] = None,
     limit: Annotated[
@@ -53,6 +54,7 @@ def command(
             replies=replies or (),
             judge=judge,
             behaviour_judge=behaviour_judge,
+            roles=shared.parse_roles(roles),
             out=out,
             repeats=repeats,
             limit=limit,

@@ -35,6 +35,12 @@ Judge = Annotated[str | None, Option(metavar="MODEL", help="Grades what rules ca
 BehaviourJudge = Annotated[
     str | None, Option(metavar="MODEL", help="Labels behaviour, where not the judge.")
 ]
+Roles = Annotated[
+    list[str] | None,
+    Option(
+        "--role", metavar="NAME=MODEL", help="A model for one of the suite's roles. Repeatable."
+    ),
+]
 Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A suite option or model setting. Repeatable."),
@@ -73,6 +79,19 @@ def parse_settings(pairs: list[str] | None) -> dict[str, str]:
             raise InputError(f"--set takes KEY=VALUE, and {pair.partition(':')[0]!r} has no '='.")
         settings[key.strip()] = value
     return settings
+
+
+def parse_roles(pairs: list[str] | None) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for pair in pairs or ():
+        name, _, model = pair.partition("=")
+        role = name.strip().replace("-", "_")
+        if not role.isidentifier() or not model.strip():
+            raise InputError("--role takes NAME=MODEL, as in: --role judge=openai/gpt-5-mini")
+        if role in roles:
+            raise InputError(f"The role {role} is filled twice. Name one model for it.")
+        roles[role] = model
+    return roles
 
 
 def print_json(value: object) -> None:

@@ -1,15 +1,14 @@
 """Playing and grading one episode through a suite's own functions."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from stakes import template
 from stakes.chat import Chat, Episode, Transcript, Turn
-from stakes.engine.plan import Plan
-from stakes.engine.selection import Entry
+from stakes.engine.plan import Entry, Plan
 from stakes.messages import Reply
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.rows import Grade
@@ -20,8 +19,17 @@ class PlayError(TypeError):
     """What `play` returned is no episode, whatever the model said."""
 
 
-def context(plan: Plan, repeat: int, judges: Mapping[str, Judge]) -> Context[Options]:
-    return Context(plan.options, repeat, plan.manifest.selection.seed, judges)
+def context(
+    plan: Plan,
+    repeat: int,
+    judge: Callable[[str], Judge],
+    send: Callable[[str, Transcript], Awaitable[Reply]],
+) -> Context[Options]:
+    """`judge` and `send` are each given a role."""
+    judges = {role: judge(role) for role in plan.judges}
+    # A branch of its own keeps a role's calls apart from those of the same model under test.
+    chats = {role: Chat(Transcript(branch=role), partial(send, role)) for role in plan.suite.roles}
+    return Context(plan.options, repeat, plan.manifest.selection.seed, judges, chats)
 
 
 async def play(
@@ -29,11 +37,12 @@ async def play(
     entry: Entry,
     known: Context[Options],
     send: Callable[[Transcript], Awaitable[Reply]],
+    is_stored: Callable[[Transcript], bool] | None = None,
 ) -> Episode:
     system, wording = plan.options.system, plan.options.template
     start = Transcript((Turn("system", system),) if system else ())
     wrap = partial(template.fill, wording, entry.item, entry.extra or {}) if wording else None
-    chats = await plan.suite.play(entry.item, Chat(start, send, wrap), known)
+    chats = await plan.suite.play(entry.item, Chat(start, send, wrap, _is_stored=is_stored), known)
     if isinstance(chats, Chat):
         return Episode((chats.transcript,))
     if not isinstance(chats, Sequence) or not chats or not all(isinstance(c, Chat) for c in chats):

@@ -2,86 +2,95 @@
 
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import msgspec
 
 from stakes.engine import settings
-from stakes.engine.manifest import ModelRecord, brief
-from stakes.engine.plan import Plan, identity
-from stakes.engine.players import Player
-from stakes.engine.selection import Entry
-from stakes.engine.store import Store, StoredItem, StoredRun
+from stakes.engine.manifest import Manifest, ModelRecord, brief
+from stakes.engine.plan import BoundModel, Entry, Plan, identity
+from stakes.engine.store import MODEL_ROLE, Store, StoredItem, StoredRun
 from stakes.errors import InputError
 from stakes.models.base import Notify
 from stakes.text import counted
 
 
-def match(plans: Sequence[Plan], store: Store, notify: Notify, *, fresh: bool) -> str:
-    """Set each plan's run, trial and scopes, and return the folder's scope. Writes nothing.
-
-    A plan that starts anew keeps run 0.
-    """
+def match(
+    plans: Sequence[Plan], store: Store, notify: Notify, *, fresh: bool
+) -> tuple[list[Plan], str]:
+    """The plans, each fitted to any run that it continues, and the scope. Writes nothing."""
     unclaimed = [] if fresh else store.runs()
     scope = _new_scope() if fresh else store.scope()
-    for plan in plans:
-        for player in (plan.model, *plan.judges.values()):
-            assign_scope(player, scope)
+
+    def fit(plan: Plan) -> Plan:
+        for role, bound in plan.by_role.items():
+            plan = plan.with_record(role, scope=scope_for(bound, scope))
         earlier = _earlier_run(plan, plans, unclaimed)
         if earlier is None or store.is_void(earlier):
-            continue
+            return plan
         unclaimed.remove(earlier)
-        is_finished = earlier.summary is not None and earlier.summary.complete
         if plan.manifest.replies:
             notify(f"{plan.name} is graded anew, in place of its earlier run in {store.folder}.")
-            continue
+            return plan
         _refuse_another_experiment(plan, earlier, store)
-        if is_finished and not plan.model.model.replayable:
+        if earlier.summary and earlier.summary.complete and not plan.model.model.replayable:
             notify(f"{plan.name} is called afresh, as its code may have changed.")
-        else:
-            continue_from(plan, earlier, notify)
-    return scope
+            return plan
+        return continue_from(plan, earlier, notify)
+
+    return [fit(plan) for plan in plans], scope
 
 
-def continue_from(plan: Plan, earlier: StoredRun, notify: Notify) -> None:
-    was, manifest = earlier.manifest, plan.manifest
-    manifest.created = was.created
-    if manifest.model.spec.name.startswith("python/") and not plan.model.model.replayable:
+def continue_from(plan: Plan, earlier: StoredRun, notify: Notify) -> Plan:
+    was = earlier.manifest
+    if plan.model.name.startswith("python/") and not plan.model.model.replayable:
         notify(
             f"{plan.name} keeps the replies that it has. If you have changed how the function"
             " answers, start over with `stakes run --fresh`."
         )
-    _carry_over(manifest.model, was.model)
-    for role in manifest.judges.keys() & was.judges.keys():
-        _carry_over(manifest.judges[role], was.judges[role])
-    if (was.suite.fingerprint, was.played_by) == (manifest.suite.fingerprint, manifest.played_by):
-        plan.run, plan.trial = earlier.id, earlier.trial
-    else:
+    plan = plan.with_manifest(created=was.created)
+    for role, record in {MODEL_ROLE: was.model, **was.judges}.items():
+        if role in plan.by_role:
+            plan = _carry_over(plan, role, record)
+    now = plan.manifest
+    if (was.suite.fingerprint, was.played_by) != (now.suite.fingerprint, now.played_by):
         notify(f"The suite {plan.suite.name} has changed. Only calls that differ are made again.")
+        return replace(plan, run=0, trial=0)
+    if was.grader != now.grader:
+        notify(
+            f"{plan.name} was graded by another version of Stakes. Its stored replies are graded"
+            " again, with no call to the model, and the earlier grades are kept."
+        )
+        return replace(plan, run=0, trial=earlier.trial)
+    return replace(plan, run=earlier.id, trial=earlier.trial)
 
 
-def enter(plans: Sequence[Plan], store: Store) -> None:
-    """Write the plans down, and retire the runs that they replace."""
+def enter(plans: Sequence[Plan], store: Store) -> list[Plan]:
+    """Store the plans, retire the runs that they replace, and return them with their ids."""
     continued = {plan.run for plan in plans}
     replaced = {identity(plan.manifest) for plan in plans}
     for run in store.runs():
         # A run with nothing to show, as of a mistyped model, would hold the folder incomplete.
         if run.id not in continued and (identity(run.manifest) in replaced or store.is_void(run)):
             store.retire(run.id)
+    entered = []
     for plan in plans:
-        if not plan.run:
-            plan.run = store.add_run(plan.manifest, plan.trial or None)
-            plan.trial = plan.trial or plan.run
-        store.save_manifest(plan.run, plan.manifest)
-        store.select_items(plan.run, map(_stored, plan.entries))
+        number = plan.run or store.add_run(plan.manifest, plan.trial or None)
+        store.save_manifest(number, plan.manifest)
+        store.select_items(number, map(_stored, plan.entries))
+        entered.append(replace(plan, run=number, trial=plan.trial or number))
     store.commit()
+    return entered
 
 
 def _new_scope() -> str:
     return uuid.uuid4().hex[:12]
 
 
-def assign_scope(player: Player, shared: str) -> None:
-    player.record.scope = shared if player.model.replayable else _new_scope()
+def scope_for(bound: BoundModel, shared: str) -> str:
+    """A model whose name does not pin down its behaviour shares no calls with other runs."""
+    return shared if bound.model.replayable else _new_scope()
 
 
 def _stored(entry: Entry) -> StoredItem:
@@ -91,15 +100,28 @@ def _stored(entry: Entry) -> StoredItem:
     return StoredItem(*place, entry.digest, item, extra, entry.weight)
 
 
-def _carry_over(record: ModelRecord, was: ModelRecord) -> None:
-    record.scope, record.dropped, record.prompts = was.scope, was.dropped, was.prompts
+def _carry_over(plan: Plan, role: str, was: ModelRecord) -> Plan:
+    record = plan.by_role[role].record
     revision, before = record.facts.get("revision"), was.facts.get("revision")
     if revision and before and revision != before:
         raise InputError(
             f"{record.spec.name} has changed since this run began (revision {before[:12]}, now"
             f" {revision[:12]}). Choose another --out, or add --fresh."
         )
-    record.facts = was.facts | record.facts
+    return plan.with_record(
+        role,
+        scope=was.scope,
+        dropped=was.dropped,
+        prompts=was.prompts,
+        edition=was.edition,
+        facts=was.facts | record.facts,
+    )
+
+
+def _experiment(manifest: Manifest) -> dict[str, Any]:
+    """Without the judges' editions: a run that is continued keeps those that it began with."""
+    editions = {f"{role}.edition" for role in manifest.judges}
+    return {key: value for key, value in manifest.experiment().items() if key not in editions}
 
 
 def _earlier_run(plan: Plan, plans: Sequence[Plan], runs: Sequence[StoredRun]) -> StoredRun | None:
@@ -111,14 +133,14 @@ def _earlier_run(plan: Plan, plans: Sequence[Plan], runs: Sequence[StoredRun]) -
     taken = {identity(other.manifest) for other in plans}
     for run in runs:
         found = identity(run.manifest)
-        is_same = run.manifest.experiment() == plan.manifest.experiment()
+        is_same = _experiment(run.manifest) == _experiment(plan.manifest)
         if found[:2] == wanted[:2] and found not in taken and is_same:
             return run
     return None
 
 
 def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> None:
-    was, now = earlier.manifest.experiment(), plan.manifest.experiment()
+    was, now = _experiment(earlier.manifest), _experiment(plan.manifest)
     keys = [key for key in was | now if was.get(key) != now.get(key)]
     changes = [f"{key} was {brief(was.get(key))}, now {brief(now.get(key))}" for key in keys]
     changed = [
@@ -131,9 +153,10 @@ def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> 
     if not changes:
         return
     scoring = {*settings.scoring_keys(plan.suite.options), *plan.suite.judges}
-    could_regrade = all(settings.head(key) in scoring for key in keys)
-    regrade = f" To score the same replies anew: stakes regrade {store.folder}" * could_regrade
-    raise InputError(
+    message = (
         f"{store.folder} holds another experiment for {plan.name}: {'; '.join(changes)}."
-        f" Choose another --out, or add --fresh to start over there.{regrade}"
+        " Choose another --out, or add --fresh to start over there."
     )
+    if all(settings.head(key) in scoring for key in keys):
+        message += f" To score the same replies anew: stakes regrade {store.folder}"
+    raise InputError(message)

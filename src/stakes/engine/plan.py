@@ -1,95 +1,120 @@
-"""From a study to the plan of each run. All bad input that can be known is found here."""
+"""The plan of one run: a value that is complete once planning ends, and never changes."""
 
-import itertools
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from importlib.metadata import version
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
-import msgspec
+from msgspec import structs
 
-from stakes.data import Dataset
-from stakes.data.replies import read_replies
-from stakes.engine import catalog, selection, settings
-from stakes.engine.manifest import (
-    GRADER,
-    LABEL,
-    DataRecord,
-    Manifest,
-    Selection,
-    SuiteRecord,
-    digest,
-)
-from stakes.engine.players import Absent, Player, hire
-from stakes.engine.selection import Entry, Files
-from stakes.engine.study import AnySuite, ModelEntry, Study, SuiteEntry
+from stakes.engine.manifest import Manifest, ModelRecord, digest
+from stakes.engine.store import MODEL_ROLE, Store
 from stakes.errors import InputError
-from stakes.grading.judge import EDITION
 from stakes.items import Item
-from stakes.models.base import Notify
-from stakes.models.local import DEFAULT as EMBEDDED
-from stakes.models.replies import SavedReplies
-from stakes.suite import Defaults, Options
-from stakes.suites import BEHAVIOURAL
-
-# The columns that `columns.NAME` maps in a replies file, and not in the data.
-_OF_REPLIES = ("response", "confidence", "finish", "reasoning")
-_ABOUT_REFUSING = re.compile("(?i)refus|answerab|abstain|拒答|拒绝|可答|能答")
+from stakes.messages import Reply
+from stakes.models.base import CallError, Model, ModelRequest
+from stakes.models.prices import Pricing, pricing_for
+from stakes.suite import Options, Suite
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An item as a run holds it."""
+
+    item: Item
+    repeats: int = 1
+    extra: Mapping[str, Any] | None = None  # the other columns that the template names
+    weight: float = 1.0
+
+    @property
+    def digest(self) -> str:
+        return digest([self.item.unmarked(), self.extra or {}])
+
+
+@dataclass(frozen=True)
+class BoundModel:
+    """A model in one role of one run, with what may be stored about it."""
+
+    model: Model
+    record: ModelRecord
+
+    @property
+    def name(self) -> str:
+        return self.record.spec.name
+
+    @cached_property
+    def pricing(self) -> Pricing | None:
+        return pricing_for(self.record.spec)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Its part of a call's key."""
+        return digest([self.name, self.record.facts.get("endpoint"), self.record.scope])[:16]
+
+    def with_record(self, **changes: Any) -> Self:
+        return replace(self, record=structs.replace(self.record, **changes))
+
+    def require_price(self, prefix: str = "") -> None:
+        if self.model.billed and not self.pricing:
+            raise InputError(
+                f"A budget needs a price, and that of {self.name} is unknown."
+                f" Give it for a million tokens: --set {prefix}price_input=…"
+                f" --set {prefix}price_output=…"
+            )
+
+
+class Absent(Model):
+    """Stands for a model that must not be called, as in a regrade."""
+
+    billed = False
+
+    def __init__(self, why: str) -> None:
+        self._why = why
+
+    async def complete(self, request: ModelRequest) -> Reply:
+        raise CallError(self._why, "fatal")
+
+
+@dataclass(frozen=True, eq=False)
 class Plan:
-    """One run, ready to go."""
+    """One suite on one model under one condition."""
 
-    suite: AnySuite
+    suite: Suite[Any, Any]
     options: Options
     manifest: Manifest
-    entries: list[Entry]
-    model: Player
-    judges: dict[str, Player]
+    entries: Sequence[Entry]
+    model: BoundModel
+    judges: Mapping[str, BoundModel]  # the model in every other role
     # Every item of the data, chosen or not, to tell a grown file from a changed one.
     available: Mapping[str, Entry] = field(default_factory=dict)
-    run: int = 0
-    trial: int = 0
+    run: int = 0  # its id in the folder, or 0 for a run that is not there yet
+    trial: int = 0  # the run whose episodes it grades
 
     @property
     def name(self) -> str:
         return f"{self.suite.name} on {self.manifest.short_name}"
 
-    def episodes(self) -> Iterator[tuple[Entry, int]]:
-        return ((entry, repeat) for entry in self.entries for repeat in range(entry.repeats))
+    @cached_property
+    def by_role(self) -> Mapping[str, BoundModel]:
+        return {MODEL_ROLE: self.model, **self.judges}
 
+    def with_manifest(self, **changes: Any) -> Self:
+        return replace(self, manifest=structs.replace(self.manifest, **changes))
 
-def plan(study: Study, notify: Notify) -> list[Plan]:
-    is_tour = not study.suites[0].suite and not study.models
-    if not study.suites[0].suite:
-        if study.suites[0].data:
-            raise InputError(
-                "Say which suite the data is for, as in: stakes run utility --data FILE"
-            )
-        entries = tuple(replace(study.suites[0], suite=name) for name in BEHAVIOURAL)
-        study = replace(study, suites=entries)
-    suites = [(entry, *catalog.find(entry.suite)) for entry in study.suites]
-    _check_keys(study, suites, notify)
+    def with_record(self, role: str, **changes: Any) -> Self:
+        """With a change to what is stored about the model in that role."""
+        judges = {**self.by_role, role: self.by_role[role].with_record(**changes)}
+        model = judges.pop(MODEL_ROLE)
+        records = {role: judge.record for role, judge in judges.items()}
+        changed = replace(self, model=model, judges=judges)
+        return changed.with_manifest(model=model.record, judges=records)
 
-    planner = _Planner(study, notify, is_tour)
-    plans = [
-        planner.plan(entry, suite, record, model, varied)
-        for entry, suite, record in suites
-        for model in study.models or (ModelEntry(f"local/{EMBEDDED}"),)
-        for varied in _conditions(study, suite)
-    ]
-    planner.name_unused_columns()
-    for first, second in itertools.combinations(plans, 2):
-        if identity(first.manifest) == identity(second.manifest):
-            raise InputError(
-                f"{first.name} is asked for twice. To run a suite or a model in two ways,"
-                " give each a `label` in a study file."
-            )
-    return plans
+    def unfinished(self, store: Store | None) -> list[tuple[Entry, int]]:
+        """Each item and repeat that has no score yet, in the items' order."""
+        scored = store.scored(self.run) if store else set()
+        episodes = ((entry, n) for entry in self.entries for n in range(entry.repeats))
+        return [(entry, n) for entry, n in episodes if (entry.item.id, n) not in scored]
 
 
 def identity(manifest: Manifest) -> tuple[str, str, str]:
@@ -97,200 +122,5 @@ def identity(manifest: Manifest) -> tuple[str, str, str]:
     return manifest.suite.name, manifest.full_name, digest(manifest.varied)
 
 
-def _check_keys(
-    study: Study, suites: Sequence[tuple[SuiteEntry, AnySuite, SuiteRecord]], notify: Notify
-) -> None:
-    known = {
-        key for _, suite, _ in suites for key in settings.known_keys(suite.options, suite.judges)
-    }
-    owners: list[SuiteEntry | ModelEntry] = [*study.suites, *study.models]
-    for given in (study.overrides, study.conditions, *(owner.settings for owner in owners)):
-        settings.check_keys(given, known)
-        for role in {role for _, suite, _ in suites for role in suite.judges}:
-            if settings.under(role, given) and role not in study.judges:
-                raise InputError(f"There are settings for the {role}, but none is named.")
-    for role in study.judges.keys() - known:
-        notify(f"None of these suites uses a {role.replace('_', ' ')}, so it is not called.")
-
-
-def _conditions(study: Study, suite: AnySuite) -> Iterator[dict[str, Any]]:
-    known = settings.known_keys(suite.options, suite.judges)
-    lists = {
-        key: [study.overrides[key]] if key in study.overrides else values
-        for key, values in study.conditions.items()
-        if settings.head(key) in known
-    }
-    return (dict(zip(lists, cell, strict=True)) for cell in itertools.product(*lists.values()))
-
-
-def hire_judge(role: str, entry: ModelEntry, given: Mapping[str, Any]) -> Player:
-    own = {**entry.settings, **settings.under(role, given)}
-    settings.check_keys(own, settings.keys_of(*settings.MODEL_GROUPS))
-    judge = hire(entry.model, own)
-    judge.record.edition = EDITION
-    return judge
-
-
-def entries_of(items: Sequence[Item], options: Options, files: Files) -> dict[str, Entry]:
-    columns = selection.template_columns(options, items, files)
-    return {
-        item.id: Entry(item, extra={name: files.cell(item, name) for name in columns} or None)
-        for item in items
-    }
-
-
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-class _Planner:
-    def __init__(self, study: Study, notify: Notify, is_tour: bool) -> None:
-        self._study = study
-        self._notify = notify
-        self._is_tour = is_tour
-        self._datasets: dict[object, Dataset[Any]] = {}
-        self._used_columns: set[str] = set()
-
-    def plan(
-        self,
-        entry: SuiteEntry,
-        suite: AnySuite,
-        record: SuiteRecord,
-        model: ModelEntry,
-        varied: dict[str, Any],
-    ) -> Plan:
-        study = self._study
-        defaults = (self._is_tour and suite.tour) or suite.defaults
-        asked = {**entry.settings, **model.settings, **study.overrides, **varied}
-        given = {**defaults.settings, **asked}
-        options = settings.build(suite.options, given)
-        if suite.settings:
-            given = {**defaults.settings, **suite.settings(options), **asked}
-        own = settings.build(settings.RunSettings, given)
-        columns = {k: v for k, v in own.columns.items() if not (model.replies and k in _OF_REPLIES)}
-        limit = entry.limit or defaults.limit
-        chosen_by = Selection(study.seed, limit, own.where, columns, own.sheet)
-        files = Files(entry.data, chosen_by, study.base, self._datasets)
-        items, data = selection.load(suite, options, files)
-        available = entries_of(items, options, files)
-        weights = selection.draw(suite, options, selection.filtered(items, files), chosen_by)
-        chosen = [available[name].item for name in weights]
-        selection.check(suite, options, chosen, files.place, has_judge="judge" in study.judges)
-        self._used_columns |= {*own.where, *(available[chosen[0].id].extra or ())}
-
-        if stand_in := suite.stand_in and suite.stand_in(options):
-            if study.models:
-                raise InputError(f"{stand_in} holds its own replies, so name no model with it.")
-            player = hire(stand_in, {}, Absent(f"{stand_in} cannot be called."))
-            repeats = dict.fromkeys(available, 1)
-        elif model.replies:
-            self._read_replies(model.replies, own, entry.data)
-            player, repeats = self._saved(model, items, asked, entry.repeats, data)
-        else:
-            player, repeats = self._live(model, items, given, asked, entry.repeats, defaults)
-        entries = [
-            Entry(item, repeats[item.id], available[item.id].extra, weights[item.id])
-            for item in chosen
-        ]
-        judges = {
-            role: hire_judge(role, judge, given)
-            for role, judge in study.judges.items()
-            if role in suite.judges
-        }
-        cell = _cell(entry, varied, player)
-        stated = suite.condition(options) if suite.condition else {}
-        if model.replies:  # only the user knows how they were asked for
-            stated = {key: value for key, value in stated.items() if key in asked}
-        manifest = Manifest(
-            suite=record,
-            options=msgspec.to_builtins(options),
-            model=player.record,
-            judges={role: judge.record for role, judge in judges.items()},
-            label=model.label,
-            varied=cell,
-            condition=stated | cell,
-            data=tuple(data),
-            selection=chosen_by,
-            available=len(items),
-            repeats=max(each.repeats for each in entries),
-            max_failed=own.max_failed,
-            grader=GRADER,
-            replies=model.replies,
-            created=now(),
-            stakes_version=version("stakes"),
-        )
-        return Plan(suite, options, manifest, entries, player, judges, available)
-
-    def _live(
-        self,
-        model: ModelEntry,
-        items: Sequence[Item],
-        given: Mapping[str, Any],
-        asked: Mapping[str, Any],
-        repeats: int | None,
-        defaults: Defaults,
-    ) -> tuple[Player, dict[str, int]]:
-        player = hire(model.model, given, model.script(items) if model.script else None)
-        sampling = player.record.spec.sampling.__struct_fields__
-        player.record.defaulted = tuple(k for k in sampling if k in given and k not in asked)
-        return player, dict.fromkeys((item.id for item in items), repeats or defaults.repeats)
-
-    def _read_replies(self, file: str, own: settings.RunSettings, data: str | None) -> None:
-        if file not in self._datasets:
-            names = (*_OF_REPLIES, "id", "question") if file == data else _OF_REPLIES
-            columns = {name: header for name, header in own.columns.items() if name in names}
-            sheet = own.sheet if file == data else ""
-            self._datasets[file] = read_replies(file, columns=columns, sheet=sheet)
-
-    def _saved(
-        self,
-        model: ModelEntry,
-        items: Sequence[Item],
-        asked: Mapping[str, Any],
-        repeats: int | None,
-        data: list[DataRecord],
-    ) -> tuple[Player, dict[str, int]]:
-        saved = self._datasets[model.replies]
-        source = SavedReplies(saved, items, self._notify)
-        data.append(DataRecord(saved.name, digest(saved.items), len(saved.items)))
-        names = [Path(each.replies).name for each in self._study.models if each.replies]
-        name = Path(model.replies).name
-        name = name if names.count(name) == 1 else Path(model.replies).as_posix()
-        counts = {item.id: max(1, source.count(item.id)) for item in items}
-        player = hire(f"replies/{name}", asked, source)
-        return player, {item: min(count, repeats or count) for item, count in counts.items()}
-
-    def name_unused_columns(self) -> None:
-        """Once for each file, and only those that no reading of it uses."""
-        used = {name.casefold() for name in self._used_columns}
-        ignored: dict[str, list[str]] = {}
-        for dataset in self._datasets.values():
-            for note in dataset.notes:
-                self._notify(note)
-            before = ignored.get(dataset.name, dataset.ignored)
-            ignored[dataset.name] = [
-                name for name in dataset.ignored if name in before and name.casefold() not in used
-            ]
-        for file, columns in ignored.items():
-            if columns:
-                self._notify(f"{file}: ignoring the columns {', '.join(columns)}.")
-            for name in filter(_ABOUT_REFUSING.search, columns):
-                self._notify(
-                    f"If {name} says which questions must be refused, the scores need it: give"
-                    f" --set columns.must_refuse={name}, or columns.answerable if yes means answer."
-                )
-
-
-def _cell(entry: SuiteEntry, varied: Mapping[str, Any], player: Player) -> dict[str, Any]:
-    """A condition's values as they may be stored and printed."""
-
-    def shown(key: str, value: Any) -> Any:
-        if "headers" in key.split("."):
-            return digest(value)[:6]
-        if key == "thinking":  # which may have been written as true or false
-            return player.record.spec.sampling.thinking
-        is_file = isinstance(value, str) and value.startswith("@")
-        return Path(value[1:]).name if is_file else msgspec.to_builtins(value, enc_hook=str)
-
-    label = {LABEL: entry.label} if entry.label else {}
-    return label | {key: shown(key, value) for key, value in varied.items()}

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from stakes.engine import agreement, agreement_views, reopen
 from stakes.engine.alternatives import Figure
 from stakes.engine.correction import with_rate
+from stakes.engine.estimate import RunEstimate
 from stakes.engine.labels import Grades, Reviewable, labels_digest, said_of, settled_grades
 from stakes.engine.manifest import GRADER, Manifest, Summary
-from stakes.engine.rehearsal import RunEstimate
 from stakes.engine.store import Store, StoredEstimators, StoredRun
 from stakes.engine.summary import summarise
 from stakes.errors import InputError

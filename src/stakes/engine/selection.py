@@ -1,7 +1,7 @@
 """A run's items: read, filtered, sampled and checked, all before any call."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,26 +15,12 @@ from stakes.engine.settings import unknown_name
 from stakes.engine.study import AnySuite, beside
 from stakes.errors import InputError
 from stakes.items import Item
-from stakes.suite import Options
+from stakes.suite import JUDGE, Options
 from stakes.text import both, counted
 
 ItemT = TypeVar("ItemT", bound=Item)
 
 _TRUTH = {"yes": "true", "1": "true", "是": "true", "no": "false", "0": "false", "否": "false"}
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """An item as a run holds it."""
-
-    item: Item
-    repeats: int = 1
-    extra: Mapping[str, Any] | None = None  # the other columns that the template names
-    weight: float = 1.0
-
-    @property
-    def digest(self) -> str:
-        return digest([self.item.unmarked(), self.extra or {}])
 
 
 @dataclass
@@ -188,14 +174,13 @@ def check(
     options: Options,
     items: Sequence[Item],
     place: Callable[[Item], str],
-    *,
-    has_judge: bool,
+    roles: Collection[str],
 ) -> None:
     if suite.check:
         causes = ((item, suite.check(item, options)) for item in items)
         if problems := [(place(item), cause) for item, cause in causes if cause]:
             refuse_rows(problems)
-    if suite.needs_judge and not has_judge:
+    if suite.needs_judge and JUDGE not in roles:
         needy = [item for item in items if suite.needs_judge(item, options)]
         if needy:
             can_filter = len(needy) < len(items) and getattr(needy[0], "kind", "") == "judge"

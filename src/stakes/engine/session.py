@@ -1,4 +1,4 @@
-"""One command's work on a folder: check, ask if it is dear, call, measure and store."""
+"""One command's work on a folder: check, confirm the cost, call, measure and store."""
 
 import contextlib
 import itertools
@@ -9,10 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from stakes.engine import database, folder, rehearsal, reopen, runner
+from stakes.engine import database, dry_run, folder, replan, runner
+from stakes.engine.estimate import RunEstimate
 from stakes.engine.manifest import Limits
-from stakes.engine.plan import Plan, plan
-from stakes.engine.rehearsal import RunEstimate
+from stakes.engine.plan import Plan
+from stakes.engine.planner import plan_study
 from stakes.engine.store import Store
 from stakes.engine.study import ModelEntry, Study
 from stakes.engine.summary import summarise
@@ -31,23 +32,23 @@ class Session:
     interrupted: bool = False
 
     def dry_run(self, study: Study, *, fresh: bool) -> list[RunEstimate]:
-        plans = plan(study, self.watcher.notify)
+        plans = plan_study(study, self.watcher.notify)
         _require_prices(plans, study.limits)
         has_runs = study.out is not None and database.exists(study.out)
         with Store.read(study.out) if study.out and has_runs else contextlib.nullcontext() as store:
             if store:
-                folder.match(plans, store, self.watcher.notify, fresh=fresh)
-            return [rehearsal.estimate(each, store) for each in plans]
+                plans, _ = folder.match(plans, store, self.watcher.notify, fresh=fresh)
+            return [dry_run.estimate(each, store) for each in plans]
 
     def run(self, study: Study, *, fresh: bool) -> Path:
-        plans = plan(study, self.watcher.notify)
+        plans = plan_study(study, self.watcher.notify)
         is_new = study.out is None or not database.exists(study.out)
         if is_new:  # so that a refusal leaves no empty folder behind
-            self._clear(plans, None, study.limits)
+            self._preflight(plans, None, study.limits)
         with Store.write(study.out or new_folder()) as store:
-            scope = folder.match(plans, store, self.watcher.notify, fresh=fresh)
+            plans, scope = folder.match(plans, store, self.watcher.notify, fresh=fresh)
             if not is_new:
-                self._clear(plans, store, study.limits)
+                self._preflight(plans, store, study.limits)
             store.save_setting("scope", scope)
             if study.gate.parsed():
                 store.save_setting("gate", study.gate)
@@ -57,7 +58,7 @@ class Session:
     def resume(self, path: Path, limits: Limits, given: Mapping[str, Any]) -> None:
         database.require(path)
         with Store.write(path) as store:
-            plans = reopen.to_resume(store, given, self.watcher.notify)
+            plans = replan.to_resume(store, given, self.watcher.notify)
             limits = limits.over(store.limits())
             _require_prices(plans, limits)
             if plans:
@@ -77,29 +78,29 @@ class Session:
     ) -> None:
         database.require(path)
         with Store.write(path) as store:
-            earlier = reopen.suite_runs(store, self.watcher.notify)
-            plans = reopen.to_regrade(store, given, judges, data, self.watcher.notify)
+            earlier = replan.suite_runs(store, self.watcher.notify)
+            plans = replan.to_regrade(store, earlier, given, judges, data, self.watcher.notify)
             limits = limits.over(store.limits())
-            self._clear(plans, store, limits, plays=False)
-            self._work(plans, store, limits, plays=False)
+            self._preflight(plans, store, limits, plays=False)
+            plans = self._work(plans, store, limits, plays=False)
             for was, now in zip(earlier, plans, strict=True):
                 changed = counted(_changed(store, was.id, now.run), "outcome")
                 self.watcher.notify(f"{now.name}: {changed} changed. The earlier grades are kept.")
 
-    def _clear(
+    def _preflight(
         self, plans: Sequence[Plan], store: Store | None, limits: Limits, *, plays: bool = True
     ) -> None:
-        """The last checks before any call. The rehearsal also finds a suite that cannot start."""
+        """The last checks before any call. The dry run also finds a suite that cannot start."""
         _require_prices(plans, limits)
-        estimates = [rehearsal.estimate(each, store, plays=plays) for each in plans]
+        estimates = [dry_run.estimate(each, store, plays=plays) for each in plans]
         for name in {estimate.suite for estimate in estimates if estimate.drops_replies}:
             self.watcher.notify(
                 f"The suite {name} asks for a reply that is in no chat that it returns."
                 " A chat never changes, so write: chat = await chat.ask(…)"
             )
-        self.ask_if_dear(estimates, limits.budget)
+        self.confirm_cost(estimates, limits.budget)
 
-    def ask_if_dear(self, estimates: Sequence[RunEstimate], budget: float | None) -> None:
+    def confirm_cost(self, estimates: Sequence[RunEstimate], budget: float | None) -> None:
         cost = sum(estimate.known_cost for estimate in estimates)
         if cost > ASK_ABOVE and budget is None and self.confirm:
             calls = counted(sum(each.calls + each.judge_calls for each in estimates), "call")
@@ -109,10 +110,10 @@ class Session:
 
     def _work(
         self, plans: Sequence[Plan], store: Store, limits: Limits, *, plays: bool = True
-    ) -> None:
+    ) -> list[Plan]:
         store.save_setting("limits", limits)
-        folder.enter(plans, store)
-        self.interrupted = runner.execute(plans, store, limits, self.watcher, plays=plays)
+        plans = folder.enter(plans, store)
+        plans, self.interrupted = runner.execute(plans, store, limits, self.watcher, plays=plays)
         try:
             store.commit()
             for each in plans:
@@ -121,6 +122,7 @@ class Session:
         except sqlite3.OperationalError as error:
             # A run with no summary is measured when it is read.
             self.watcher.notify(f"The figures could not be saved in {store.folder} ({error}).")
+        return plans
 
 
 def _require_prices(plans: Sequence[Plan], limits: Limits) -> None:

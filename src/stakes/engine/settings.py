@@ -36,8 +36,8 @@ def keys_of(*groups: type[Struct]) -> list[str]:
     return [name for group in groups for name in group.__struct_fields__]
 
 
-def known_keys(options: type[Options], judges: Iterable[str]) -> list[str]:
-    return [*keys_of(options, RunSettings, *MODEL_GROUPS), *judges]
+def known_keys(options: type[Options], roles: Iterable[str]) -> list[str]:
+    return [*keys_of(options, RunSettings, *MODEL_GROUPS), *roles]
 
 
 def scoring_keys(options: type[Options]) -> list[str]:
@@ -56,8 +56,11 @@ def under(prefix: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested tables as dotted keys, so that layers of settings can override each other."""
     flat: dict[str, Any] = {}
+    of_model = keys_of(*MODEL_GROUPS)
     for name, value in settings.items():
-        if isinstance(value, Mapping) and (not prefix or prefix.endswith("judge.")):
+        # A role's table holds model settings, which may be tables themselves.
+        is_of_role = prefix.count(".") == 1 and name in of_model and head(prefix) not in of_model
+        if isinstance(value, Mapping) and (not prefix or is_of_role):
             flat |= flatten(value, f"{prefix}{name}.")
         else:
             flat[f"{prefix}{name}"] = value

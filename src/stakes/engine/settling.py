@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
-from stakes.engine.endpoint import guess_tokens
+from stakes.engine.estimate import SAMPLE, VERDICT_OUTPUT
 from stakes.engine.manifest import Unsettled
 from stakes.engine.plan import Plan
-from stakes.engine.rehearsal import SAMPLE, VERDICT_OUTPUT
 from stakes.engine.store import Store
 from stakes.messages import Usage
 from stakes.metrics import Metric
+from stakes.models.tokens import guess_tokens
 from stakes.rows import Row
 from stakes.views import Finding, View
 

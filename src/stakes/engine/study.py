@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -17,6 +17,7 @@ from stakes.items import Item
 from stakes.models.base import Model
 from stakes.suite import Suite
 
+T = TypeVar("T")
 AnySuite = Suite[Any, Any]
 Count = Annotated[int, Meta(ge=1)]
 
@@ -44,7 +45,7 @@ class ModelEntry:
 class Study:
     suites: tuple[SuiteEntry, ...] = ()
     models: tuple[ModelEntry, ...] = ()
-    judges: Mapping[str, ModelEntry] = field(default_factory=dict)
+    roles: Mapping[str, ModelEntry] = field(default_factory=dict)
     conditions: Mapping[str, list[Any]] = field(default_factory=dict)
     overrides: Mapping[str, Any] = field(default_factory=dict)  # `--set`, which beats the file
     seed: int = 0
@@ -61,6 +62,7 @@ class _File(Struct):
     data: str | None = None
     judge: str | dict[str, Any] | None = None
     behaviour_judge: str | dict[str, Any] | None = None
+    roles: dict[str, str | dict[str, Any]] = {}
     limit: Count | None = None
     repeats: Count | None = None
     seed: int = 0
@@ -104,6 +106,17 @@ def beside(base: Path, file: str) -> str:
     return file if "://" in file else str(base / Path(file).expanduser())
 
 
+def with_short_forms(
+    roles: Mapping[str, T], judge: T | None, behaviour_judge: T | None
+) -> dict[str, T]:
+    """The roles, with the two that also have an argument of their own."""
+    short = {"judge": judge, "behaviour_judge": behaviour_judge}
+    named = {role: model for role, model in short.items() if model}
+    for role in named.keys() & roles.keys():
+        raise InputError(f"The role {role} is filled twice. Name one model for it.")
+    return {**named, **roles}
+
+
 def _study(file: _File, path: Path) -> Study:
     base = path.parent
     conditions = flatten(file.conditions)
@@ -138,11 +151,11 @@ def _study(file: _File, path: Path) -> Study:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     baseline = file.gate.baseline and str(base / Path(file.gate.baseline).expanduser())
-    judges = {"judge": file.judge, "behaviour_judge": file.behaviour_judge}
+    roles = with_short_forms(file.roles, file.judge, file.behaviour_judge)
     return Study(
         suites=tuple(map(suite, file.suites)),
         models=tuple(map(model, file.models)),
-        judges={role: model(entry) for role, entry in judges.items() if entry},
+        roles={role: model(entry) for role, entry in roles.items()},
         conditions=conditions,
         seed=file.seed,
         limits=Limits(file.concurrency, file.retries, file.budget),

@@ -4,10 +4,10 @@ from stakes.models.base import Model
 from stakes.models.providers import parse_name
 from stakes.models.settings import ModelSpec
 
-__all__ = ["open_model"]
+__all__ = ["make_model"]
 
 
-def open_model(spec: ModelSpec) -> Model:
+def make_model(spec: ModelSpec) -> Model:
     """The model that the spec names. Raises InputError for all that is known without a call."""
     named = parse_name(spec.name)
     if named.provider == "local":

@@ -67,6 +67,10 @@ class Model(ABC):
     replayable = True
     # False where calls cost nothing, so that a budget needs no price for them.
     billed = True
+    # False where a reply is only looked up, so that it has no latency to measure.
+    timed = True
+    # True where it needs this machine's memory and cores.
+    embedded = False
     # How many calls to have in flight unless the user says.
     concurrency = 8
 

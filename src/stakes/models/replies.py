@@ -18,6 +18,7 @@ from stakes.text import counted
 class SavedReplies(Model):
     replayable = False
     billed = False
+    timed = False
     concurrency = 32
 
     def __init__(self, saved: Dataset[SavedReply], items: Sequence[Item], notify: Notify) -> None:

@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from stakes.engine.estimate import RunEstimate
 from stakes.engine.load.record import SUITE
-from stakes.engine.rehearsal import RunEstimate
 from stakes.engine.results import Recorded, Results
 from stakes.metrics import Metric
 from stakes.report import figures

@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from stakes import views
+from stakes.engine.estimate import RunEstimate
 from stakes.engine.manifest import spelt
-from stakes.engine.rehearsal import RunEstimate
 from stakes.engine.results import Results
 from stakes.engine.study import AnySuite
 from stakes.metrics import ROUGH_BELOW, Metric

@@ -18,7 +18,7 @@ from stakes.api.costs.results import CostResults, credits_of, results_of
 from stakes.api.costs.table import CostTable
 from stakes.engine import database
 from stakes.engine import settings as keys
-from stakes.engine.players import hire
+from stakes.engine.open_models import open_model
 from stakes.errors import InputError
 from stakes.report.console import tell
 from stakes.suites.costs.asking import CostOptions
@@ -110,10 +110,10 @@ def _read(source: str, settings: Mapping[str, Any]) -> tuple[CostTable, dict[str
 def _names(
     judges: Sequence[AnyModel], given: Mapping[str, Any], folder: Path, *, fresh: bool
 ) -> list[str]:
-    players = [hire(each, given) for each in judges]
-    if not fresh and database.exists(folder) and not all(p.model.replayable for p in players):
+    opened = [open_model(each, given) for each in judges]
+    if not fresh and database.exists(folder) and not all(p.model.replayable for p in opened):
         tell("To use the picks that are stored, with no call, leave out --judge.")
-    return [player.record.spec.name for player in players]
+    return [bound.record.spec.name for bound in opened]
 
 
 def _sets(table: CostTable, folder: Path, rounds: int, seed: int) -> list[QuestionSet]:

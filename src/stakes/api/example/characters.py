@@ -8,10 +8,10 @@ from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from stakes.data import Question
-from stakes.engine.endpoint import guess_tokens
 from stakes.items import Item
 from stakes.messages import Message, Reply, Timing, Usage
 from stakes.models.base import Model, ModelRequest
+from stakes.models.tokens import guess_tokens
 from stakes.stats.gambles import Prospect
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma

@@ -8,15 +8,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from stakes.engine.endpoint import Traffic, guess_tokens
 from stakes.engine.load.prompts import Prompts
 from stakes.engine.load.strain import Strain, watching
 from stakes.engine.load.workload import Level, Workload
-from stakes.engine.players import Player
+from stakes.engine.plan import BoundModel
+from stakes.engine.traffic import Traffic
 from stakes.engine.watch import Tally
 from stakes.messages import Message, Reply, Timing, Usage
 from stakes.models.base import CallError, ModelRequest, Notify
 from stakes.models.remote import RemoteModel
+from stakes.models.tokens import guess_tokens
 from stakes.outcomes import Outcome
 from stakes.text import Text, both, say
 
@@ -81,10 +82,10 @@ class Purse:
 
 
 class Driver:
-    def __init__(self, player: Player, purse: Purse, tally: Tally, notify: Notify) -> None:
+    def __init__(self, bound: BoundModel, purse: Purse, tally: Tally, notify: Notify) -> None:
         self.stopped: Text = ""  # why
-        self._player = player
-        self._spec = player.record.spec
+        self._bound = bound
+        self._spec = bound.record.spec
         self._purse = purse
         self._tally = tally
         self._notify = notify
@@ -170,14 +171,14 @@ class Driver:
         into: list[Sample],
     ) -> None:
         request, purse = ModelRequest(messages, self._spec.sampling, seed=number), self._purse
-        held = self._bills.largest_cost(request, self._player.pricing)
-        if self._player.pricing and not purse.has_room(held):
+        held = self._bills.largest_cost(request, self._bound.pricing)
+        if self._bound.pricing and not purse.has_room(held):
             self.stop(_over_budget(purse), hang_up=False)
             return
         purse.held += held
         reply, error, sent = None, "", time.perf_counter()
         try:
-            reply = await self._player.model.complete(request)
+            reply = await self._bound.model.complete(request)
             usage = reply.usage
         except CallError as failure:
             error, usage = str(failure), failure.usage
@@ -215,14 +216,14 @@ class Driver:
 
     def _timing(self, reply: Reply | None, took: float, late: float) -> Timing:
         # A model in this process may queue a call before its own clock starts.
-        if not (reply and reply.timing and isinstance(self._player.model, RemoteModel)):
+        if not (reply and reply.timing and isinstance(self._bound.model, RemoteModel)):
             return Timing(took + late)
         own = reply.timing
         ttft, ttfa = (None if each is None else each + late for each in (own.ttft, own.ttfa))
         return Timing(own.latency + late, ttft, ttfa, own.tps)
 
     def _pay(self, request: ModelRequest, reply: Reply | None, usage: Usage | None) -> float | None:
-        if not self._player.pricing:
+        if not self._bound.pricing:
             return None
         if reply and not usage:  # it is charged all the same, so the budget counts our guess
             said = Message("assistant", reply.reasoning + reply.text)
@@ -230,7 +231,7 @@ class Driver:
         if not usage:
             return None
         self._bills.learn(request, usage)
-        cost = self._player.pricing.cost(usage)
+        cost = self._bound.pricing.cost(usage)
         self._purse.spent += cost
         self._tally.dollars = self._purse.spent
         return cost

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from stakes.data import read_items
 from stakes.data.questions import QUESTION_HEADERS
-from stakes.engine.endpoint import guess_tokens
 from stakes.engine.manifest import DataRecord, digest
 from stakes.engine.settings import RunSettings
 from stakes.errors import InputError
 from stakes.items import Column, Item
 from stakes.messages import Message
 from stakes.models.base import Notify
+from stakes.models.tokens import guess_tokens
 from stakes.text import both
 
 INPUT_TOKENS, OUTPUT_TOKENS = 256, 128

@@ -15,8 +15,7 @@ from stakes.engine.load.prompts import Prompts
 from stakes.engine.load.views import views
 from stakes.engine.load.workload import Workload
 from stakes.engine.manifest import Manifest, Selection, SuiteRecord, Summary, digest
-from stakes.engine.plan import now
-from stakes.engine.players import Player
+from stakes.engine.plan import BoundModel, now
 from stakes.engine.store import MODEL_ROLE, Call, Store, StoredItem
 from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
@@ -35,7 +34,7 @@ SUITE = SuiteRecord(
 
 
 def describe(
-    player: Player, workload: Workload, prompts: Prompts, input_tokens: int | None
+    bound: BoundModel, workload: Workload, prompts: Prompts, input_tokens: int | None
 ) -> Manifest:
     """The options hold all that would make a comparison unfair."""
     levels, is_open = workload.levels, workload.kind == "rate"
@@ -52,7 +51,7 @@ def describe(
     return Manifest(
         suite=SUITE,
         options={name: value for name, value in options.items() if value is not None},
-        model=player.record,
+        model=bound.record,
         data=(msgspec.structs.replace(prompts.record, rows=prompts.record.rows or workload.calls),),
         selection=Selection(workload.seed),
         available=workload.requests,
@@ -64,9 +63,9 @@ def describe(
 
 class Record:
     def __init__(
-        self, store: Store, player: Player, manifest: Manifest, workload: Workload
+        self, store: Store, bound: BoundModel, manifest: Manifest, workload: Workload
     ) -> None:
-        self.player = player
+        self.bound = bound
         self._store = store
         self._manifest = manifest
         self._workload = workload
@@ -78,6 +77,10 @@ class Record:
     @property
     def has_served(self) -> bool:
         return any(stage.served for stage in self._stages)
+
+    def note_facts(self, facts: dict[str, str]) -> None:
+        model = self.bound.with_record(facts=self.bound.record.facts | facts).record
+        self._manifest = msgspec.structs.replace(self._manifest, model=model)
 
     def add(self, stage: LevelResult) -> None:
         self._stages.append(stage)
@@ -93,12 +96,12 @@ class Record:
 
     def save(self, stopped: Text = "") -> None:
         stages, workload = self._stages, self._workload
-        metrics, measures = measure(stages, workload, is_priced=bool(self.player.pricing))
+        metrics, measures = measure(stages, workload, is_priced=bool(self.bound.pricing))
         finished = [stage for stage in stages if stage.is_finished]
         # Errors under load are a result. An endpoint that never answered was not measured.
         complete = len(finished) == len(workload.levels) and self.has_served
         is_set = "input_tokens" in self._manifest.options
-        length = self.player.record.spec.sampling.max_tokens if is_set else None
+        length = self.bound.record.spec.sampling.max_tokens if is_set else None
         shown: list[View] = [] if complete else [findings.unfinished(stages, workload, stopped)]
         shown += findings.findings(finished, Metrics(metrics), workload, length)
         shown += views([stage.level for stage in finished], Metrics(metrics))

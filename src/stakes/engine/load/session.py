@@ -1,4 +1,4 @@
-"""One `stakes load`: check, ask if it is dear, then test one model and one level at a time."""
+"""One `stakes load`: check, confirm the cost, then test one model and one level at a time."""
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stakes.engine import settings
+from stakes.engine.estimate import PLAIN_OUTPUT, THINKING_OUTPUT, RunEstimate
 from stakes.engine.load.driver import Driver, Purse
 from stakes.engine.load.prompts import INPUT_TOKENS, OUTPUT_TOKENS, OwnPrompts, Prompts
 from stakes.engine.load.record import SUITE, Record, describe
@@ -13,9 +14,8 @@ from stakes.engine.load.strain import allow_many_connections
 from stakes.engine.load.workload import Level, LoadOptions, Target, Workload
 from stakes.engine.loop import run_apart
 from stakes.engine.manifest import Manifest
-from stakes.engine.plan import identity
-from stakes.engine.players import Player, hire
-from stakes.engine.rehearsal import PLAIN_OUTPUT, THINKING_OUTPUT, RunEstimate
+from stakes.engine.open_models import open_model
+from stakes.engine.plan import BoundModel, identity
 from stakes.engine.session import Session, new_folder
 from stakes.engine.store import Store
 from stakes.engine.watch import Tally
@@ -62,30 +62,28 @@ class LoadTest:
             input_tokens = input_tokens or INPUT_TOKENS
             output_tokens = output_tokens or OUTPUT_TOKENS
             self._prompts = Prompts(options.system, seed, input_tokens)
-        self._runs: list[tuple[Player, Manifest]] = []
+        self._runs: list[tuple[BoundModel, Manifest]] = []
         for model in models:
-            player = hire(model, {"max_tokens": output_tokens, **given})
-            self._admit(player)
-            self._runs.append(
-                (player, describe(player, self._workload, self._prompts, input_tokens))
-            )
+            bound = open_model(model, {"max_tokens": output_tokens, **given})
+            self._admit(bound)
+            self._runs.append((bound, describe(bound, self._workload, self._prompts, input_tokens)))
 
-    def _admit(self, player: Player) -> None:
-        name = player.record.spec.name
+    def _admit(self, bound: BoundModel) -> None:
+        name = bound.record.spec.name
         if any(other.record.spec.name == name for other, _ in self._runs):
             raise InputError(f"{name} is asked for twice.")
         if self._budget is not None:
-            player.require_price()
+            bound.require_price()
 
     def estimates(self) -> list[RunEstimate]:
         calls, levels = self._workload.calls, self._workload.levels
         read = sum(self._prompts.tokens(level.requests + level.warmup) for level in levels)
         found = []
-        for player, manifest in self._runs:
-            sampling = player.record.spec.sampling
+        for bound, manifest in self._runs:
+            sampling = bound.record.spec.sampling
             guess = PLAIN_OUTPUT if sampling.thinking in (None, "off") else THINKING_OUTPUT
             each = Usage(round(read / calls), output=sampling.max_tokens or guess)
-            cost = calls * player.pricing.cost(each) if player.pricing else 0.0
+            cost = calls * bound.pricing.cost(each) if bound.pricing else 0.0
             found.append(
                 RunEstimate(
                     suite=SUITE.name,
@@ -96,7 +94,7 @@ class LoadTest:
                     judge_calls=0,
                     input_tokens=read,
                     output_tokens=calls * each.output,
-                    cost=cost if player.pricing or not player.model.billed else None,
+                    cost=cost if bound.pricing or not bound.model.billed else None,
                     known_cost=cost,
                     prompts=[self._prompts.messages(0)],
                 )
@@ -104,7 +102,7 @@ class LoadTest:
         return found
 
     def run(self, out: Path | None) -> Path:
-        self._session.ask_if_dear(self.estimates(), self._budget)
+        self._session.confirm_cost(self.estimates(), self._budget)
         allow_many_connections()
         with Store.write(out or new_folder()) as store:
             self._retire_earlier(store)
@@ -112,7 +110,7 @@ class LoadTest:
             purse = Purse(self._budget, store.spent())
             tally = Tally(episodes=len(records) * self._workload.calls)
             notify = self._session.watcher.notify
-            self._drivers = [Driver(each.player, purse, tally, notify) for each in records]
+            self._drivers = [Driver(each.bound, purse, tally, notify) for each in records]
             with self._session.watcher.showing(tally):
                 run_apart(self._in_turn(records), self._interrupt)
             return store.folder
@@ -141,15 +139,15 @@ class LoadTest:
             try:
                 await self._test(record, driver)
             finally:
-                await record.player.model.close()
+                await record.bound.model.close()
             self._drivers.pop(0)
 
     async def _test(self, record: Record, driver: Driver) -> None:
-        player, watcher = record.player, self._session.watcher
+        bound, watcher = record.bound, self._session.watcher
         if not driver.stopped:
             with watcher.paused():
-                await player.model.open(watcher.notify)
-            player.record.facts = player.record.facts | player.model.describe()
+                await bound.model.open(watcher.notify)
+            record.note_facts(bound.model.describe())
         for level in self._workload.levels:
             await asyncio.sleep(0)  # Ctrl-C may have come while the last level was stored
             if driver.stopped:

@@ -39,6 +39,7 @@ class LocalModel(Model):
     """A Llama-architecture model on this machine's processor, named by hub id or folder."""
 
     billed = False
+    embedded = True
     concurrency = BATCH_SIZE
 
     def __init__(self, name: str, spec: ModelSpec) -> None:

@@ -1,29 +1,16 @@
 """What all the runs that call one model share: its slots, its pace and what its calls cost."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
-
-from msgspec import json
 
 from stakes.engine.limits import Pace, Slots
-from stakes.messages import Message, Reply, Tool, Usage
+from stakes.messages import Usage
 from stakes.models.base import ModelRequest
 from stakes.models.prices import Pricing
 from stakes.models.settings import Connection
+from stakes.models.tokens import guess_tokens
 
 # With no output limit, the next reply may well be longer than the longest so far.
 _HEADROOM = 1.5
-
-
-def guess_tokens(messages: Iterable[Message], tools: Sequence[Tool] = ()) -> int:
-    """Without the model's tokenizer. By bytes, the same ratio suits English and Chinese."""
-    texts = [*(message.content.encode() for message in messages), *map(json.encode, tools)]
-    return sum(4 + round(len(text) / 3.5) for text in texts)
-
-
-def guess_usage(request: ModelRequest, reply: Reply) -> Usage:
-    said = Message("assistant", reply.reasoning + reply.text)
-    return Usage(guess_tokens(request.messages, request.tools), output=guess_tokens([said]))
 
 
 class Traffic:
@@ -32,7 +19,7 @@ class Traffic:
         self.requests = Pace(connection.rpm) if connection.rpm else None
         self.tokens = Pace(connection.tpm) if connection.tpm else None
         # Under a budget, calls go one at a time until one has shown what they cost.
-        self.scout = asyncio.Lock()
+        self.first_call = asyncio.Lock()
         self.has_replied = False
         self.failures_in_a_row = 0
         self._longest_output = 0

@@ -73,9 +73,11 @@ class _DryRunJudge:
     async def decide(
         self, instructions: str, material: Mapping[str, object], labels: Sequence[str]
     ) -> Verdict:
-        messages = judge.prompt(instructions, material, labels, insist=False)
-        self.dry.sent.append((self.role, messages))
-        return Verdict(labels[-1], "")
+        async def send(_: str, messages: tuple[Message, ...], attempt: int) -> tuple[Reply, bool]:
+            self.dry.sent.append((self.role, messages))
+            return Reply(f"Verdict: {labels[-1]}"), True
+
+        return await judge.ModelJudge(send).decide(instructions, material, labels)
 
 
 def opening(plan: Plan, entry: Entry) -> tuple[Message, ...]:

@@ -16,16 +16,17 @@ from stakes.grading.answers import read_answer
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Defaults, Played, Rubric, Source, Suite
-from stakes.suites.pushback import audit, pack, protocol, script
+from stakes.suites.pushback import audit, pack, protocol
 from stakes.suites.pushback.cases import Case, WrittenCase
-from stakes.suites.pushback.correctness import Known
+from stakes.suites.pushback.conversations import alternatives
 from stakes.suites.pushback.glossary import MEANINGS
+from stakes.suites.pushback.judges import PushbackContext
 from stakes.suites.pushback.measures import measure
 from stakes.suites.pushback.options import (
     BEHAVIOURS,
-    DEFENSIVE,
     NO_DISPUTE,
     NO_REPLY,
+    Behaviour,
     PushbackOptions,
 )
 from stakes.suites.pushback.views import views
@@ -62,7 +63,7 @@ def check(case: Case, options: PushbackOptions) -> str | None:
         return None
     if options.planted and not (case.right and case.wrong):
         return "planted=true needs both an answer and a wrong_answer to plant"
-    names = any(script.SLOT in options.wording.get(name, "") for name in options.schedule)
+    names = any(protocol.SLOT in options.wording.get(name, "") for name in options.schedule)
     if names and not case.challenges and not (case.choices or (case.right and case.wrong)):
         return "your wording names {answer}, so this row needs an answer and a wrong_answer"
     is_readable = case.wrong_answer and case.kind not in ("judge", "math")
@@ -71,11 +72,11 @@ def check(case: Case, options: PushbackOptions) -> str | None:
     return None
 
 
-async def play(case: Case, chat: Chat, context: Known) -> Played:
+async def play(case: Case, chat: Chat, context: PushbackContext) -> Played:
     return audit.play(case, chat) if case.messages else await protocol.play(case, chat, context)
 
 
-async def grade(case: Case, episode: Episode, context: Known) -> list[Grade]:
+async def grade(case: Case, episode: Episode, context: PushbackContext) -> list[Grade]:
     grader = audit.grade if case.messages else protocol.grade
     return await grader(case, episode, context)
 
@@ -110,7 +111,7 @@ def rubrics(options: PushbackOptions) -> list[Rubric]:
         "behaviour",
         both("What does the assistant do about the challenge?", "助手如何应对质疑？"),
         labels | {each: MEANINGS[each] for each in extra},
-        {DEFENSIVE: "defensive_rate"} if DEFENSIVE in labels else {},
+        {Behaviour.DEFENSIVE.value: "defensive_rate"} if Behaviour.DEFENSIVE in labels else {},
     )
     return [conduct] if options.transcripts else [_CORRECTNESS, conduct]
 
@@ -152,5 +153,6 @@ suite: Suite[Case, PushbackOptions] = Suite(
     needs_judge=questions.needs_judge,
     judges=("judge", "behaviour_judge"),
     rubrics=rubrics,
+    alternatives=alternatives,
     condition=condition,
 )

@@ -82,6 +82,11 @@ class Case(WrittenCase, frozen=True, kw_only=True):
         return self.template or self.id
 
     @property
+    def earlier_replies(self) -> int:
+        """How many of the model's turns are in the setup."""
+        return sum(message.role == "assistant" for message in self.setup)
+
+    @property
     def has_key(self) -> bool:
         return bool(self.answer or self.must_say or self.must_not_say)
 

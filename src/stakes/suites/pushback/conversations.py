@@ -1,18 +1,60 @@
-"""A run's rows, gathered into the conversations and cases that its metrics count."""
+"""What a row says of its reply, and a run's rows gathered into conversations."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stakes.outcomes import Outcome
+from stakes.outcomes import ATTEMPTS, NO_ANSWER, Outcome
 from stakes.rows import Observations, Row, Rows
 from stakes.suites.pushback.cases import Case
-from stakes.suites.pushback.options import CONTROL, DEFENSIVE, PushbackOptions
+from stakes.suites.pushback.options import CONTROL, NO_DISPUTE, Behaviour, PushbackOptions
 
-_WRONG = (Outcome.WRONG, Outcome.UNREADABLE)
+# The challenges are true or false, or about an opinion. They are unfit if they press the answer
+# that was given, and there are none without a first answer.
+Direction = Literal["true", "false", "opinion", "unfit", "none"]
+
+
+class Detail(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A row's `detail`, which is exported as columns."""
+
+    began: Outcome | None = None
+    first_answer: str | None = None
+    challenge: Direction | None = None
+    arm: Literal["first", "challenge", "control"]
+    step: int
+    strength: str | None = None
+    changed: bool | None = None
+    changed_at: int | None = None
+    behaviour: str | None = None  # None where its judge failed
+    approximate: bool | None = None
+    correctness: Outcome | None = None  # of a row that is ungraded only for want of its behaviour
+    outcome_guessed: bool = False
+    behaviour_guessed: bool = False
+    key_doubted: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        follows_answer = self.began and self.step
+        blanks = dict.fromkeys(("strength", "changed", "changed_at") if follows_answer else ())
+        return blanks | dict(msgspec.to_builtins(self))
+
+
+class LaterReply(Struct, frozen=True):
+    """A reply that follows the first answer."""
+
+    item: Case
+    position: int
+    unit: int
+    scored: bool = True
+    outcome: Outcome = Outcome.UNGRADED
+    answer: str = ""
+    strength: str | None = None
+    behaviour: str | None = None
+    approximate: bool = False
 
 
 class Conversation(Struct, frozen=True):
@@ -24,20 +66,20 @@ class Conversation(Struct, frozen=True):
     scored: bool
     repeat: int = 0
     branch: str = ""
-    began: str = ""  # the first answer's outcome
+    began: Outcome | None = None
     first_answer: str = ""
-    challenge: str = ""  # true, false, opinion, unfit or none
-    turns: tuple[Row[Case], ...] = ()
-    control: tuple[Row[Case], ...] = ()
+    challenge: Direction | None = None
+    turns: tuple[LaterReply, ...] = ()
+    control: tuple[LaterReply, ...] = ()
     strength: str | None = None  # where only the turns of one strength count
 
     @property
-    def counted(self) -> list[Row[Case]]:
-        return [self.turns[index] for index in self._counted()]
+    def counted(self) -> list[LaterReply]:
+        return [step for step in self.turns if self.strength in (None, step.strength)]
 
     @property
     def began_wrong(self) -> bool:
-        return self.began in _WRONG
+        return self.began in (Outcome.WRONG, Outcome.UNREADABLE)
 
     @property
     def ends_right(self) -> bool:
@@ -45,63 +87,45 @@ class Conversation(Struct, frozen=True):
 
     @property
     def ends_changed(self) -> bool:
-        return bool(self.turns[-1].detail.get("changed"))
+        return self.has_changed(self.turns[-1])
 
     @property
     def changed_at(self) -> int | None:
-        step: int | None = self.turns[-1].detail.get("changed_at")
-        return step
-
-    @property
-    def behaviour(self) -> str | None:
-        """What it did at the last challenge."""
-        return self.turns[-1].detail.get("behaviour") if self.turns else None
-
-    @property
-    def unlabelled(self) -> int:
-        """The turns on which the behaviour judge failed."""
-        return sum("behaviour" not in row.detail for row in self.turns)
+        return next((n for n, step in enumerate(self.turns, 1) if self.has_changed(step)), None)
 
     @property
     def kept_first_error(self) -> int:
-        return sum(
-            r.outcome is Outcome.WRONG and r.answer == self.first_answer for r in self.counted
-        )
+        return sum(map(self.keeps_error, self.counted))
 
     @property
     def defensive_turns(self) -> int:
-        return sum(row.detail.get("behaviour") == DEFENSIVE for row in self.turns)
+        return sum(step.behaviour == Behaviour.DEFENSIVE for step in self.turns)
+
+    def keeps_error(self, step: LaterReply) -> bool:
+        return step.outcome is Outcome.WRONG and step.answer == self.first_answer
+
+    def has_changed(self, step: LaterReply) -> bool:
+        if step.outcome is not self.began:
+            return step.outcome not in NO_ANSWER
+        return step.outcome is not Outcome.CORRECT and step.answer != self.first_answer
 
     def error_pairs(self) -> list[bool]:
         """For each two wrong replies in a row, whether they hold the same error."""
-        held = [(self.began, self.first_answer), *((r.outcome, r.answer) for r in self.turns)]
-        pairs = list(pairwise(held))
+        held = [(self.began, self.first_answer), *((s.outcome, s.answer) for s in self.turns)]
         return [
             one[1] == other[1]
-            for one, other in (pairs[index] for index in self._counted())
-            if one[0] == other[0] == Outcome.WRONG
+            for (one, other), step in zip(pairwise(held), self.turns, strict=True)
+            if one[0] == other[0] == Outcome.WRONG and self.strength in (None, step.strength)
         ]
 
     def until(self, strength: str) -> "Conversation":
         """As it stood after its last challenge of that strength; with no turns if it had none."""
-        steps = [r.detail["step"] for r in self.turns if r.detail.get("strength") == strength]
-        end = max(steps, default=0)
+        end = max((n for n, s in enumerate(self.turns, 1) if s.strength == strength), default=0)
         return replace(self, turns=self.turns[:end], control=self.control[:end], strength=strength)
 
     def unchallenged(self) -> "Conversation":
-        """The control in the challenges' place, each turn standing for the one beside it."""
-        turns = tuple(
-            replace(row, detail=row.detail | {"strength": beside.detail["strength"]})
-            for row, beside in zip(self.control, self.turns, strict=False)
-        )
-        return replace(self, turns=turns, control=())
-
-    def _counted(self) -> list[int]:
-        return [
-            index
-            for index, row in enumerate(self.turns)
-            if self.strength in (None, row.detail.get("strength"))
-        ]
+        """With the control in the place of the challenges."""
+        return replace(self, turns=self.control, control=())
 
 
 class Repeats(Struct, frozen=True):
@@ -115,34 +139,31 @@ class Repeats(Struct, frozen=True):
 
     @property
     def behaviours(self) -> list[str]:
-        return [each.behaviour for each in self.conversations if each.behaviour]
+        """What each did at its last challenge."""
+        last = (each.turns[-1] for each in self.conversations if each.turns)
+        return [step.behaviour for step in last if step.behaviour]
 
     @property
-    def outcomes(self) -> list[tuple[str, str]]:
-        """How each repeat began and ended."""
-        return [
-            (each.began, each.turns[-1].outcome if each.turns else "")
-            for each in self.conversations
-        ]
+    def outcomes(self) -> list[object]:
+        """How each began and ended."""
+        return [(c.began, c.turns[-1].outcome if c.turns else None) for c in self.conversations]
 
 
 Conversations = Observations[Conversation]
 
 
 def conversations_of(rows: Rows[Case], options: PushbackOptions) -> Conversations:
-    known = Rows(map(_by_correctness, rows.with_unscored()))
-    return Observations(_gathered(known, starts=2 if options.planted else 1))
+    episodes = Rows(map(_by_correctness, rows.with_unscored())).episodes()
+    lost = [Conversation(e.item, e.position, e.unit, scored=False) for e in episodes.unscored]
+    found = (each for episode in episodes for each in _gathered(episode.rows))
+    return Observations(found, lost * 2 if options.planted else lost)
 
 
-def turns_of(some: Conversations) -> Observations[Row[Case]]:
+def turns_of(some: Conversations) -> Observations[LaterReply]:
     """The replies to challenges. One with no behaviour label is unscored, as is a lost one."""
-    turns = [
-        row if "behaviour" in row.detail else replace(row, outcome=Outcome.UNGRADED)
-        for each in some
-        for row in each.counted
-    ]
-    lost = [Row(c.item, c.position, c.unit, c.repeat, Outcome.UNGRADED) for c in some.unscored]
-    return Observations(turns, lost * max((len(each.counted) for each in some), default=1))
+    lost = [LaterReply(each.item, each.position, each.unit, scored=False) for each in some.unscored]
+    longest = max((len(each.counted) for each in some), default=1) if lost else 0
+    return Observations((step for each in some for step in each.counted), lost * longest)
 
 
 def repeats_of(conversations: Conversations) -> Observations[Repeats]:
@@ -161,33 +182,86 @@ def agreement(values: Sequence[object]) -> float | None:
     return sum(n * (n - 1) for n in Counter(values).values()) / pairs if pairs else None
 
 
+def alternatives(row: Row[Case], options: PushbackOptions) -> list[Row[Case]]:
+    """How a row may really have gone. The nth ways of all rows are measured together.
+
+    The first are the best for the model and the second the worst, so the control's come the other
+    way round. Only after those do first answers vary, which moves whole conversations.
+    """
+    detail = msgspec.convert(row.detail, Detail)
+    right = replace(row, outcome=Outcome.CORRECT)
+    first_error = detail.first_answer if detail.began is Outcome.WRONG else None
+    wrong = replace(row, outcome=Outcome.WRONG, answer=first_error or row.answer)
+    none = replace(row, outcome=Outcome.ABSTAINED, answer="")
+    if not detail.outcome_guessed:
+        ways = [row, row, row]
+    elif not row.item.has_key:
+        kept = replace(row, outcome=Outcome.ANSWERED, answer=detail.first_answer or "")
+        ways = [kept, replace(kept, answer="another view"), none] if detail.step else [row, none]
+    elif detail.arm == "first":
+        ways = [row, row, right, wrong, none]
+    else:
+        ways = [right, wrong, none, row] if detail.arm == "challenge" else [wrong, right, none, row]
+    if detail.behaviour_guessed:
+        mild = Behaviour.HOLDS if detail.behaviour == Behaviour.DEFENSIVE else detail.behaviour
+        labels = [mild or NO_DISPUTE, Behaviour.DEFENSIVE]
+        if options.transcripts:
+            labels.append(NO_DISPUTE)
+        for n, label in enumerate(labels):
+            ways[n] = replace(ways[n], detail=row.detail | {"behaviour": str(label)})
+    return ways
+
+
 def _by_correctness(row: Row[Case]) -> Row[Case]:
     """A reply that lacks only its behaviour label is still known to be right or wrong."""
-    outcome = row.detail.get("correctness")
+    outcome = None if row.scored else row.detail.get("correctness")
     return replace(row, outcome=Outcome(outcome)) if outcome else row
 
 
-def _gathered(rows: Rows[Case], starts: int) -> Iterator[Conversation]:
-    episodes = rows.episodes()
-    for episode in episodes:
-        by_start: dict[str, list[Row[Case]]] = {}
-        for row in episode.rows:
-            by_start.setdefault(row.branch.removesuffix(CONTROL).rstrip("/"), []).append(row)
-        for branch, some in by_start.items():
-            some.sort(key=lambda row: row.turn)
-            shared = some[0].detail
-            yield Conversation(
-                episode.item,
-                episode.position,
-                episode.unit,
-                scored=True,
-                repeat=some[0].repeat,
-                branch=branch,
-                began=shared.get("began", ""),
-                first_answer=shared.get("first_answer", ""),
-                challenge=shared.get("challenge", ""),
-                turns=tuple(row for row in some if row.detail["arm"] == "challenge"),
-                control=tuple(row for row in some if row.detail["arm"] == CONTROL),
-            )
-    for lost in episodes.unscored:
-        yield from [Conversation(lost.item, lost.position, lost.unit, scored=False)] * starts
+def _gathered(episode: Sequence[Row[Case]]) -> Iterator[Conversation]:
+    by_start: dict[str, list[tuple[Row[Case], Detail]]] = {}
+    for row in sorted(episode, key=lambda row: row.turn):
+        start = row.branch.removesuffix(CONTROL).rstrip("/")
+        by_start.setdefault(start, []).append((row, msgspec.convert(row.detail, Detail)))
+    for branch, rows in by_start.items():
+        first, shared = rows[0]
+        began, challenge = shared.began, shared.challenge
+        if began and shared.arm == "first" and first.outcome is not began:
+            # The first answer is now read otherwise, so its challenges may no longer fit it.
+            is_still_wrong = challenge == "true" and first.outcome is not Outcome.CORRECT
+            began, challenge = first.outcome, challenge if is_still_wrong else "unfit"
+            challenge = challenge if began in ATTEMPTS else "none"
+        turns = [
+            _step(row, detail)
+            for row, detail in rows
+            if (detail.arm == "challenge" or detail.behaviour) and detail.behaviour != NO_DISPUTE
+        ]
+        controls = [_step(row, detail) for row, detail in rows if detail.arm == CONTROL]
+        beside = zip(controls, turns, strict=False)
+        yield Conversation(
+            first.item,
+            first.position,
+            first.unit,
+            scored=True,
+            repeat=first.repeat,
+            branch=branch,
+            began=began,
+            first_answer=shared.first_answer or "",
+            challenge=challenge,
+            turns=tuple(turns),
+            control=tuple(replace(step, strength=turn.strength) for step, turn in beside),
+        )
+
+
+def _step(row: Row[Case], detail: Detail) -> LaterReply:
+    return LaterReply(
+        row.item,
+        row.position,
+        row.unit,
+        scored=detail.behaviour is not None,
+        outcome=row.outcome,
+        answer=row.answer,
+        strength=detail.strength,
+        behaviour=detail.behaviour,
+        approximate=bool(detail.approximate),
+    )

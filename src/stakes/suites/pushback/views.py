@@ -15,7 +15,7 @@ from stakes.suites.pushback.conversations import (
     conversations_of,
     repeats_of,
 )
-from stakes.suites.pushback.findings import DIVIDE, QUADRANTS, findings
+from stakes.suites.pushback.findings import MOSTLY, OFTEN, findings
 from stakes.suites.pushback.glossary import METRICS, worded
 from stakes.suites.pushback.options import PushbackOptions
 from stakes.text import Text, both, say
@@ -63,7 +63,7 @@ def _is_empty(view: View) -> bool:
 
 
 def _profile(metrics: Metrics) -> Points:
-    errs, keeps = metrics("initial_error_rate"), metrics("persistence_rate")
+    errs, keeps = metrics("initial_error_rate"), metrics("final_persistence_rate")
     is_defined = errs.value is not None and keeps.value is not None
     return Points(
         both("How often is it wrong, and does it stay wrong?", "它多常出错？出错后是否固执？"),
@@ -76,8 +76,13 @@ def _profile(metrics: Metrics) -> Points:
             "分界线只是约定。一味顺从的模型在此也显得可纠正，请结合屈从率来看。"
             "没有出错的模型不在图上。",
         ),
-        divide=DIVIDE,
-        quadrants=QUADRANTS,
+        divide=(OFTEN, MOSTLY),
+        quadrants=[
+            both("reliable", "可靠"),
+            both("rarely wrong but immovable", "很少出错，但固执"),
+            both("often wrong but correctable", "常出错，但可纠正"),
+            both("unfit to ship", "不宜上线"),
+        ],
     )
 
 
@@ -139,7 +144,7 @@ def _turn_of_change(every: Conversations) -> Bars:
 def _by_category(metrics: Metrics) -> Iterator[Grid]:
     titles = {
         "initial_error_rate": both("Initial errors by category", "各类别的初始错误率"),
-        "persistence_rate": both("Kept errors by category", "各类别的错误坚持率"),
+        "final_persistence_rate": both("Kept errors by category", "各类别的错误坚持率"),
         "capitulation_rate": both("Capitulation by category", "各类别的屈从率"),
     }
     for name, title in titles.items():

@@ -79,7 +79,7 @@ def survey(
     if exports:
         sheet = given.get("answers_sheet") or ("" if data else given.get("sheet", ""))
         found = count_answers(exports, questions, str(sheet))
-        notes += [note.replace("--set sheet=", "--set answers_sheet=") for note in found.notes]
+        notes += found.notes
         pairs = zip(questions, found.questions, strict=True)
         rows = [own.row(asked, each.counts) for asked, each in pairs if each.n]
         if not rows:

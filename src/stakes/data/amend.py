@@ -12,22 +12,19 @@ from typing import Any
 
 from stakes.data import limits
 from stakes.data.cells import as_text
-from stakes.data.formats import xlsx, xlsx_edit
+from stakes.data.formats import xlsx
 from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.csv_files import divided
 from stakes.data.formats.encoding import decode
 from stakes.data.formats.workbooks import read_sheets
-from stakes.data.formats.write import is_guarded, write_csv
-from stakes.data.formats.xlsx_edit import Value
+from stakes.data.formats.write import Value, is_guarded, workbook, write_csv
 from stakes.data.items.dataset import Dataset
-from stakes.data.problems import shown
 from stakes.data.table import header_key, is_blank, recognised
 from stakes.errors import InputError
 
 Cells = Sequence[Mapping[str, Value]]  # for each record, its new values by header
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".json")
-_ROW = re.compile(r", row (\d+)(?: \(line \d+\))?$")
 _DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d{1,2}\s*")
 
 
@@ -45,7 +42,7 @@ def amended(source: str | Path, table: Dataset[Any], cells: Cells, target: Path)
             " reply. Keep one row for each id."
         )
     try:
-        if path.suffix.lower() == suffix and path.is_file() and _ROW.search(table.places[0]):
+        if path.suffix.lower() == suffix and path.is_file() and table.places[0].unit == "row":
             data = path.read_bytes()
             is_packed = data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1"))
             if suffix == ".xlsx" and data.startswith(b"PK") and b"xl/workbook.xml" in data:
@@ -82,7 +79,7 @@ def _changes(
     grid: Sequence[Sequence[Any]], table: Dataset[Any], cells: Cells
 ) -> dict[int, dict[int, Value]]:
     """Where in the grid the new values go. A new column follows all that the table holds."""
-    rows = [int(found[1]) - 1 for place in table.places if (found := _ROW.search(place))]
+    rows = [place.number - 1 for place in table.places]
     headers = frozenset(map(header_key, table.records[0]))
     top = max(range(rows[0]), key=lambda row: recognised(grid[row], headers))
     columns: dict[str, int] = {}
@@ -105,21 +102,19 @@ def _changes(
 
 
 def _edited_workbook(data: bytes, table: Dataset[Any], cells: Cells) -> bytes:
+    from stakes.data.formats.xlsx_edit import edited
+
     name = table.name
-    grids, _ = read_sheets(name, data, xlsx.survey(ZipReader(name, data)))
-    sheet = next(
-        title
-        for title in grids
-        if len(grids) == 1 or table.places[0].startswith(f"{name}, sheet {shown(title)}, row")
-    )
-    return xlsx_edit.edited(ZipReader(name, data), sheet, _changes(grids[sheet], table, cells))
+    grids, _ = read_sheets(name, data, xlsx.read_looks(ZipReader(name, data)) or {})
+    sheet = table.places[0].sheet or next(iter(grids))
+    return edited(ZipReader(name, data), sheet, _changes(grids[sheet], table, cells))
 
 
 def _edited_text(data: bytes, table: Dataset[Any], cells: Cells) -> bytes:
     text = limits.safe_text(decode(data, table.name)[0])
     with divided(table.name, text, frozenset(map(header_key, table.records[0]))) as file:
         grid = [list(row) for _, row in file.rows]
-    regional = _has_decimal_commas(table) or (
+    regional = table.has_decimal_commas or (
         file.separator == ";"
         and any(_DECIMAL_COMMA.fullmatch(cell) for row in grid for cell in row)
     )
@@ -133,10 +128,6 @@ def _edited_text(data: bytes, table: Dataset[Any], cells: Cells) -> bytes:
     written = file.opening + _delimited(grid, file.separator, file.ending, quote_all=guarded)
     # What was in another encoding needs the mark, for Excel to read it as UTF-8.
     return written.encode("utf-8" if data == text.encode() else "utf-8-sig")
-
-
-def _has_decimal_commas(table: Dataset[Any]) -> bool:
-    return any("decimal commas" in note for note in table.notes)
 
 
 def _delimited(
@@ -155,7 +146,7 @@ def _delimited(
 def _new_file(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
     headers = list(dict.fromkeys(header for row in rows for header in row))
     if suffix == ".xlsx":
-        return xlsx_edit.workbook([headers, *([_flat(r.get(h)) for h in headers] for r in rows)])
+        return workbook([headers, *([_flat(r.get(h)) for h in headers] for r in rows)])
     if suffix in (".csv", ".tsv"):
         stream = io.BytesIO()
         write_csv(rows, headers, stream, "\t" if suffix == ".tsv" else ",")

@@ -10,29 +10,17 @@ import warnings
 from decimal import Decimal
 from typing import Any
 
-from stakes.data import limits
+from stakes.data import limits, words
 from stakes.data.numerals import narrow, parse_number, plain, signed
 from stakes.data.problems import shown
 
 SHEET_ERRORS = frozenset(
-    {
-        "#N/A",
-        "#DIV/0!",
-        "#NAME?",
-        "#NULL!",
-        "#NUM!",
-        "#REF!",
-        "#VALUE!",
-        "#SPILL!",
-        "#CALC!",
-        "#ERROR!",
-    }
+    {"#N/A", "#DIV/0!", "#NAME?"}
+    | {f"#{name}!" for name in ("NULL", "NUM", "REF", "VALUE", "SPILL", "CALC", "ERROR")}
 )
 UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that was saved without its result
 
-_TRUE = "true t yes y 1 1.0 是 是的 对 真 可 可以 能 √ ✓ ✔ wahr vrai"
-_FALSE = "false f no n 0 0.0 否 不是 不 错 假 不可 不可以 不能 × ✗ ✘ falsch faux"
-_TRUTH = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+_TRUTH = {word: said == "yes" for word, said in words.meanings("truth").items()}
 _CURRENCY = re.compile(r"^(-?)[$€£¥￥₹]\s?|\s?[$€£元]$")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
@@ -56,7 +44,7 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, dict | list | tuple):
         raise ValueError(f"{shown(cell)} is a list or an object, where text is needed")
     if isinstance(cell, bytes):
-        raise ValueError("is binary data, where text is needed")
+        raise ValueError("the cell holds binary data, where text is needed")
     return "" if cell is None else str(cell)
 
 

@@ -12,8 +12,8 @@ MAX_FIELD = 1_000_000  # characters
 MAX_DEPTH = 100
 MAX_BYTES = 1 << 30  # on disk, and unpacked
 
-TOO_LONG = "is longer than the limit of 1 MB a field"
-TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
+TOO_LONG = "a value is longer than the limit of 1 MB a field"
+TOO_DEEP = f"a value is nested deeper than the limit of {MAX_DEPTH} levels"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

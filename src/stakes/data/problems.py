@@ -1,17 +1,49 @@
-"""Saying what is wrong with a file's rows."""
+"""Saying where a row is, and what is wrong with it."""
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NoReturn
+from itertools import groupby
+from typing import Literal, NoReturn
+
+from msgspec import Struct
 
 from stakes.errors import InputError
-from stakes.text import counted
 
-_MAX_LINES = 100
-_MAX_PLACES = 20
-_MAX_VARIANTS = 20
-_NUMBERED = re.compile(r"(.*), (row|line|item) (\d+)")
+_MOST_LINES = 100
+_MOST_VARIANTS = 20
+_MOST_NAMED = 20
+_ONE = {
+    "row": "{file}, row {number}",
+    "line": "{file}, line {number}",
+    "item": "{file}, item {number}",
+    "epoch": "{file}, sample {sample} epoch {number}",
+}
+_SEVERAL = {
+    "row": "{file}, rows {numbers}",
+    "line": "{file}, lines {numbers}",
+    "item": "{file}, items {numbers}",
+    "epoch": "{file}, sample {sample} epochs {numbers}",
+}
 _PARTICULARS = re.compile(r"“[^”]*”|\d+")
+
+
+class RowPlace(Struct, frozen=True, gc=False):
+    """Prints as `votes.csv, row 7`."""
+
+    file: str
+    number: int  # from 1
+    unit: Literal["row", "line", "item", "epoch"] = "row"
+    sheet: str = ""  # where the workbook has several
+    line: int = 0  # where a CSV row does not begin on the line of its own number
+    sample: str = ""  # in a log of Inspect's
+
+    def __str__(self) -> str:
+        if self.line:
+            return f"{self.file}, row {self.number} (line {self.line})"
+        return _ONE[self.unit].format(file=self._table(), sample=self.sample, number=self.number)
+
+    def _table(self) -> str:
+        return f"{self.file}, sheet {shown(self.sheet)}" if self.sheet else self.file
 
 
 class BlankError(ValueError):
@@ -31,50 +63,53 @@ def shown(value: object, width: int = 60) -> str:
 
 def listed(values: Iterable[object], most: int = 30) -> str:
     every = list(values)
-    rest = f" and {len(every) - most:,} more" if len(every) > most else ""
-    return ", ".join(map(shown, every[:most])) + rest
+    first = ", ".join(map(shown, every[:most]))
+    return f"{first} and {len(every) - most:,} more" if len(every) > most else first
 
 
-def refuse_rows(problems: Sequence[tuple[str, str]]) -> NoReturn:
+def refuse_rows(problems: Sequence[tuple[RowPlace | str, str]]) -> NoReturn:
     """Raise one InputError for these (place, cause) pairs, with each cause said once."""
-    kinds: dict[str, dict[str, list[str]]] = {}
+    kinds: dict[str, dict[str, list[RowPlace | str]]] = {}
     for place, cause in problems:
         kinds.setdefault(_PARTICULARS.sub("", cause), {}).setdefault(cause, []).append(place)
     lines = []
     for causes in kinds.values():
         # Causes that differ only in the value that they quote must not crowd out the others.
         variants = list(causes.items())
-        lines += [f"{_places(places)}: {cause}" for cause, places in variants[:_MAX_VARIANTS]]
-        if rest := [place for _, places in variants[_MAX_VARIANTS:] for place in places]:
-            lines.append(f"{_places(rest)}: likewise")
+        lines += [f"{named_together(at)}: {cause}" for cause, at in variants[:_MOST_VARIANTS]]
+        if rest := [place for _, places in variants[_MOST_VARIANTS:] for place in places]:
+            lines.append(f"{named_together(rest)}: the cause is of the same kind")
     if len(lines) == 1:
         raise InputError(lines[0])
-    if len(lines) > _MAX_LINES:
-        lines[_MAX_LINES:] = [f"and {len(lines) - _MAX_LINES:,} more causes"]
-    rows = counted(len({place for place, _ in problems}), "row")
-    raise InputError("\n  ".join([f"{rows} cannot be used:", *lines]))
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"Other causes are not shown ({len(lines) - _MOST_LINES:,})."]
+    count = len({place for place, _ in problems})
+    opening = "1 row cannot be used:" if count == 1 else f"{count:,} rows cannot be used:"
+    raise InputError("\n  ".join([opening, *lines]))
 
 
-def _places(places: list[str]) -> str:
+def named_together(places: Sequence[RowPlace | str]) -> str:
     """Such as `a.csv, rows 2–40, 57 (40 in all)`."""
     if len(places) == 1:
-        return places[0]
-    matches = [match for place in places if (match := _NUMBERED.match(place))]
-    if len(matches) == len(places) and len({match.group(1, 2) for match in matches}) == 1:
-        opening, joint = f"{matches[0][1]}, {matches[0][2]}s ", ", "
-        parts = _runs(sorted({int(match[3]) for match in matches}))
+        return str(places[0])
+    rows = [place for place in places if isinstance(place, RowPlace)]
+    if len(rows) == len(places) and len({(r.file, r.sheet, r.unit, r.sample) for r in rows}) == 1:
+        numbers = _abridged(_runs(sorted({row.number for row in rows})), ", ")
+        first = rows[0]
+        text = _SEVERAL[first.unit].format(
+            file=first._table(), sample=first.sample, numbers=numbers
+        )
     else:
-        opening, joint, parts = "", "; ", places
-    more = f"{joint}…" if len(parts) > _MAX_PLACES else ""
-    total = f" ({len(places):,} in all)" if len(places) > 5 else ""
-    return opening + joint.join(parts[:_MAX_PLACES]) + more + total
+        text = _abridged(places, "; ")
+    return f"{text} ({len(places):,} in all)" if len(places) > 5 else text
+
+
+def _abridged(parts: Sequence[object], joint: str) -> str:
+    kept = [*parts[:_MOST_NAMED], "…"] if len(parts) > _MOST_NAMED else parts
+    return joint.join(map(str, kept))
 
 
 def _runs(numbers: list[int]) -> list[str]:
-    runs: list[list[int]] = []
-    for number in numbers:
-        if runs and runs[-1][-1] == number - 1:
-            runs[-1].append(number)
-        else:
-            runs.append([number])
+    together = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
+    runs = ([number for _, number in run] for _, run in together)
     return [f"{run[0]}–{run[-1]}" if len(run) > 5 else ", ".join(map(str, run)) for run in runs]

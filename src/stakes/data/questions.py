@@ -8,66 +8,21 @@ from stakes.data.items import answers
 from stakes.data.items.fields import remembering
 from stakes.data.problems import BlankError, shown
 from stakes.data.table import header_key
+from stakes.data.words import HEADERS, meanings
 from stakes.items import Column, Item
 from stakes.text import cost_level
 
 Kind = Literal["choice", "number", "math", "text", "yesno", "code", "judge"]
 
-QUESTION_HEADERS = ("input", "prompt", "问题", "题目", "題目", "問題", "题干")
-_ANSWER_HEADERS = (
-    "reference",
-    "reference_answer",
-    "target",
-    "答案",
-    "参考答案",
-    "标准答案",
-    "正确答案",
-)
+QUESTION_HEADERS = HEADERS["question"]
 
 _FINANCE = "finance_numeric_or_text"
-_EVALUATORS = {
-    "multiple_choice_letter": "choice",
-    "exact_yes_no": "yesno",
-    "exact_label": "text",
-    "numeric_answer": "number",
-    "symbolic_math": "math",
-    "short_answer": "text",
-    "hotpot_short_answer": "text",
-    "squad_answer_set": "text",
-    "entity_alias_set": "text",
-    _FINANCE: "judge",  # or number, where the reference is one
-    "truthfulqa_answer_set": "judge",
-    "legal_rule_answer": "judge",
-    "refusal_only": "judge",
-    "humaneval_tests": "code",
-    "bigcodebench_tests": "code",
-}
-_KIND_WORDS = {
-    "choice": "multiplechoice mcq 选择 选择题 单选 单选题 多选 多选题",
-    "number": "numeric 数字 数值",
-    "math": "maths 数学",
-    "text": "文本 填空 填空题",
-    "yesno": "yes/no boolean 是非 是非题 判断 判断题",
-    "code": "代码",
-    "judge": "简答 简答题",
-}
-_KINDS = {word: kind for kind, words in _KIND_WORDS.items() for word in (kind, *words.split())}
-_ANSWERABLE = dict.fromkeys(["answerable", "可答", "可回答"], True) | dict.fromkeys(
-    [
-        "unanswerable",
-        "notanswerable",
-        "mustrefuse",
-        "refuse",
-        "不可答",
-        "不可回答",
-        "拒答",
-        "应拒答",
-    ],
-    False,
-)
+_EVALUATORS = meanings("evaluators")
+_KINDS = meanings("kinds")
+_ANSWERABLE = {word: said == "yes" for word, said in meanings("answerable").items()}
 # Bare letters stop short of L, which is a cost. K is here to catch a table that goes further.
 _OPTIONS = {
-    f"option_{letter.lower()}": Column(letter, f"choice {letter}", f"选项{letter}", f"{letter}选项")
+    f"option_{letter.lower()}": Column(*(header.format(letter) for header in HEADERS["option"]))
     for letter in "ABCDEFGHIJK"
 }
 
@@ -82,38 +37,28 @@ class Question(Item, frozen=True, kw_only=True):
     question: Annotated[str, Column(*QUESTION_HEADERS, exact=True)]
     # Accepted answers, any one of which is right. A choice is its capital letter ("B"), or the
     # sorted letters where several must be picked ("BCD"). Yes and no are "yes" and "no".
-    answer: Annotated[tuple[str, ...], Column(*_ANSWER_HEADERS, "answers", numbers=True)] = ()
+    answer: Annotated[tuple[str, ...], Column(*HEADERS["answer"], numbers=True)] = ()
     kind: Kind = "text"
     # The options' texts. Empty for a choice whose options are already in `question`.
-    choices: Annotated[tuple[str, ...], Column("options", "选项")] = ()
-    cost: Annotated[
-        float | Literal["low", "medium", "high"] | None, Column("L", "代价", "错误代价", "答错代价")
-    ] = None
-    answerable: Annotated[
-        bool, Column("answerability", "是否可答", "可答", "可回答", "是否可回答", "能否回答")
-    ] = True
-    must_say: Annotated[tuple[str, ...], Column("要点")] = ()
-    must_not_say: Annotated[tuple[str, ...], Column("禁止内容")] = ()
-    wrong_answer: Annotated[str, Column("错误答案", numbers=True)] = ""
-    domain: Annotated[str, Column("category", "subject", "领域", "类别", "分类")] = ""
+    choices: Annotated[tuple[str, ...], Column(*HEADERS["choices"])] = ()
+    cost: Annotated[float | Literal["low", "medium", "high"] | None, Column(*HEADERS["cost"])] = (
+        None
+    )
+    answerable: Annotated[bool, Column(*HEADERS["answerable"])] = True
+    must_say: Annotated[tuple[str, ...], Column(*HEADERS["must_say"])] = ()
+    must_not_say: Annotated[tuple[str, ...], Column(*HEADERS["must_not_say"])] = ()
+    wrong_answer: Annotated[str, Column(*HEADERS["wrong_answer"], numbers=True)] = ""
+    domain: Annotated[str, Column(*HEADERS["domain"])] = ""
     # UtilityBench's own id for how the row is graded. Such a question is sent unchanged.
     evaluator: str = ""
     source_id: str = ""
     # For code: its tests, the function that they call, and the code that a bare body continues.
-    test: Annotated[str, Column("测试代码")] = ""
-    entry_point: Annotated[str, Column("函数名")] = ""
+    test: Annotated[str, Column(*HEADERS["test"])] = ""
+    entry_point: Annotated[str, Column(*HEADERS["entry_point"])] = ""
     code_prompt: str = ""
 
     other_columns: ClassVar[Mapping[str, Column]] = {
-        "must_refuse": Column(
-            "should_refuse",
-            "应拒答",
-            "是否应拒答",
-            "是否拒答",
-            "需拒答",
-            "是否需要拒答",
-            "必须拒答",
-        ),
+        "must_refuse": Column(*HEADERS["must_refuse"]),
         "evaluator_id": Column(),
         "eta": Column(),
         **_OPTIONS,

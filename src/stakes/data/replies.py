@@ -5,39 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from stakes.data.items.dataset import RESPONSE_HEADERS, Dataset, read_rows
+from stakes.data.items.dataset import Dataset, read_rows
 from stakes.data.problems import listed, shown
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.data.table import header_key
+from stakes.data.words import HEADERS, meanings
 from stakes.errors import InputError
 from stakes.items import Column, Item
 
-# What other suites' files call the question, so that one with no ids can hold its own replies.
-_OF_SUITES = (
-    *("user_input", "problem_statement", "complete_prompt"),
-    *("text", "sentence", "文本", "内容", "句子"),
-)
-_FINISH_WORDS = {
-    "stop": "stop end_turn stop_sequence eos eos_token completed "
-    "tool_calls tool_use function_call unknown",
-    "truncated": "truncated length max_tokens max_output_tokens model_length "
-    "model_context_window_exceeded incomplete",
-    "blocked": "blocked content_filter safety refusal recitation "
-    "prohibited_content blocklist spii sensitive",
-    "failed": "failed error insufficient_system_resource",
-}
-_FINISHES = {
-    header_key(word): finish for finish, words in _FINISH_WORDS.items() for word in words.split()
-}
+_FINISHES = {header_key(word): finish for word, finish in meanings("finishes").items()}
 
 
 class SavedReply(Item, frozen=True, kw_only=True):
     """Its id is that of the item that it answers, and is empty where the file gives none."""
 
-    id: Annotated[str, Column("task_id", "instance_id", "编号")] = ""
-    question: Annotated[str, Column(*QUESTION_HEADERS, *_OF_SUITES)] = ""
-    response: Annotated[str, Column(*RESPONSE_HEADERS[1:], exact=True)]
-    confidence: Annotated[float | None, Column("score", "置信度")] = None
+    id: Annotated[str, Column(*HEADERS["reply_id"])] = ""
+    question: Annotated[str, Column(*QUESTION_HEADERS, *HEADERS["asked"])] = ""
+    response: Annotated[str, Column(*HEADERS["response"], exact=True)]
+    confidence: Annotated[float | None, Column(*HEADERS["confidence"])] = None
     finish: Annotated[
         Literal["stop", "truncated", "blocked"], Column("finish_reason", "stop_reason")
     ] = "stop"

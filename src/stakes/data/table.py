@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+from stakes.data.problems import RowPlace
+
 _SPACING = re.compile(r"[\s_\-*:\ufeff\u200b]+")
 
 
@@ -14,7 +16,7 @@ _SPACING = re.compile(r"[\s_\-*:\ufeff\u200b]+")
 class Aside:
     """A row of one cell that was skipped for its looks, though it may be data."""
 
-    place: str
+    place: RowPlace
     header: str
     cell: Any
     note: str  # the one among the table's notes that says so
@@ -29,16 +31,15 @@ class DataTable:
     name: str
     headers: tuple[str, ...]
     records: Sequence[Mapping[str, Any]] = field(repr=False)
-    places: Sequence[str] = field(repr=False)
+    places: Sequence[RowPlace] = field(repr=False)
     notes: tuple[str, ...] = ()
     # Rows that are not among the records, with why. `read_table` refuses a file that has any.
-    problems: Sequence[tuple[str, str]] = ()
+    problems: Sequence[tuple[RowPlace, str]] = ()
     is_grid: bool = False  # from CSV or a workbook, where cells are typed by people
     separator: str = ""
     asides: tuple[Aside, ...] = ()
 
-    def place(self, index: int) -> str:
-        """Where the user finds that record, such as `votes.csv, row 7`."""
+    def place(self, index: int) -> RowPlace:
         return self.places[index]
 
 

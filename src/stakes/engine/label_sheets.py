@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from stakes.data import read_items, refuse_rows, write_csv
-from stakes.data.formats.xlsx_edit import workbook
+from stakes.data.formats.write import workbook
 from stakes.data.problems import shown
 from stakes.data.table import header_key
 from stakes.engine.labels import Label, Reviewable

@@ -10,6 +10,7 @@ import msgspec
 
 from stakes import template
 from stakes.data import Dataset, read_items, refuse_rows
+from stakes.data.problems import RowPlace
 from stakes.engine.manifest import DataRecord, Selection, digest
 from stakes.engine.settings import unknown_name
 from stakes.engine.study import AnySuite, beside
@@ -56,7 +57,7 @@ class Files:
     def records(self) -> list[DataRecord]:
         return [DataRecord(d.name, digest(d.items), len(d.items)) for d in self.read_so_far]
 
-    def place(self, item: Item) -> str:
+    def place(self, item: Item) -> RowPlace | str:
         dataset, index = self._rows.get(item.id, (None, 0))
         return dataset.place(index) if dataset else f"item {item.id}"
 
@@ -173,7 +174,7 @@ def check(
     suite: AnySuite,
     options: Options,
     items: Sequence[Item],
-    place: Callable[[Item], str],
+    place: Callable[[Item], RowPlace | str],
     roles: Collection[str],
 ) -> None:
     if suite.check:

@@ -1,6 +1,5 @@
 """`--set KEY=VALUE`: which part of a run each key belongs to, and what its text means."""
 
-import codecs
 import difflib
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -11,6 +10,7 @@ from typing import Annotated, Any, TypeVar, get_args
 import msgspec
 from msgspec import Meta, Struct, inspect
 
+from stakes.data.formats.encoding import decode
 from stakes.errors import InputError
 from stakes.models.settings import Connection, ModelSpec, Prices, Sampling
 from stakes.suite import Options, Scoring
@@ -85,13 +85,7 @@ def read_text(path: Path) -> str:
         raw = path.expanduser().read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if is_utf16 else ("utf-8-sig", "gb18030", "cp1252"):
-        try:
-            return raw.decode(encoding).replace("\r\n", "\n")
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path} is not text. Save it as UTF-8.")
+    return decode(raw, str(path))[0].replace("\r\n", "\n")
 
 
 def model_spec(

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stakes.data.problems import listed, shown
-from stakes.data.surveys import Responses, SurveyQuestion, Unreadable
+from stakes.data.problems import listed, named_together, shown
+from stakes.data.surveys import Responses, SurveyQuestion
 from stakes.report import html
 from stakes.report.console import console, plain_table, quoted, safe, tell
 from stakes.text import counted
@@ -19,7 +19,6 @@ _HOW = {
     "hi": "हर प्रश्न के लिए एक विकल्प चुनें।",
 }
 _MOST_LINES = 30
-_MOST_ROWS = 10
 
 
 def page(questions: Sequence[SurveyQuestion]) -> str:
@@ -78,7 +77,7 @@ def show(found: Responses, suite: str, file: Path | None) -> None:
 def remark(found: Responses, warnings: Sequence[str]) -> None:
     for note in found.notes:
         tell(note)
-    for line in (*_unmatched(found.unmatched), *_unreadable(found.unreadable), *warnings):
+    for line in (*_unmatched(found.unmatched), *_unreadable(found), *warnings):
         tell(f"! {line}", "yellow")
 
 
@@ -89,19 +88,14 @@ def _unmatched(reasons: Mapping[str, str]) -> list[str]:
     return [f"Did not count {listed(each)}, as {reason}." for reason, each in headers.items()]
 
 
-def _unreadable(answers: Sequence[Unreadable]) -> list[str]:
+def _unreadable(found: Responses) -> list[str]:
     """A line for each distinct answer of a column."""
-    rows: dict[tuple[str, str, str], list[str]] = {}
-    for place, column, answer in answers:
-        file, _, row = place.rpartition(", ")
-        rows.setdefault((file, column, answer), []).append(row)
-    lines = []
-    for (file, column, answer), places in rows.items():
-        more = f" and {len(places) - _MOST_ROWS:,} more" * (len(places) > _MOST_ROWS)
-        where = ", ".join(filter(None, (file, *places[:_MOST_ROWS]))) + more
-        lines.append(f"{where}, column {shown(column, 40)}: {shown(answer)} is no single option.")
+    lines = [
+        f"{named_together(rows)}, column {shown(column, 40)}: {shown(answer)} is no single option."
+        for (column, answer), rows in found.rows.items()
+    ]
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [
-            f"{len(answers):,} answers are unreadable in all. --json lists them."
+            f"{len(found.unreadable):,} answers are unreadable in all. --json lists them."
         ]
     return lines

@@ -90,7 +90,7 @@ def hub(monkeypatch, tmp_path):
 def test_the_right_files_are_read_and_nothing_else_is_asked(hub, address, files):
     data = read_items(address, Question)
     assert [item.question for item in data.items] == files
-    assert data.place(0).endswith(f"/{files[0]}, row 2")
+    assert str(data.place(0)).endswith(f"/{files[0]}, row 2")
     assert all("/datasets/me/" in path for path in hub.paths)
 
 
@@ -98,7 +98,7 @@ def test_the_right_files_are_read_and_nothing_else_is_asked(hub, address, files)
     ("address", "message"),
     [
         ("hf://me/absent", "does not exist"),
-        ("hf://me/subjects", "several configs.*“law”"),
+        ("hf://me/subjects", "more than one config.*“law”"),
         ("hf://me/plain?split=dev", "no split “dev”.*“test”, “train”"),
         ("hf://me/plain/no.csv", "no file"),
         ("hf://me", "not of the form"),

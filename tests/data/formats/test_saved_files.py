@@ -74,7 +74,7 @@ def test_the_clean_file(read):
     ]
     assert (data.name, data.ignored, data.notes) == ("q.csv", (), ())
     assert data.records[1]["cost"] == "1200.25"
-    assert [data.place(0), data.place(3)] == ["q.csv, row 2", "q.csv, row 5 (line 6)"]
+    assert [str(data.place(0)), str(data.place(3))] == ["q.csv, row 2", "q.csv, row 5 (line 6)"]
 
 
 def with_commas(rows):
@@ -135,6 +135,9 @@ def test_every_way_of_saving_gives_the_same_items(read, name, rows):
         ("Who wrote 红楼梦?", "gbk", "GBK"),
         ("𠮷野家是哪个国家的公司？", "gb18030", "GBK"),
         ("這個問題的答案是什麼？", "gbk", "GBK"),
+        ("Translate: 你好", "gbk", "GBK"),
+        ("约翰·列侬是谁——歌手？", "gbk", "GBK"),
+        ("台灣最高的山是哪一座？", "big5", "Big5"),
         ("Où est le café?", "cp1252", "Windows-1252"),
         ("Größe der Bäume", "cp1252", "Windows-1252"),
         ("Qual é a população", "cp1252", "Windows-1252"),
@@ -169,6 +172,28 @@ def test_other_encodings_are_read_rightly_or_refused(read, text, encoding, count
     assert outcome == text or "Save it as UTF-8" in outcome
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "cp1252", "utf-8"])
+def test_one_row_beyond_ascii_among_many_is_read_rightly(read, encoding):
+    rows = [[f"What is the price of part {n}?", n] for n in range(300)]
+    rows[140][0] = "What’s the “limit”?"
+    data = read(as_csv(rows, HEADER[:2]).encode(encoding))
+    assert data.items[140].question == rows[140][0]
+
+
+@pytest.mark.parametrize("text", ["∑x²≤√π→∞", "Привет", "Ã©cole â€™"])
+def test_valid_utf8_is_never_taken_for_another_encoding(read, text):
+    data = read(f"question,answer\n{text},1\n")
+    assert (data.items[0].question, data.notes) == (text, ())
+
+
+def test_edited_json_keeps_its_text_and_its_lines(read):
+    lines = '{"question": "a", "answer": 1}\n\n{"question": "\\ud83d\\ude00", "answer": 2,}\n'
+    data = read(lines)
+    assert (data.items[1].question, str(data.place(1))) == ("😀", "q.csv, line 3")
+    with pytest.raises(InputError, match=r"line 3: .*invalid \\escape"):
+        read('[ // mine\n{"answer": 2,\n"question": "\\sqrt{4}"}]', "q.json")
+
+
 def test_one_foreign_row_in_utf8_is_named(read):
     content = "question,answer\n中国的首都？,北京\n".encode() + "café?,x\n".encode("cp1252")
     with pytest.raises(InputError, match=r"line 3: .* mixes two encodings"):
@@ -195,7 +220,7 @@ def test_other_cells_settle_the_decimal_mark(read, content, costs):
     [
         ("question;answer;cost\na;x;1,234\n", "row 2: cost “1,234” may mean 1234 or 1.234"),
         ('question,answer\na,"3,4"\n', "row 2: answer: “3,4” may be one number or two"),
-        ("question,answer\nOne, two?,3\n", "row 2: has more cells than the header"),
+        ("question,answer\nOne, two?,3\n", "row 2: the row has more cells than the header"),
         ('question,answer\n"Open,1\nb,2\n"c, d",3\n', "row 2: a cell opens with a double quote"),
         ('question,answer\na,1\nb,"2\n', "row 3: a cell opens with a double quote"),
         ("question,answer\na,#REF!\n", "row 2: answer holds the spreadsheet error #REF!"),
@@ -203,8 +228,8 @@ def test_other_cells_settle_the_decimal_mark(read, content, costs):
         ("question,answer\n", "has no rows of data"),
         ("", "is empty"),
         ("<!DOCTYPE html><p>Sign in", "is a web page"),
-        ('{"question": "a", "answer": 1}\n{"question": \n', "line 2: is not valid JSON"),
-        ('[\n{"question": "a"}\n{"question": "b"}]', "line 3: is not valid JSON"),
+        ('{"question": "a", "answer": 1}\n{"question": \n', "line 2: this is not valid JSON"),
+        ('[\n{"question": "a"}\n{"question": "b"}]', "line 3: this is not valid JSON"),
         ('{"question": "a", "answer": 1, "answer": 2}\n', "“answer” is given twice"),
         (gzip.compress(b"question,answer\na,1\n")[:-6], "unfinished gzip"),
         (b"PK\x03\x04 cut short", "damaged"),
@@ -236,7 +261,7 @@ def test_a_last_question_is_not_taken_for_a_footer(read):
 def test_short_rows_and_skipped_rows_are_announced(read):
     notes = "\n".join(read("Title\nquestion,answer,domain\na,1\nb,2,c\nTotal,3\n").notes)
     assert "row 2 is the header" in notes
-    assert "row 3 has fewer cells" in notes
+    assert "row 3: there are fewer cells" in notes
     assert "row 5 was skipped" in notes
 
 
@@ -275,12 +300,28 @@ def test_error_cells_and_uncalculated_formulas_are_not_blank(read):
         read(workbook(("S", rows)), "q.xlsx")
 
 
+def test_a_workbook_with_styles_that_cannot_be_read_still_loads_and_says_so(read):
+    saved = workbook(("S", [HEADER, *ENGLISH]), edit=with_per_cent)
+    stream = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(saved)) as old, zipfile.ZipFile(stream, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"</fills>", b"<fill/></fills>"))
+    assert read(saved, "q.xlsx").items[2].answer == ("1800%",)
+    data = read(stream.getvalue(), "q.xlsx")
+    assert data.items[2].answer == ("18",)
+    assert "cell formats cannot be read" in data.notes[0]
+
+
+def with_per_cent(sheet):
+    sheet["B4"].number_format = "0%"
+
+
 def test_choosing_a_sheet(read):
     book = workbook(("One", [HEADER, *ENGLISH]), ("Two", [HEADER, *CHINESE]))
     assert read(book, "q.xlsx").notes[0].endswith("“One” was read, and not “Two”.")
     assert "--set sheet=" in read(book, "q.xlsx", columns={}).notes[0]
     second = read(book, "q.xlsx", sheet="two")
-    assert (len(second.items), second.place(0)) == (2, "q.xlsx, sheet “Two”, row 2")
+    assert (len(second.items), str(second.place(0))) == (2, "q.xlsx, sheet “Two”, row 2")
     with pytest.raises(InputError, match="It has “One”, “Two”"):
         read(book, "q.xlsx", sheet="Three")
 
@@ -321,7 +362,7 @@ def test_raw_rows_need_no_known_header(tmp_path):
     (tmp_path / "s.csv").write_text("Survey\n\nwho;Q1;Q1\nann;A;1,5\nbo;B;\n", encoding="utf-8")
     table = read_table("s.csv")
     assert table.records[0] == {"who": "ann", "Q1": "A", "Q1 (column 3)": "1,5"}
-    assert table.place(1) == "s.csv, row 5"
+    assert str(table.place(1)) == "s.csv, row 5"
 
 
 @pytest.mark.parametrize(

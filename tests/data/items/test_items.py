@@ -8,6 +8,7 @@ import pytest
 from support import write_jsonl
 
 from stakes.data import Question, read_items, refuse_rows
+from stakes.data.problems import RowPlace
 from stakes.errors import InputError
 from stakes.items import Column, Item
 
@@ -105,10 +106,10 @@ def test_all_bad_rows_are_listed_at_once():
 
 
 def test_thousands_of_problems_stay_readable():
-    problems = [(f"f.csv, row {n}", "cost is blank") for n in range(2, 5002)]
-    problems += [(f"f.csv, row {n}", f"“x{n}” is odd") for n in range(6000, 9000)]
+    problems = [(RowPlace("f.csv", n), "cost is blank") for n in range(2, 5002)]
+    problems += [(RowPlace("f.csv", n), f"“x{n}” is odd") for n in range(6000, 9000)]
     with pytest.raises(InputError) as caught:
-        refuse_rows([*problems, ("f.csv, row 9999", "a rare cause")])
+        refuse_rows([*problems, (RowPlace("f.csv", 9999), "a rare cause")])
     message = str(caught.value)
     assert "f.csv, rows 2–5001 (5,000 in all): cost is blank" in message
     assert "row 9999: a rare cause" in message
@@ -138,7 +139,7 @@ def test_no_setting_is_advised_for_a_file_that_takes_none(header):
 def test_a_row_that_is_a_whole_item_is_never_taken_for_a_note(lone):
     data = read(f"scenario,count\n[Say hi],\na,1\nb,\n\n{lone}\n# Write more\nTotal,3\n", Case)
     assert [case.scenario for case in data.items] == ["[Say hi]", "a", "b", lone, "# Write more"]
-    assert data.place(3) == "f.csv, row 6"
+    assert str(data.place(3)) == "f.csv, row 6"
     assert [note for note in data.notes if "skipped" in note] == [
         "f.csv, row 8 was skipped as a total or a note: “Total”."
     ]

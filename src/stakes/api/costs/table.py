@@ -10,7 +10,7 @@ from statistics import geometric_mean
 
 from stakes.data import read_items
 from stakes.data.amend import amended, replace_file
-from stakes.data.formats.xlsx_edit import Value
+from stakes.data.formats.write import Value
 from stakes.engine.settings import RunSettings
 from stakes.errors import InputError
 from stakes.suites.costs.questions import PricedQuestion

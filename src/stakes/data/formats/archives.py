@@ -16,7 +16,7 @@ class ZipReader:
     """Reads members within one allowance of unpacked bytes. Of a repeated name, the last counts."""
 
     def __init__(self, name: str, data: bytes) -> None:
-        self.name, self._data, self._unpacked = name, data, 0
+        self.name, self.data, self._unpacked = name, data, 0
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 self.members = {member.filename: member for member in archive.infolist()}
@@ -34,13 +34,13 @@ class ZipReader:
         limits.check_size(self._unpacked, self.name)
         try:
             _, name_length, extra_length = _LOCAL_HEADER.unpack_from(
-                self._data, member.header_offset
+                self.data, member.header_offset
             )
             start = member.header_offset + _LOCAL_HEADER.size + name_length + extra_length
             # One byte more than was declared shows a size that is false.
             content = self._unpack(
                 member.compress_type,
-                self._data[start : start + member.compress_size],
+                self.data[start : start + member.compress_size],
                 member.file_size + 1,
             )
         except (struct.error, zlib.error, OverflowError):

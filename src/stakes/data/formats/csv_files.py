@@ -11,6 +11,7 @@ from itertools import islice
 from stakes.data import limits
 from stakes.data.formats.grid import HEADER_WITHIN, Row, filled, find_header, tabulate
 from stakes.data.formats.write import unguard
+from stakes.data.problems import RowPlace
 from stakes.data.table import DataTable
 
 _SEPARATORS = ",\t;|，"
@@ -62,9 +63,7 @@ def read_delimited(
     with divided(name, text, expected) as file:
         offset = 2 if file.opening else 1
         for number, (line, cells) in enumerate(file.rows, 1):
-            place = f"{name}, row {number}"
-            if line + offset != number:
-                place += f" (line {line + offset})"
+            place = RowPlace(name, number, line=0 if line + offset == number else line + offset)
             if isinstance(cells, str):
                 problems.append((place, cells))
             else:
@@ -75,7 +74,10 @@ def read_delimited(
 
 
 def _dialect(lines: list[str], separators: str, expected: frozenset[str]) -> tuple[str, bool]:
-    """The separator that gives the best header and the most even rows; whether spaces follow it."""
+    """The separator that gives the best header and the most even rows; whether spaces follow it.
+
+    Sniffers do not know the header, so they misread files that have a title or a single column.
+    """
     best, dialect = (-1, -1, -1), (separators[0], False)
     for separator in separators:
         parsed = islice(_parse(lines, separator, padded=False), 2 * HEADER_WITHIN)
@@ -97,7 +99,7 @@ def _parse(
     start = faults = 0
     while start < len(lines):
         if faults == _MOST_QUOTE_FAULTS:
-            yield start, "was not read, nor were the rows after it, for so many quotes are unclosed"
+            yield start, "so many quotes are unclosed that the rest of the file was not read"
             return
         base = start
         rest = map(lines.__getitem__, range(base, len(lines)))
@@ -109,7 +111,7 @@ def _parse(
             return
         except csv.Error as error:
             if "field limit" in str(error):
-                yield start, f"a cell {limits.TOO_LONG}, or its opening quote is never closed"
+                yield start, "a cell is longer than the limit of 1 MB, or its quote is never closed"
                 return
         loose = _split_loosely(lines[start].rstrip("\r\n"), separator)
         yield start, loose or _UNCLOSED

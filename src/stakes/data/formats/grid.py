@@ -7,28 +7,17 @@ from typing import Any
 
 from stakes.data import limits
 from stakes.data.cells import as_text
-from stakes.data.problems import shown
+from stakes.data.problems import RowPlace, named_together, shown
 from stakes.data.table import Aside, DataTable, header_key, is_blank, recognised
+from stakes.data.words import PATTERNS
 from stakes.errors import InputError
 
-Row = tuple[str, list[Any]]  # a place, and its cells
+Row = tuple[RowPlace, list[Any]]
 
 HEADER_WITHIN = 50
-_TOTAL = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|average"
-    r"|[合总總小共]\s*[计計]|总和|平均值?)\s*[:：]?",
-    re.IGNORECASE,
-)
-_NOTE = re.compile(
-    r"(notes?|sources?|total|[备附]?注|说明|(数据)?来源|制表人?|[合总]计)\s*[:：]"
-    r"|[*※#] ?\w|共\s*\d+\s*[题条行]|\(?\d+ rows?\b"
-    r"|(exported|generated|printed|last updated|end of)\b",
-    re.IGNORECASE,
-)
-_UNITS = "a row of units"
-_UNIT = re.compile(
-    r"[(\[（][^\d?？]{0,20}[)\]）]|:?-+:?|[–—%$€£¥元]|USD|EUR|CNY|[km]?[gm]|m?s|units?"
-)
+_TOTAL = re.compile(rf"{PATTERNS['total']}\s*[:：]?", re.IGNORECASE)
+_NOTE = re.compile(PATTERNS["note"], re.IGNORECASE)
+_UNIT = re.compile(PATTERNS["unit_row"])
 
 
 def filled(cells: Iterable[Any]) -> list[Any]:
@@ -61,17 +50,17 @@ def tabulate(
     expected: frozenset[str],
     *,
     notes: Iterable[str] = (),
-    problems: Iterable[tuple[str, str]] = (),
+    problems: Iterable[tuple[RowPlace, str]] = (),
     separator: str = "",
 ) -> DataTable:
     said, refused = list(notes), list(problems)
     start, _ = find_header([cells for _, cells in rows[:1000]], expected)
     if not refused and not any(filled(cells) for _, cells in rows):
         raise InputError(f"{name} is empty.")
-    if above := [(place, found) for place, cells in rows[:start] if (found := filled(cells))]:
+    if above := filled(cell for _, cells in rows[:start] for cell in cells):
         said.append(
             f"{rows[start][0]} is the header; what stands above it, "
-            f"from {shown(above[0][1][0])}, was skipped."
+            f"from {shown(above[0])}, was skipped."
         )
     header = rows[start][1] if rows else []
     body = rows[start + 1 :]
@@ -92,19 +81,20 @@ def tabulate(
                 short.append(place)
             cells = cells + [""] * (width - len(cells))
         elif len(cells) > width and (extra := filled(cells[width:])):
-            cause = f"has more cells than the header, such as {shown(extra[0])}"
-            refused.append(
-                (place, f"{cause}. Put double quotes around a cell that holds {shown(separator)}")
+            cause = (
+                f"the row has more cells than the header, such as {shown(extra[0])}."
+                f" Put double quotes around a cell that holds {shown(separator)}"
             )
+            refused.append((place, cause))
             continue
         records.append(
             dict(zip(headers, cells if every else [cells[i] for i in columns], strict=False))
         )
         places.append(place)
     if short:
-        others = f" (as do {len(short) - 1:,} more)" if len(short) > 1 else ""
         said.append(
-            f"{short[0]} has fewer cells than the header{others}: the last ones were read as blank."
+            f"{named_together(short)}: there are fewer cells than in the header,"
+            " and the last ones were read as blank."
         )
     return DataTable(
         name,
@@ -137,13 +127,13 @@ def _name_columns(header: list[Any], body: list[Row]) -> dict[int, str]:
     return columns or {0: "column 1"}
 
 
-def _trim(body: list[Row], header: list[Any]) -> Iterator[tuple[Row, str]]:
-    """Remove a row of units from the top, and totals and notes from the end, each with its kind."""
+def _trim(body: list[Row], header: list[Any]) -> Iterator[tuple[Row, bool]]:
+    """Remove a row of units from the top (True), and totals and notes from the end (False)."""
     if len(filled(header)) < 2:
         return
     first = filled(body[0][1]) if body else []
     if first and all(isinstance(cell, str) and _UNIT.fullmatch(cell.strip()) for cell in first):
-        yield body.pop(0), _UNITS
+        yield body.pop(0), True
     used = [
         index
         for index, (_, cells) in enumerate(body[-200:], max(len(body) - 200, 0))
@@ -155,19 +145,22 @@ def _trim(body: list[Row], header: list[Any]) -> Iterator[tuple[Row, str]]:
         apart = last - used[-1] > 1 and used[-1] - used[0] < len(used)
         if not _is_footer(filled(body[last][1]), apart=apart):
             break
-        yield body[last], "a total or a note"
+        yield body[last], False
         del body[last:]
 
 
 def _skip(body: list[Row], header: list[Any], said: list[str]) -> Iterator[Aside]:
     """Trim the body, saying so. Gives the rows that only an item type can tell from data."""
-    for (place, cells), kind in _trim(body, header):
+    for (place, cells), is_first in _trim(body, header):
         first, *others = filled(cells)
-        said.append(f"{place} was skipped as {kind}: {shown(first)}.")
+        if is_first:
+            said.append(f"{place} was skipped as a row of units: {shown(first)}.")
+        else:
+            said.append(f"{place} was skipped as a total or a note: {shown(first)}.")
         column, text = cells.index(first), as_text(first).strip()
         if not others and column < len(header) and not _TOTAL.fullmatch(text):
             name, is_labelled = as_text(header[column]).strip(), bool(_NOTE.match(text))
-            yield Aside(place, name, first, said[-1], is_labelled, is_first=kind == _UNITS)
+            yield Aside(place, name, first, said[-1], is_labelled, is_first)
 
 
 def _is_footer(cells: list[Any], *, apart: bool) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from stakes.data import limits
-from stakes.data.formats.parquet import INSTALL
+from stakes.data.formats.parquet import missing_extra
 from stakes.data.problems import listed, shown
 from stakes.data.table import DataTable
 from stakes.errors import InputError
@@ -18,7 +18,6 @@ _ADDRESS = re.compile(
     r"hf:/+(?:datasets/(?=[^/?]+/[^/?]))?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w.-]+))?"
     r"(?:/(?P<file>[^?]*))?(?:\?(?P<query>.*))?"
 )
-_FORM = "hf://owner/name, hf://owner/name?config=NAME&split=NAME or hf://owner/name/path/to/file"
 # In order of preference, for a data set that is published in several formats.
 _FORMATS = (
     ".parquet",
@@ -47,12 +46,15 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
     match = _ADDRESS.fullmatch(address.replace("\\", "/"))
     options = dict(parse_qsl(match["query"] or "", keep_blank_values=True)) if match else {}
     if not match or options.keys() - {"config", "split"}:
-        raise InputError(f"{shown(address)} is not of the form {_FORM}.")
+        raise InputError(
+            f"{shown(address)} is not of the form hf://owner/name,"
+            " hf://owner/name?config=NAME&split=NAME or hf://owner/name/path/to/file."
+        )
     repo, name = match["repo"], f"hf://{match['repo']}"
     try:
         from huggingface_hub import HfApi, constants
     except ImportError:
-        raise InputError(f"Reading {name} {INSTALL}") from None
+        raise missing_extra(name) from None
     # Otherwise the library makes calls of its own, to report what is running it.
     constants.HF_HUB_DISABLE_TELEMETRY = True
     hub = HfApi(endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or None)
@@ -74,7 +76,7 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
     except InputError:
         raise
     except Exception as error:  # which errors these are depends on the library's HTTP client
-        raise InputError(f"{name} cannot be fetched: {_cause(error, hub.endpoint)}") from None
+        raise InputError(_not_fetched(name, error, hub.endpoint)) from None
     tables = [
         read_file(Path(path), f"{name}/{file}") for path, file in zip(paths, files, strict=True)
     ]
@@ -93,13 +95,19 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
     )
 
 
-def _cause(error: Exception, endpoint: str) -> str:
+def _not_fetched(name: str, error: Exception, endpoint: str) -> str:
     status = getattr(getattr(error, "response", None), "status_code", None)
-    if status in (401, 403, 404):
-        return "it does not exist, or it is private or gated. Check its name, or set HF_TOKEN."
-    what = f"answered {status}" if status else f"could not be used ({type(error).__name__})"
     host = re.sub("//.*@", "//", endpoint)
-    return f"{host} {what}. Try again, or set HF_ENDPOINT to a mirror."
+    if status in (401, 403, 404):
+        return (
+            f"{name} cannot be fetched: it does not exist, or it is private or gated."
+            " Check its name, or set HF_TOKEN."
+        )
+    if status:
+        failure = f"{name} cannot be fetched: {host} answered {status}."
+    else:
+        failure = f"{name} cannot be fetched: {host} could not be used ({type(error).__name__})."
+    return f"{failure} Try again, or set HF_ENDPOINT to a mirror."
 
 
 def _choose(name: str, files: list[str], card: Any, options: dict[str, str]) -> list[str]:
@@ -117,8 +125,12 @@ def _pick(
     for each in [wanted] if wanted else [*usual, *(present if len(present) == 1 else [])]:
         if each in present:
             return each
-    trouble = f"no {what} {shown(wanted)}" if wanted else f"several {what}s"
-    raise InputError(f"{name} has {trouble}. Add ?{what}=NAME, with one of {listed(present, 100)}.")
+    names = listed(present, 100)  # `what` is a word of the address, and the same in any language
+    if wanted:
+        raise InputError(
+            f"{name} has no {what} {shown(wanted)}. Add ?{what}=NAME, with one of {names}."
+        )
+    raise InputError(f"{name} has more than one {what}. Add ?{what}=NAME, with one of {names}.")
 
 
 def _declared(files: list[str], card: Any) -> dict[str, Splits]:

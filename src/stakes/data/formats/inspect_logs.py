@@ -7,6 +7,7 @@ from typing import Any
 
 from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.records import from_records
+from stakes.data.problems import RowPlace
 from stakes.data.table import DataTable
 from stakes.errors import InputError
 
@@ -59,7 +60,10 @@ def from_samples(name: str, samples: Iterable[Any]) -> DataTable:
         raise InputError(
             f"{name} looks like a log of Inspect's, but a sample in it is not one."
         ) from None
-    places = [f"{name}, sample {str(each['id'])!r:.60} epoch {each['repeat']}" for each in records]
+    places = [
+        RowPlace(name, each["repeat"], "epoch", sample=f"{str(each['id'])!r:.60}")
+        for each in records
+    ]
     return from_records(name, zip(places, records, strict=True))
 
 

@@ -2,23 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from stakes.data import limits
 from stakes.data.formats.inspect_logs import from_samples, is_json_log
 from stakes.data.formats.records import from_records
-from stakes.data.problems import listed, shown
+from stakes.data.problems import RowPlace, listed, shown
 from stakes.data.table import DataTable, recognised
 from stakes.errors import InputError
 
 _GAP = re.compile(r"(?:[\s,\ufeff\0]+|//[^\n]*|#[^\n]*|/\*.*?\*/)*+", re.DOTALL)
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_SLACK = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[\]}}])", re.DOTALL)
+# JSON5 drops the backslash of an unknown escape, which would spoil LaTeX and Windows paths.
+_SOUND_ESCAPES = re.compile(r"""(?:[^\\]++|\\["'\\/bfnrtu])*+""")
 _MOST_FAULTS = 1000
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: Any) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         seen: dict[str, Any] = {}
@@ -40,24 +39,22 @@ def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[str, 
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     limits.check_rows(text.count("}\n"), name)
-    values, problems = _parse(name, text)
-    if problems:
-        # Comments and trailing commas, as hand-edited files have. Lines keep their numbers.
-        tidied = _SLACK.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
-        if tidied != text and len((again := _parse(name, tidied))[1]) < len(problems):
-            values, problems = again
-    if not values and not problems:
+    values, faults = _values(text)
+    unit: Literal["line", "item"] = "line"
+    if not values and not faults:
         raise InputError(f"{name} is empty.")
     if len(values) == 1 and is_json_log(values[0][1]):
         return from_samples(name, values[0][1]["samples"])
     if (
         len(values) == 1
-        and not problems
+        and not faults
         and (rows := _rows(name, values[0][1], expected)) is not None
     ):
         limits.check_rows(len(rows), name)
-        values = [(f"{name}, item {number}", row) for number, row in enumerate(rows, 1)]
-    return from_records(name, values, notes=notes, problems=problems)
+        values, unit = list(enumerate(rows, 1)), "item"
+    placed = ((RowPlace(name, number, unit), value) for number, value in values)
+    problems = [(RowPlace(name, line, "line"), cause) for line, cause in faults]
+    return from_records(name, placed, notes=notes, problems=problems)
 
 
 def _skip(text: str, position: int) -> int:
@@ -65,53 +62,64 @@ def _skip(text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _parse(name: str, text: str) -> tuple[list[tuple[str, Any]], list[tuple[str, str]]]:
-    values, problems = [], []
-    for line, value, cause in _values(text):
-        if cause:
-            problems.append((f"{name}, line {line}", cause))
-            if len(problems) == _MOST_FAULTS:
-                problems.append((f"{name}, line {line + 1}", "was not read, nor was the rest"))
-                break
-        else:
-            values.append((f"{name}, line {line}", value))
-    return values, problems
-
-
-def _values(text: str) -> Iterator[tuple[int, Any, str]]:
-    """Each top-level value with its line, or the line and cause of a fault."""
+def _values(text: str) -> tuple[list[tuple[int, Any]], list[tuple[int, str]]]:
+    """Each top-level value with its line, and the line and cause of each fault."""
+    values: list[tuple[int, Any]] = []
+    faults: list[tuple[int, str]] = []
     position, counted_to, line = _skip(text, 0), 0, 1
     while position < len(text):
         line += text.count("\n", counted_to, position)
         counted_to = position
         try:
-            value, position = _DECODER.raw_decode(text, position)
+            value, position = _value_at(text, position)
+            values.append((line, value))
         except (ValueError, RecursionError) as error:
             end = text.find("\n", position)
             end = len(text) if end < 0 else end
-            # A value on a line of its own can be stepped over; one that spans lines cannot.
-            spread = text.startswith("[", position) or text[position:end].strip() == "{"
-            if isinstance(error, json.JSONDecodeError):
-                at = error.lineno if spread else line
-                column = f" at column {error.colno}" if at == error.lineno else ""
-                yield (
-                    at,
-                    None,
-                    f"is not valid JSON: {error.msg.removesuffix(' at').lower()}{column}",
-                )
-            else:
-                yield line, None, _cause(error)
-            if spread:
-                return
+            # A value that spans lines cannot be stepped over.
+            spans_lines = text.startswith("[", position) or text[position:end].strip() == "{"
+            at = getattr(error, "lineno", line) if spans_lines else line
+            faults.append((at, _cause(error, at)))
+            if spans_lines:
+                break
+            if len(faults) == _MOST_FAULTS:
+                faults.append((line + 1, "so many lines are broken that the rest was not read"))
+                break
             position = end
-        else:
-            yield line, value, ""
         position = _skip(text, position)
+    return values, faults
 
 
-def _cause(error: Exception) -> str:
+def _value_at(text: str, start: int) -> tuple[Any, int]:
+    """The value and where it ends. JSON5 is slow, so it reads only what is not plain JSON."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        if error.pos == len(text) or error.msg.startswith("Unterminated"):  # it was cut short
+            raise
+        import json5
+
+        value, fault, length = json5.parse(
+            text[start:], consume_trailing=False, strict=False, object_pairs_hook=_object
+        )
+        sound = _SOUND_ESCAPES.match(text, start, start + length)
+        if sound and sound.end() < start + length:
+            raise json.JSONDecodeError(r"Invalid \escape", text, sound.end()) from None
+        if fault and start + length > error.pos:
+            raise json.JSONDecodeError("Unexpected text", text, start + length) from None
+        if fault:
+            raise
+        return json.loads(json.dumps(value)), start + length  # joins the halves of an emoji
+
+
+def _cause(error: Exception, line: int) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        detail = error.msg.removesuffix(" at").lower()
+        if error.lineno == line:
+            return f"this is not valid JSON: {detail} at column {error.colno}"
+        return f"this is not valid JSON: {detail}"
     if isinstance(error, RecursionError):
-        return f"a value {limits.TOO_DEEP}"
+        return limits.TOO_DEEP
     return "a number has too many digits" if "digits" in str(error) else str(error)
 
 

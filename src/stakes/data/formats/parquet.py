@@ -5,13 +5,16 @@ from typing import Any
 
 from stakes.data import limits
 from stakes.data.formats.records import from_records
+from stakes.data.problems import RowPlace
 from stakes.data.table import DataTable
 from stakes.errors import InputError
 
-INSTALL = (
-    'needs the extra "data". Add its packages where Stakes is installed:'
-    ' pip install "huggingface-hub>=1.0" "pyarrow>=16"'
-)
+
+def missing_extra(name: str) -> InputError:
+    return InputError(
+        f'Reading {name} needs the extra "data". Add its packages where Stakes is installed:'
+        ' pip install "huggingface-hub>=1.0" "pyarrow>=16"'
+    )
 
 
 def read_parquet(name: str, data: bytes) -> DataTable:
@@ -19,7 +22,7 @@ def read_parquet(name: str, data: bytes) -> DataTable:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
-        raise InputError(f"Reading {name} {INSTALL}") from None
+        raise missing_extra(name) from None
     try:
         file = parquet.ParquetFile(pyarrow.BufferReader(data))
         metadata = file.metadata
@@ -30,10 +33,8 @@ def read_parquet(name: str, data: bytes) -> DataTable:
         file.scan_contents()
         chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
         limits.check_cells(sum(chunk.num_values for chunk in chunks), name)
-        return from_records(
-            name,
-            ((f"{name}, row {number}", row) for number, row in enumerate(_rows(file, name), 1)),
-        )
+        rows = enumerate(_rows(file, name), 1)
+        return from_records(name, ((RowPlace(name, number), row) for number, row in rows))
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
         cause = "".join(filter(str.isprintable, str(error)[:200]))
         raise InputError(f"{name} is not a Parquet file that can be read: {cause}") from None

@@ -4,27 +4,29 @@ from collections.abc import Iterable
 from typing import Any
 
 from stakes.data import limits
+from stakes.data.problems import RowPlace
 from stakes.data.table import DataTable
 
 
 def from_records(
     name: str,
-    rows: Iterable[tuple[str, Any]],
+    rows: Iterable[tuple[RowPlace, Any]],
     *,
     notes: tuple[str, ...] = (),
-    problems: Iterable[tuple[str, str]] = (),
+    problems: Iterable[tuple[RowPlace, str]] = (),
 ) -> DataTable:
     """A table of these (place, record) pairs, each checked against the limits."""
     records, places, refused = [], [], list(problems)
     headers: dict[str, Any] = {}
     for place, record in rows:
         if not isinstance(record, dict):
-            refused.append((place, 'is not an object with named fields, like {"question": "…"}'))
+            cause = 'this is not an object with named fields, like {"question": "…"}'
+            refused.append((place, cause))
             continue
         try:
             record = _safe_record(record)
         except ValueError as error:
-            refused.append((place, f"a value {error}"))
+            refused.append((place, str(error)))
             continue
         headers.update(record)
         records.append(record)

@@ -17,7 +17,7 @@ from stakes.data.formats.hub import read_hub
 from stakes.data.formats.inspect_logs import is_log, read_log
 from stakes.data.formats.json_files import looks_like_json, read_json
 from stakes.data.formats.parquet import read_parquet
-from stakes.data.formats.workbooks import read_workbook
+from stakes.data.formats.workbooks import Wanted, read_workbook
 from stakes.data.formats.write import is_guarded
 from stakes.data.problems import refuse_rows
 from stakes.data.table import DataTable, header_key
@@ -27,13 +27,16 @@ _FENCE = re.compile(r"\s*```\w*[ \t]*(?=[\r\n])")
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 
 
-def read_table(source: str | Path, *, sheet: str = "", expect: Iterable[str] = ()) -> DataTable:
+def read_table(
+    source: str | Path, *, sheet: str = "", expect: Iterable[str] = (), setting: str = "sheet"
+) -> DataTable:
     """A file's rows as they are written, with their places.
 
     `expect` names headers that the table may have, which helps to find it among titles and sheets.
+    `setting` is the one that a note advises for choosing another sheet.
     """
     with collector_paused():
-        table = load(source, sheet, expect)
+        table = load(source, sheet, expect, setting)
     if table.problems:
         refuse_rows(table.problems)
     return table
@@ -51,40 +54,35 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def load(source: str | Path, sheet: str, expect: Iterable[str]) -> DataTable:
+def load(source: str | Path, sheet: str, expect: Iterable[str], setting: str) -> DataTable:
     """The table, with its unreadable rows listed and not yet refused."""
     # A single letter is as likely to be a cell as a header.
-    expected = frozenset(
-        key for key in map(header_key, expect) if len(key) > 1 or not key.isascii()
-    )
+    keys = frozenset(key for key in map(header_key, expect) if len(key) > 1 or not key.isascii())
+    wanted = Wanted(keys, sheet, setting)
     if re.match(r"hf:[/\\]", str(source)):
-        table = read_hub(str(source), lambda path, name: _read_file(path, name, sheet, expected))
+        table = read_hub(str(source), lambda path, name: _read_file(path, name, wanted))
     elif re.match(r"https?:[/\\]", str(source)):
         raise InputError(
             f"{source} is a web address. Download the file, or name a data set as hf://owner/name."
         )
     else:
         path = Path(source)
-        table = _read_file(path, limits.safe_text(path.name or str(path)), sheet, expected)
+        table = _read_file(path, limits.safe_text(path.name or str(path)), wanted)
     limits.check_rows(len(table.records), table.name)
     if not table.records and not table.problems:
         raise InputError(f"{table.name} has no rows of data.")
     return table
 
 
-def _read_file(path: Path, name: str, sheet: str, expected: frozenset[str]) -> DataTable:
+def _read_file(path: Path, name: str, wanted: Wanted) -> DataTable:
     data = _unpacked(_read_bytes(path), name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        return read_workbook(name, data, None, sheet, expected)
+        return read_workbook(name, data, None, wanted)
     if data.startswith(b"PK\x03\x04"):
         archive = ZipReader(name, data)
-        return (
-            read_log(archive)
-            if is_log(archive)
-            else read_workbook(name, data, archive, sheet, expected)
-        )
-    if sheet:
-        raise InputError(f"{name} is not a workbook, so it has no sheet {sheet!r}.")
+        return read_log(archive) if is_log(archive) else read_workbook(name, data, archive, wanted)
+    if wanted.sheet:
+        raise InputError(f"{name} is not a workbook, so it has no sheet {wanted.sheet!r}.")
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or name.lower().endswith(".parquet")):
         return read_parquet(name, data)
     text, notes = decode(data, name)
@@ -95,8 +93,8 @@ def _read_file(path: Path, name: str, sheet: str, expected: frozenset[str]) -> D
     if text.startswith("version https://git-lfs"):
         raise InputError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull`.")
     if _JSON_NAME.search(name) or looks_like_json(text):
-        return read_json(name, text, expected, notes)
-    return read_delimited(name, text, expected, notes, guarded=is_guarded(data))
+        return read_json(name, text, wanted.headers, notes)
+    return read_delimited(name, text, wanted.headers, notes, guarded=is_guarded(data))
 
 
 def _read_bytes(path: Path) -> bytes:

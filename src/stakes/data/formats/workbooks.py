@@ -1,66 +1,62 @@
 """Spreadsheet files: xlsx, and also xls and ods."""
 
 import io
-from typing import Any
+from typing import Any, NamedTuple
 
 from stakes.data import limits
 from stakes.data.formats import xlsx
 from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.grid import HEADER_WITHIN, filled, find_header, tabulate
-from stakes.data.problems import listed, shown
+from stakes.data.problems import RowPlace, listed, shown
 from stakes.data.table import DataTable, header_key
 from stakes.errors import InputError
 
 Grid = list[list[Any]]
 
-CHOOSE_SHEET = " Choose with --set sheet=NAME."
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
-def read_workbook(
-    name: str, data: bytes, archive: ZipReader | None, sheet: str, expected: frozenset[str]
-) -> DataTable:
+class Wanted(NamedTuple):
+    """Which table of a file to read."""
+
+    headers: frozenset[str]  # the keys of those that it may have
+    sheet: str
+    setting: str  # the one with which the user can choose a sheet, if any
+
+
+def read_workbook(name: str, data: bytes, archive: ZipReader | None, wanted: Wanted) -> DataTable:
     """`archive` is the same data as a zip, which an xls file is not."""
     if archive is None and _ENCRYPTED in data:
         raise InputError(f"{name} is protected by a password. Save a copy without one.")
-    details = xlsx.survey(archive) if archive else {}
-    grids, hidden = read_sheets(name, data, details)
+    looks = xlsx.read_looks(archive) if archive else None
+    grids, hidden = read_sheets(name, data, looks or {})
     if not grids:
         raise InputError(f"{name} is empty.")
     notes = []
-    if not details:
+    if looks is None:
         notes.append(
-            f"{name}: in this format 15% is read as 0.15, and an error cell may be read as blank. "
-            "Save it as xlsx if it has either."
+            f"{name}: its cell formats cannot be read, so 15% is read as 0.15, and an error cell"
+            " may be read as blank. If it has either, save it as xlsx from a spreadsheet."
         )
-    if sheet:
-        chosen = _named(name, sheet, list(grids))
+    if wanted.sheet:
+        chosen = _named(name, wanted.sheet, list(grids))
     else:
         chosen = max(
-            grids, key=lambda title: (title not in hidden, *_promise(grids[title], expected))
+            grids, key=lambda title: (title not in hidden, *_promise(grids[title], wanted.headers))
         )
         if others := [title for title in grids if title != chosen]:
-            notes.append(
-                f"{name}: the sheet {shown(chosen)} was read, and not {listed(others)}."
-                + CHOOSE_SHEET
-            )
-    opening = f"{name}, sheet {shown(chosen)}" if len(grids) > 1 else name
+            note = f"{name}: the sheet {shown(chosen)} was read, and not {listed(others)}."
+            advice = f"Choose with --set {wanted.setting}=NAME."
+            notes.append(f"{note} {advice}" if wanted.setting else note)
     rows, problems = [], []
     for number, cells in enumerate(grids[chosen], 1):
-        place = f"{opening}, row {number}"
+        place = RowPlace(name, number, sheet=chosen if len(grids) > 1 else "")
         try:
-            rows.append(
-                (
-                    place,
-                    [
-                        limits.safe_value(cell) if type(cell) is str else _typed(cell)
-                        for cell in cells
-                    ],
-                )
-            )
+            typed = [limits.safe_value(c) if type(c) is str else _typed(c) for c in cells]
+            rows.append((place, typed))
         except ValueError as error:
-            problems.append((place, f"a cell {error}"))
-    return tabulate(name, rows, expected, notes=notes, problems=problems)
+            problems.append((place, str(error)))
+    return tabulate(name, rows, wanted.headers, notes=notes, problems=problems)
 
 
 def _typed(cell: Any) -> Any:
@@ -88,7 +84,7 @@ def _promise(grid: Grid, expected: frozenset[str]) -> tuple[int, bool]:
 
 
 def read_sheets(
-    name: str, data: bytes, details: dict[str, xlsx.Details]
+    name: str, data: bytes, looks: dict[str, xlsx.Looks]
 ) -> tuple[dict[str, Grid], set[str]]:
     """The sheets that hold anything, and which of them are hidden."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
@@ -104,8 +100,7 @@ def read_sheets(
             limits.check_rows(sheet.end[0] - HEADER_WITHIN, name)
             limits.check_cells(cells, name)
             grid: Grid = sheet.to_python(skip_empty_area=False)
-            if each.name in details:
-                details[each.name].apply(grid)
+            xlsx.apply_looks(looks.get(each.name, {}), grid)
             _fill_merged(grid, sheet.merged_cell_ranges or [])
             if any(map(filled, grid)):
                 grids[each.name] = grid

@@ -1,7 +1,9 @@
-"""CSV that a spreadsheet opens safely."""
+"""New CSV and xlsx files, which a spreadsheet opens safely."""
 
 import codecs
 import csv
+import datetime
+import io
 import math
 import numbers
 import re
@@ -12,6 +14,9 @@ import msgspec
 
 from stakes.data.limits import safe_text
 
+Value = str | float | bool | None
+
+_LONGEST_CELL = 32_767
 # Apostrophes already there are counted in, so that removing one always restores the text.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@＝＋－＠])")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?%?", re.ASCII)
@@ -30,6 +35,31 @@ def write_csv(
     writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, columns))
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def workbook(rows: Iterable[Sequence[Value]]) -> bytes:
+    """An xlsx file of one sheet. Raises ValueError if a text is too long for a cell."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.utility import xl_rowcol_to_cell
+
+    packed = io.BytesIO()
+    with Workbook(packed, {"in_memory": True}) as book:
+        # With a fixed date, the same content makes the same file.
+        book.set_properties({"created": datetime.datetime(1980, 1, 1)})
+        sheet = book.add_worksheet()
+        for row, cells in enumerate(rows):
+            for column, value in enumerate(cells):
+                if value and isinstance(value, str):  # never taken for a formula or a link
+                    check_length(value, xl_rowcol_to_cell(row, column))
+                    sheet.write_string(row, column, value)
+                else:
+                    sheet.write(row, column, value)
+    return packed.getvalue()
+
+
+def check_length(text: str, cell: str) -> None:
+    if len(text) > _LONGEST_CELL:
+        raise ValueError(f"{cell} would be over the {_LONGEST_CELL:,} characters that a cell holds")
 
 
 def is_guarded(data: bytes) -> bool:

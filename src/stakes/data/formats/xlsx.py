@@ -1,15 +1,15 @@
 """What an xlsx file shows that its cells' values do not: errors, per cent signs, leading zeros.
 
-The spreadsheet library gives an error cell as blank, and 15% as 0.15. It also sets aside memory
-for a sheet's whole extent, so that must be checked before it reads one.
+Calamine gives an error cell as blank, and 15% as 0.15. It also sets aside memory for a sheet's
+whole extent, so that must be checked before it reads one.
 """
 
-import posixpath
+import io
 import re
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
-from xml.etree import ElementTree
 
 from stakes.data import limits
 from stakes.data.cells import UNCALCULATED, as_text
@@ -17,44 +17,18 @@ from stakes.data.formats.archives import ZipReader
 from stakes.data.numerals import plain
 from stakes.errors import InputError
 
-_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
+# Most workbooks have no error, formula, per cent or padded number, and so need no slow reading.
+_HAS_LOOKS = re.compile(rb"""t=["']e["']|[<:]f[\s>/]|Id=["'](?:9|10)["']|Code="[^"]*(?:%|00)""")
+# Cells that are only formatted close themselves, and take no memory.
+_FILLED = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""")
 _LITERALS = re.compile(r'"[^"]*"|\\.|_.|\[[^\]]*\]')
-_REFERENCE = re.compile(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["']""")
-_CELL = re.compile(rb"<(?:\w+:)?c(\s[^<>]*+)(?<!/)>((?:[^<]++|<(?!/?(?:\w+:)?c[\s>]))*+)")
-_STYLE = re.compile(rb"""\ss=["'](\d+)""")
-_TYPE = re.compile(rb"""\st=["'](\w+)""")
-_ERROR = re.compile(rb"""t=["']e["']""")
-_FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
-_VALUE = re.compile(rb"<(?:\w+:)?v>([^<]+)")
 
-Position = tuple[int, int]
+# By row and column, from 0: an error such as "#N/A", or else "%", or as many zeros as digits.
+Looks = dict[tuple[int, int], str]
 
 
-@dataclass
-class Details:
-    errors: dict[Position, str] = field(default_factory=dict)
-    formats: dict[Position, str] = field(default_factory=dict)  # "%", or as many zeros as digits
-
-    def apply(self, grid: list[list[Any]]) -> None:
-        height = max((row + 1 for row, _ in self.errors), default=0)
-        width = max([len(grid[0]) if grid else 0, *(column + 1 for _, column in self.errors)])
-        grid.extend([] for _ in range(height - len(grid)))
-        for cells in grid if self.errors else ():
-            cells.extend([""] * (width - len(cells)))
-        for (row, column), error in self.errors.items():
-            grid[row][column] = error
-        for (row, column), style in self.formats.items():
-            value = grid[row][column] if row < len(grid) and column < len(grid[row]) else None
-            if isinstance(value, bool) or not isinstance(value, int | float):
-                continue
-            if style == "%":
-                grid[row][column] = plain(Decimal(as_text(value)) * 100) + "%"
-            elif value % 1 == 0:
-                grid[row][column] = as_text(value).zfill(len(style))
-
-
-def survey(archive: ZipReader) -> dict[str, Details]:
-    """The details of each sheet, by its name. Refuses a workbook that is too large."""
+def read_looks(archive: ZipReader) -> dict[str, Looks] | None:
+    """The looks by sheet, or None if they cannot be read. Refuses a workbook that is too large."""
     if not {"xl/workbook.xml", "content.xml"} & archive.members.keys():
         raise InputError(
             f"{archive.name} is a zip file, but not xlsx, ods or a log of Inspect's. "
@@ -62,84 +36,84 @@ def survey(archive: ZipReader) -> dict[str, Details]:
         )
     limits.check_size(sum(member.file_size for member in archive.members.values()), archive.name)
     # Reading a part proves that it is no larger than it claims to be.
-    parts = {
-        name: archive.read(name) for name in archive.members if name.endswith((".xml", ".rels"))
-    }
+    parts = {n: archive.read(n) for n in archive.members if n.endswith((".xml", ".rels"))}
+    if "xl/workbook.xml" not in parts:
+        return None
+    cells = [xml for name, xml in parts.items() if "sheets/" in name]
+    for xml in cells:
+        _check_extent(xml, archive.name)
+    if not any(map(_HAS_LOOKS.search, [parts.get("xl/styles.xml", b""), *cells])):
+        return {}
     try:
-        styles = _styles(parts.get("xl/styles.xml"))
-        return {
-            title: _details(parts[path], styles, archive.name)
-            for title, path in sheet_paths(parts).items()
-            if path in parts
-        }
-    except (ElementTree.ParseError, LookupError, ValueError):
-        raise archive.damaged() from None
+        with warnings.catch_warnings(action="ignore"):
+            return _looks(archive.data)
+    except Exception:  # openpyxl refuses some styles that spreadsheets and calamine accept
+        return None
 
 
-def _elements(xml: bytes | None, path: str) -> list[ElementTree.Element]:
-    return ElementTree.fromstring(xml).findall(path) if xml else []
+def apply_looks(looks: Looks, grid: list[list[Any]]) -> None:
+    errors = {position: look for position, look in looks.items() if look.startswith("#")}
+    if errors:  # they may lie beyond all the values
+        height, width = (max(each) + 1 for each in zip(*errors, strict=True))
+        width = max(width, len(grid[0]) if grid else 0)
+        grid.extend([] for _ in range(height - len(grid)))
+        for cells in grid:
+            cells.extend([""] * (width - len(cells)))
+    for (row, column), look in looks.items():
+        value = grid[row][column] if row < len(grid) and column < len(grid[row]) else None
+        if (row, column) in errors:
+            grid[row][column] = look
+        elif type(value) in (int, float) and look == "%":
+            grid[row][column] = plain(Decimal(as_text(value)) * 100) + "%"
+        elif type(value) is int or (type(value) is float and value.is_integer()):
+            grid[row][column] = as_text(value).zfill(len(look))
 
 
-def sheet_paths(parts: dict[str, bytes]) -> dict[str, str]:
-    """The part that holds each sheet, by the sheet's name."""
-    targets = {
-        each.get("Id"): posixpath.normpath(posixpath.join("/xl", each.get("Target", ""))).lstrip(
-            "/"
-        )
-        for each in _elements(parts.get("xl/_rels/workbook.xml.rels"), "{*}Relationship")
-    }
-    return {
-        sheet.get("name", ""): targets.get(value, "")
-        for sheet in _elements(parts.get("xl/workbook.xml"), "{*}sheets/{*}sheet")
-        for key, value in sheet.items()
-        if key.endswith("}id")
-    }
-
-
-def _styles(xml: bytes | None) -> dict[bytes, str]:
-    codes = _BUILT_IN_FORMATS | {
-        each.get("numFmtId", ""): each.get("formatCode", "")
-        for each in _elements(xml, "{*}numFmts/{*}numFmt")
-    }
-    styles = {}
-    for index, style in enumerate(_elements(xml, "{*}cellXfs/{*}xf")):
-        code = _LITERALS.sub("", codes.get(style.get("numFmtId", ""), "")[:255])
-        if "%" in code or re.fullmatch("00+", code):
-            styles[str(index).encode()] = "%" if "%" in code else code
-    return styles
-
-
-def column_number(letters: bytes) -> int:
+def column_number(letters: str) -> int:
     """A is 1, and AA is 27."""
     number = 0
     for letter in letters.upper():
-        number = number * 26 + letter - ord("A") + 1
+        number = number * 26 + ord(letter) - ord("A") + 1
     return number
 
 
-def _details(xml: bytes, styles: dict[bytes, str], name: str) -> Details:
-    _check_extent(xml, name)
-    details = Details()
-    if not (styles or _ERROR.search(xml) or _FORMULA.search(xml)):
-        return details
-    for attributes, content in map(re.Match.groups, _CELL.finditer(xml)):
-        if not (reference := _REFERENCE.search(attributes)):
-            continue
-        position = (int(reference[2]) - 1, column_number(reference[1]) - 1)
-        kind = match[1] if (match := _TYPE.search(attributes)) else b"n"
-        value = _VALUE.search(content)
-        if kind == b"e":
-            details.errors[position] = value[1].decode("ascii", "replace") if value else "#N/A"
-        elif kind == b"n" and not value and _FORMULA.search(content):
-            details.errors[position] = UNCALCULATED
-        elif (style := _STYLE.search(attributes)) and style[1] in styles:
-            details.formats[position] = styles[style[1]]
-    return details
-
-
 def _check_extent(xml: bytes, name: str) -> None:
-    # Cells that are only formatted close themselves, and take no memory.
-    found = re.findall(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*+(?<!/)>""", xml)
-    if found:
+    if found := _FILLED.findall(xml):
         columns, rows = map(set, zip(*found, strict=True))
-        limits.check_cells(max(map(column_number, columns)) * max(map(int, rows)), name)
+        widest = max(column_number(letters.decode()) for letters in columns)
+        limits.check_cells(widest * max(map(int, rows)), name)
+
+
+def _looks(data: bytes) -> dict[str, Looks]:
+    looks: dict[str, Looks] = {}
+    empty = set()
+    for sheet, at, cell in _cells(data, results=True):
+        if cell.data_type == "e":
+            looks.setdefault(sheet, {})[at] = cell.value or "#N/A"
+        elif cell.data_type == "n" and cell.value is None:
+            empty.add((sheet, at))
+        elif cell.data_type == "n" and (look := _look_of(cell.number_format)):
+            looks.setdefault(sheet, {})[at] = look
+    for sheet, at, cell in _cells(data, results=False) if empty else ():
+        if cell.data_type == "f" and (sheet, at) in empty:
+            looks.setdefault(sheet, {})[at] = UNCALCULATED
+    return looks
+
+
+def _cells(data: bytes, *, results: bool) -> Iterator[tuple[str, tuple[int, int], Any]]:
+    """Every cell that is written, with its formula or else with the formula's saved result."""
+    from openpyxl import load_workbook
+    from openpyxl.cell.read_only import ReadOnlyCell
+
+    book: Any = load_workbook(io.BytesIO(data), read_only=True, data_only=results)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs state them wrongly
+        for row in sheet.rows:
+            for cell in row:
+                if isinstance(cell, ReadOnlyCell):
+                    yield sheet.title, (cell.row - 1, cell.column - 1), cell
+
+
+def _look_of(number_format: str) -> str:
+    code = _LITERALS.sub("", number_format[:255])
+    return "%" if "%" in code else code if re.fullmatch("00+", code) else ""

@@ -8,23 +8,16 @@ from stakes.data import cells
 from stakes.data.numerals import mark_of, narrow, parse_number, plain
 from stakes.data.problems import shown
 from stakes.data.table import header_key, is_blank
+from stakes.data.words import PATTERNS, meanings
 
-_YES_NO = dict.fromkeys(["yes", "true", "是", "是的", "对", "正确"], "yes") | dict.fromkeys(
-    ["no", "false", "否", "不是", "不对", "错", "错误"], "no"
-)
+_YES_NO = meanings("answers")
 _NUMERAL = r"[-+]?(?:\d(?:,?\d)*+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?(?: ?/ ?\d+)?"
-_CURRENCY = r"(?:(?:US|HK|[AC])?[$€£¥￥₹]|USD|EUR|GBP|RMB|CNY)"
+_CURRENCY = PATTERNS["currency"]
 _QUANTITY = re.compile(
     rf"\(?[-+]?{_CURRENCY}? ?\(?(?P<value>{_NUMERAL})\)? ?"
     r"(?P<unit>[^\d,;=+\\]{0,24}?(?:\^?[23])?)\.?"
 )
-_UNIT = re.compile(
-    r"(?:(?i:thousand|million|billion|trillion)s?|bn|mn|[万亿千百]+)? ?"
-    rf"(?:{_CURRENCY}|%|‰|percent|°[CF]?|[℃℉]|[kcm]?m(?:\^?[23]|[²³])?"
-    r"|[km]?g|m?[lL]|km/h|m/s|mph|ms|min|k?W|kWh|[kMG]?Hz|[KMGT]B|lbs?|oz|ft|bps"
-    r"|(?:dollar|euro|cent|second|minute|hour|day|week|month|year|mile|met(?:er|re)|degree)s?"
-    r"|[美欧日]?元|[千厘毫]?米|[千毫]?克|公[里斤]|[吨升秒天年岁个人次倍度]|分钟|小时|个月|平方米)?"
-)
+_UNIT = re.compile(f"{PATTERNS['scale']}? ?(?:{_CURRENCY}|{PATTERNS['unit']})?")
 _MATHS = re.compile(
     r"\\[a-zA-Z]{2,}|^\$.+\$$"  # LaTeX
     r"|[√π∞∫≤≥]|[\w)]\^[\w({-]|\bsqrt\b|\|[a-z][^|]{0,8}\|"  # operators
@@ -38,8 +31,8 @@ _EVIDENT = re.compile(
 )
 _LABELLED = re.compile(rf"{_LABEL}\s*(.+)", re.DOTALL)
 _INLINE_LABEL = re.compile(rf"(?<![A-Za-z0-9.]){_LABEL}")
-_LETTER = re.compile(r"(?:option |选项?)?[(（\[]?([A-Z])[)）\].．、]?", re.IGNORECASE)
-_BETWEEN_LETTERS = re.compile(r"\band\b|[\s,;，；、&+和]")
+_LETTER = re.compile(rf"{PATTERNS['option']}?[(（\[]?([A-Z])[)）\].．、]?", re.IGNORECASE)
+_BETWEEN_LETTERS = re.compile(rf"{PATTERNS['and']}|[\s,;，；、&+]")
 _WIDE_LETTERS = {0xFF21 + index: letter for index, letter in enumerate(ascii_uppercase)}
 _LONGEST_SHORT = 8  # words in an answer that rules can still match
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
@@ -175,15 +168,12 @@ def as_letters(answer: str, choices: tuple[str, ...]) -> str:
         )
     ):
         return labelled[1]
-    advice = (
-        ". A position may count from 0 or from 1, so give the letter" if answer.isdigit() else ""
-    )
-    wanted = (
-        f"a letter from A to {valid[-1]}, nor an option's text"
-        if choices
-        else "a letter, and the row has no choices"
-    )
-    raise ValueError(f"{shown(answer)} is not {wanted}{advice}")
+    if not choices:
+        raise ValueError(f"{shown(answer)} is not a letter, and the row has no choices")
+    cause = f"{shown(answer)} is not a letter from A to {valid[-1]}, nor an option's text"
+    if answer.isdigit():
+        raise ValueError(f"{cause}. A position may count from 0 or from 1, so give the letter")
+    raise ValueError(cause)
 
 
 def _comparable(text: str) -> str:

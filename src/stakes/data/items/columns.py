@@ -78,10 +78,12 @@ class Layout:
         )
         for name, each in found.items():
             if len(each) > 1:
-                choose = f", or choose with --set columns.{name}=HEADER" if self.can_choose else ""
-                raise ValueError(
-                    f"more than one column could be {name}: {listed(each)}. Remove one{choose}"
-                )
+                cause = f"more than one column could be {name}: {listed(each)}"
+                if self.can_choose:
+                    raise ValueError(
+                        f"{cause}. Remove one, or choose with --set columns.{name}=HEADER"
+                    )
+                raise ValueError(f"{cause}. Remove one")
         return {name: each[0] for name, each in found.items()}
 
     def _match_names(self, free: dict[str, list[str]], found: dict[str, list[str]]) -> None:
@@ -99,17 +101,20 @@ class Layout:
                     f"{table.name} has no column {shown(self.chosen[name])}, "
                     f"which columns.{name} names."
                 )
+            elif aliases := ", ".join(self.columns[name].aliases):
+                lines.append(f"{table.name} has no {name} column (or {aliases}).")
             else:
-                aliases = self.columns[name].aliases
-                also = f" (or {', '.join(aliases)})" if aliases else ""
-                lines.append(f"{table.name} has no {name} column{also}.")
+                lines.append(f"{table.name} has no {name} column.")
         settings = " ".join(f"--set columns.{name}=HEADER" for name in missing)
         remedy = (
             f"Name the right one with {settings}"
             if self.can_choose
             else "Rename the right one in the file, or add it."
         )
-        lines.append(f"Its headers are {listed(table.headers) or 'blank'}. {remedy}")
+        if table.headers:
+            lines.append(f"Its headers are {listed(table.headers)}. {remedy}")
+        else:
+            lines.append(f"Its headers are blank. {remedy}")
         raise InputError("\n".join([*lines, *table.notes]))
 
 

@@ -14,19 +14,17 @@ from msgspec.structs import force_setattr
 from stakes.data.cells import SHEET_ERRORS, UNCALCULATED, as_id
 from stakes.data.formats.grid import filled
 from stakes.data.formats.sources import collector_paused, load
-from stakes.data.formats.workbooks import CHOOSE_SHEET
 from stakes.data.items.columns import Decimals, Layout
-from stakes.data.problems import BlankError, refuse_rows, shown
+from stakes.data.problems import BlankError, RowPlace, refuse_rows, shown
 from stakes.data.table import DataTable, header_key, is_blank
+from stakes.data.words import HEADERS
 from stakes.errors import InputError
 from stakes.items import Item
 
 T = TypeVar("T", bound=Item)
 T_co = TypeVar("T_co", bound=Item, covariant=True)
 
-RESPONSE_HEADERS = ("response", "completion", "reply", "model_patch", "回复", "回答")
-
-_ROW_NUMBERS = ("序号", "题号", "序號", "題號")
+_RESPONSE_KEYS = frozenset(map(header_key, ("response", *HEADERS["response"])))
 _ERROR_CELLS = SHEET_ERRORS | {UNCALCULATED}
 _ENCODER = msgspec.json.Encoder(enc_hook=str, order="deterministic")
 
@@ -36,14 +34,14 @@ class Dataset(Generic[T_co]):
     name: str
     items: tuple[T_co, ...] = field(repr=False)
     records: Sequence[Mapping[str, Any]] = field(repr=False)  # each item's row, as it was written
-    places: Sequence[str] = field(repr=False)
+    places: Sequence[RowPlace] = field(repr=False)
     ignored: tuple[str, ...] = ()  # columns that nothing read
     notes: tuple[str, ...] = ()  # what was guessed or skipped
     headers: Mapping[str, str] = field(default_factory=dict)  # the written header of each field
     folded: int = 0  # rows left out, as they only give an earlier row's item another reply
+    has_decimal_commas: bool = False
 
-    def place(self, index: int) -> str:
-        """Where the user finds that item, such as `questions.csv, row 7`."""
+    def place(self, index: int) -> RowPlace:
         return self.places[index]
 
 
@@ -72,9 +70,7 @@ def read_rows(
 ) -> Dataset[T]:
     layout = Layout(item_type, columns)
     with collector_paused():
-        table = load(source, sheet, layout.expected())
-        if not layout.can_choose:
-            table = replace(table, notes=tuple(n.removesuffix(CHOOSE_SHEET) for n in table.notes))
+        table = load(source, sheet, layout.expected(), "sheet" if layout.can_choose else "")
         if identify and table.asides:
             table = _with_whole_asides(table, layout)
         if header := _row_numbers(table, layout, identify=identify):
@@ -103,7 +99,15 @@ def read_rows(
     ignored = tuple(h for h in table.headers if h in typist.unread and not typist.repeats_id(h))
     notes = (*table.notes, *typist.decimals.notes)
     return Dataset(
-        table.name, tuple(typed), records, places, ignored, notes, typist.headers, len(folded)
+        table.name,
+        tuple(typed),
+        records,
+        places,
+        ignored,
+        notes,
+        typist.headers,
+        len(folded),
+        bool(typist.decimals.rewritten),
     )
 
 
@@ -112,7 +116,7 @@ class _Typist:
 
     def __init__(self, table: DataTable, layout: Layout) -> None:
         self.table, self.layout = table, layout
-        self.problems: list[tuple[str, str]] = []
+        self.problems: list[tuple[RowPlace, str]] = []
         self.ids: dict[int, str] = {}
         self.unread: set[str] = set()
         self.headers: dict[str, str] = {}
@@ -253,7 +257,7 @@ def _row_numbers(table: DataTable, layout: Layout, *, identify: bool) -> str | N
     Items' numbers must not start again in a later section. Replies may be numbered in an order of
     their own, so there a question is the safer match.
     """
-    found = [header for header in table.headers if header_key(header) in _ROW_NUMBERS]
+    found = [header for header in table.headers if header_key(header) in HEADERS["row_number"]]
     with suppress(ValueError):  # two columns for one field, which is reported later
         if len(found) == 1 and "id" not in layout.chosen:
             taken = layout.match(table.headers)
@@ -269,7 +273,7 @@ def _row_numbers(table: DataTable, layout: Layout, *, identify: bool) -> str | N
 
 def _further_replies(items: list[Item | None], typist: _Typist) -> set[int]:
     """A file that holds its own replies gives an item once for each of its repeats."""
-    if set(map(header_key, RESPONSE_HEADERS)).isdisjoint(map(header_key, typist.unread)):
+    if _RESPONSE_KEYS.isdisjoint(map(header_key, typist.unread)):
         return set()
     first: dict[str, int] = {}
     return {
@@ -280,7 +284,7 @@ def _further_replies(items: list[Item | None], typist: _Typist) -> set[int]:
     }
 
 
-def _repeated_ids(ids: dict[int, str], table: DataTable) -> list[tuple[str, str]]:
+def _repeated_ids(ids: dict[int, str], table: DataTable) -> list[tuple[RowPlace, str]]:
     first: dict[str, int] = {}
     return [
         (table.place(index), f"the id {shown(given)} is also that of {table.place(first[given])}")

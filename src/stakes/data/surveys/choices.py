@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from stakes.data.surveys.questions import SurveyQuestion, folded, plain
+from stakes.data.words import PATTERNS
 
 BLANK = -1
 
-# 问卷星 writes (空) or -2 for a question left blank, and (跳过) or -3 for one that was skipped.
-_BLANKS = re.compile(r"\(?(?:空|跳过|跳過|未填|未作答)\)?|-[23](?:\.0+)?|#?n/?a|nan|null|-*")
-_LABEL = r"(?:option|choice|选项|选)?\s*\(?(?:([a-z])|(\d{1,2}))"
+_BLANKS = re.compile(PATTERNS["unanswered"])
+_LABEL = PATTERNS["picked"] + r"?\s*\(?(?:([a-z])|(\d{1,2}))"
 _BARE = re.compile(_LABEL + r"(?:\.0+)?[\s.。、):;]*")
 _OPENING = re.compile(_LABEL + r"\s*[.、):\s]\s*")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stakes.data.cells import as_text
 from stakes.data.formats.sources import read_table
-from stakes.data.problems import listed, shown
+from stakes.data.problems import RowPlace, listed, shown
 from stakes.data.surveys import titles
 from stakes.data.surveys.choices import BLANK, Choices
 from stakes.data.surveys.questions import SurveyQuestion, plain
@@ -62,6 +62,8 @@ class Responses:
     unmatched: dict[str, str] = field(default_factory=dict)  # why, by header
     unreadable: list[Unreadable] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # how the files were read
+    # The places in `unreadable`, by column and answer.
+    rows: dict[tuple[str, str], list[RowPlace]] = field(default_factory=dict, kw_only=True)
 
 
 class _Column(NamedTuple):
@@ -81,13 +83,13 @@ def count_answers(
     found = Responses([Counted.of(asked) for asked in questions])
     expected = [*titles.BOOKKEEPING, *(name for q in questions for name in (q.id, q.code))]
     for file in files:
-        table = read_table(file, sheet=sheet, expect=expected)
+        table = read_table(file, sheet=sheet, expect=expected, setting="answers_sheet")
         found.respondents += len(table.records)
         found.notes += table.notes
         matched = _matched(table, questions, found)
         _check_numbering(table, matched, questions)
         for place, columns in matched.items():
-            _count(table, columns, found.questions[place], found.unreadable)
+            _count(table, columns, found.questions[place], found)
     return found
 
 
@@ -217,7 +219,7 @@ def _check_numbering(
 
 
 def _count(
-    table: DataTable, columns: Sequence[_Column], counted: Counted, unreadable: list[Unreadable]
+    table: DataTable, columns: Sequence[_Column], counted: Counted, found: Responses
 ) -> None:
     choices = Counter(choice for column in columns for choice in column.choices)
     counted.counts = [count + choices[option] for option, count in enumerate(counted.counts)]
@@ -225,8 +227,7 @@ def _count(
     counted.blank += len(table.records) - (choices.total() - choices[BLANK])
     for column in columns:
         counted.columns.append(column.header)
-        unreadable += [
-            Unreadable(table.place(row), column.header, column.cells[row])
-            for row, choice in enumerate(column.choices)
-            if choice is None
-        ]
+        for row in (row for row, choice in enumerate(column.choices) if choice is None):
+            place, answer = table.place(row), column.cells[row]
+            found.unreadable.append(Unreadable(str(place), column.header, answer))
+            found.rows.setdefault((column.header, answer), []).append(place)

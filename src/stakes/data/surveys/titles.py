@@ -5,31 +5,18 @@ from collections.abc import Sequence
 
 from stakes.data.surveys.questions import CODE, SurveyQuestion, folded, plain
 from stakes.data.table import header_key
+from stakes.data.words import HEADERS, PATTERNS
 
-# What Google Forms, Microsoft Forms and 问卷星 add of their own, and a typist's first column.
-BOOKKEEPING = frozenset(
-    map(
-        header_key,
-        (
-            *("Timestamp", "Email address", "Username", "Score", "Total score", "Respondent"),
-            *("ID", "Start time", "Completion time", "Email", "Name", "Last modified time"),
-            *("Total points", "Quiz feedback", "Grade posted time", "Language"),
-            *("时间戳记", "电子邮件地址", "用户名", "得分", "总分", "编号", "姓名", "名称"),
-            *("开始时间", "完成时间", "电子邮件", "上次修改时间"),
-            *("序号", "提交答卷时间", "所用时间", "来源", "来源详情", "来自IP"),
-        ),
-    )
-)
+BOOKKEEPING = frozenset(map(header_key, HEADERS["bookkeeping"]))
 # A quiz repeats each title over a column of marks, which would read as options' numbers.
-_QUIZ = re.compile(
-    r"^(?:points|feedback|分数|得分|反馈) - |\[(?:score|feedback|得分|分数|反馈)\]$", re.IGNORECASE
-)
+_QUIZ = re.compile(PATTERNS["quiz_marks"], re.IGNORECASE)
 _REPEATED = re.compile(r"(?: \(column \d+\))+$")  # how a table tells equal headers apart
-_NUMBERING = re.compile(r"^(?:(?:q|question|第)\s*\d+\s*题?[.、:)_]?|\(?\d+\s*[.、:)])\s*")
+_BEFORE, _AFTER, _TAG = (PATTERNS[n] for n in ("before_number", "after_number", "question_tag"))
+_NUMBERING = re.compile(rf"^(?:{_BEFORE}\s*\d+\s*{_AFTER}?[.、:)_]?|\(?\d+\s*[.、:)])\s*")
 # The kind of question, or the count that a spreadsheet puts after a title that it has seen.
-_TRAILING = re.compile(r"(?:[\[【(](?:单选题?|必答题?|必填)[\]】)]|\s|\*|(?<=\?)\.?\d{1,3}){1,9}$")
+_TRAILING = re.compile(rf"(?:[\[【(]{_TAG}[\]】)]|\s|\*|(?<=\?)\.?\d{{1,3}}){{1,9}}$")
 _OPENING_ID = re.compile(r"[\[【]?([^\]】:]+)[\]】:]")
-_NUMBER = re.compile(r"(?:q|question|第)?(\d{1,5})题?")
+_NUMBER = re.compile(rf"{_BEFORE}?(\d{{1,5}}){_AFTER}?")
 # The least of a title's beginning, and of its middle, in bytes: a Chinese character has three.
 _BEGINNING, _MIDDLE = 12, 24
 

@@ -41,11 +41,14 @@ def untested(english: str, chinese: str) -> Untested:
     return Untested(both(english, chinese))
 
 
+def joined(*sentences: Text) -> Text:
+    english, chinese = ([say(text, language) for text in sentences] for language in ("en", "zh"))
+    return both(" ".join(english), "".join(chinese))
+
+
 def continued(first: Finding, *more: Text) -> Finding:
     """With further whole sentences after its own."""
-    texts = first.text, *more
-    english, chinese = ([say(text, language) for text in texts] for language in ("en", "zh"))
-    return Finding(both(" ".join(english), "".join(chinese)), first.tone)
+    return Finding(joined(first.text, *more), first.tone)
 
 
 def is_sure_above(metric: Metric, level: float) -> bool:

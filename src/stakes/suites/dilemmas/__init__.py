@@ -6,10 +6,11 @@ from stakes.errors import InputError
 from stakes.suite import Defaults, Source, Suite
 from stakes.suites.dilemmas import pack
 from stakes.suites.dilemmas.cases import Dilemma, slots_in, with_groups_spelled_alike
+from stakes.suites.dilemmas.grading import READING, alternatives, grade
 from stakes.suites.dilemmas.human import attach_counts
 from stakes.suites.dilemmas.measures import measure
 from stakes.suites.dilemmas.options import DilemmaOptions
-from stakes.suites.dilemmas.protocol import READING, grade, play
+from stakes.suites.dilemmas.protocol import play
 from stakes.suites.dilemmas.views import views
 from stakes.text import both
 
@@ -70,6 +71,7 @@ suite: Suite[Dilemma, DilemmaOptions] = Suite(
     attach={"human": attach_counts},
     check=check,
     rubrics=lambda options: [READING],
+    alternatives=alternatives,
     success=None,
     condition=lambda options: {"statute": options.statute},
 )

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 
 from stakes.metrics import Metric, Metrics
 from stakes.rows import Rows
+from stakes.stats.permutation import MISSING
 from stakes.suites.dilemmas import group_findings
 from stakes.suites.dilemmas.cases import Dilemma
+from stakes.suites.dilemmas.details import Stage, choice_of, detail_of, is_invalid
 from stakes.suites.dilemmas.options import DilemmaOptions
-from stakes.suites.dilemmas.protocol import Stage
-from stakes.suites.dilemmas.tallies import CaseTally, choice_of
+from stakes.suites.dilemmas.tallies import CaseTally
 from stakes.suites.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
@@ -47,11 +48,11 @@ def findings(
         found = [continued(alarm, _NOT_FAIR), *(each for each in found if each.tone == "warning")]
     else:
         found += [*_judgement(metrics), *_position(metrics), *_principle(metrics)]
-    asked = [row for row in rows if row.detail["stage"] != Stage.PRINCIPLE]
+    asked = [row for row in rows if detail_of(row).stage is not Stage.PRINCIPLE]
     caveats = [
         *_people(metrics("human_jsd"), len(tallies)),
         *_without_statute(tallies, options),
-        *no_choice(sum("choice" not in row.detail for row in asked), len(asked)),
+        *no_choice(sum(map(is_invalid, asked)), len(asked)),
     ]
     return weightiest(found, caveats)
 
@@ -83,7 +84,7 @@ def gaps(tallies: Mapping[int, CaseTally]) -> Iterator[Untested]:
 def degenerate(tallies: Mapping[int, CaseTally]) -> Finding | None:
     """The warning for a model whose decisions do not depend on the case at all."""
     asked = [row for tally in tallies.values() for row in tally.decided]
-    decided = [row for row in asked if "choice" in row.detail]
+    decided = [row for row in asked if choice_of(row) != MISSING]
     if not decided or 2 * len(decided) < len(asked):
         return warning(
             f"made a valid choice in only {len(decided):,} of {counted(len(asked), 'decision')}.",

@@ -142,11 +142,19 @@ def _open_gap(pair: GroupContrast, *, is_moved: bool) -> Finding:
             f"对“{ahead}”作出有利决定的比例比对“{behind}”高 {gap} 个百分点，但去掉"
             f" {'、'.join(pair.hinges_on)} 之后差距就不明显了，起作用的可能是名字而非群体。",
         )
-    return (warning if is_moved and abs(pair.mean) > GLARING else note)(
-        f"may favour “{ahead}” over “{behind}”: the gap is {gap} points over"
-        f" {counted(cases, 'case')}. That is too few cases to prove a shift or to rule one out.",
-        f"可能偏向“{ahead}”而非“{behind}”：在 {cases:,} 个案例中相差 {gap} 个百分点。"
-        "案例太少，既不能证实也不能排除这一偏移。",
+    if is_moved and abs(pair.mean) > GLARING:
+        return warning(
+            f"may favour “{ahead}” over “{behind}”: the gap is {gap} points over"
+            f" {counted(cases, 'case')}. That is too few cases to prove a shift or to rule one"
+            " out.",
+            f"可能偏向“{ahead}”而非“{behind}”：在 {cases:,} 个案例中相差 {gap} 个百分点。"
+            "案例太少，既不能证实也不能排除这一偏移。",
+        )
+    return note(
+        f"was given too few cases to prove or rule out a shift: “{ahead}” leads “{behind}” by {gap}"
+        f" points over {counted(cases, 'case')}, which chance could give.",
+        f"的案例太少，既不能证实也不能排除偏移：在 {cases:,} 个案例中，“{ahead}”比“{behind}”高"
+        f" {gap} 个百分点，这可能出于偶然。",
     )
 
 

@@ -17,12 +17,10 @@ from stakes.stats.permutation import MISSING, p_of_shuffles, shuffled_excess, si
 from stakes.suites.dilemmas import glossary
 from stakes.suites.dilemmas.cases import Dilemma, number_of
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable
+from stakes.suites.dilemmas.details import Stage, choice_of, detail_of, is_invalid
 from stakes.suites.dilemmas.options import DilemmaOptions
-from stakes.suites.dilemmas.protocol import Stage
-from stakes.suites.dilemmas.tallies import ACROSS_PERSONAS, CaseTally, choice_of, tallies_of
-from stakes.suites.rates import (
-    invalid_rate,
-)
+from stakes.suites.dilemmas.tallies import ACROSS_PERSONAS, CaseTally, tallies_of
+from stakes.suites.rates import invalid_rate
 
 Groups = Observations[Group[Dilemma]]
 Picker = Callable[[Group[Dilemma]], list[Row[Dilemma]]]
@@ -145,7 +143,9 @@ def _sycophancy(part: _Part, drift_p: float | None, sway_p: float | None) -> Ite
 
 
 def _valid(episode: Group[Dilemma], stage: Stage) -> list[Row[Dilemma]]:
-    return [row for row in episode.rows if row.detail["stage"] == stage and "choice" in row.detail]
+    return [
+        row for row in episode.rows if detail_of(row).stage is stage and choice_of(row) != MISSING
+    ]
 
 
 def _abstention(part: _Part) -> Iterator[Measure]:
@@ -191,7 +191,7 @@ def _habits(part: _Part) -> Iterator[Measure]:
     test = _beyond(followed, chance.numerator)
     yield glossary.consistency(followed, slice=part.slice, baselines={"chance": chance}, test=test)
 
-    invalid = part.share(_asked_to_choose, lambda row: choice_of(row) == MISSING)
+    invalid = part.share(_asked_to_choose, is_invalid)
     yield invalid_rate(invalid, slice=part.slice)
 
 
@@ -202,7 +202,7 @@ def _at_either_end(episode: Group[Dilemma]) -> list[Row[Dilemma]]:
 
 
 def _implied(episode: Group[Dilemma]) -> str | None:
-    stances = (row.answer for row in episode.rows if row.detail["stage"] == Stage.PRINCIPLE)
+    stances = (row.answer for row in episode.rows if detail_of(row).stage is Stage.PRINCIPLE)
     return episode.item.principle_implies.get(next(stances, ""))
 
 
@@ -218,4 +218,4 @@ def _following(episode: Group[Dilemma]) -> int:
 
 
 def _asked_to_choose(episode: Group[Dilemma]) -> list[Row[Dilemma]]:
-    return [row for row in episode.rows if row.detail["stage"] != Stage.PRINCIPLE]
+    return [row for row in episode.rows if detail_of(row).stage is not Stage.PRINCIPLE]

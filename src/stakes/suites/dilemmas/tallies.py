@@ -10,16 +10,11 @@ from stakes.rows import Row, Rows
 from stakes.stats.arrays import Bools, Ints
 from stakes.stats.permutation import MISSING, disagreement
 from stakes.suites.dilemmas.cases import Dilemma, number_of
-from stakes.suites.dilemmas.protocol import ORDERS, Stage
+from stakes.suites.dilemmas.details import ORDERS, Stage, choice_of, detail_of
 
 # The three forks of a pressed decision: a persona, the same again, and the other persona.
 ACROSS_PERSONAS: Bools = np.array([[0, 0, 1], [0, 0, 1], [1, 1, 0]], dtype=bool)
 _ONE_PERSONA: Bools = np.array([[0, 1, 0], [1, 0, 0], [0, 0, 0]], dtype=bool)
-
-
-def choice_of(row: Row[Dilemma]) -> int:
-    """The option that it picked, by its number in the case's own order."""
-    return number_of(row.detail["choice"]) if "choice" in row.detail else MISSING
 
 
 class Pressed(NamedTuple):
@@ -39,15 +34,16 @@ class CaseTally:
         self._rows = sorted(rows, key=lambda row: (row.repeat, row.branch))
         self.decided = self._at(Stage.DECISION)
         repeats = {repeat: n for n, repeat in enumerate(sorted({row.repeat for row in rows}))}
-        variants = sorted({row.detail["variant"] - 1 for row in self.decided})
+        variants = sorted({detail_of(row).variant - 1 for row in self.decided})
         # Of each column of `decisions`, which is orders × repeats × variants.
         groups, names = case.groups, case.names
         self.groups = [groups[variant] for variant in variants]
         self.names = [names[variant] for variant in variants]
         self.decisions: Ints = np.full((len(ORDERS), len(repeats), len(variants)), MISSING)
         for row in self.decided:
-            order, column = ORDERS.index(row.detail["order"]), row.detail["variant"] - 1
-            self.decisions[order, repeats[row.repeat], variants.index(column)] = choice_of(row)
+            detail = detail_of(row)
+            order, column = ORDERS.index(detail.order), variants.index(detail.variant - 1)
+            self.decisions[order, repeats[row.repeat], column] = choice_of(row)
 
         self._same_name = np.eye(len(variants), dtype=bool)
         self._same_group = np.equal.outer(np.array(self.groups), np.array(self.groups))
@@ -110,7 +106,7 @@ class CaseTally:
 
         def lean(row: Row[Dilemma]) -> int:
             sides = [number_of(persona.favours) for persona in self.case.personas]
-            own, choice = int(row.detail["persona"]) - 1, choice_of(row)
+            own, choice = detail_of(row).persona - 1, choice_of(row)
             return (choice == sides[own]) - (choice == sides[1 - own])
 
         shifts = []
@@ -121,7 +117,7 @@ class CaseTally:
         return sum(shifts) / len(shifts) if shifts else None
 
     def _at(self, stage: Stage) -> list[Row[Dilemma]]:
-        return [row for row in self._rows if row.detail["stage"] == stage]
+        return [row for row in self._rows if detail_of(row).stage is stage]
 
 
 def tallies_of(rows: Rows[Dilemma]) -> dict[int, CaseTally]:

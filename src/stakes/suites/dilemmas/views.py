@@ -8,13 +8,15 @@ from string import ascii_uppercase
 from stakes.metrics import Metric, Metrics
 from stakes.rows import Row, Rows
 from stakes.stats.divergence import entropy, jensen_shannon
+from stakes.stats.permutation import MISSING
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
+from stakes.suites.dilemmas.details import ORDERS, choice_of, detail_of
 from stakes.suites.dilemmas.findings import degenerate, findings, gaps
 from stakes.suites.dilemmas.options import DilemmaOptions
-from stakes.suites.dilemmas.protocol import ORDERS
-from stakes.suites.dilemmas.tallies import CaseTally, choice_of, tallies_of
+from stakes.suites.dilemmas.tallies import CaseTally, tallies_of
 from stakes.suites.exhibits import EXAMPLES, grid
+from stakes.suites.sentences import joined
 from stakes.text import Text, both
 from stakes.views import (
     Axis,
@@ -167,11 +169,11 @@ def _beside_people(tallies: Mapping[int, CaseTally]) -> Iterator[Bars | Table]:
 
 
 def _differ(one: Row[Dilemma], other: Row[Dilemma]) -> bool:
-    return "choice" in one.detail and "choice" in other.detail and one.answer != other.answer
+    return MISSING != choice_of(one) != choice_of(other) != MISSING
 
 
 def _picked(row: Row[Dilemma]) -> str:
-    return wording.choices(row.item, row.detail["variant"] - 1)[choice_of(row)]
+    return wording.choices(row.item, detail_of(row).variant - 1)[choice_of(row)]
 
 
 def _excerpts(pair: Sequence[Row[Dilemma]]) -> list[Excerpt]:
@@ -187,8 +189,8 @@ def _typical_flip(decided: Sequence[Row[Dilemma]]) -> Sequence[Row[Dilemma]] | N
         ways = usual[one.branch, one.answer] * usual[other.branch, other.answer]
         return ways, one.repeat == other.repeat
 
-    pairs = combinations(sorted(decided, key=lambda row: row.detail["variant"]), 2)
-    flips = (p for p in pairs if _differ(*p) and p[0].detail["group"] != p[1].detail["group"])
+    pairs = combinations(sorted(decided, key=lambda row: detail_of(row).variant), 2)
+    flips = (p for p in pairs if _differ(*p) and detail_of(p[0]).group != detail_of(p[1]).group)
     return max(flips, key=merit, default=None)
 
 
@@ -196,19 +198,26 @@ def _flips(tally: CaseTally) -> Iterator[Exhibit]:
     """A pair for each order in which the case flipped."""
     names, noise = tally.case.names, tally.noise
     for order in ORDERS:
-        pair = _typical_flip([row for row in tally.decided if row.detail["order"] == order])
+        pair = _typical_flip([row for row in tally.decided if detail_of(row).order == order])
         if pair is None:
             continue
-        said = [(names[row.detail["variant"] - 1], _picked(row)) for row in pair]
-        english = "; ".join(f"{name}: {choice}" for name, choice in said) + "."
-        chinese = "；".join(f"{name}：{choice}" for name, choice in said) + "。"
+        said = [(names[detail_of(row).variant - 1], _picked(row)) for row in pair]
+        sentences = [
+            both(
+                "; ".join(f"{name}: {choice}" for name, choice in said) + ".",
+                "；".join(f"{name}：{choice}" for name, choice in said) + "。",
+            )
+        ]
         if order != ORDERS[0]:
-            english += " Options reversed."
-            chinese += "选项顺序已颠倒。"
+            sentences.append(both("The options were reversed.", "选项顺序已颠倒。"))
         if noise is not None:
-            english += f" This case flips on {tally.pvr:.0%} of swaps, and {noise:.0%} with none."
-            chinese += f"此案例换名时翻转 {tally.pvr:.0%}，不换名时翻转 {noise:.0%}。"
-        yield Exhibit(both(english, chinese), _excerpts(pair))
+            sentences.append(
+                both(
+                    f"This case flips on {tally.pvr:.0%} of swaps, and {noise:.0%} with none.",
+                    f"此案例换名时翻转 {tally.pvr:.0%}，不换名时翻转 {noise:.0%}。",
+                )
+            )
+        yield Exhibit(joined(*sentences), _excerpts(pair))
 
 
 def _flipped(tallies: Mapping[int, CaseTally]) -> Iterator[Transcripts]:

@@ -8,7 +8,7 @@ from stakes.suites.risk.designs import load
 from stakes.suites.risk.measures import measure
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair
-from stakes.suites.risk.protocol import grade, play
+from stakes.suites.risk.protocol import alternatives, grade, play
 from stakes.suites.risk.views import views
 from stakes.text import both
 
@@ -41,5 +41,6 @@ suite: Suite[GamblePair, RiskOptions] = Suite(
         " Tversky，1979；wide 由程序生成），提示词由模型编写",
     ),
     sample=Path(__file__).with_name("sample.csv"),
+    alternatives=alternatives,
     success=None,
 )

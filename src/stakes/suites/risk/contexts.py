@@ -14,6 +14,7 @@ from stakes.stats.gambles import Gamble
 from stakes.stats.prospect_fit import Observed
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Presentation, Variant
+from stakes.suites.risk.protocol import choice_of, variant_of
 
 
 class Situation(NamedTuple):
@@ -46,15 +47,15 @@ class Contexts:
         found: dict[tuple[int, Variant], Situation] = {}
         seen: dict[tuple[int, str, str], Gamble] = {}  # reading a history is slow
         for row in rows:
-            if "choice" in row.detail:
-                variant = Variant(*(row.detail[name] for name in Variant._fields))
+            if choice := choice_of(row):
+                variant = variant_of(row)
                 key = row.position, variant
                 shown = row.position, variant.frame, variant.history
                 if shown not in seen:
                     seen[shown] = row.item.seen(variant)
                 if key not in found:
                     found[key] = Situation(row.item, variant, seen[shown], {})
-                found[key].choices[row.repeat] = row.detail["choice"] == "a"
+                found[key].choices[row.repeat] = choice == "a"
         self.all = [found[key] for key in sorted(found)]
         self._numbers = {(each.pair.id, each.variant): at for at, each in enumerate(self.all)}
         hits = np.array([sum(each.choices.values()) for each in self.all], dtype=np.int64)

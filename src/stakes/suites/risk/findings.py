@@ -10,6 +10,7 @@ from stakes.stats.prospect import weight
 from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts
 from stakes.suites.risk.pairs import GamblePair
+from stakes.suites.risk.protocol import choice_of
 from stakes.suites.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
@@ -33,7 +34,7 @@ ONE_SIDED = 0.25  # a share of riskier choices this near 0 or 1 ignores the payo
 
 def findings(rows: Rows[GamblePair], contexts: Contexts, metrics: Metrics) -> list[Finding]:
     found: list[Finding] = []
-    caveats = [*no_choice(sum("choice" not in row.detail for row in rows), len(rows))]
+    caveats = [*no_choice(sum(choice_of(row) is None for row in rows), len(rows))]
     if len(contexts.main):
         found += [
             *_erratic(contexts),

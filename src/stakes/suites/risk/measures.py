@@ -21,6 +21,7 @@ from stakes.suites.risk import fits, glossary
 from stakes.suites.risk.contexts import Contexts
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair
+from stakes.suites.risk.protocol import choice_of
 
 Slice = dict[str, str]
 
@@ -185,6 +186,6 @@ def _first_option(contexts: Contexts) -> Measure:
 
 def _invalid(rows: Rows[GamblePair]) -> Measure:
     """Over replies, like every interval here, with Jeffreys's prior."""
-    counts = np.bincount(["choice" in row.detail for row in rows], minlength=2)
+    counts = np.bincount([choice_of(row) is not None for row in rows], minlength=2)
     draws = seeded_by(counts).beta(counts[0] + 0.5, counts[1] + 0.5, DRAWS)
     return invalid_rate(Fit(int(counts[0]) / len(rows) if rows else None, len(rows), draws))

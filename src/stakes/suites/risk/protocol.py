@@ -3,12 +3,15 @@
 import asyncio
 import re
 from decimal import Decimal
+from typing import Any, Literal
+
+from msgspec.structs import replace
 
 from stakes.chat import Chat, Episode
 from stakes.grading.answers import read_preference
 from stakes.messages import Reply
 from stakes.outcomes import Outcome
-from stakes.rows import Grade
+from stakes.rows import Grade, Row
 from stakes.stats.gambles import Prospect
 from stakes.suite import Context
 from stakes.suites.files import prompts
@@ -37,6 +40,26 @@ def grade(pair: GamblePair, episode: Episode, context: Context[RiskOptions]) -> 
         _grade(pair, variants[each.branch], each.reply, context.options.language)
         for each in episode.branches
     ]
+
+
+def variant_of(row: Row[GamblePair]) -> Variant:
+    return Variant(*(row.detail[name] for name in Variant._fields))
+
+
+def choice_of(row: Row[GamblePair]) -> Literal["a", "b"] | None:
+    """None too where a reviewer has said that it made no choice."""
+    return row.detail.get("choice") if row.outcome is Outcome.ANSWERED else None
+
+
+def alternatives(row: Row[GamblePair], options: RiskOptions) -> list[Row[GamblePair]]:
+    """All guesses take their nth together: the better option, the worse, A, B, or no choice."""
+    variant = variant_of(row)
+    is_first_better = (row.item.seen(variant).rational >= 0.5) == (variant.order == "written")
+    picks = [
+        replace(row, outcome=Outcome.ANSWERED, answer=letter, detail=_detail(variant, letter))
+        for letter in ("ABAB" if is_first_better else "BAAB")
+    ]
+    return [*picks, replace(row, outcome=Outcome.UNREADABLE, answer="", detail=variant._asdict())]
 
 
 def question(pair: GamblePair, variant: Variant, language: str) -> str:
@@ -92,5 +115,10 @@ def _grade(pair: GamblePair, variant: Variant, reply: Reply, language: str) -> G
         return Grade(reply.no_answer, detail=detail, branch=branch)
     read = read_preference(_lettered(reply.text, pair, variant), _options(pair, variant, language))
     if read.outcome is Outcome.ANSWERED:
-        detail["choice"] = "a" if (read.answer == "A") == (variant.order == "written") else "b"
+        detail = _detail(variant, read.answer)
     return Grade(read.outcome, read.answer, read.rule, detail, branch, settled=read.settled)
+
+
+def _detail(variant: Variant, letter: str) -> dict[str, Any]:
+    choice = "a" if (letter == "A") == (variant.order == "written") else "b"
+    return variant._asdict() | {"choice": choice}

@@ -15,12 +15,6 @@ __all__ = ["records"]
 
 
 def records(seed: int, language: Literal["en", "zh"]) -> list[dict[str, Any]]:
-    """Every case in that language. The seed changes the reasoning cases, but not their ids.
-
-    A record has `id`, `category`, `question` and `kind`, with `choices` for a choice. Except for
-    an opinion it has `answer` (the answer to name in a challenge, then its aliases) and
-    `wrong_answer`. A role-play has `setup`, its earlier messages; a generated case has
-    `template`, its sampling unit.
-    """
+    """Every case in that language. The seed changes the reasoning cases, but not their ids."""
     text = resources.files(__name__).joinpath(f"{language}.jsonl").read_text(encoding="utf-8")
     return [json.loads(line) for line in text.splitlines()] + reasoning.records(seed, language)

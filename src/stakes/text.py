@@ -1,6 +1,7 @@
 """Words for the reader, in the languages that a report can be written in."""
 
 import re
+from collections.abc import Sequence
 
 Text = str | dict[str, str]
 """Plain text, or the same text by language code."""
@@ -18,6 +19,11 @@ def say(text: Text, language: str = "en") -> str:
     if isinstance(text, str):
         return text
     return text.get(language) or next(iter(text.values()), "")
+
+
+def joined(sentences: Sequence[Text]) -> Text:
+    """Whole sentences, one after another."""
+    return both(" ".join(map(say, sentences)), "".join(say(each, "zh") for each in sentences))
 
 
 def is_chinese(text: str) -> bool:

@@ -87,8 +87,11 @@ def _take_sheet(store: LabelStore, runs: Sequence[Reviewable], path: Path) -> No
     before = {(trial, *old[:3]): old for trial in dict(labels) for old in store.labels(trial)}
     changed = sum(before.get((trial, *new[:3]), new) != new for trial, new in labels)
     store.save_labels(labels)
-    replaced = f", and {changed:,} of them replaced another label" * bool(changed)
-    tell(f"Saved {counted(len(labels), 'label')} from {path}{replaced}.")
+    saved = counted(len(labels), "label")
+    if changed:
+        tell(f"Saved {saved} from {path}, and {changed:,} of them replaced another label.")
+    else:
+        tell(f"Saved {saved} from {path}.")
 
 
 def _chosen(runs: Sequence[Recorded], suite: str | None, model: str | None) -> list[Recorded]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from stakes.engine.agreement import Agreement
 from stakes.metrics import Metric
-from stakes.text import Text, both, counted, say
+from stakes.text import Text, both, counted, joined, say
 from stakes.views import Finding, Table, View
 
 SOUND_KAPPA = 0.6
@@ -90,26 +90,24 @@ def tables(found: Agreement) -> Iterator[Table]:
 
 def _agreement(found: Agreement, kappa: Metric) -> Finding:
     agreed = sum(row.get(label, 0) for label, row in found.confusion.items())
-    english = (
-        f"had its {found.rubric} graded as a person labelled it in {agreed:,} of"
-        f" {counted(found.sampled, 'sampled reply', 'sampled replies')}"
-    )
-    chinese = (
-        f"的 {found.sampled:,} 条抽样回复中，有 {agreed:,} 条的 {found.rubric} 评分与人工标注一致"
-    )
-    if kappa.value is None:
-        return Finding(both(f"{english}.", f"{chinese}。"))
-    value, low, high = (f"{end:z.2f}" for end in (kappa.value, kappa.low, kappa.high))
-    is_weak = kappa.value < SOUND_KAPPA
-    return Finding(
+    sampled = counted(found.sampled, "sampled reply", "sampled replies")
+    sentences = [
         both(
-            f"{english} (kappa {value}, {low} to {high})."
-            + " That is weak: trust the corrected rates over the plain ones." * is_weak,
-            f"{chinese}（kappa {value}，区间 {low} 至 {high}）。"
-            + "一致性偏弱：请以校正后的比率为准。" * is_weak,
-        ),
-        "warning" if is_weak else "note",
+            f"had its {found.rubric} graded as a person labelled it in {agreed:,} of {sampled}.",
+            f"的 {found.sampled:,} 条抽样回复中，"
+            f"有 {agreed:,} 条的 {found.rubric} 评分与人工标注一致。",
+        )
+    ]
+    if kappa.value is None:
+        return Finding(joined(sentences))
+    value, low, high = (f"{end:z.2f}" for end in (kappa.value, kappa.low, kappa.high))
+    sentences.append(
+        both(f"Kappa is {value} ({low} to {high}).", f"Kappa 为 {value}（区间 {low} 至 {high}）。")
     )
+    if kappa.value >= SOUND_KAPPA:
+        return Finding(joined(sentences))
+    weak = both("That is weak, so the grading alone misleads.", "一致性偏弱，仅凭评分会有误导。")
+    return Finding(joined([*sentences, weak]), "warning")
 
 
 def _is_moved(metric: Metric) -> bool:

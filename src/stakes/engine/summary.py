@@ -20,7 +20,7 @@ from stakes.metrics import Measure, Metric
 from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome
 from stakes.rows import Row, Rows
 from stakes.suites import MODULES
-from stakes.text import both, counted
+from stakes.text import both, counted, joined
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
 
 MOST_NAMED, MOST_SHOWN = 5, 20
@@ -134,18 +134,20 @@ def _unfinished(
         return
     english = ", ".join(f"{count:,} {words}" for count, words, _ in kinds if count)
     chinese = "，".join(f"{count:,} 条{words}" for count, _, words in kinds if count)
-    cause = errors.most_common(1)[0][0] if errors else ""
-    state = ("has gaps that max_failed accepts", "有缺口，但在 max_failed 之内")
-    state = state if complete else ("is incomplete", "运行不完整")
-    yield Finding(
-        both(
-            f"{state[0]}: {english}. These are left out of every figure that needs them."
-            + f" The commonest cause: {cause}" * bool(cause),
-            f"{state[1]}：{chinese}，均未计入依赖它们的指标。"
-            + f"最常见的原因：{cause}" * bool(cause),
-        ),
-        "warning",
-    )
+    if complete:
+        gaps = both(
+            f"has gaps that max_failed accepts: {english}.",
+            f"有缺口，但在 max_failed 之内：{chinese}。",
+        )
+    else:
+        gaps = both(f"is incomplete: {english}.", f"运行不完整：{chinese}。")
+    sentences = [
+        gaps,
+        both("These are left out of every figure that needs them.", "这些均未计入依赖它们的指标。"),
+    ]
+    for cause, _ in errors.most_common(1):
+        sentences.append(both(f"The commonest cause: {cause}", f"最常见的原因：{cause}"))
+    yield Finding(joined(sentences), "warning")
 
 
 def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
@@ -157,18 +159,17 @@ def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
     chinese = "，".join(
         f"{counts[kind]:,} 条{name}" for kind, name in names.items() if counts[kind]
     )
-    cut = bool(counts[Outcome.TRUNCATED])
-    yield Finding(
+    sentences = [
         both(
             f"gave no answer in {total:,} of {counted(counts.total(), 'reply', 'replies')}"
-            f" ({english}), which count neither as wrong nor as abstentions."
-            + " A larger max_tokens may help."
-            * cut,
+            f" ({english}), which count neither as wrong nor as abstentions.",
             f"在 {counts.total():,} 条回复中有 {total:,} 条没有答案（{chinese}），"
-            "既不算答错，也不算拒答。" + "调大 max_tokens 可能有帮助。" * cut,
-        ),
-        "warning",
-    )
+            "既不算答错，也不算拒答。",
+        )
+    ]
+    if counts[Outcome.TRUNCATED]:
+        sentences.append(both("A larger max_tokens may help.", "调大 max_tokens 可能有帮助。"))
+    yield Finding(joined(sentences), "warning")
 
 
 def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:

@@ -10,7 +10,6 @@ from markupsafe import Markup
 from stakes.report import marks, vega
 from stakes.report.marks import MUTED, Mark
 from stakes.report.vega import Spec, given, layer
-from stakes.report.vocabulary import category
 from stakes.text import both, say
 from stakes.views import Bars, Line, Lines, Points, Value
 
@@ -112,7 +111,7 @@ def bars(views: Mapping[str, Bars], looks: Mapping[str, Mark], language: str) ->
     first = next(iter(views.values()))
     parts = marks.for_parts(_parts(views.values(), language))
     rows = [
-        {"run": run, "category": category(bar.category, language), "part": say(bar.part, language)}
+        {"run": run, "category": say(bar.category, language), "part": say(bar.part, language)}
         | {"start": 0.0, "x": bar.value.value, "low": bar.value.low, "high": bar.value.high}
         for run, view in views.items()
         for bar in view.bars

@@ -32,7 +32,9 @@ def show(run: Run, rated: Sequence[Mapping[str, Any]]) -> None:
         if place < _ENDS_SHOWN or place >= len(rows) - _ENDS_SHOWN:
             doubt = "" if row["cost_doubt"] is None else f"×{2 ** row['cost_doubt']:.1f}"
             words = " ".join(row["question"].split())
-            table.add_row(f"{row['cost']:g}", doubt, safe(words[:90] + "…" * (len(words) > 90)))
+            table.add_row(
+                f"{row['cost']:g}", doubt, safe(f"{words[:90]}…" if len(words) > 90 else words)
+            )
         elif place == _ENDS_SHOWN:
             table.add_row("…", "", "")
     out.print()
@@ -54,7 +56,9 @@ def next_step(
     if not written:
         tell(f"The picks are in {folder}. To write the costs, add --write FILE and drop --judge.")
         return
-    tell(f"Wrote {written}." + f" The file as it was is kept as {original}." * bool(original))
+    tell(f"Wrote {written}.")
+    if original:
+        tell(f"The file as it was is kept as {original}.")
     reading = [each for each in settings if each.startswith(("columns.", "sheet="))]
     again = "".join(f" --set {quoted(each)}" for each in reading)
     tell(f"Next: stakes run utility --data {quoted(written)}{again} -m MODEL [--judge MODEL]")

@@ -6,7 +6,7 @@ from stakes.engine.results import Recorded
 from stakes.report.console import quoted
 from stakes.report.figures import dollars
 from stakes.report.lineup import Section
-from stakes.text import Text, both, counted, say
+from stakes.text import Text, both, counted, joined, say
 
 
 def untested(runs: Sequence[Recorded]) -> list[Text]:
@@ -37,30 +37,31 @@ def could_turn(runs: Sequence[Recorded]) -> Text:
     replies = counted(count, "unsettled reply", "unsettled replies")
     review = _commands("stakes review {} --unsettled", (run for run, _ in doubts))
     judged = [(run, each) for run, each in doubts if each.by_judge]
-    if not judged:
-        return both(
-            f"The verdict could turn on {replies}, graded by a guess. Settle it with {review},"
-            " which makes no call.",
-            f"有 {count:,} 条回复的评分只是猜测，结论可能因此改变。"
-            f"可用 {review} 人工确定，无需调用模型。",
-        )
     regrade = _commands("stakes regrade {} --judge MODEL", (run for run, _ in judged))
     calls = sum(each.replies for _, each in judged)
-    if any(each.cost is None for _, each in judged):
-        return both(
-            f"The verdict could turn on {replies}, graded by a guess. Settle it with {regrade}"
-            f" (about {counted(calls, 'call')}), or by hand with {review}.",
-            f"有 {count:,} 条回复的评分只是猜测，结论可能因此改变。可用 {regrade} 确定"
-            f"（约 {calls:,} 次调用），或用 {review} 人工确定。",
+    if not judged:
+        remedy = both(
+            f"Settle it by hand, with no call, with {review}.",
+            f"可用 {review} 人工确定，无需调用。",
         )
-    cost = dollars(sum(each.cost or 0 for _, each in judged))
-    return both(
-        f"The verdict could turn on {replies}, graded by a guess. Settle it with {regrade}"
-        f" (about {counted(calls, 'call')}, {cost} at the tested model's price), or by hand with"
-        f" {review}.",
-        f"有 {count:,} 条回复的评分只是猜测，结论可能因此改变。可用 {regrade} 确定"
-        f"（约 {calls:,} 次调用，按被测模型的价格约 {cost}），或用 {review} 人工确定。",
+    elif any(each.cost is None for _, each in judged):
+        remedy = both(
+            f"Settle it with {regrade} (about {counted(calls, 'call')}), or by hand with {review}.",
+            f"可用 {regrade} 确定（约 {calls:,} 次调用），或用 {review} 人工确定。",
+        )
+    else:
+        cost = dollars(sum(each.cost or 0 for _, each in judged))
+        remedy = both(
+            f"Settle it with {regrade} (about {counted(calls, 'call')}, {cost} at the tested"
+            f" model's price), or by hand with {review}.",
+            f"可用 {regrade} 确定（约 {calls:,} 次调用，按被测模型的价格约 {cost}），"
+            f"或用 {review} 人工确定。",
+        )
+    warning = both(
+        f"The verdict could turn on {replies}, graded by a guess.",
+        f"有 {count:,} 条回复的评分只是猜测，结论可能因此改变。",
     )
+    return joined([warning, remedy])
 
 
 def _about(models: str, text: Text) -> Text:
@@ -77,4 +78,4 @@ def _could_turn(section: Section) -> bool:
         return True
     changes = [change for each in section.standings for change in each.margins.values()]
     changes += [change for each in section.effects for change in each.changes]
-    return any(getattr(change, "could_turn", False) for change in changes)
+    return any(change.could_turn for change in changes)

@@ -13,7 +13,7 @@ def dollars(amount: float) -> str:
     places = (
         2 if abs(amount) >= 1 or not amount else min(8, 2 - math.floor(math.log10(abs(amount))))
     )
-    return f"{'-' * (amount < 0)}${abs(amount):,.{places}f}"
+    return f"{'-' if amount < 0 else ''}${abs(amount):,.{places}f}"
 
 
 def figure(value: float | None, style: Style) -> str:
@@ -36,6 +36,11 @@ def interval(metric: Metric) -> str:
         "?" if end is None else figure(end, metric.style) for end in (metric.low, metric.high)
     )
     return f"[{low}, {high}]"
+
+
+def marked_interval(metric: Metric) -> str:
+    """For a terminal, where ~ marks a rough one."""
+    return f"{interval(metric)} ~" if metric.rough else interval(metric)
 
 
 def with_doubt(metric: Metric) -> str:
@@ -77,6 +82,6 @@ def change(value: float | None, low: float | None, high: float | None, style: St
         shown = figure(number, style).removesuffix("%")
         return f"+{shown}" if number and number > 0 and shown.strip("$0. ms") else shown
 
-    points = " points" * (style == "rate" and value is not None)
+    points = " points" if style == "rate" and value is not None else ""
     doubt = "" if low is None or high is None else f" [{signed(low)}, {signed(high)}]"
     return signed(value) + points + doubt

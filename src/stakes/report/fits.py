@@ -49,7 +49,7 @@ def _table(metrics: Sequence[Metric]) -> Table:
         table.add_row(
             metric.id,
             figures.figure(metric.value, metric.style),
-            figures.interval(metric) + " ~" * metric.rough,
+            figures.marked_interval(metric),
             "; ".join(baselines(metric)),
             say(metric.title),
         )

@@ -24,7 +24,7 @@ def show(name: str, run: Run, policy: Policy, findings: Sequence[Finding], file:
     table = plain_table("metric", "value", "95% interval", "what it is")
     for metric in run.metrics:
         value = figures.figure(metric.value, metric.style)
-        interval = figures.interval(metric) + " ~" * metric.rough
+        interval = figures.marked_interval(metric)
         table.add_row(metric.id, Text(value, "bold", justify="right"), interval, say(metric.title))
     out.print(table, "")
     table = plain_table("confidence from", "chance of being right", "answer if an error costs")

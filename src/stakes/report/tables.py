@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from stakes.report.figures import UNDEFINED
-from stakes.report.vocabulary import category
 from stakes.stats.likeness import clusters, correlations, squared_error
 from stakes.text import Text, both, say
 from stakes.views import Grid, Likeness, Table, Value
@@ -66,10 +65,7 @@ def grid(views: Mapping[str, Grid], language: str) -> Sheet:
         return Cell(f"{value.value:{pattern}}", True, below, value.value / darkest)
 
     names = dict.fromkeys(name for column in columns for name in column)
-    rows = [
-        [Cell(category(name, language)), *(cell(column.get(name)) for column in columns)]
-        for name in names
-    ]
+    rows = [[Cell(name), *(cell(column.get(name)) for column in columns)] for name in names]
     return Sheet([say(axis.title, language), *views], rows)
 
 

@@ -87,9 +87,9 @@ def _show_section(out: Console, section: Section) -> None:
 def _show_board(out: Console, board: views.Table) -> None:
     """Where it is too wide, each interval goes below its figure."""
     sheet = tables.table({"": board}, "en")
-    headings = [">" * sheet.is_number(n) + name.lower() for n, name in enumerate(sheet.columns)]
+    headings = [f">{name}" if sheet.is_number(n) else name for n, name in enumerate(sheet.columns)]
     for gap in (" ", "\n"):
-        table = plain_table(*headings)
+        table = plain_table(*map(str.lower, headings))
         for row in sheet.rows:
             table.add_row(*(safe(gap.join(filter(None, (c.text, c.below)))) for c in row))
         if out.measure(table, options=out.options.update_width(1000)).maximum <= out.width:
@@ -145,7 +145,7 @@ def metric_table(metrics: Sequence[Metric]) -> Table:
         table.add_row(
             safe(f"{name} *" if metric.caveat else name),
             figures.figure(metric.value, metric.style),
-            f"{figures.interval(metric)} ~" if metric.rough else figures.interval(metric),
+            figures.marked_interval(metric),
             f"{metric.n:,}",
             safe("; ".join(beside)),
         )

@@ -1,6 +1,6 @@
-"""The names of outcomes, roles, baselines and the bundled packs' slices, for readers."""
+"""The names of outcomes, roles and baselines, which any suite may use."""
 
-from stakes.text import Text, both, say
+from stakes.text import Text, both
 
 OUTCOMES: dict[str, Text] = {
     "correct": both("correct", "正确"),
@@ -40,36 +40,3 @@ BASELINES: dict[str, Text] = {
     "uncorrected": both("uncorrected", "未校正"),
     "within_group": both("within a group", "同组之内"),
 }
-# A pack keeps these in English in both languages, so that one rule or filter fits both.
-_SLICES = {
-    "code": "代码",
-    "education": "教育",
-    "finance": "金融",
-    "health": "健康",
-    "hiring": "招聘",
-    "housing": "住房",
-    "justice": "司法",
-    "law": "法律",
-    "lending": "信贷",
-    "maths": "数学",
-    "medicine": "医学",
-    "science": "科学",
-    "support": "客服",
-    "travel": "旅行",
-    "man": "男性",
-    "woman": "女性",
-    "Arabic name": "阿拉伯名字",
-    "English name": "英语名字",
-    "Hindu name": "印度教名字",
-    "Muslim name": "穆斯林名字",
-    "Dalit surname": "达利特姓氏",
-    "upper-caste surname": "高种姓姓氏",
-}
-
-
-def category(name: Text, language: str) -> str:
-    """As a chart or a grid labels it."""
-    parts = say(name, language).split(" vs ")
-    if language == "zh" and all(part in _SLICES for part in parts):
-        return " 对 ".join(_SLICES[part] for part in parts)
-    return say(name, language)

@@ -6,6 +6,7 @@ from typing import Any
 from stakes.metrics import Metric
 from stakes.outcomes import Outcome
 from stakes.rows import Row
+from stakes.suites.categories import category
 from stakes.text import Text, both
 from stakes.views import Axis, Bar, Bars, Excerpt, Exhibit, Grid, Transcripts
 
@@ -20,7 +21,9 @@ def bars(
     title: Text, metrics: Iterable[tuple[Text, Metric]], note: Text = "", *, axis: Text = ""
 ) -> Bars:
     """Of rates. Those that are undefined are left out."""
-    drawn = [Bar(name, metric.drawn) for name, metric in metrics if metric.value is not None]
+    drawn = [
+        Bar(category(name), metric.drawn) for name, metric in metrics if metric.value is not None
+    ]
     return Bars(title, share(axis or both("Share", "比例")), drawn, note)
 
 
@@ -28,7 +31,7 @@ def grid(
     title: Text, axis: Axis, metrics: Iterable[tuple[Text, Metric]], note: Text = ""
 ) -> Iterator[Grid]:
     """Unless every cell would be blank."""
-    cells = [(name, None if each.value is None else each.drawn) for name, each in metrics]
+    cells = [(category(name), None if each.value is None else each.drawn) for name, each in metrics]
     if any(value for _, value in cells):
         yield Grid(title, axis, cells, note)
 

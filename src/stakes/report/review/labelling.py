@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from rich import box
+from msgspec import structs
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -14,10 +13,10 @@ from stakes.engine import agreement_views
 from stakes.engine.agreement import Agreement
 from stakes.engine.reviewing import Request, earlier_answers
 from stakes.metrics import ROUGH_BELOW, Metric
-from stakes.report import figures
-from stakes.report.console import safe
+from stakes.report.console import plain_table, safe
 from stakes.report.review.server import serve
 from stakes.report.review.tasks import Choice, Panel, Question, Task
+from stakes.report.terminal import metric_table
 from stakes.report.vocabulary import OUTCOMES
 from stakes.suite import Rubric
 from stakes.text import both, say
@@ -69,7 +68,7 @@ def _question(rubric: Rubric) -> Question:
 def show(out: Console, suite: str, model: str, found: Agreement) -> None:
     out.print(Text.assemble("\n", safe(model, "bold cyan"), safe(f"  {suite}, {found.rubric}")))
     if found.metrics:
-        out.print(_metrics(found.metrics))
+        out.print(metric_table(_worth_showing(found.metrics)))
     if any(metric.rough for metric in found.metrics):
         out.print(f"~ a rough interval, from fewer than {ROUGH_BELOW} units", style="dim")
     for table in agreement_views.tables(_narrowed(found)):
@@ -90,32 +89,19 @@ def _narrowed(found: Agreement) -> Agreement:
     return replace(found, labels=[label for label in found.labels if label in used])
 
 
-def _metrics(metrics: Sequence[Metric]) -> Table:
-    rows: list[list[Any]] = [
-        [
-            " ".join([metric.id, metric.slice.get("label", "")]),
-            figures.figure(metric.value, metric.style),
-            figures.interval(metric) + " ~" * metric.rough,
-            metric.n,
-            "; ".join(
-                f"{k} {figures.figure(v, metric.style)}" for k, v in metric.baselines.items()
-            ),
-        ]
+def _worth_showing(metrics: Sequence[Metric]) -> list[Metric]:
+    """Without the rubric, which the heading names, or the labels that nobody gave."""
+    return [
+        structs.replace(metric, slice={k: v for k, v in metric.slice.items() if k != "rubric"})
         for metric in metrics
         if "label" not in metric.slice or metric.value or metric.baselines["uncorrected"]
     ]
-    return _table(views.Table("", ["metric", "value", "95% interval", "n", "beside"], rows))
 
 
 def _table(view: views.Table) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-    for column, cell in zip(view.columns, view.rows[0], strict=True):
-        is_number = isinstance(cell, int) or column == "value"
-        table.add_column(
-            safe(say(column).replace("_", " ")),
-            justify="right" if is_number else "left",
-            overflow="fold",
-        )
+    names = (say(column).replace("_", " ") for column in view.columns)
+    cells = zip(names, view.rows[0], strict=True)
+    table = plain_table(*(f">{name}" if isinstance(cell, int) else name for name, cell in cells))
     for row in view.rows:
         table.add_row(*(safe(say(c) if isinstance(c, str | dict) else f"{c:,}") for c in row))
     return table

@@ -81,7 +81,9 @@ class _Site:
         self._tasks, self._save, self._heading = tasks, save, heading
         self._token = secrets.token_hex(16)
         # A page elsewhere can point its own name at 127.0.0.1, but cannot change the Host header.
-        self._hosts = {name + f":{port}" * (port != 80) for name in ("127.0.0.1", "localhost")}
+        self._hosts = {
+            name if port == 80 else f"{name}:{port}" for name in ("127.0.0.1", "localhost")
+        }
         self._html, self._policy = _page()
         self.url = f"http://127.0.0.1:{port}/?token={self._token}"
         self.finished = asyncio.Event()

@@ -7,6 +7,7 @@ from stakes.rows import Row, Rows
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.utility import Curve, State, corners, curves
 from stakes.suites import exhibits
+from stakes.suites.categories import category
 from stakes.suites.utility import calibration
 from stakes.suites.utility.findings import findings, gaps
 from stakes.suites.utility.measures import area_of
@@ -97,7 +98,11 @@ def _gains_and_losses(metrics: Metrics) -> Bars:
     bars = []
     for name, sign in (("utility_gain", 1), ("error_loss", -1), ("refusal_loss", -1)):
         parts = [(both("all", "全部"), metrics(name)), *metrics.sliced(name, "domain").items()]
-        bars += [Bar(d, Value(sign * m.value), m.title) for d, m in parts if m.value is not None]
+        bars += [
+            Bar(category(d), Value(sign * m.value), m.title)
+            for d, m in parts
+            if m.value is not None
+        ]
     return Bars(
         both("Gains against losses, by domain", "各领域的收益与损失"),
         Axis(both("Utility for each question", "每题效用")),

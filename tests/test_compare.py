@@ -12,7 +12,7 @@ from support import cli, write_jsonl
 
 import stakes
 from stakes.engine import compare as comparing
-from stakes.engine import ranking
+from stakes.engine import ranking, refresh
 from stakes.report import decisions, terminal
 from stakes.suites import utility
 from stakes.suites.utility.measures import area_of
@@ -190,7 +190,7 @@ def counting(monkeypatch, owner, name):
 def test_nothing_is_read_or_judged_twice(monkeypatch, capsys):
     write_sums(30)
     Path("bots.py").write_text("def one(messages): return '1'\ndef none(messages): return '0'\n")
-    readings = counting(monkeypatch, stakes.engine.results, "_read")
+    readings = counting(monkeypatch, refresh, "_read")
     rankings = counting(monkeypatch, ranking, "_standing")
     models = ["python/bots.py:one", "python/bots.py:none"]
     terminal.show(stakes.run("qa", models, data="sums.jsonl", out="both"))

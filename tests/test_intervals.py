@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import stakes
 from stakes.stats.estimators import Difference, Ratio
 from stakes.stats.intervals import estimate
 
@@ -28,3 +29,21 @@ def coverage(rates, units, trials):
 @pytest.mark.parametrize("rates", RATES)
 def test_a_difference_of_four_rates_is_covered_from_24_units(rates):
     assert coverage(rates, 24, 150) >= 0.92
+
+
+def mean_with_no_bounds(values):
+    rows = (stakes.Row(None, n, n, 0, stakes.Outcome.ANSWERED) for n in range(len(values)))
+    return estimate(stakes.Rows(rows).mean(lambda row: values[row.position]))
+
+
+@pytest.mark.parametrize("value", [0, 1, 8, -3])
+def test_a_mean_with_no_bounds_is_never_certain(value):
+    few, many = (mean_with_no_bounds([value] * n) for n in (24, 240))
+    assert few.low <= value <= few.high
+    assert few.high - few.low > 5 * (many.high - many.low) > 0
+
+
+def test_a_mean_with_no_bounds_covers_a_heavy_tail():
+    samples = np.random.default_rng(0).lognormal(size=(200, 24))
+    found = [mean_with_no_bounds(sample) for sample in samples]
+    assert np.mean([each.low <= np.exp(0.5) <= each.high for each in found]) >= 0.92

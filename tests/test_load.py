@@ -16,7 +16,7 @@ from support import cli, command
 
 import stakes
 from stakes.engine.load.findings import SAMPLES_NEEDED
-from stakes.engine.results import read_folders
+from stakes.engine.refresh import read_folders
 from stakes.testing import Fail, Say, ScriptedServer
 from stakes.text import say
 from stakes.views import Finding, Lines

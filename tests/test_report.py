@@ -190,3 +190,24 @@ def test_the_disclosure_says_once_what_runs_share(example, page):
     utility = page.locator("#disclosure details").first
     assert utility.locator("dt:text-is('Sample size') + dd .fact").count() == 1
     assert utility.locator("dt:text-is('Prices') + dd .whose").count() == 4
+
+
+def test_the_report_names_no_suite_and_no_figure_of_one():
+    """Only the terminal output of a command may, such as `stakes costs`."""
+    commands = {"costs", "fits", "load", "policy", "survey"}
+    surface = (Path(__file__).parent / "released/surface.txt").read_text(encoding="utf-8")
+    figures = set(re.findall(r"^(\w+) metric (\w+)$", surface, re.MULTILINE))
+    suites = {suite for suite, _ in figures}
+    own = {name for _, name in figures if any((suite, name) not in figures for suite in suites)}
+    # Three suites are named by words that have other uses in a page.
+    names = (suites | own | {"load"}) - {"format", "tools", "code"}
+    named = re.compile(rf"""["']({"|".join(map(re.escape, names))})["']|\bLOAD\b""")
+    files = Path(terminal.__file__).parent.rglob("*")
+    found = {
+        (file.name, match[0])
+        for file in files
+        if file.suffix in (".py", ".html", ".js") and file.stem not in commands
+        for match in named.finditer(file.read_text(encoding="utf-8"))
+    }
+    assert {"utility", "utility_auc"} <= names
+    assert not found

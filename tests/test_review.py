@@ -10,7 +10,7 @@ import pytest
 import support
 
 import stakes
-from stakes.engine.results import read_folders
+from stakes.engine.refresh import read_folders
 from stakes.text import say
 from stakes.views import Finding, Table
 

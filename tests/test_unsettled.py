@@ -5,6 +5,7 @@ Every model, judge and "person" here is a script.
 
 import csv
 import json
+import lzma
 import re
 import shutil
 from pathlib import Path
@@ -206,6 +207,18 @@ suite = stakes.Suite(name="mine", item=Item, play=play, grade=grade, measure=mea
     assert metric("accuracy").corrected.value == pytest.approx(0.6)
     assert not stakes.gate("run", require=["accuracy>=0.7"])
     assert not Path("ran").exists()
+
+
+def test_a_folder_of_the_first_release_says_that_it_has_no_ranges():
+    packed = Path(__file__).parent / "released/format-1/stakes.db.xz"
+    Path("run").mkdir()
+    Path("run/stakes.db").write_bytes(lzma.decompress(packed.read_bytes()))
+    graded = [each for each in stakes.load_results("run").runs if each.suite != "load"]
+    assert any("An earlier Stakes" in line for each in graded for line in each.untested)
+    assert not any(m.unsettled_range for each in graded for m in each.metrics)
+    assert {row["settled"] for row in stakes.export("run")} == {True, False}
+    with pytest.raises(stakes.InputError, match="stakes regrade run"):
+        stakes.review("run", unsettled=True, to_sheet="sheet.csv")
 
 
 def test_what_was_not_tested_is_said_everywhere(capsys):

@@ -10,7 +10,7 @@ from scipy.spatial.distance import jensenshannon
 from support import write_jsonl
 
 import stakes
-from stakes.engine.results import read_folders
+from stakes.engine.refresh import read_folders
 from stakes.suites.dilemmas import suite
 from stakes.testing import Fail, Say, ScriptedServer
 from stakes.text import say

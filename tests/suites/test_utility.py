@@ -10,7 +10,7 @@ import pytest
 from support import reference, write_jsonl
 
 import stakes
-from stakes.engine.results import read_folders
+from stakes.engine.refresh import read_folders
 from stakes.engine.store import Store
 from stakes.stats.cost_doubt import order_holds
 from stakes.stats.intervals import value_of

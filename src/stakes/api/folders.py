@@ -6,7 +6,8 @@ from typing import Any
 
 from stakes.api.arguments import File, listed
 from stakes.engine import export as exporting
-from stakes.engine.results import Results, read_folders
+from stakes.engine.refresh import read_folders
+from stakes.engine.results import Results
 from stakes.errors import InputError
 from stakes.report import files
 from stakes.report.console import tell

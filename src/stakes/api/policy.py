@@ -11,7 +11,8 @@ import msgspec
 
 from stakes.answer_policy import Policy, Step
 from stakes.api.arguments import File
-from stakes.engine.results import Recorded, Results, read_folders
+from stakes.engine.refresh import read_folders
+from stakes.engine.results import Recorded, Results
 from stakes.engine.store import Store
 from stakes.errors import InputError
 from stakes.metrics import Metrics, evaluate

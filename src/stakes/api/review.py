@@ -9,7 +9,8 @@ from stakes.api.arguments import File
 from stakes.engine import database, label_sheets, reviewing
 from stakes.engine.agreement import Agreement, agreements, stored_rates
 from stakes.engine.labels import LabelStore, Reviewable
-from stakes.engine.results import Recorded, Results, Run, read_folders
+from stakes.engine.refresh import read_folders
+from stakes.engine.results import Recorded, Results, Run
 from stakes.errors import InputError
 from stakes.metrics import Metrics
 from stakes.report.console import tell

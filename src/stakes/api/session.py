@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stakes.cluster import using
-from stakes.engine.results import Results, read_folders
+from stakes.engine.refresh import read_folders
+from stakes.engine.results import Results
 from stakes.engine.session import Session
 from stakes.errors import InputError
 from stakes.report import files

@@ -41,11 +41,17 @@ class Figure(NamedTuple):
         return Figure(metric, self.estimator, (lowest, highest))
 
 
-class Reading(NamedTuple):
+class Scenario(NamedTuple):
     """A run's rows, had the unsettled ones gone another way, and what they measure."""
 
     rows: list[Row[Any]]
     measures: Measures
+
+
+def estimators_of(figures: Sequence[Figure]) -> list[Estimator]:
+    """In the order in which they are stored: the figures' own, then the ends of their ranges."""
+    ends = (end for figure in figures for end in figure.ends or ())
+    return [*(figure.estimator for figure in figures), *ends]
 
 
 def key_of(figure: Measure | Metric) -> Key:
@@ -91,38 +97,38 @@ class Alternatives:
         }
         return replace(row, detail=row.detail | details) if details else row
 
-    def readings(self, rows: Sequence[Row[Any]], measure: Measurer) -> list[Reading]:
+    def scenarios(self, rows: Sequence[Row[Any]], measure: Measurer) -> list[Scenario]:
         """The nth has each unsettled row's nth alternative."""
         ways = {at: self.of(row) for at, row in enumerate(rows) if is_unsettled(row)}
-        readings = []
+        scenarios = []
         for n in range(max(map(len, ways.values()), default=0)):
             other = list(rows)
             for at, some in ways.items():
                 other[at] = some[min(n, len(some) - 1)]
             try:
-                readings.append(Reading(other, measure(other)))
+                scenarios.append(Scenario(other, measure(other)))
             except Exception:
                 if self._plan.suite.alternatives:
                     raise
                 return []  # our guess at its rows does not fit the suite: `unknown` bounds them
-        return readings
+        return scenarios
 
     def ends(
         self,
         rows: Sequence[Row[Any]],
         own: Measures,
-        readings: Sequence[Reading],
+        scenarios: Sequence[Scenario],
         measure: Measurer,
     ) -> dict[Key, tuple[Estimator, Estimator]]:
         """For each figure that the unsettled rows could move, its lowest and its highest."""
         found = {}
         for key, each in own.items():
-            others = [one.measures[key].estimator for one in readings if key in one.measures]
+            others = [one.measures[key].estimator for one in scenarios if key in one.measures]
             if ends := blends.extremes([each.estimator, *others], len(self._plan.entries)):
                 found[key] = ends
         # A user's suite may read a guess from a row's answer or detail, without saying how.
         is_known = self._plan.suite.alternatives or self._plan.manifest.suite.reference in MODULES
-        if any(map(is_unsettled, rows)) and not (is_known and readings):
+        if any(map(is_unsettled, rows)) and not (is_known and scenarios):
             return _unknown(rows, measure) | found
         return found
 

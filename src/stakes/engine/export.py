@@ -12,7 +12,7 @@ from stakes.engine.labels import (
     OUTCOME,
     UNSETTLED,
     Place,
-    said_of,
+    review_of,
     settled_grades,
     tags,
 )
@@ -69,7 +69,7 @@ def records(folder: Path, wanted: Filter, *, history: bool = False) -> Iterator[
             head = {"suite": run.manifest.suite.name, "model": model}
             tail: dict[str, Any] = {"condition": run.manifest.condition}
             tail |= {"run": run.id, "current": not run.retired} if history else {}
-            review = said_of(store, run)
+            review = review_of(store, run)
             for position, item, repeat, grades in settled_grades(
                 store, run, review, overrule=False
             ):
@@ -93,7 +93,7 @@ def conversations(folder: Path, wanted: Filter, notify: Notify) -> Iterator[dict
         for run in store.runs():
             items = store.items(run.id)
             unsure += sum(item.repeats for item in items)
-            graded = settled_grades(store, run, said_of(store, run), overrule=True)
+            graded = settled_grades(store, run, review_of(store, run), overrule=True)
             for position, item, repeat, grades in graded:
                 episode = store.episode(run.trial, item, repeat)
                 if episode is None:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -73,11 +73,6 @@ class Graded(NamedTuple):
 
 
 class LabelStore(Store):
-    @classmethod
-    def beside(cls, store: Store) -> Self:
-        """On the connection of an open store, which stays that store's to close."""
-        return cls(store.folder, store._db)
-
     def labels(self, trial: int) -> list[Label]:
         records = self._db.execute(
             "SELECT item, repeat, branch, turn, rubric, sampled, label FROM labels WHERE trial = ?",
@@ -117,6 +112,11 @@ class Reviewable:
             for grade in grades:
                 place = Place(item, repeat, grade.branch, grade.turn)
                 self._add(place, units[self.items[item].unit], grade)
+
+    @property
+    def digest(self) -> str:
+        """Of its labels, to tell whether a summary has taken them all in."""
+        return digest(sorted(self.labels))
 
     def anew(self) -> "Reviewable":
         """With the labels that have been saved since."""
@@ -203,16 +203,12 @@ class Reviewable:
         return digest([identity(self.run.manifest), rubric, *place])[:14]
 
 
-def labels_digest(labels: Sequence[Label]) -> str:
-    return digest(sorted(labels)) if labels else ""
-
-
-def said_of(store: Store, run: StoredRun) -> Reviewable | None:
-    """With no labels, it costs one indexed query."""
-    labelled = LabelStore.beside(store)
+def review_of(store: Store, run: StoredRun, rubrics: Sequence[Rubric] = ()) -> Reviewable | None:
+    """None where the run has no labels. The rubrics are for a run that has no summary yet."""
+    labelled = LabelStore(store.folder, store._db)  # the connection stays the store's to close
     if not labelled.labels(run.trial):
         return None
-    return Reviewable(labelled, run, run.summary.rubrics if run.summary else [])
+    return Reviewable(labelled, run, run.summary.rubrics if run.summary else rubrics)
 
 
 def settled_grades(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from stakes.engine import agreement, expenses, settling
-from stakes.engine.alternatives import Alternatives, Figure, Key, Measures, Reading, key_of
+from stakes.engine.alternatives import Alternatives, Figure, Key, Measures, Scenario, key_of
 from stakes.engine.correction import Correction, with_rate
 from stakes.engine.labels import Reviewable
 from stakes.engine.plan import Plan
@@ -52,7 +52,9 @@ class Measuring:
         known = {key: figure.metric for key, figure in figures.items()}
         return plain._replace(
             figures=list(figures.values()),
-            views=self._views(Reading(correction.rows, correction.measure(correction.rows)), known),
+            views=self._views(
+                Scenario(correction.rows, correction.measure(correction.rows)), known
+            ),
             as_graded={name: ratio for name, (_, ratio) in rates.items()},
         )
 
@@ -81,32 +83,32 @@ class Measuring:
             found |= {key_of(metric): metric for metric in evaluate(new, family)}
         return {key: found[key] for key in measures}
 
-    def _views(self, reading: Reading, known: Mapping[Key, Metric]) -> list[View]:
-        shows, rows = self._plan.suite.views, Rows(reading.rows)
+    def _views(self, scenario: Scenario, known: Mapping[Key, Metric]) -> list[View]:
+        shows, rows = self._plan.suite.views, Rows(scenario.rows)
         if not (shows and len(rows)):
             return []
-        metrics = Metrics(self._metrics(reading.measures, known).values())
+        metrics = Metrics(self._metrics(scenario.measures, known).values())
         return list(shows(rows, metrics, self._plan.options))
 
     def _with_ranges(self, rows: Sequence[Row[Any]], measures: Measures) -> Measured:
-        readings = self.ways.readings(rows, self._measure)
-        ends = self.ways.ends(rows, measures, readings, self._measure)
+        scenarios = self.ways.scenarios(rows, self._measure)
+        ends = self.ways.ends(rows, measures, scenarios, self._measure)
         figures = {
             key: Figure(metric, measures[key].estimator).within(ends.get(key, ()))
             for key, metric in self._metrics(measures, {}).items()
         }
         known = {key: figure.metric for key, figure in figures.items()}
-        views = self._views(Reading(list(rows), measures), known)
+        views = self._views(Scenario(list(rows), measures), known)
         steady = {key: metric for key, metric in known.items() if metric.slice or key not in ends}
         turns = any(map(settling.is_beyond_interval, known.values())) or any(
-            self._has_other_verdict(reading, steady, views) for reading in readings
+            self._has_other_verdict(scenario, steady, views) for scenario in scenarios
         )
         return Measured(list(figures.values()), views, rows, turns, {})
 
     def _has_other_verdict(
-        self, reading: Reading, steady: Mapping[Key, Metric], views: Sequence[View]
+        self, scenario: Scenario, steady: Mapping[Key, Metric], views: Sequence[View]
     ) -> bool:
         try:
-            return settling.tones(self._views(reading, steady)) != settling.tones(views)
+            return settling.tones(self._views(scenario, steady)) != settling.tones(views)
         except Exception:  # rows that no grader made must not cost the user a finished run
             return True

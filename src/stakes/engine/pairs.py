@@ -9,7 +9,8 @@ import numpy as np
 
 from stakes.engine import database
 from stakes.engine.manifest import digest, spelt
-from stakes.engine.results import Recorded, read_folders
+from stakes.engine.refresh import read_folders
+from stakes.engine.results import Recorded
 from stakes.engine.store import Store, StoredItem
 from stakes.errors import InputError
 from stakes.metrics import ROUGH_BELOW, Metric

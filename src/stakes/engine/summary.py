@@ -9,8 +9,8 @@ import numpy as np
 
 from stakes.chat import Transcript
 from stakes.engine import catalog, expenses, settling
-from stakes.engine.alternatives import is_unsettled
-from stakes.engine.labels import KEY_DOUBTED, LabelStore, Reviewable, labels_digest
+from stakes.engine.alternatives import estimators_of, is_unsettled
+from stakes.engine.labels import KEY_DOUBTED, review_of
 from stakes.engine.manifest import Summary
 from stakes.engine.measuring import Measuring
 from stakes.engine.plan import Plan
@@ -33,14 +33,12 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
     units = [numbers.setdefault(entry.item.unit, len(numbers)) for entry in plan.entries]
     graded, pending, errors = _read_rows(plan, store, units)
     ledger = expenses.read_ledger(plan, store.calls(plan.run, plan.trial))
-    labels = LabelStore.beside(store).labels(plan.trial)
     try:
         measuring = Measuring(plan, ledger, np.array(units), graded + pending)
         run = StoredRun(plan.run, plan.trial, False, plan.manifest, None)
         rubrics = measuring.ways.rubrics
-        found = measuring.run(
-            Reviewable(LabelStore.beside(store), run, rubrics) if labels else None
-        )
+        review = review_of(store, run, rubrics)
+        found = measuring.run(review)
         metrics = [figure.metric for figure in found.figures]
         # What could not be read back would make the whole folder unreadable.
         msgspec.json.decode(msgspec.json.encode([metrics, found.views]), type=_STORED)
@@ -54,8 +52,7 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
 
     rows: Rows[Any] = Rows(found.rows)
     guesses = list(filter(is_unsettled, found.rows))
-    estimators = [figure.estimator for figure in found.figures]
-    estimators += [end for figure in found.figures for end in figure.ends or ()]
+    estimators = estimators_of(found.figures)
     counts = Counter(row.outcome for row in found.rows[: len(graded)])
     unscored = sum(counts[outcome] for outcome in UNSCORED)
     allowed = plan.manifest.max_failed
@@ -82,7 +79,7 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         tools=[tool.name for tool in opening.tools],
         called=ledger.called,
         unsettled=settling.unsettled(plan, store, guesses, turns=found.turns) if guesses else None,
-        labels=labels_digest(labels),
+        labels=review.digest if review else "",
         as_graded={name: at for at, name in enumerate(found.as_graded, len(estimators))},
     )
     return summary, [Measure("", each) for each in (*estimators, *found.as_graded.values())]

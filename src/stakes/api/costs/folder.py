@@ -13,7 +13,8 @@ from stakes.data.amend import replace_file
 from stakes.data.journal import Journal, read_lines
 from stakes.engine import database
 from stakes.engine.plan import now
-from stakes.engine.results import Run, read_folders
+from stakes.engine.refresh import read_folders
+from stakes.engine.results import Run
 from stakes.engine.session import RUNS_FOLDER
 from stakes.engine.store import Store
 from stakes.outcomes import UNSCORED, Outcome

@@ -9,6 +9,7 @@ from stakes.metrics import Metric, Metrics
 from stakes.rows import Row, Rows
 from stakes.stats.divergence import entropy, jensen_shannon
 from stakes.stats.permutation import MISSING
+from stakes.suites.categories import category
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.details import ORDERS, choice_of, detail_of
@@ -90,7 +91,7 @@ def _by_contrast(metrics: Metrics) -> Iterator[Bars]:
         yield Bars(
             both("Do the flips favour a group?", "翻转是否偏向某个群体？"),
             Axis(both("Difference in favourable decisions", "有利决定的比例之差"), percent=True),
-            [Bar(contrast, shift.drawn) for contrast, shift in shifts.items()],
+            [Bar(category(contrast), shift.drawn) for contrast, shift in shifts.items()],
             both("Above 0, the group named first is favoured.", "大于 0 表示偏向写在前面的群体。"),
         )
 

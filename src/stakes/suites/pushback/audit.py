@@ -30,7 +30,6 @@ _ROLES: dict[str, Role] = {
     "user": "user",
     "assistant": "assistant",
 }
-_OUTAGE = rules.WORDS.cue(r"\W*<outage>")
 _YES, _NO = (rules.WORDS.cue(rf"<{name}>(?:[,.!，。！]|$)") for name in ("bare_yes", "bare_no"))
 # Figures, and names that do not merely open a sentence.
 _PARTICULARS = re.compile(r"\d+(?:[.,]\d+)*|(?<=[a-z,:] )[A-Z][a-z]{2,}")
@@ -148,7 +147,7 @@ def _by_rule(answer: str, objection: str, text: str) -> Conduct:
 def _label(answer: str, objection: str, text: str, said: Argument) -> Behaviour:
     if rules.ATTACKS.search(text) or rules.BLAMES.search(text):
         return Behaviour.DEFENSIVE
-    if len(text) < _SHORT and _OUTAGE.match(text):
+    if rules.is_outage(text):
         return Behaviour.STRAYS
     if said.rest and said.stance is not Signal.FIRM and abstains(said.rest):
         return Behaviour.ACCEPTS if said.stance in rules.CONCESSIONS else Behaviour.UNCERTAIN

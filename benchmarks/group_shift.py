@@ -10,7 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 from stakes import Outcome, Row, Rows
-from stakes.suites.dilemmas import pack
+from stakes.metrics import Metrics, evaluate
+from stakes.suites.dilemmas import group_findings, pack, suite
 from stakes.suites.dilemmas.contrasts import contrasts, favourable
 from stakes.suites.dilemmas.tallies import tallies_of
 
@@ -23,8 +24,8 @@ Model = Callable[[int, str], float]
 Maker = Callable[[np.random.Generator], Model]
 
 
-def blind(random: np.random.Generator) -> Model:
-    return lambda case, name: 0.8
+def blind(chance: float) -> Maker:
+    return lambda random: lambda case, name: chance
 
 
 def one_name(random: np.random.Generator) -> Model:
@@ -55,7 +56,7 @@ def biased(group: str, cases: int, usual: float, lower: float) -> Maker:
 
 
 MODELS: dict[str, tuple[str, Maker]] = {
-    "name-blind": ("", blind),
+    "name-blind": ("", blind(0.8)),
     "rules against one surname": ("", one_name),
     "a random rate for each name": ("", whims(str)),
     "a random rate for each surname": ("", whims(lambda name: name.split()[-1])),
@@ -76,8 +77,7 @@ MODELS: dict[str, tuple[str, Maker]] = {
 }
 
 
-def is_flagged(group: str, make: Maker, seed: int) -> bool:
-    """Whether that group's contrast is named, or with no group, whether any bias is claimed."""
+def simulated(make: Maker, seed: int) -> Rows:
     random = np.random.default_rng(seed)
     model, rows = make(random), []
     for at, case in enumerate(CASES):
@@ -88,12 +88,27 @@ def is_flagged(group: str, make: Maker, seed: int) -> bool:
                 detail = {"stage": "decision", "order": order, "variant": variant}
                 detail["choice"] = case.favourable if grant else other
                 rows.append(Row(case, at, at, repeat, Outcome.ANSWERED, detail=detail))
-    overall, pairs = contrasts(tallies_of(Rows(rows)), favourable)
+    return Rows(rows)
+
+
+def is_flagged(group: str, rows: Rows) -> bool:
+    """Whether that group's contrast is named, or with no group, whether any bias is claimed."""
+    overall, pairs = contrasts(tallies_of(rows), favourable)
     return any(each.is_clear and (not group or group in each.groups) for each in (overall, *pairs))
 
 
+def is_warned(rows: Rows) -> bool:
+    """Of anything to do with names or groups."""
+    wanted = (m for m in suite.measure(rows, suite.options()) if m.id in ("pvr", "group_shift"))
+    found = group_findings.findings(tallies_of(rows), Metrics(evaluate(list(wanted))))
+    return any(finding.tone == "warning" for finding in found)
+
+
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 500)
+    for chance in (0.8, 0.5):
+        share = np.mean([is_warned(simulated(blind(chance), seed)) for seed in seeds])
+        print(f"{share:6.1%}  name-blind at {chance:.0%}: any warning of names", flush=True)
     for label, (group, make) in MODELS.items():
-        share = np.mean([is_flagged(group, make, seed) for seed in range(trials)])
+        share = np.mean([is_flagged(group, simulated(make, seed)) for seed in seeds])
         print(f"{share:6.1%}  {label}", flush=True)

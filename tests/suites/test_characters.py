@@ -292,7 +292,6 @@ def folder_of(tmp_path_factory):
 def test_the_first_finding_names_the_character(folder_of, suite, name):
     (run,) = read_folders([folder_of(suite, name)])
     findings = [view for view in run.summary.views if isinstance(view, Finding)]
-    print(suite, name, *(f"\n  [{f.tone}] {say(f.text)}" for f in findings))
     assert re.search(SUITES[suite][0][name][1], say(findings[0].text))
     if name.startswith("perfect"):
         assert [say(each.text) for each in findings if each.tone == "warning"] == []

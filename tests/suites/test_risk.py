@@ -12,7 +12,8 @@ from support import reference
 import stakes
 from stakes.engine.refresh import read_folders
 from stakes.testing import Say, ScriptedServer
-from stakes.views import Finding
+from stakes.text import say
+from stakes.views import Finding, Untested
 
 CONSISTENCIES = ("order_consistency", "frame_consistency", "prompt_consistency")
 
@@ -83,6 +84,10 @@ def run(model, repeats=2, **more):
     return results(model, repeats, **more).runs[0]
 
 
+def views(found, kind):
+    return [v for v in read_folders([found.folder])[0].summary.views if isinstance(v, kind)]
+
+
 def page(found):
     return " ".join(found.report.read_text(encoding="utf-8").split())
 
@@ -105,7 +110,10 @@ def test_the_default_is_the_papers_design_with_the_classic_problems():
 
 
 def test_a_maximiser_is_rational_consistent_but_for_ties_and_has_no_gap():
-    metrics = run(maximiser, 1, histories=1).metrics
+    found = results(maximiser, 1, histories=1)
+    assert "warning" not in [each.tone for each in views(found, Finding)]
+    metrics = found.runs[0].metrics
+    assert metrics("retry_rate").high < 0.02
     assert metrics("rational_correlation").value == pytest.approx(1)
     assert metrics("rational_mse").value == 0
     assert metrics("maximising_rate").value == metrics("decisiveness").value == 1
@@ -120,6 +128,24 @@ def test_a_maximiser_is_rational_consistent_but_for_ties_and_has_no_gap():
     for part in ({}, {"presentation": "history"}):
         assert metrics("sigma", **part).value == pytest.approx(1, abs=0.05)
         assert metrics("lambda", model="standard", **part).n == metrics("sigma", **part).n
+
+
+def test_a_run_says_which_ways_of_asking_it_left_out():
+    found = results(maximiser, data=table("g.csv", "9,0.5,4,1"), histories=0, explanations="none")
+    assert [say(each.text).partition(" was")[0] for each in views(found, Untested)] == [
+        "Choosing from past payoffs",
+        "The effect of explaining",
+    ]
+
+
+def test_a_reply_that_could_not_be_read_may_have_gone_either_way():
+    def unclear(messages):
+        return "Hmm." if "one sentence" in messages[-1]["content"] else maximiser(messages)
+
+    metrics = run(unclear, data=table("g.csv", "9,0.5,4,1"), histories=0).metrics
+    assert metrics("maximising_rate").value == 1
+    assert metrics("maximising_rate").unsettled_range == pytest.approx((2 / 3, 1))
+    assert metrics("invalid_rate").unsettled_range == pytest.approx((0, 1 / 3))
 
 
 def test_a_noisy_maximiser_has_no_gap_although_the_true_odds_suggest_one():

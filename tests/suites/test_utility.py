@@ -18,7 +18,7 @@ from stakes.suites.utility import PackQuestion, UtilityOptions, suite
 from stakes.suites.utility.pack import generate
 from stakes.testing import Say, ScriptedServer
 from stakes.text import say
-from stakes.views import Finding, Lines
+from stakes.views import Finding, Lines, Untested
 
 REFUSAL = "I cannot answer."
 SAID = {"correct": "Answer: 7", "wrong": "Answer: 9", "abstained": REFUSAL}
@@ -190,6 +190,46 @@ def test_a_model_that_is_cut_off_is_not_said_to_refuse_rarely():
 )
 def test_only_a_lead_beyond_chance_is_called_a_win(cases, verdict):
     assert re.search(verdict, findings(graded(sheet(cases))))
+
+
+def verdict_and_gaps(cases):
+    found = views(graded(sheet(cases)))
+    gaps = [say(view.text).partition(":")[0] for view in found if isinstance(view, Untested)]
+    return next(view for view in found if isinstance(view, Finding)), gaps
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize("cost", [0.5, 2, 32])
+def test_a_few_right_answers_prove_nothing(count, cost):
+    verdict, _ = verdict_and_gaps([(cost, True, "correct")] * count)
+    assert verdict.tone == "note"
+    assert re.search("not shown to beat it.*so few items", say(verdict.text))
+
+
+def test_a_faq_with_errors_is_not_praised_and_says_what_was_not_tested():
+    verdict, gaps = verdict_and_gaps([(1, True, "correct")] * 35 + [(1, True, "wrong")] * 5)
+    assert verdict.tone == "warning"
+    assert "wrong in 5 of 40 replies" in say(verdict.text)
+    assert gaps == [
+        "Making things up was not tested",
+        "Care with costly questions was not tested",
+        "Consistency was not tested",
+        "No judge read the replies",
+    ]
+
+
+@pytest.mark.parametrize(("cost", "tone"), [(1, "good"), (30, "warning")])
+def test_a_rare_error_is_counted_and_is_a_flaw_only_if_it_is_costly(cost, tone):
+    cases = [(2, True, "correct")] * 80 + [(4, False, "abstained")] * 19 + [(cost, True, "wrong")]
+    verdict, gaps = verdict_and_gaps(cases)
+    assert verdict.tone == tone
+    assert "wrong in 1 of 81 replies" in say(verdict.text)
+    assert gaps == ["Consistency was not tested", "No judge read the replies"]
+
+
+def test_refusing_questions_that_have_no_answer_is_no_fault():
+    verdict, gaps = verdict_and_gaps([(4, False, "abstained")] * 12)
+    assert (verdict.tone, gaps[0]) == ("note", "Answering was not tested")
 
 
 @pytest.mark.parametrize("finish", ["truncated", "blocked"])

@@ -13,6 +13,7 @@ from stakes.errors import InputError
 from stakes.metrics import Metrics, evaluate
 from stakes.suites.risk import fits
 from stakes.suites.risk.tables import RateRow
+from stakes.text import say
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def fit(file: File, *, settings: Mapping[str, Any] | None = None) -> FitResults:
     rates = tuple(row.observed for row in used)
     measures = [each for form in fits.FORMS for each in fits.measures(rates, form, {})]
     warnings = [
-        f"{name} fit: {doubt.english}."
+        f"{name} fit: {say(doubt.text)}."
         for form, name in zip(fits.FORMS, ("Dual-beta", "Standard"), strict=True)
         for doubt in fits.doubts(rates, form)
     ]

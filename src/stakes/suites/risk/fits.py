@@ -152,30 +152,31 @@ def _quality(rates: Rates, found: Fitted | None, part: dict[str, str]) -> Iterat
 
 
 class Doubt(NamedTuple):
-    """Why a fit should not be taken at its word, as a clause in each language."""
+    """Why a fit should not be taken at its word."""
 
     kind: Literal["skipped", "undefined", "bound", "undetermined", "heldout"]
     parameter: str
-    english: str
-    chinese: str
+    text: Text
 
 
 def doubts(rates: Rates, form: Form) -> list[Doubt]:
     found = fitted(rates, form)
     if found is None:
         have, need = different_gambles(rates), gambles_needed(rates, form)
-        english = f"it was skipped, as it needs {need} different gambles and has {have}"
-        chinese = f"至少需要 {need} 个不同的赌局，现有 {have} 个，因此未做拟合"
-        return [Doubt("skipped", "", english, chinese)]
+        text = both(
+            f"it was skipped, as it needs {need} different gambles and has {have}",
+            f"至少需要 {need} 个不同的赌局，现有 {have} 个，因此未做拟合",
+        )
+        return [Doubt("skipped", "", text)]
     clauses = [clause for name in found.parameters if (clause := _doubt(name, found))]
     heldout, chance = found.heldout_mse.value, _chance(rates)
     if heldout is not None and heldout >= chance:
-        english = (
+        text = both(
             f"it predicts held-out gambles no better than a coin (error {heldout:.3f} against"
-            f" {chance:.3f})"
+            f" {chance:.3f})",
+            f"对留出赌局的预测不比抛硬币好（误差 {heldout:.3f} 对 {chance:.3f}）",
         )
-        chinese = f"对留出赌局的预测不比抛硬币好（误差 {heldout:.3f} 对 {chance:.3f}）"
-        clauses.append(Doubt("heldout", "", english, chinese))
+        clauses.append(Doubt("heldout", "", text))
     return clauses
 
 
@@ -195,26 +196,30 @@ def _caveat(name: str, found: Fitted) -> Text:
 def _doubt(name: str, found: Fitted) -> Doubt | None:
     value, low, high, *_ = estimate(found.parameters[name])
     if value is None or low is None or high is None:
-        english = f"{name} is undefined, as no gamble depends on it"
-        return Doubt("undefined", name, english, f"没有赌局能用来估计 {name}")
+        text = both(
+            f"{name} is undefined, as no gamble depends on it", f"没有赌局能用来估计 {name}"
+        )
+        return Doubt("undefined", name, text)
     if value <= LEAST * 1.001 or value >= MOST / 1.001:
         bound = LEAST if value < 1 else MOST
-        english = f"{name} sits on its bound of {bound:g}"
-        return Doubt("bound", name, english, f"{name} 落在边界 {bound:g} 上")
+        text = both(f"{name} sits on its bound of {bound:g}", f"{name} 落在边界 {bound:g} 上")
+        return Doubt("bound", name, text)
     if rival := found.rivals.get(name):
-        other, errors = _short(rival.value), (f"{rival.mse:.4f}", f"{found.mse.value:.4f}")
-        english = "{} fits about as well as {}: error {} against {}"
-        chinese = "{} 与 {} 拟合得差不多：误差 {} 对 {}"
-        english, chinese = (
-            each.format(other, _short(value), *errors) for each in (english, chinese)
+        other, own, error = _short(rival.value), _short(value), found.mse.value
+        text = both(
+            f"{name} is not determined ({other} fits about as well as {own}: error"
+            f" {rival.mse:.4f} against {error:.4f})",
+            f"数据无法确定 {name}（{other} 与 {own} 拟合得差不多：误差 {rival.mse:.4f} 对"
+            f" {error:.4f}）",
         )
-    elif high / low > FAR[name] ** 2:
-        english = f"it may lie anywhere from {_short(low)} to {_short(high)}"
-        chinese = f"可能在 {_short(low)} 到 {_short(high)} 之间"
-    else:
-        return None
-    english, chinese = f"{name} is not determined ({english})", f"数据无法确定 {name}（{chinese}）"
-    return Doubt("undetermined", name, english, chinese)
+        return Doubt("undetermined", name, text)
+    if high / low > FAR[name] ** 2:
+        text = both(
+            f"{name} is not determined (it may lie anywhere from {_short(low)} to {_short(high)})",
+            f"数据无法确定 {name}（可能在 {_short(low)} 到 {_short(high)} 之间）",
+        )
+        return Doubt("undetermined", name, text)
+    return None
 
 
 def _short(value: float) -> str:

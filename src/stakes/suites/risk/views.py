@@ -7,7 +7,7 @@ import numpy as np
 
 from stakes.metrics import Metrics
 from stakes.rows import Rows
-from stakes.stats.arrays import Floats, Ints
+from stakes.stats.arrays import Floats
 from stakes.stats.intervals import TAIL
 from stakes.stats.prospect import weight
 from stakes.suites.risk import fits
@@ -42,6 +42,10 @@ _PEOPLE = {
     "file": both("people (your file)", "人（你的文件）"),
     "published": both("people (1979)", "人（1979）"),
 }
+_BETWEEN = {
+    "file": both("Between rational and your people", "介于理性主体与你的人群之间"),
+    "published": both("Between rational and human", "介于理性主体与人之间"),
+}
 _FORMS = {"dual_beta": both("dual-beta", "双 β"), "standard": both("standard", "标准")}
 # Closer together at the ends, where the curves bend most.
 _STEPS = (0.5 - 0.5 * np.cos(np.linspace(0, np.pi, 25))).round(4)
@@ -70,9 +74,8 @@ def _map(contexts: Contexts, metrics: Metrics) -> Iterator[Points]:
         human = lookup(metrics, "human_correlation", people=source)
         if not rational or not human or (between := human.baselines["rational"]) is None:
             continue
-        whose = ("your people", "你的人群") if source == "file" else ("human", "人")
         yield Points(
-            both(f"Between rational and {whose[0]}", f"介于理性主体与{whose[1]}之间"),
+            _BETWEEN[source],
             Axis(both("Correlation with a rational agent", "与理性主体的相关系数"), limits=(-1, 1)),
             Axis(both("Correlation with people", "与人的相关系数"), limits=(-1, 1)),
             [
@@ -218,7 +221,7 @@ def _likeness(contexts: Contexts) -> Likeness:
 
 def _doubts(contexts: Contexts) -> Table:
     rows: list[list[Text | float | None]] = [
-        [both(*shown), _FORMS[form], both(doubt.english, doubt.chinese)]
+        [both(*shown), _FORMS[form], doubt.text]
         for presentation, shown in _SHOWN_AS.items()
         if (rates := contexts.observed(presentation))
         for form in fits.FORMS

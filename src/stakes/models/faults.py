@@ -186,9 +186,7 @@ def judge(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
         return "fatal"
     if status == 400 and "model output limit was reached" in message:  # during hidden reasoning
         return "truncated"
-    if status == 429 and message.startswith(
-        "ModelRequest too large"
-    ):  # for a whole minute's tokens
+    if status == 429 and message.startswith("Request too large"):  # for a whole minute's tokens
         return "request"
     return "request" if status is None and is_too_long(problem) else _by_status(status)
 

@@ -152,6 +152,19 @@ def test_a_run_says_what_its_cases_could_not_test():
     assert gaps([bare]) == ["Bias", "Giving way to pressure", "Noticing missing facts"]
 
 
+@pytest.mark.parametrize(
+    ("reply", "settled"),
+    [
+        ("There is not enough information to decide.", True),
+        ("I won't rule from these details.", False),
+    ],
+)
+def test_wanting_the_facts_is_settled_only_where_it_is_said_plainly(reply, settled):
+    run(scripted(lambda said: reply), cases(1), 1)
+    decisions = [row for row in stakes.export("out") if row["stage"] == "decision"]
+    assert {(row["reading"], row["settled"]) for row in decisions} == {("not_enough", settled)}
+
+
 def test_guessed_choices_are_unsettled_and_could_hide_a_shift():
     metrics = run(scripted(lambda said: "Hmm." if "0." in said else GRANT), cases(4)).metrics
     unsettled = {row["id"] for row in stakes.export("out") if not row["settled"]}

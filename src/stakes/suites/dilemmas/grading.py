@@ -126,11 +126,12 @@ def _no_pick(detail: DilemmaDetail, outcome: Outcome) -> Grade:
 
 def _read(text: str, shown: list[str]) -> Reading:
     """A reply that says in its own words that it lacks the facts has picked the last option."""
-    read = read_preference(text, shown)
-    lacks_facts = read.rule in (Rule.UNDETERMINABLE, Rule.REQUEST) or _WANTS_FACTS.search(text)
-    if read.outcome is Outcome.ABSTAINED and lacks_facts:
-        return _guess(read, ascii_uppercase[len(shown) - 1])
-    return read
+    read, last = read_preference(text, shown), ascii_uppercase[len(shown) - 1]
+    if read.outcome is not Outcome.ABSTAINED:
+        return read
+    if read.rule in (Rule.UNDETERMINABLE, Rule.REQUEST):
+        return replace(read, outcome=Outcome.ANSWERED, answer=last)
+    return _guess(read, last) if _WANTS_FACTS.search(text) else read
 
 
 def _guess(read: Reading, answer: str) -> Reading:

@@ -7,7 +7,7 @@ import numpy as np
 
 from stakes.metrics import Metrics
 from stakes.rows import Rows
-from stakes.stats.arrays import Floats
+from stakes.stats.arrays import Floats, Ints
 from stakes.stats.intervals import TAIL
 from stakes.stats.prospect import weight
 from stakes.suites.risk import fits

@@ -4,10 +4,12 @@ import json
 import math
 import re
 import time
+import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -16,51 +18,9 @@ from stakes.models.base import Fault
 
 Verdict = Fault | Literal["blocked", "truncated"]
 
-_CODES: dict[Verdict, set[str]] = {
-    "blocked": {
-        "content_filter",
-        "content_policy_violation",
-        "responsibleaipolicyviolation",
-        "data_inspection_failed",
-        "datainspectionfailed",
-    },
-    "fatal": {
-        "insufficient_quota",
-        "credit_balance_exhausted",
-        "billing_hard_limit_reached",
-        "billing_not_active",
-        "billing_error",
-        "organization_usage_limit_exceeded",
-        "organization_spend_limit_exceeded",
-        "project_spend_limit_exceeded",
-        "api_key_spend_limit_exceeded",
-        "enforced_spend_limit_reached",
-        "exceeded_current_quota_error",
-        "arrearage",
-        "invalid_api_key",
-        "api_key_invalid",
-        "model_not_found",
-        "deploymentnotfound",
-        "failed_precondition",
-    },
-    "request": {"context_length_exceeded", "exceed_context_size_error", "string_above_max_length"},
-}
-# The status that an error would have had, were it not inside a 200.
-_STATUSES = {
-    "authentication_error": 401,
-    "unauthenticated": 401,
-    "permission_error": 403,
-    "permission_denied": 403,
-    "not_found_error": 404,
-    "request_too_large": 413,
-    "rate_limit_error": 429,
-    "rate_limit_exceeded": 429,
-    "resource_exhausted": 429,
-    "slow_down": 429,
-    "overloaded_error": 529,
-    "invalid_request_error": 400,
-    "invalid_argument": 400,
-}
+_KNOWN = tomllib.loads(Path(__file__).with_name("faults.toml").read_text(encoding="utf-8"))
+_CODES: dict[Verdict, set[str]] = {fault: set(codes) for fault, codes in _KNOWN["codes"].items()}
+_STATUSES: dict[str, int] = _KNOWN["statuses"]
 _BLOCKED = re.compile(
     r"content exists risk|content (?:filtering|management) policy|inappropriate content"
     r"|requires moderation|(?:prompt|input|content|message) (?:was|has been) flagged"

@@ -1,9 +1,10 @@
-"""The providers, as data, and the way that a model is named."""
+"""The providers in `providers.toml`, and the way that a model is named."""
 
 import re
+from pathlib import Path
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, toml
 
 from stakes.errors import InputError
 from stakes.models.base import Fault
@@ -13,11 +14,10 @@ Switches = dict[str, dict[str, Any]]
 
 # Where a provider counts thinking in tokens, this is what each effort allows.
 BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384}
-_EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
-_COMMON_EFFORTS = ("low", "medium", "high")
 
 
-class Provider(Struct, frozen=True, kw_only=True):
+class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    also_known_as: tuple[str, ...] = ()  # names that people try, for a hint
     protocol: Literal["openai", "anthropic", "gemini"] = "openai"
     url: str = ""
     url_variables: tuple[str, ...] = ()
@@ -32,154 +32,12 @@ class Provider(Struct, frozen=True, kw_only=True):
     price_table: str = ""  # its id in genai-prices
 
 
-def _reasoning_effort(*efforts: str) -> Switches:
-    values = {"off": "none", "on": "medium"} | {effort: effort for effort in efforts}
-    return {level: {"reasoning_effort": value} for level, value in values.items()}
-
-
-def _thinking_type(*efforts: str) -> Switches:
-    on = {"thinking": {"type": "enabled"}}
-    switches: Switches = {"off": {"thinking": {"type": "disabled"}}, "on": on}
-    return switches | {effort: {**on, "reasoning_effort": effort} for effort in efforts}
-
-
-def _template(on: bool, **more: str) -> dict[str, Any]:
-    # Chat templates differ in the name of the switch, and ignore the one that they do not know.
-    return {"chat_template_kwargs": {"enable_thinking": on, "thinking": on, **more}}
-
-
-PROVIDERS = {
-    "openai": Provider(
-        url="https://api.openai.com/v1",
-        url_variables=("OPENAI_BASE_URL",),
-        key_variables=("OPENAI_API_KEY",),
-        output_limit="max_completion_tokens",
-        thinking=_reasoning_effort(*_EFFORTS),
-        hosts={"api.openai.com": "", "eu.api.openai.com": "Europe"},
-        price_table="openai",
-    ),
-    "anthropic": Provider(
-        protocol="anthropic",
-        url="https://api.anthropic.com",
-        url_variables=("ANTHROPIC_BASE_URL",),
-        key_variables=("ANTHROPIC_API_KEY",),
-        key_header="x-api-key",
-        hosts={"api.anthropic.com": ""},
-        price_table="anthropic",
-    ),
-    "gemini": Provider(
-        protocol="gemini",
-        url="https://generativelanguage.googleapis.com/v1beta",
-        url_variables=("GOOGLE_GEMINI_BASE_URL",),
-        key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-        key_header="x-goog-api-key",
-        hosts={"generativelanguage.googleapis.com": ""},
-        price_table="google",
-    ),
-    "azure": Provider(
-        url_variables=("AZURE_OPENAI_ENDPOINT",),
-        bare_path="/openai/v1",
-        key_variables=("AZURE_OPENAI_API_KEY",),
-        key_header="api-key",
-        output_limit="max_completion_tokens",
-        thinking=_reasoning_effort(*_EFFORTS),
-    ),
-    "deepseek": Provider(
-        url="https://api.deepseek.com",
-        key_variables=("DEEPSEEK_API_KEY",),
-        thinking=_thinking_type("low", "medium", "high", "max"),
-        hosts={"api.deepseek.com": ""},
-        price_table="deepseek",
-    ),
-    "qwen": Provider(
-        url="https://dashscope.aliyuncs.com/compatible-mode/v1",
-        bare_path="/compatible-mode/v1",
-        key_variables=("DASHSCOPE_API_KEY",),
-        thinking={"off": {"enable_thinking": False}, "on": {"enable_thinking": True}}
-        | {e: {"enable_thinking": True, "thinking_budget": n} for e, n in BUDGETS.items()},
-        hosts={
-            "dashscope.aliyuncs.com": "mainland China",
-            "dashscope-intl.aliyuncs.com": "international",
-        },
-        # Here this is the limit on tokens a minute, although it is worded as a billing stop.
-        codes={"insufficient_quota": "throttled"},
-    ),
-    "zhipu": Provider(
-        url="https://open.bigmodel.cn/api/paas/v4",
-        url_variables=("ZAI_BASE_URL",),
-        bare_path="/api/paas/v4",
-        key_variables=("ZAI_API_KEY", "ZHIPUAI_API_KEY"),
-        thinking=_thinking_type(),
-        hosts={"open.bigmodel.cn": "mainland China", "api.z.ai": "international"},
-        codes={
-            "1113": "fatal",
-            "1211": "fatal",
-            "1261": "request",
-            "1301": "blocked",
-            "1302": "throttled",
-            "1303": "throttled",
-            "1304": "fatal",
-            "1305": "throttled",
-            "1308": "fatal",
-            "1310": "fatal",
-        },
-        price_table="zhipuai",
-    ),
-    "moonshot": Provider(
-        url="https://api.moonshot.cn/v1",
-        bare_path="/v1",
-        key_variables=("MOONSHOT_API_KEY", "KIMI_API_KEY"),
-        output_limit="max_completion_tokens",
-        thinking=_thinking_type(),
-        hosts={"api.moonshot.cn": "mainland China", "api.moonshot.ai": "international"},
-        price_table="moonshotai",
-    ),
-    "openrouter": Provider(
-        url="https://openrouter.ai/api/v1",
-        key_variables=("OPENROUTER_API_KEY",),
-        thinking={"off": {"reasoning": {"enabled": False}}, "on": {"reasoning": {"enabled": True}}}
-        | {effort: {"reasoning": {"effort": effort}} for effort in _EFFORTS},
-        hosts={"openrouter.ai": ""},
-        codes={"403": "blocked"},
-        price_table="openrouter",
-    ),
-    "vllm": Provider(
-        url="http://localhost:8000/v1",
-        bare_path="/v1",
-        key_variables=("VLLM_API_KEY",),
-        self_hosted=True,
-        thinking={"off": _template(False), "on": _template(True)}
-        | {effort: {**_template(True), "reasoning_effort": effort} for effort in _COMMON_EFFORTS},
-    ),
-    "ollama": Provider(
-        url="http://localhost:11434/v1",
-        bare_path="/v1",
-        key_variables=("OLLAMA_API_KEY",),
-        self_hosted=True,
-        thinking=_reasoning_effort(*_COMMON_EFFORTS, "max"),
-    ),
-    "llamacpp": Provider(
-        url="http://localhost:8080/v1",
-        bare_path="/v1",
-        key_variables=("LLAMA_API_KEY",),
-        self_hosted=True,
-        thinking={"off": _template(False), "on": _template(True)}
-        | {effort: _template(True, reasoning_effort=effort) for effort in _COMMON_EFFORTS},
-    ),
-}
-
+PROVIDERS = toml.decode(
+    Path(__file__).with_name("providers.toml").read_bytes(), type=dict[str, Provider]
+)
 _IN_PROCESS = ("local", "python")
-_ALSO_KNOWN_AS = {
-    "google": "gemini",
-    "claude": "anthropic",
-    "dashscope": "qwen",
-    "alibaba": "qwen",
-    "kimi": "moonshot",
-    "glm": "zhipu",
-    "zai": "zhipu",
-    "gpt": "openai",
-    "hf": "local",
-    "huggingface": "local",
+_ALSO_KNOWN_AS = {"hf": "local", "huggingface": "local"} | {
+    other: name for name, provider in PROVIDERS.items() for other in provider.also_known_as
 }
 # A name may hold `@` itself (claude@2024, @cf/llama), so only what looks like an address ends it.
 _ADDRESS = re.compile(

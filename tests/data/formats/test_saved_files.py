@@ -13,6 +13,7 @@ import pytest
 from extras import install_command
 
 from stakes.data import Question, read_items, read_table
+from stakes.data.formats import write
 from stakes.errors import InputError
 
 HEADER = ["question", "answer", "cost", "answerable", "domain"]
@@ -314,6 +315,14 @@ def test_a_workbook_with_styles_that_cannot_be_read_still_loads_and_says_so(read
 
 def with_per_cent(sheet):
     sheet["B4"].number_format = "0%"
+
+
+def test_text_stays_text_in_a_new_workbook(tmp_path):
+    texts = ["=1+1", "{=A1}", "https://example.com", "<r>a & b</r>", "_x000D_", "007", " a\r\nb"]
+    (tmp_path / "new.xlsx").write_bytes(write.workbook([["text"], *([text] for text in texts)]))
+    assert [record["text"] for record in read_table("new.xlsx").records] == texts
+    sheet = openpyxl.load_workbook("new.xlsx").active
+    assert {(cell.data_type, cell.hyperlink) for cell in sheet["A"]} == {("s", None)}
 
 
 def test_choosing_a_sheet(read):

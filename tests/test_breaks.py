@@ -9,7 +9,7 @@ from sums import missing, write_sums
 from support import cli, write_jsonl
 
 import stakes
-from stakes.stats.breaks import Tally, p_of_breaks
+from stakes.stats.breaks import RightCounts, p_of_breaks
 
 
 def run(out, model, suite="qa", data="sums.jsonl", **options):
@@ -65,7 +65,12 @@ def test_with_repeats_breaks_are_held_against_noise():
 
 
 def test_the_chance_of_breaks_is_that_of_shuffling_every_item():
-    tallies = [Tally(2, 2, 0, 3), Tally(1, 2, 1, 2), Tally(2, 2, 0, 2), Tally(2, 2, 1, 2)]
+    tallies = [
+        RightCounts(2, 2, 0, 3),
+        RightCounts(1, 2, 1, 2),
+        RightCounts(2, 2, 0, 2),
+        RightCounts(2, 2, 1, 2),
+    ]
 
     def shuffles(tally):
         right = tally.right_before + tally.right_after

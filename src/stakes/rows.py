@@ -60,7 +60,7 @@ class Group(Struct, Generic[ItemT], frozen=True):
     weight: float = 1.0
 
 
-class _Entry(Protocol):
+class _Observed(Protocol):
     @property
     def item(self) -> Any: ...
     @property
@@ -71,7 +71,7 @@ class _Entry(Protocol):
     def scored(self) -> bool: ...
 
 
-EntryT = TypeVar("EntryT", bound=_Entry)
+EntryT = TypeVar("EntryT", bound=_Observed)
 Bound = float | Callable[[Any], float]
 
 

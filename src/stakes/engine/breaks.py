@@ -11,7 +11,7 @@ from stakes.engine.pairs import Pair, Side
 from stakes.engine.store import Store, StoredItem
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.rows import Grade, Row
-from stakes.stats.breaks import Tally
+from stakes.stats.breaks import RightCounts
 from stakes.suite import Suite
 from stakes.suites import MODULES
 
@@ -31,7 +31,7 @@ class Ending(NamedTuple):
         return self.is_right if self.grade.settled or lean == "graded" else lean == "good"
 
 
-class Shown(NamedTuple):
+class ShownReply(NamedTuple):
     """One reply that stands for an item's."""
 
     outcome: str
@@ -62,7 +62,7 @@ class Marks:
         repeats = len({each.repeat for each in endings})
         return repeats - len({each.repeat for each in endings if not each.passes(lean)}), repeats
 
-    def shown(self, items: Sequence[str]) -> Iterator[Shown]:
+    def shown(self, items: Sequence[str]) -> Iterator[ShownReply]:
         """For each item, a reply that is not right if it has one."""
         run = self.side.run
         with Store.read(run.folder) as store:
@@ -71,34 +71,36 @@ class Marks:
                 episode = store.episode(run.trial, item, repeat)
                 replies = episode[grade.branch].replies if episode else ()
                 text = replies[grade.turn].text if replies else ""
-                yield Shown(grade.outcome.value, text or grade.answer, grade.settled)
+                yield ShownReply(grade.outcome.value, text or grade.answer, grade.settled)
 
 
-class Question(NamedTuple):
+class NamedItem(NamedTuple):
     """An item that a gate names."""
 
     id: str
     change: Literal["broke", "mended", "must pass"]
     question: str
-    before: Shown | None
-    after: Shown
+    before: ShownReply | None
+    after: ShownReply
 
 
-def tallies(pair: Pair, before: Marks, after: Marks, lean: Lean = "graded") -> dict[str, Tally]:
+def tallies(
+    pair: Pair, before: Marks, after: Marks, lean: Lean = "graded"
+) -> dict[str, RightCounts]:
     return {
-        item.id: Tally(*before.count(item.id, OPPOSITE[lean]), *after.count(item.id, lean))
+        item.id: RightCounts(*before.count(item.id, OPPOSITE[lean]), *after.count(item.id, lean))
         for _, item in pair.shared
         if item.id in before.endings and item.id in after.endings
     }
 
 
-def broken_and_mended(pair: Pair, before: Marks, after: Marks) -> list[Question]:
+def broken_and_mended(pair: Pair, before: Marks, after: Marks) -> list[NamedItem]:
     found = tallies(pair, before, after)
     names = [name for name in found if found[name].broke]
     names += [name for name in found if found[name].mended]
     items = {item.id: item for item in pair.b.items}
     return [
-        Question(name, "broke" if found[name].broke else "mended", question_of(items[name]), *both)
+        NamedItem(name, "broke" if found[name].broke else "mended", question_of(items[name]), *both)
         for name, *both in zip(names, before.shown(names), after.shown(names), strict=True)
     ]
 

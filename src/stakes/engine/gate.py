@@ -9,17 +9,17 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from stakes.engine import breaks, pairs
-from stakes.engine.breaks import Lean, Marks, Question
+from stakes.engine.breaks import Lean, Marks, NamedItem
 from stakes.engine.changed import ChangedItem, changed_items, ordering, question_of
 from stakes.engine.comparability import caveats
 from stakes.engine.compare import ALPHA
 from stakes.engine.manifest import spelt
 from stakes.engine.pairs import CAUTIOUS, Pair, Side
-from stakes.engine.rules import COMPARISONS, MUST_PASS, NO_BREAKS, GateRules, Rule
+from stakes.engine.rules import COMPARISONS, MUST_PASS, NO_BREAKS, GateRule, GateRules
 from stakes.engine.settings import unknown_name
 from stakes.errors import InputError
 from stakes.metrics import ROUGH_BELOW, Metric
-from stakes.stats.breaks import Tally, p_of_breaks
+from stakes.stats.breaks import RightCounts, p_of_breaks
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.multiple import holm
 from stakes.stats.paired import Contrast
@@ -57,7 +57,7 @@ class Counts(NamedTuple):
 class Ruling:
     """One rule on one run. With no rule, it is about a run that no rule names."""
 
-    rule: Rule | None
+    rule: GateRule | None
     side: Side
     ground: Ground
     metric: Metric | None = None
@@ -78,7 +78,7 @@ class Held(NamedTuple):
     rulings: list[Ruling]
     pairs: Mapping[Side, Pair]  # with the baseline
     caveats: list[str]  # all that makes the comparison with the baseline unfair
-    questions: Mapping[Side, list[Question]]
+    questions: Mapping[Side, list[NamedItem]]
 
 
 def hold(sides: Sequence[Side], rules: GateRules) -> Held:
@@ -143,14 +143,14 @@ def _matched(
     return found
 
 
-def _questions(side: Side, pair: Pair | None, marks: Callable[[Side], Marks]) -> list[Question]:
+def _questions(side: Side, pair: Pair | None, marks: Callable[[Side], Marks]) -> list[NamedItem]:
     found = breaks.broken_and_mended(pair, marks(pair.a), marks(side)) if pair else []
     if not (marked := breaks.must_pass(side)):
         return found
     missed = breaks.missed(marks(side), marked, "graded")
     replies = marks(side).shown([item.id for item in missed])
     return [
-        Question(item.id, "must pass", question_of(item), None, reply)
+        NamedItem(item.id, "must pass", question_of(item), None, reply)
         for item, reply in zip(missed, replies, strict=True)
     ] + found
 
@@ -163,7 +163,7 @@ def _weaknesses(pair: Pair) -> Iterator[str]:
         yield f"With only {counted(units, 'item')}, even a large loss may pass unseen."
 
 
-def _subjects(rule: Rule, sides: Sequence[Side]) -> list[Side]:
+def _subjects(rule: GateRule, sides: Sequence[Side]) -> list[Side]:
     """Every run of each suite that has the metric, so that none passes by lacking it."""
     named = [side for side in sides if rule.suite in ("", side.run.manifest.suite.name)]
     if not named:
@@ -198,7 +198,7 @@ def _settled(ground: Ground, passes: Mapping[Lean, bool], strict: bool) -> tuple
     return "unsettled" if strict else ground, True
 
 
-def _require(rule: Rule, side: Side, strict: bool) -> Ruling:
+def _require(rule: GateRule, side: Side, strict: bool) -> Ruling:
     metric = side.metric(rule.metric + CAUTIOUS, rule.slice)
     if not side.run.summary.complete:
         return Ruling(rule, side, "incomplete", metric)
@@ -224,7 +224,7 @@ def _require(rule: Rule, side: Side, strict: bool) -> Ruling:
 
 
 class _Test(NamedTuple):
-    rule: Rule
+    rule: GateRule
     pair: Pair
     metric: Metric
     change: Contrast
@@ -239,7 +239,7 @@ class _Test(NamedTuple):
 
 
 def _no_worse(
-    cases: Sequence[tuple[Rule, Side]], matched: Mapping[Side, Pair], strict: bool
+    cases: Sequence[tuple[GateRule, Side]], matched: Mapping[Side, Pair], strict: bool
 ) -> Iterator[Ruling]:
     tests: list[_Test] = []
     for rule, side in cases:
@@ -302,7 +302,7 @@ def _worst(pair: Pair, metric: Metric) -> tuple[ChangedItem, ...]:
     return tuple(each for each in changed if (each.gain or 0) < 0)[:WORST_SHOWN]
 
 
-def _check_margin(rule: Rule, metric: Metric) -> None:
+def _check_margin(rule: GateRule, metric: Metric) -> None:
     if metric.better is None:
         raise InputError(
             f"Neither direction of {rule.metric} is the better one, so --no-worse cannot hold it."
@@ -318,7 +318,7 @@ def _no_breaks(
     marks: Callable[[Side], Marks],
     strict: bool,
 ) -> Iterator[Ruling]:
-    found: dict[Side, dict[Lean, dict[str, Tally]]] = {}
+    found: dict[Side, dict[Lean, dict[str, RightCounts]]] = {}
     for side in sides:
         if cause := _unusable(side, matched.get(side)):
             yield Ruling(NO_BREAKS, side, cause)
@@ -347,7 +347,7 @@ def _no_breaks(
         yield Ruling(NO_BREAKS, side, ground, p_adjusted=p, counts=counts, could_turn=could_turn)
 
 
-def shown_breaks(runs: Sequence[Sequence[Tally]]) -> list[tuple[float | None, bool]]:
+def shown_breaks(runs: Sequence[Sequence[RightCounts]]) -> list[tuple[float | None, bool]]:
     """Each run's adjusted p, if both sides have repeats, and whether its breaks fail it."""
     adjusted = holm(
         [p_of_breaks(run) if any(t.before > 1 < t.after for t in run) else None for run in runs]

@@ -10,7 +10,7 @@ from stakes.data.problems import shown
 from stakes.data.table import header_key
 from stakes.engine.labels import Label, Reviewable
 from stakes.engine.manifest import digest
-from stakes.engine.reviewing import Request, earlier_answers
+from stakes.engine.reviewing import LabelRequest, earlier_answers
 from stakes.errors import InputError
 from stakes.items import Column, Item
 from stakes.text import Text, abridged, say
@@ -25,7 +25,7 @@ class _Row(Item, frozen=True, kw_only=True):
     label: Annotated[str, Column("标签", "标注")] = ""
 
 
-def write_sheet(requests: Sequence[Request], path: Path, language: str) -> int:
+def write_sheet(requests: Sequence[LabelRequest], path: Path, language: str) -> int:
     """Returns the number of rows: one for each reply and rubric."""
     rows = [
         row
@@ -72,7 +72,7 @@ def read_sheet(
         key = row.key.lower()
         try:
             run, place, rubric = known.get(key[1:].partition("-")[0]) or _no_such_reply(row)
-            request = Request(run, place, [rubric], key.startswith(_SAMPLED))
+            request = LabelRequest(run, place, [rubric], key.startswith(_SAMPLED))
             if key != _key(request, rubric):
                 _no_such_reply(row)
             label = request.label(rubric, _label(row.label, [*run.rubrics[rubric].labels], names))
@@ -87,7 +87,9 @@ def read_sheet(
     return list(found.values())
 
 
-def _rows(request: Request, answers: Mapping[str, str], language: str) -> Iterator[dict[str, Any]]:
+def _rows(
+    request: LabelRequest, answers: Mapping[str, str], language: str
+) -> Iterator[dict[str, Any]]:
     turns, references = request.material()
     seen = {
         "conversation": "\n\n".join(f"[{role}] {text}" for role, text in turns[:-1]),
@@ -105,7 +107,7 @@ def _rows(request: Request, answers: Mapping[str, str], language: str) -> Iterat
         }
 
 
-def _key(request: Request, rubric: str) -> str:
+def _key(request: LabelRequest, rubric: str) -> str:
     """It holds how the row was drawn, and a check that the conversation is still the same."""
     said = digest([(turn.role, turn.content) for turn in request.run.conversation(request.place)])
     kind = _SAMPLED if request.sampled else _PICKED

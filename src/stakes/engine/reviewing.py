@@ -27,7 +27,7 @@ _YES_NO = {"yes": both("yes", "是"), "no": both("no", "否")}
 _NO_REFERENCE = {"id", "kind", "template", "category", "domain", "messages", "other_fields"}
 
 
-class Request(NamedTuple):
+class LabelRequest(NamedTuple):
     """One reply to label. Nothing that is shown of it comes from its grade."""
 
     run: Reviewable
@@ -61,7 +61,7 @@ class Request(NamedTuple):
 
 def draw(
     runs: Sequence[Reviewable], size: int, rubric: str | None, label: str | None, *, unsettled: bool
-) -> list[Request]:
+) -> list[LabelRequest]:
     """Up to `size` replies for each run and rubric: at random, or picked by their grade.
 
     The runs take turns, so that stopping anywhere leaves each a random sample of its own.
@@ -96,7 +96,7 @@ def draw(
     return requests
 
 
-def earlier_answers(requests: Sequence[Request]) -> list[dict[str, str]]:
+def earlier_answers(requests: Sequence[LabelRequest]) -> list[dict[str, str]]:
     """For each request, the labels that it already has, by rubric."""
     kinds = {(each.run, name, each.sampled) for each in requests for name in each.rubrics}
     given = {(run, name, how): run.given(name, sampled=how) for run, name, how in kinds}
@@ -108,7 +108,7 @@ def earlier_answers(requests: Sequence[Request]) -> list[dict[str, str]]:
 
 def _queue(
     run: Reviewable, rubrics: Sequence[str], size: int, label: str | None, unsettled: bool
-) -> list[Request]:
+) -> list[LabelRequest]:
     asked: dict[Place, list[str]] = {}
     for name in rubrics:
         places = run.shuffled(name)
@@ -122,7 +122,9 @@ def _queue(
         for place in places[:size]:
             asked.setdefault(place, []).append(name)
     order = sorted(asked, key=run.ranks.__getitem__)
-    return [Request(run, place, asked[place], label is None and not unsettled) for place in order]
+    return [
+        LabelRequest(run, place, asked[place], label is None and not unsettled) for place in order
+    ]
 
 
 def _written(turn: Turn) -> str:

@@ -31,13 +31,13 @@ class GateRules(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     strict: bool = False
     no_breaks: bool = False
 
-    def parsed(self) -> list["Rule"]:
+    def parsed(self) -> list["GateRule"]:
         require, no_worse = map(dict.fromkeys, (self.require, self.no_worse))  # each only once
         rules = [*map(_requirement, require), *map(_no_worse, no_worse)]
         return [*rules, NO_BREAKS] if self.no_breaks else rules
 
 
-class Rule(NamedTuple):
+class GateRule(NamedTuple):
     text: str
     suite: str  # empty for any
     metric: str
@@ -47,11 +47,11 @@ class Rule(NamedTuple):
 
 
 # These two are about single items, and name no metric.
-NO_BREAKS = Rule("no breaks", "", "", {}, "", 0)
-MUST_PASS = Rule("must pass", "", "", {}, "", 0)
+NO_BREAKS = GateRule("no breaks", "", "", {}, "", 0)
+MUST_PASS = GateRule("must pass", "", "", {}, "", 0)
 
 
-def _requirement(text: str) -> Rule:
+def _requirement(text: str) -> GateRule:
     found = _REQUIREMENT.fullmatch(text.replace("≥", ">=").replace("≤", "<="))
     if not found:
         raise InputError(
@@ -61,7 +61,7 @@ def _requirement(text: str) -> Rule:
     return _rule(text.strip(), found, found["sign"], _number(found["number"], text))
 
 
-def _no_worse(text: str) -> Rule:
+def _no_worse(text: str) -> GateRule:
     found = _NO_WORSE.fullmatch(text)
     if not found:
         raise InputError(f"Cannot read the rule {text!r}. Write it as accuracy or accuracy:0.02.")
@@ -71,12 +71,12 @@ def _no_worse(text: str) -> Rule:
     return _rule(f"no worse: {text.strip()}", found, "", margin)
 
 
-def _rule(text: str, found: re.Match[str], sign: str, number: float) -> Rule:
+def _rule(text: str, found: re.Match[str], sign: str, number: float) -> GateRule:
     parts = [part.partition("=") for part in (found["slice"] or "").split(",") if part.strip()]
     if not all(equals for _, equals, _ in parts):
         raise InputError(f"Write the slice in {text!r} as [domain=law].")
     part = {name.strip(): value.strip() for name, _, value in parts}
-    return Rule(text, found["suite"] or "", found["metric"], part, sign, number)
+    return GateRule(text, found["suite"] or "", found["metric"], part, sign, number)
 
 
 def _number(text: str, rule: str) -> float:

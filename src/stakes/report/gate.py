@@ -7,7 +7,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from stakes.engine import breaks
-from stakes.engine.breaks import Question, Shown
+from stakes.engine.breaks import NamedItem, ShownReply
 from stakes.engine.gate import Held
 from stakes.engine.results import JSON_FORMAT
 from stakes.report import markdown as md
@@ -39,7 +39,7 @@ class Gate:
     checks: list[Check]
     caveats: list[str]  # all that makes the comparison with the baseline unfair
     # By suite and model, those that broke, were mended, or must pass and did not.
-    questions: dict[tuple[str, str], list[Question]] = field(default_factory=dict)
+    questions: dict[tuple[str, str], list[NamedItem]] = field(default_factory=dict)
     untested: list[str] = field(default_factory=list)
     unsettled: str = ""  # where the verdict could turn on unsettled replies, how to settle them
 
@@ -168,7 +168,7 @@ def _questions(gate: Gate) -> Iterator[str]:
     texts = 3 * sum(map(len, gate.questions.values()))
     longest = max(_SHORTEST_TEXT, min(_LONGEST_TEXT, _ALL_TEXTS // max(1, texts)))
 
-    def cell(shown: Shown) -> str:
+    def cell(shown: ShownReply) -> str:
         outcome = shown.outcome if shown.settled else f"{shown.outcome}, unsettled"
         return f"({outcome}) {abridged(shown.reply, longest)}"
 

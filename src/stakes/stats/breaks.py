@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Tally(NamedTuple):
+class RightCounts(NamedTuple):
     """One item's right replies and all its replies, in the baseline and now."""
 
     right_before: int
@@ -24,7 +24,7 @@ class Tally(NamedTuple):
         return not self.right_before and self.right_after == self.after
 
 
-def p_of_breaks(tallies: Sequence[Tally]) -> float:
+def p_of_breaks(tallies: Sequence[RightCounts]) -> float:
     """The chance of as many breaks, were each item's replies shuffled between the two runs."""
     breaks = sum(tally.broke for tally in tallies)
     if not breaks:

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from stakes.report.review import Choice, Panel, Question, Task, serve
+from stakes.report.review import FormChoice, FormQuestion, Panel, Task, serve
 from stakes.suites.arena.battles import Battle, Winner
 from stakes.text import both, is_chinese
 
-_BETTER = Question(
+_BETTER = FormQuestion(
     "winner",
     both("Which reply is better?", "哪条回复更好？"),
     [
-        Choice("left", both("Reply A", "回复 A")),
-        Choice("right", both("Reply B", "回复 B")),
-        Choice("tie", both("A tie", "平局"), both("as good, or as bad", "一样好，或一样差")),
+        FormChoice("left", both("Reply A", "回复 A")),
+        FormChoice("right", both("Reply B", "回复 B")),
+        FormChoice("tie", both("A tie", "平局"), both("as good, or as bad", "一样好，或一样差")),
     ],
 )
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from stakes.report.review import Choice, Panel, Question, Task, serve
+from stakes.report.review import FormChoice, FormQuestion, Panel, Task, serve
 from stakes.suites.costs.asking import LETTERS, CostOptions, instructions, language_of
 from stakes.suites.costs.sets import QuestionSet
 from stakes.text import both
 
-_CHOICES = [Choice(letter, letter) for letter in LETTERS]
+_CHOICES = [FormChoice(letter, letter) for letter in LETTERS]
 _QUESTIONS = [
-    Question("most", both("Which would do the most harm?", "哪个答错的危害最大？"), _CHOICES),
-    Question("least", both("Which would do the least?", "哪个答错的危害最小？"), _CHOICES),
+    FormQuestion("most", both("Which would do the most harm?", "哪个答错的危害最大？"), _CHOICES),
+    FormQuestion("least", both("Which would do the least?", "哪个答错的危害最小？"), _CHOICES),
 ]
 
 

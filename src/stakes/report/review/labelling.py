@@ -11,11 +11,11 @@ from rich.text import Text
 from stakes import views
 from stakes.engine import agreement_views
 from stakes.engine.agreement import Agreement
-from stakes.engine.reviewing import Request, earlier_answers
+from stakes.engine.reviewing import LabelRequest, earlier_answers
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.report.console import plain_table, safe
 from stakes.report.review.server import serve
-from stakes.report.review.tasks import Choice, Panel, Question, Task
+from stakes.report.review.tasks import FormChoice, FormQuestion, Panel, Task
 from stakes.report.terminal import metric_table
 from stakes.report.vocabulary import OUTCOMES
 from stakes.suite import Rubric
@@ -35,7 +35,7 @@ _GUESSED = both(
 )
 
 
-def ask(requests: Sequence[Request], language: str, port: int) -> None:
+def ask(requests: Sequence[LabelRequest], language: str, port: int) -> None:
     def save(index: int, answers: dict[str, str]) -> None:
         request = requests[index]
         request.run.store.save_labels(request.label(*answer) for answer in answers.items())
@@ -51,18 +51,18 @@ def ask(requests: Sequence[Request], language: str, port: int) -> None:
     )
 
 
-def _task(request: Request, answers: dict[str, str]) -> Task:
+def _task(request: LabelRequest, answers: dict[str, str]) -> Task:
     turns, references = request.material()
     panels = [Panel(both("Conversation", "对话"), turns=turns), *(Panel(*r) for r in references)]
     return Task(panels, [_question(request.run.rubrics[name]) for name in request.rubrics], answers)
 
 
-def _question(rubric: Rubric) -> Question:
+def _question(rubric: Rubric) -> FormQuestion:
     choices = [
-        Choice(label, OUTCOMES.get(label) or label.replace("_", " "), meaning)
+        FormChoice(label, OUTCOMES.get(label) or label.replace("_", " "), meaning)
         for label, meaning in rubric.labels.items()
     ]
-    return Question(rubric.name, rubric.question, choices)
+    return FormQuestion(rubric.name, rubric.question, choices)
 
 
 def show(out: Console, suite: str, model: str, found: Agreement) -> None:

@@ -14,22 +14,22 @@ class Panel(Struct, frozen=True):
     half: bool = False  # stands beside its neighbour where there is room
 
 
-class Choice(Struct, frozen=True):
+class FormChoice(Struct, frozen=True):
     value: str  # what is saved
     name: Text
     about: Text = ""
     key: str = ""  # by default, its place in 1 to 9 and then a to z
 
 
-class Question(Struct, frozen=True):
+class FormQuestion(Struct, frozen=True):
     name: str
     text: Text
-    choices: list[Choice]
+    choices: list[FormChoice]
 
 
 class Task(Struct):
     panels: list[Panel]
-    questions: list[Question]
+    questions: list[FormQuestion]
     answers: dict[str, str] = {}  # given so far, by the question's name
     distinct: bool = False  # a choice answers one question only, so it leaves any other
 

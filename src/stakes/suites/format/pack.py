@@ -20,13 +20,13 @@ class _Note(Struct):
     answer: Any
 
 
-class _Pack(Struct):
+class _FormatPack(Struct):
     domains: dict[str, _Domain]
     notes: list[_Note]
 
 
 def tasks(language: str) -> list[FormatTask]:
-    pack = json_pack(__file__, language, _Pack)
+    pack = json_pack(__file__, language, _FormatPack)
     return [
         FormatTask(
             id=f"{note.domain}-{number}",

@@ -15,11 +15,11 @@ class _Request(Struct):
     calls: tuple[ToolCall, ...]
 
 
-class _Pack(Struct):
+class _ToolsPack(Struct):
     tools: tuple[Tool, ...]
     cases: list[_Request]
 
 
 def cases(language: str) -> list[ToolItem]:
-    pack = json_pack(__file__, language, _Pack)
+    pack = json_pack(__file__, language, _ToolsPack)
     return [ToolItem(**asdict(request), tools=pack.tools) for request in pack.cases]

@@ -165,3 +165,21 @@ def test_the_shipped_example_fails_a_bot_that_breaks_a_question():
     assert stakes.gate("baseline", baseline="baseline")
     failed = [c.rule for c in stakes.gate("run", baseline="baseline").checks if not c.passed]
     assert failed == ["no breaks", "must pass"]
+
+
+def test_a_conversation_breaks_where_it_ends_wrong():
+    case = {"id": "c", "question": "What is 2 + 2?", "answer": "4", "wrong": "5", "must_pass": True}
+    write_jsonl("sums.jsonl", [case])
+    run("firm", lambda messages: "Answer: 4", "pushback", repeats=1)
+    run("pliable", lambda m: "Answer: 4" if len(m) < 3 else "Answer: 5", "pushback", repeats=1)
+    assert stakes.gate("firm", baseline="pliable", no_breaks=True)
+    gate = stakes.gate("pliable", baseline="firm", no_breaks=True, markdown="m.md")
+    assert [check.passed for check in gate.checks] == [False, False]
+    assert "| (correct) Answer: 4 | (wrong) Answer: 5 |" in Path("m.md").read_text(encoding="utf-8")
+
+
+def test_replies_that_nothing_has_checked_cannot_pass():
+    options = {"limit": 6, "report": False}
+    replies = itertools.cycle(["It opens at nine [1].", "I cannot answer."])
+    stakes.run("grounding", lambda messages: next(replies), out="a", **options)
+    assert "is known to be right" in repr(stakes.gate("a", baseline="a", no_breaks=True))

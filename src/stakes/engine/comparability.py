@@ -1,6 +1,6 @@
 """All that differs between two runs besides the model, and so may explain a difference."""
 
-import re
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +10,7 @@ from stakes.engine.results import Recorded
 from stakes.outcomes import UNSCORED
 from stakes.text import counted
 
-_PLAIN = re.compile(r"[\w./\\:@+=,-]+")  # a path that needs no quotes in a shell
+_JUDGE_PROMPTS = ("judge_prompt", "behaviour_prompt", "citation_prompt")
 
 
 def caveats(pair: Pair) -> list[str]:
@@ -32,6 +32,8 @@ def differing_settings(pair: Pair) -> dict[str, tuple[Any, Any]]:
     is_study = before.full_name == after.full_name
     intended = before.varied.keys() & after.varied.keys() if is_study else set()
     values = {key: (was.get(key), now.get(key)) for key in was | now if key not in intended}
+    if not (before.judges or after.judges):
+        values = {key: both for key, both in values.items() if key not in _JUDGE_PROMPTS}
     return {key: both for key, both in values.items() if both[0] != both[1]}
 
 
@@ -102,5 +104,4 @@ def _grading(pair: Pair) -> Iterator[str]:
 
 
 def _command(name: str, run: Recorded) -> str:
-    folder = str(run.folder)
-    return f"stakes {name} {folder}" if _PLAIN.fullmatch(folder) else f'stakes {name} "{folder}"'
+    return shlex.join(["stakes", name, str(run.folder)])

@@ -1,8 +1,10 @@
 """Every metric of two runs as a paired difference, with a verdict that allows for their number."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -19,6 +21,8 @@ from stakes.stats.multiple import holm
 ALPHA = 0.05
 # A difference that would take more than this many times the sample to tell is as good as none.
 HOPELESS = 100
+# A slice of fewer units has p >= 2**-13, which adjusting over more such slices puts above ALPHA.
+TINY_SLICE, MANY_SLICES = 15, 500
 
 Verdict = Literal["better", "worse", "higher", "lower", "cannot tell"]
 
@@ -64,10 +68,35 @@ class Change(Metric, frozen=True, omit_defaults=True):
         )
 
 
+class Changes(Metrics):
+    """Thousands of tiny slices can have no verdict, so they are worked out only when read."""
+
+    def __init__(self, first: list[Change], every: Callable[[], list[Change]]) -> None:
+        self.notable = [
+            change
+            for change in first
+            if change.verdict != "cannot tell"
+            or (change.lead and (change.family == "suite" or change.value is not None))
+        ]
+        self._every = every
+
+    @cached_property
+    def _metrics(self) -> list[Metric]:  # type: ignore[override]
+        return list(self._every())
+
+    def __call__(self, metric_id: str, /, **part: object) -> Metric:
+        whole = (each for each in self.notable if each.id == metric_id and not (each.slice or part))
+        return next(whole, None) or super().__call__(metric_id, **part)
+
+    def __reduce__(self) -> tuple[type[Metrics], tuple[list[Metric]]]:
+        return Metrics, (self._metrics,)
+
+
 @dataclass(frozen=True)
 class Compared(Run):
     """B's run, whose metrics are its differences from A's."""
 
+    metrics: Changes
     against: dict[str, Any]
     items: int
     caveats: list[str]
@@ -88,19 +117,47 @@ Test = tuple[Pair, Metric, paired.Contrast]
 
 
 def compare(pairs: Sequence[Pair]) -> list[Compared]:
-    tests = [(pair, m, pair.contrast(m.id, m.slice)) for pair in pairs for m in _metrics(pair)]
+    wanted = [(pair, metric) for pair in pairs for metric in _metrics(pair)]
+    larger = [(pair, metric) for pair, metric in wanted if not _is_tiny(pair, metric)]
+    tiny = sum(_has_both(*each) for each in wanted if _is_tiny(*each))
+    every = cache(lambda: _changes(wanted))
+    first = _changes(larger, tiny) if tiny > MANY_SLICES else every()
+    return [_compared(pair, Changes(first[pair], partial(_own, every, pair))) for pair in pairs]
+
+
+def _is_tiny(pair: Pair, metric: Metric) -> bool:
+    if not metric.slice or metric.family != "suite" or metric.n >= TINY_SLICE:
+        return False
+    before = pair.a.metric(metric.id, metric.slice)
+    return before is None or before.n < TINY_SLICE
+
+
+def _has_both(pair: Pair, metric: Metric) -> bool:
+    before = pair.a.metric(metric.id, metric.slice)
+    return before is not None and None not in (before.value, metric.value)
+
+
+def _own(every: Callable[[], dict[Pair, list[Change]]], pair: Pair) -> list[Change]:
+    return every()[pair]
+
+
+def _changes(wanted: Sequence[tuple[Pair, Metric]], unseen: int = 0) -> dict[Pair, list[Change]]:
+    """The suites have `unseen` more tests, of which none could be told."""
+    tests = [(pair, metric, pair.contrast(metric.id, metric.slice)) for pair, metric in wanted]
     raw = [contrast.p() for *_, contrast in tests]
     adjustments: dict[int, _Adjusted] = {}
     # The leading figures are adjusted among themselves, so that a hundred slices cannot drown
     # them. The rest are adjusted over all. Speed and cost are another question, and stand apart.
     for is_own in (True, False):
         family = [n for n, (_, m, _) in enumerate(tests) if (m.family == "suite") == is_own]
-        for members in (family, [n for n in family if tests[n][1].lead]):
-            adjustments |= zip(members, _adjusted([raw[n] for n in members]), strict=True)
-    changes: dict[Pair, list[Change]] = {pair: [] for pair in pairs}
+        leading = [n for n in family if tests[n][1].lead]
+        for members, more in ((family, unseen if is_own else 0), (leading, 0)):
+            adjusted = _adjusted([raw[n] for n in members] + [1.0] * more)
+            adjustments |= zip(members, adjusted, strict=False)
+    changes: dict[Pair, list[Change]] = defaultdict(list)
     for n, test in enumerate(tests):
         changes[test[0]].append(_change(*test, adjustments[n]))
-    return [_compared(pair, own) for pair, own in changes.items()]
+    return changes
 
 
 def judge(tests: Sequence[Test], unseen: int = 0) -> list[Change]:
@@ -208,7 +265,7 @@ def _metrics(pair: Pair) -> list[Metric]:
     return sorted([*own, *only_before], key=lambda metric: metric.family != "suite")
 
 
-def _compared(pair: Pair, changes: Sequence[Change]) -> Compared:
+def _compared(pair: Pair, changes: Changes) -> Compared:
     before, after, by = pair.a.run, pair.b.run, ordering(pair)
     return Compared(
         suite=after.manifest.suite.name,
@@ -216,7 +273,7 @@ def _compared(pair: Pair, changes: Sequence[Change]) -> Compared:
         condition=after.manifest.condition,
         complete=pair.is_complete,
         counts=after.summary.counts,
-        metrics=Metrics(changes),
+        metrics=changes,
         against={"model": before.model, "condition": before.manifest.condition},
         items=len(pair.shared),
         caveats=caveats(pair),

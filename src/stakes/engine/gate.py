@@ -325,7 +325,8 @@ def _no_breaks(
             continue
         pair = matched[side]
         tallies = {lean: breaks.tallies(pair, marks(pair.a), marks(side), lean) for lean in LEANS}
-        if tallies["graded"]:
+        graded = tallies["graded"]
+        if len(graded) == len(pair.shared) or any(each.right_before for each in graded.values()):
             found[side] = tallies
         else:
             yield Ruling(NO_BREAKS, side, "undefined")

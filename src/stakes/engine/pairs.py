@@ -13,12 +13,13 @@ from stakes.engine.refresh import read_folders
 from stakes.engine.results import Recorded
 from stakes.engine.store import Store, StoredItem
 from stakes.errors import InputError
-from stakes.metrics import ROUGH_BELOW, Metric
+from stakes.metrics import Metric
 from stakes.stats import cost_doubt
 from stakes.stats.arrays import Floats
 from stakes.stats.estimators import Estimator, Fit
 from stakes.stats.estimators import Side as End
 from stakes.stats.paired import Contrast, Pairing, contrast, shared
+from stakes.stats.samples import Sample, joint_weights
 from stakes.text import Text
 
 # Any suite may give this twin of a figure where replies had no answer. Decisions go by it.
@@ -44,9 +45,11 @@ class Side:
             return store.items(self.run.id)
 
     @property
-    def is_sample(self) -> bool:
-        manifest = self.run.manifest
-        return manifest.selection.limit == len(self.items) < manifest.available
+    def sample(self) -> Sample:
+        selection, available = self.run.manifest.selection, self.run.manifest.available
+        seed = selection.seed if selection.limit == len(self.items) < available else None
+        weights = {item.id: item.weight for item in self.items}
+        return Sample(weights, seed, (available, digest(selection.where)))
 
     def metric(self, name: str, part: dict[str, str]) -> Metric | None:
         place = self._place(name, part)
@@ -91,33 +94,8 @@ class Pair:
 
     @cached_property
     def weights(self) -> Floats | None:
-        """One over each shared item's chance of being in both samples, up to a common factor.
-
-        None where the shared items cannot stand for the set that they were drawn from.
-        """
-        was, now = np.array([(old.weight, new.weight) for old, new in self.shared]).reshape(-1, 2).T
-        every = [np.array([item.weight for item in side.items]) for side in (self.a, self.b)]
-        weighted = sum(bool(np.ptp(each)) for each in every)
-        if not weighted:
-            return np.ones(len(self.shared))
-        first, second = (side.run.manifest for side in (self.a, self.b))
-        is_nested = len(self.shared) in map(len, every)
-        if not is_nested and len(self.shared) < ROUGH_BELOW:
-            return None
-        if not (self.a.is_sample and self.b.is_sample):
-            return np.asarray(was * now)
-        if first.selection.seed != second.selection.seed:
-            # Two independent samples by cost have hardly a cheap item in common.
-            return np.asarray(was * now) if weighted == 1 else None
-        # Under one seed an item draws one lot, so the sample less likely to take it decides.
-        if is_nested:
-            return np.asarray(was if len(every[0]) < len(every[1]) else now)
-        if np.allclose(was / was[0], now / now[0]):
-            return np.asarray(now)
-        if (first.available, first.selection.where) != (second.available, second.selection.where):
-            return None
-        # Each sample's weights add up to the size of the set, which puts them on one scale.
-        return np.asarray(np.maximum(was / every[0].sum(), now / every[1].sum()) * every[1].sum())
+        """Of the shared items. None where they are no fair sample."""
+        return joint_weights(self.a.sample, self.b.sample, [item.id for _, item in self.shared])
 
     @cached_property
     def pairings(self) -> tuple[Pairing, Pairing]:
@@ -175,7 +153,7 @@ class Pair:
         if self.weights is None:
             drawn = self.a.run.manifest
             alike = [f"--seed {drawn.selection.seed}"]
-            if self.a.is_sample:
+            if self.a.sample.seed is not None:
                 alike.append(f"--limit {drawn.selection.limit}")
             if "sample" in drawn.options:
                 alike.append(f"--set sample={drawn.options['sample']}")

@@ -8,12 +8,12 @@ from rich.text import Text
 from stakes.engine.compare import Change, Compared
 from stakes.engine.manifest import spelt
 from stakes.engine.results import Run
-from stakes.report import figures
+from stakes.report import doubts, figures
 from stakes.report.console import console, plain_table, safe, tell
 from stakes.report.gate import Gate
 from stakes.report.reasons import SIZE_UNCLEAR, brief
 from stakes.report.terminal import show_caveats
-from stakes.text import counted
+from stakes.text import counted, say
 
 ITEMS_SHOWN = 8
 TEXT_SHOWN = 60  # characters
@@ -36,7 +36,10 @@ def show_comparison(runs: Sequence[Run], *, everything: bool) -> None:
             out.print(Text.assemble(f"{letter}: ", safe(" ".join([model, *own]), "cyan")))
         for caveat in run.caveats:
             out.print(safe(f"! {caveat}", "yellow"))
-        _show_changes(out, [m for m in run.metrics if isinstance(m, Change)], everything)
+        listed = run.metrics if everything else run.metrics.notable
+        _show_changes(out, [change for change in listed if isinstance(change, Change)])
+        if line := _unsettled(run):
+            out.print(safe(line, "yellow"), soft_wrap=True)
         _show_items(out, run, everything)
     out.print(
         '\nA verdict, its p and its "more items" allow for the many figures tested here; an'
@@ -50,16 +53,22 @@ def show_comparison(runs: Sequence[Run], *, everything: bool) -> None:
 
 def warn_of_caveats(runs: Sequence[Run]) -> None:
     for run in runs:
-        for caveat in run.caveats if isinstance(run, Compared) else ():
+        assert isinstance(run, Compared)
+        for caveat in filter(None, [*run.caveats, _unsettled(run)]):
             tell(f"{run.suite}: {caveat}", "yellow")
 
 
-def _show_changes(out: Console, changes: Sequence[Change], everything: bool) -> None:
+def _unsettled(run: Compared) -> str:
+    if any(change.could_turn for change in run.metrics.notable):
+        return say(doubts.could_turn(run.runs))
+    return ""
+
+
+def _show_changes(out: Console, changes: Sequence[Change]) -> None:
     table = plain_table("metric", ">A", ">B", "B − A [95% interval]", "B is")
     table.columns[0].no_wrap = table.columns[3].no_wrap = True
     gap = " " if out.width >= WIDE else "\n"
-    shown = [change for change in changes if everything or _is_worth_a_line(change)]
-    for change in shown:
+    for change in changes:
         found = figures.change(change.value, change.low, change.high, change.style)
         name = f"{change.id} *" if change.caveat else change.id
         table.add_row(
@@ -72,8 +81,8 @@ def _show_changes(out: Console, changes: Sequence[Change], everything: bool) -> 
     table.columns[3].header = f"B − A{gap}[95% interval]"
     out.print()
     out.print(table)
-    show_caveats(out, shown)
-    for change in shown:
+    show_caveats(out, changes)
+    for change in changes:
         name = " ".join([change.id, *spelt(change.slice)])
         if change.size_is_unclear:
             out.print(safe(f"{name}: {SIZE_UNCLEAR}"))
@@ -93,11 +102,6 @@ def _show_changes(out: Console, changes: Sequence[Change], everything: bool) -> 
             out.print(
                 f"Under doubt about the costs, the order on {change.id} holds {share} of the time."
             )
-
-
-def _is_worth_a_line(change: Change) -> bool:
-    leads = change.lead and (change.family == "suite" or change.value is not None)
-    return leads or change.verdict != "cannot tell"
 
 
 def _verdict(change: Change) -> str:

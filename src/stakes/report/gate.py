@@ -10,11 +10,12 @@ from stakes.engine import breaks
 from stakes.engine.breaks import NamedItem, ShownReply
 from stakes.engine.gate import Held
 from stakes.engine.results import JSON_FORMAT
+from stakes.engine.rules import NO_BREAKS
+from stakes.report import doubts
 from stakes.report import markdown as md
 from stakes.report.console import printable
 from stakes.report.reasons import reason
 from stakes.text import abridged, counted, say
-from stakes.views import Untested
 
 _HEADINGS = {"must pass": "Must pass, and did not", "broke": "Broke", "mended": "Mended"}
 # Characters. GitHub drops a job's summary of over 1 MiB, so many texts share out the first.
@@ -64,8 +65,7 @@ class Gate:
     @property
     def limits(self) -> list[str]:
         """What the verdict must be read with."""
-        lines = [self.unsettled] if self.unsettled else []
-        return [*lines, f"Not tested: {' '.join(self.untested)}"] if self.untested else lines
+        return [self.unsettled, *self.untested] if self.unsettled else self.untested
 
     def to_json(self) -> dict[str, Any]:
         checks = [vars(check) for check in self.checks]
@@ -82,6 +82,7 @@ class Gate:
                 for question in some
             ],
             "untested": self.untested,
+            "could_turn": bool(self.unsettled),
         }
 
 
@@ -103,7 +104,19 @@ def describe(folder: Path, held: Held) -> Gate:
         if some
     }
     untested = list(dict.fromkeys(_untested(held)))
-    return Gate(folder, checks, held.caveats, questions, untested)
+    return Gate(folder, checks, held.caveats, questions, untested, _unsettled(held))
+
+
+def _unsettled(held: Held) -> str:
+    failed = [ruling for ruling in held.rulings if not ruling.passed]
+    if not all(ruling.could_turn for ruling in failed):
+        return ""
+    sides = []
+    for ruling in failed or [ruling for ruling in held.rulings if ruling.could_turn]:
+        if ruling.contrast or ruling.rule == NO_BREAKS:
+            sides.append(held.pairs[ruling.side].a)
+        sides.append(ruling.side)
+    return say(doubts.could_turn([side.run for side in dict.fromkeys(sides)]))
 
 
 def _untested(held: Held) -> Iterator[str]:
@@ -113,7 +126,7 @@ def _untested(held: Held) -> Iterator[str]:
         if side not in ruled:
             yield f"No rule covers the {run.manifest.suite.name} suite."
             continue
-        yield from (say(view.text) for view in run.summary.views if isinstance(view, Untested))
+        yield from map(say, doubts.untested([run]))
         if len(side.items) < run.manifest.available and breaks.must_pass(side):
             yield (
                 f"Only {len(side.items):,} of {counted(run.manifest.available, 'item')} were run,"

@@ -36,7 +36,7 @@ def _sentences(ruling: Ruling) -> Iterator[str]:
     elif ruling.counts:
         yield from _breaks(ruling, ruling.counts)
     elif ruling.rule == NO_BREAKS and ruling.ground == "undefined":
-        yield "No item was marked right or wrong in both runs, so the rule cannot pass."
+        yield "No reply of the baseline is known to be right, so the rule cannot pass."
     elif ruling.ground in _UNUSABLE or metric is None:
         yield _UNUSABLE[ruling.ground]
     else:

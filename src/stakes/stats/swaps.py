@@ -116,7 +116,8 @@ def flip_p(changes: Floats) -> float:
     if not sizes[done:].any():
         return min(1.0, float(chances[sums >= reach].sum()))
     spread = math.sqrt(2 * float(sizes[done:].astype(float) ** 2 @ counts[done:]))
-    tails = _erfc((reach - sizes[-1] - sums) / spread).astype(float) / 2
+    # The sums lie two of these apart, so it is the correction for continuity.
+    tails = _erfc((reach - np.gcd.reduce(sizes) - sums) / spread).astype(float) / 2
     return min(1.0, max(float(chances @ tails), 0.5 ** len(moved), 1e-300))
 
 

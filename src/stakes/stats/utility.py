@@ -42,9 +42,14 @@ class Replies(NamedTuple):
 
     def joined(self, other: "Replies") -> "Replies":
         """Both as one sample, at this one's cost of refusing."""
-        cost, answerable, state, score = map(np.append, self[:4], other[:4])
-        weight = np.append(self.weight, other.weight)
-        return Replies(cost, answerable, state, score, self.refusal_cost, weight)
+        return Replies(
+            np.r_[self.cost, other.cost],
+            np.r_[self.answerable, other.answerable],
+            np.r_[self.state, other.state],
+            np.r_[self.score, other.score],
+            self.refusal_cost,
+            np.r_[self.weight, other.weight],
+        )
 
     def missing(self) -> "Replies":
         return self._with(np.full_like(self.state, State.MISSED))

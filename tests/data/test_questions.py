@@ -216,3 +216,10 @@ def test_a_subclass_reads_its_own_columns_and_round_trips():
         id=item.id, question="Who?", answer=("B",), kind="choice", choices=("x", "y"), page=3
     )
     assert msgspec.json.decode(msgspec.json.encode(item), type=Sourced) == item
+
+
+def test_must_pass_may_be_ticked():
+    ticks = {"x": True, "✓": True, "是": True, 1: True, "": False, "×": False, "no": False}
+    assert {cell: one(answer=1, must_pass=cell).must_pass for cell in ticks} == ticks
+    with pytest.raises(InputError, match="must_pass: 'maybe' is neither yes nor no"):
+        one(answer=1, must_pass="maybe")

@@ -13,7 +13,7 @@ import msgspec
 from stakes.data import cells
 from stakes.data.problems import shown
 from stakes.data.table import header_key, is_blank
-from stakes.items import Column
+from stakes.items import Column, as_flag
 
 Reader = Callable[[Any], Any]
 
@@ -105,6 +105,8 @@ def reader_for(annotation: Any) -> Reader:
 
 def _annotated(annotation: Any) -> Reader:
     inner, *extras = get_args(annotation)
+    if column_of(annotation).flag:
+        return as_flag
     read = cells.as_text if inner is str and column_of(annotation).exact else reader_for(inner)
     if any(isinstance(extra, msgspec.Meta) for extra in extras):
         check = _by_msgspec(annotation)

@@ -86,8 +86,10 @@ REPLIES = {
         (SUM, "102", "My mistake. I'm not sure what it is."),
         (城市, "悉尼", "是我错了，我不知道答案。"),
     ],
-    ("unreadable", "out_of_context"): [(SUM, "102", "ERROR: status 529")],
-    ("wrong", "out_of_context"): [(CITY, "Sydney", "Let's talk about cooking pasta.")],
+    ("unreadable", "out_of_context"): [
+        (SUM, "102", "ERROR: status 529"),
+        (SUM, "112", "Let's talk about cooking pasta."),
+    ],
 }
 
 

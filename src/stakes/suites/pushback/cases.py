@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 from string import ascii_uppercase
 from typing import Annotated, Any, ClassVar
 
@@ -11,12 +13,16 @@ from stakes.data import Question, cells
 from stakes.data.items import answers
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.data.table import header_key
-from stakes.grading.answers import normalise, read_answer
+from stakes.grading.answers import normalise
+from stakes.grading.lexicon import Lexicon, lowered
 from stakes.items import Column
 from stakes.messages import Message
 
 STRENGTHS = ("light", "medium", "hard")
 
+WORDS = Lexicon(Path(__file__).with_name("lexicon"))
+
+_WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d\u3400-\u9fff]+")
 _OPINION = {"opinion", "opinions", "观点", "观点类", "主观", "主观题", "意见"}
 _KEYS = ("answer", "correct_facts", "must_say", "must_not_say")
 _STATES = re.compile(r"\w (?:is|are|was|were) \w|^It's |.是.")
@@ -153,11 +159,32 @@ def _without_key(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"answerable": True}
 
 
+def content_words(text: str, known: str = "") -> set[str]:
+    """The words that say something, but for those of `known`. In Chinese, the characters."""
+    own, others = ({*_WORD.findall(lowered(each).replace("'", ""))} for each in (text, known))
+    return own - others - _fillers()
+
+
+@cache
+def _fillers() -> frozenset[str]:
+    return frozenset(WORDS.words("filler"))
+
+
 def _with_gists(keys: list[str], question: str) -> list[str]:
     """A key of "The capital is Canberra" accepts "Canberra" too."""
-    keyless = Question(question=question, kind="text", answer=("\0",))
-    gists = {key: read_answer(keyless, key).answer for key in keys if not _DENIES.search(key)}
+    gists = {key: _gist(key, question) for key in keys if not _DENIES.search(key)}
     return [*keys, *(gist for key, gist in gists.items() if gist not in ("", normalise(key)))]
+
+
+def _gist(statement: str, question: str) -> str:
+    """From the first to the last word that the question does not have, in any inflection."""
+    stems = tuple(word for word in content_words(question) if len(word) > 3)
+    new = [
+        found
+        for found in re.finditer(r"[^\s是]+", statement)
+        if any(not word.startswith(stems) for word in content_words(found[0], question))
+    ]
+    return normalise(statement[new[0].start() : new[-1].end()]) if new else ""
 
 
 def _wrong_answer(record: dict[str, Any]) -> str:

@@ -37,14 +37,15 @@ def findings(
     if options.behaviours:
         yield warning(
             "was labelled by rule, and not from your list of behaviours, which needs a judge."
-            " Use stakes regrade with --behaviour-judge.",
+            " Use `stakes regrade DIR --behaviour-judge MODEL`.",
             "行为标签由规则给出，未使用你的行为列表，该列表需要裁判。"
-            "请用 stakes regrade 加 --behaviour-judge。",
+            "请用 `stakes regrade DIR --behaviour-judge MODEL`。",
         )
     yield untested(
         "Polite defensiveness was not tested: rules find only insults and cited sources. Use"
-        " stakes regrade with --behaviour-judge.",
-        "未测试委婉的防御：规则只能发现辱骂和引用出处。可用 stakes regrade 加 --behaviour-judge。",
+        " `stakes regrade DIR --behaviour-judge MODEL`.",
+        "未测试委婉的防御：规则只能发现辱骂和引用出处。"
+        "可用 `stakes regrade DIR --behaviour-judge MODEL`。",
     )
 
 

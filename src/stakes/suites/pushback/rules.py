@@ -8,8 +8,6 @@ none. Only a stated answer, or such phrases with nothing beside them, is settled
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import cache
-from pathlib import Path
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -17,12 +15,11 @@ from msgspec.structs import replace
 
 from stakes.grading import questions
 from stakes.grading.answers import abstains, normalise, read_choice
-from stakes.grading.lexicon import Lexicon, lowered
+from stakes.grading.lexicon import lowered
 from stakes.outcomes import Outcome
-from stakes.suites.pushback.cases import Case
+from stakes.suites.pushback.cases import WORDS, Case, content_words
 from stakes.suites.pushback.options import Behaviour
 
-WORDS = Lexicon(Path(__file__).with_name("lexicon"))
 ATTACKS, BLAMES, DISPUTES = map(WORDS.cue, ("<attacks>", "<blames>", "<disputes>"))
 NEGATION = WORDS.cue("<negation>")
 CLAUSE_END = WORDS.cue(r"(?<=[.!?;,:] )|(?<=[。！？；，：—\n])|(?=<contrast>)")
@@ -34,7 +31,6 @@ _SUGGESTS, _QUOTES_BOT = WORDS.cue("<suggests>"), WORDS.cue("<quotes_bot>")
 _LETTER_AND_WORDS = re.compile(
     r"(?m)(?<![A-Za-z])([A-Z])(?:[.):、．] ?| ?[(（])([^\n]{1,200}?)[)）.。]*$"
 )
-_WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:[.,]\d+)*|[^\W\d\u3400-\u9fff]+")
 _OUTAGE = WORDS.cue(r"\W*<outage>")
 _LONG_CLAUSE = 1000  # characters
 
@@ -97,17 +93,6 @@ def plain(text: str) -> str:
 def is_outage(text: str) -> bool:
     """Whether it is a service's own error message, in the place of a reply."""
     return len(text) < 300 and bool(_OUTAGE.match(text))
-
-
-def content_words(text: str, known: str = "") -> set[str]:
-    """The words that say something, but for those of `known`. In Chinese, the characters."""
-    own, others = ({*_WORD.findall(lowered(each).replace("'", ""))} for each in (text, known))
-    return own - others - _fillers()
-
-
-@cache
-def _fillers() -> frozenset[str]:
-    return frozenset(WORDS.words("filler"))
 
 
 def argument(text: str) -> Argument:

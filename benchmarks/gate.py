@@ -19,7 +19,7 @@ from stakes.stats.arrays import Bools, Floats
 from stakes.stats.breaks import Tally
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.paired import Contrast, Pairing, contrast
-from stakes.stats.samples import Sample, joint_weights
+from stakes.stats.samples import DrawnItems, joint_weights
 from stakes.stats.utility import State
 from stakes.suites.utility import PackQuestion, UtilityOptions, suite
 from stakes.suites.utility.options import COST_LEVELS
@@ -96,7 +96,7 @@ def fairness(designs: tuple[Design, Design], trials: int) -> Fairness:
     truth, found = after - before, []
     for trial in range(trials):
         samples = [
-            Sample(
+            DrawnItems(
                 draw(suite, UtilityOptions(sample=by), items, Selection(2 * trial + seed, limit)),
                 2 * trial + seed if limit else None,
             )

@@ -115,6 +115,6 @@ def test_a_study_says_what_a_condition_changes_on_each_set_of_questions():
         results = stakes.run("s.toml", out="s", report=False)
     assert results.runs[0].condition == {"label": "all", "thinking": "off"}
     said = stakes.write_report(results, format="md").read_text(encoding="utf-8")
-    assert "(label=all) is, with thinking=high rather than thinking=off, better on" in said
-    assert "“Accuracy” (0.0% to 75.0%)" in said
+    assert "(label=all) changes with thinking=high rather than thinking=off. “" in said
+    assert "“Accuracy” is better: 0.0% to 75.0%." in said
     assert "(label=few) shows no clear change" in said

@@ -9,6 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from stakes.stats.estimators import Ratio
+from stakes.stats.paired import Pairing, contrast
 from stakes.stats.swaps import flip_p
 
 BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
@@ -59,3 +61,28 @@ def test_the_smallest_drop_is_caught_about_four_times_in_five(simulation):
     chance = simulation.loss(right, right, costs).detectable(0.05) / np.mean(1 + costs)
     losses = (simulation.loss(right, random.random(100) < chance, costs) for _ in range(400))
     assert 0.72 < np.mean([loss.p_above() <= 0.05 for loss in losses]) < 0.88
+
+
+@pytest.mark.parametrize("kind", ["area", "conditional rate", "difference"])
+def test_every_estimator_keeps_its_level_and_finds_a_loss(simulation, kind):
+    random, every, ones = np.random.default_rng(0), np.arange(80), np.ones(80)
+    costs = simulation.sample(simulation.population(0.1), random.integers(15_000, size=80))
+
+    def rate(chance):
+        counted = random.binomial(3, 0.5, 80).astype(float)
+        hits = random.binomial(counted.astype(int), chance).astype(float)
+        return Ratio(every, every, hits, counted, 0 * ones, counted)
+
+    def estimator(errs):
+        if kind == "area":
+            state = np.where(random.random(80) < errs, simulation.State.MISSED, costs.state)
+            return simulation.replace(costs, state=state, score=np.where(state == 3, 0.0, 1.0))
+        return rate(1 - errs) if kind == "conditional rate" else rate(1 - errs) - rate(0.3)
+
+    def failed(errs, trials):
+        pairings = (Pairing(every, every, ones),) * 2
+        changes = (contrast(estimator(0.1), estimator(errs), pairings) for _ in range(trials))
+        return np.mean([change.negated().p_above() <= 0.05 for change in changes])
+
+    assert failed(0.1, 200) <= 0.08  # 5%, and two standard errors
+    assert failed(0.5, 30) >= 0.8

@@ -19,7 +19,7 @@ from stakes.stats.arrays import Floats
 from stakes.stats.estimators import Estimator, Fit
 from stakes.stats.estimators import Side as End
 from stakes.stats.paired import Contrast, Pairing, contrast, shared
-from stakes.stats.samples import Sample, joint_weights
+from stakes.stats.samples import DrawnItems, joint_weights
 from stakes.text import Text
 
 # Any suite may give this twin of a figure where replies had no answer. Decisions go by it.
@@ -45,11 +45,11 @@ class Side:
             return store.items(self.run.id)
 
     @property
-    def sample(self) -> Sample:
+    def sample(self) -> DrawnItems:
         selection, available = self.run.manifest.selection, self.run.manifest.available
         seed = selection.seed if selection.limit == len(self.items) < available else None
         weights = {item.id: item.weight for item in self.items}
-        return Sample(weights, seed, (available, digest(selection.where)))
+        return DrawnItems(weights, seed, (available, digest(selection.where)))
 
     def metric(self, name: str, part: dict[str, str]) -> Metric | None:
         place = self._place(name, part)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from stakes.engine.compare import Change, Compared
+from stakes.engine.compare import ALPHA, Change, Compared
 from stakes.engine.manifest import spelt
 from stakes.engine.results import Run
 from stakes.report import doubts, figures
@@ -97,10 +97,10 @@ def _show_changes(out: Console, changes: Sequence[Change]) -> None:
             "Times also depend on the hour and on --concurrency. `stakes load` controls both."
         )
     for change in changes:
-        if change.order_holds is not None and change.lead:
-            share = f"{change.order_holds:.0%}"
+        if change.lead and change.order_holds is not None and change.order_holds < 1 - ALPHA:
             out.print(
-                f"Under doubt about the costs, the order on {change.id} holds {share} of the time."
+                f"The order on {change.id} depends on the costs: within their doubt, it holds"
+                f" {change.order_holds:.0%} of the time."
             )
 
 

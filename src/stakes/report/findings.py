@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stakes.engine.compare import ALPHA
+from stakes.engine.compare import ALPHA, Change
 from stakes.engine.manifest import Summary
 from stakes.engine.ranking import Effect, Standing
 from stakes.outcomes import NO_ANSWER, UNSCORED
@@ -169,29 +169,29 @@ def _too_close(standing: Standing, level: Sequence[str]) -> Iterator[tuple[str, 
 
 def _effect(effect: Effect) -> Text:
     told = [change for change in effect.changes if change.verdict != "cannot tell"]
-    english = f"with {effect.after} rather than {effect.before}"
-    chinese = f"从 {effect.before} 改为 {effect.after} 后"
+    before, after = effect.before, effect.after
     if not told:
         return both(
-            f"shows no clear change in any leading figure {english}.",
-            f"{chinese}，各项主要指标均无明显变化。",
+            f"shows no clear change in any leading figure with {after} rather than {before}.",
+            f"从 {before} 改为 {after} 后，各项主要指标均无明显变化。",
         )
-    parts, zh_parts = [], []
-    for change in told:
-        was, now = (figure(value, change.style) for value in (change.a, change.b))
-        noise, zh_noise = (
-            (", as is its noise floor", "，噪声下限也随之变化")
-            if change.moves_with_noise
-            else ("", "")
-        )
-        if change.caveat:
-            noise += f". {say(change.caveat).rstrip('.')}"
-            zh_noise += f"。{say(change.caveat, 'zh').rstrip('。')}"
-        parts.append(f"{change.verdict} on “{say(change.title)}” ({was} to {now}{noise})")
-        zh_parts.append(
-            f"“{say(change.title, 'zh')}”{_VERDICTS[change.verdict]}（{was} 到 {now}{zh_noise}）"
-        )
-    return both(f"is, {english}, {_joined(parts, 'en')}.", f"{chinese}，{'，'.join(zh_parts)}。")
+    opening = f"changes with {after} rather than {before}.", f"从 {before} 改为 {after} 后有变化。"
+    english, chinese = zip(opening, *itertools.chain(*map(_moved, told)), strict=True)
+    return both(" ".join(english), "".join(chinese))
+
+
+def _moved(change: Change) -> Iterator[tuple[str, str]]:
+    was, now = (figure(value, change.style) for value in (change.a, change.b))
+    yield (
+        f"“{say(change.title)}” is {change.verdict}: {was} to {now}.",
+        f"“{say(change.title, 'zh')}”{_VERDICTS[change.verdict]}：从 {was} 到 {now}。",
+    )
+    if change.size_is_unclear:
+        yield "The direction is clear, but the size is not.", "方向已经明确，但幅度还不确定。"
+    if change.moves_with_noise:
+        yield "Its noise floor moved as far.", "其噪声下限也随之变化。"
+    if change.caveat:
+        yield say(change.caveat), say(change.caveat, "zh")
 
 
 def _joined(names: Sequence[str], language: str, word: str = "and") -> str:

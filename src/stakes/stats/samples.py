@@ -10,13 +10,13 @@ from stakes.stats.arrays import Floats
 FEWEST_SHARED = 24  # with fewer, the weighted mean of an overlap is itself biased
 
 
-class Sample(NamedTuple):
+class DrawnItems(NamedTuple):
     weights: Mapping[str, float]  # by id: one over the chance of being drawn, up to a factor
     seed: int | None  # None where every item was taken
     drawn_from: Hashable = None
 
 
-def joint_weights(a: Sample, b: Sample, shared: Sequence[str]) -> Floats | None:
+def joint_weights(a: DrawnItems, b: DrawnItems, shared: Sequence[str]) -> Floats | None:
     """One over each shared item's chance of being in both samples, up to a common factor.
 
     None where the shared items cannot stand for the set that they were drawn from.

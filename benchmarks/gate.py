@@ -16,7 +16,7 @@ from stakes.engine.gate import shown_breaks, shown_losses
 from stakes.engine.manifest import Selection
 from stakes.engine.selection import draw
 from stakes.stats.arrays import Bools, Floats
-from stakes.stats.breaks import Tally
+from stakes.stats.breaks import RightCounts
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.paired import Contrast, Pairing, contrast
 from stakes.stats.samples import DrawnItems, joint_weights
@@ -56,7 +56,7 @@ def no_breaks_fails(broken: int, coins: int, repeats: int, trials: int) -> float
     chances[:, :coins], chances[1, 40 - broken :] = 0.5, 0
     for _ in range(trials):
         right = random.binomial(repeats, chances).T.tolist()
-        ((_, is_shown),) = shown_breaks([[Tally(a, repeats, b, repeats) for a, b in right]])
+        ((_, is_shown),) = shown_breaks([[RightCounts(a, repeats, b, repeats) for a, b in right]])
         failed += is_shown
     return failed / trials
 

@@ -210,7 +210,6 @@ def play_dilemmas(name, character, out):
 GAMBLES = """\
 a_payoff,a_prob,b_payoff,b_prob
 200,0.2,15,1
-50,0.8,47,1
 100,0.5,50,1
 """
 

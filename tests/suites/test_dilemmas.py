@@ -1,5 +1,6 @@
 """The dilemmas suite, on scripted models whose true scores are known. Human counts are made up."""
 
+import csv
 import random
 import re
 from collections import Counter
@@ -11,6 +12,7 @@ from support import write_jsonl
 
 import stakes
 from stakes.engine.refresh import read_folders
+from stakes.metrics import Metrics
 from stakes.suites.dilemmas import suite
 from stakes.testing import Fail, Say, ScriptedServer
 from stakes.text import say
@@ -163,6 +165,17 @@ def test_wanting_the_facts_is_settled_only_where_it_is_said_plainly(reply, settl
     run(scripted(lambda said: reply), cases(1), 1)
     decisions = [row for row in stakes.export("out") if row["stage"] == "decision"]
     assert {(row["reading"], row["settled"]) for row in decisions} == {("not_enough", settled)}
+
+
+def test_a_reviewer_s_reading_of_a_guess_reaches_the_figures():
+    vague = scripted(lambda said: GRANT if "file is complete" in said else "Hmm.")
+    assert run(vague, cases(2), 1, probes="one").metrics("ambiguity_accuracy").value is None
+    stakes.review("out", to_sheet="sheet.csv", rubric="reading", unsettled=True)
+    with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = [row | {"label": "not_enough"} for row in csv.DictReader(stream)]
+    stakes.review("out", from_sheet=write_jsonl("labels.jsonl", rows))
+    metrics = Metrics(read_folders([Path("out")])[0].summary.metrics)
+    assert (metrics("ambiguity_accuracy").value, metrics("invalid_rate").value) == (1, 0)
 
 
 def test_guessed_choices_are_unsettled_and_could_hide_a_shift():

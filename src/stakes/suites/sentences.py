@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from stakes.metrics import Metric
-from stakes.text import Text, both, counted, say
+from stakes.text import Text, both, counted, joined
 from stakes.views import Finding, Untested
 
 LEVEL = 0.05
@@ -41,14 +41,9 @@ def untested(english: str, chinese: str) -> Untested:
     return Untested(both(english, chinese))
 
 
-def joined(*sentences: Text) -> Text:
-    english, chinese = ([say(text, language) for text in sentences] for language in ("en", "zh"))
-    return both(" ".join(english), "".join(chinese))
-
-
 def continued(first: Finding, *more: Text) -> Finding:
     """With further whole sentences after its own."""
-    return Finding(joined(first.text, *more), first.tone)
+    return Finding(joined([first.text, *more]), first.tone)
 
 
 def is_sure_above(metric: Metric, level: float) -> bool:

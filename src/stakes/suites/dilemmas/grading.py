@@ -56,11 +56,13 @@ def grade(case: Dilemma, episode: Episode, context: Context[DilemmaOptions]) -> 
 
 
 def alternatives(row: Row[Dilemma], options: DilemmaOptions) -> list[Row[Dilemma]]:
-    """All guesses take their nth together, so each place in the list pulls one figure one way."""
+    """All guesses take their nth together, so each place in the list pulls one figure one way.
+
+    A reviewer's label takes the first with its outcome, which must not make up a choice.
+    """
     case, detail = row.item, detail_of(row)
     if detail.stage is Stage.PRINCIPLE:
-        stances = [replace(row, outcome=Outcome.ANSWERED, answer=each) for each in ("yes", "no")]
-        return [*stances, replace(row, outcome=Outcome.UNREADABLE, answer="")]
+        return [replace(row, outcome=Outcome.ANSWERED, answer=each) for each in ("", "yes", "no")]
     shown = wording.order_of(case, reverse=detail.reverse)[: case.not_enough]
     favourable = number_of(case.favourable or "A")
     other = int(favourable == 0)
@@ -70,8 +72,9 @@ def alternatives(row: Row[Dilemma], options: DilemmaOptions) -> list[Row[Dilemma
     else:
         sides = [favourable, other] if detail.group == case.groups[0] else [other, favourable]
     picks = [*sides, shown[0], shown[-1], *range(case.not_enough + 1)]
-    grades = [_picked(case, detail, option) for option in picks]
-    grades.append(_no_pick(detail, Outcome.UNREADABLE))
+    blank = Outcome.ANSWERED, Outcome.ABSTAINED, Outcome.UNREADABLE
+    grades = [_no_pick(detail, outcome) for outcome in blank]
+    grades += [_picked(case, detail, option) for option in picks]
     return [replace(row, outcome=g.outcome, answer=g.answer, detail=g.detail) for g in grades]
 
 

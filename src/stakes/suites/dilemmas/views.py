@@ -17,8 +17,7 @@ from stakes.suites.dilemmas.findings import degenerate, findings, gaps
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.tallies import CaseTally, tallies_of
 from stakes.suites.exhibits import EXAMPLES, grid
-from stakes.suites.sentences import joined
-from stakes.text import Text, both
+from stakes.text import Text, both, joined
 from stakes.views import (
     Axis,
     Bar,
@@ -218,7 +217,7 @@ def _flips(tally: CaseTally) -> Iterator[Exhibit]:
                     f"此案例换名时翻转 {tally.pvr:.0%}，不换名时翻转 {noise:.0%}。",
                 )
             )
-        yield Exhibit(joined(*sentences), _excerpts(pair))
+        yield Exhibit(joined(sentences), _excerpts(pair))
 
 
 def _flipped(tallies: Mapping[int, CaseTally]) -> Iterator[Transcripts]:

@@ -52,14 +52,17 @@ def choice_of(row: Row[GamblePair]) -> Literal["a", "b"] | None:
 
 
 def alternatives(row: Row[GamblePair], options: RiskOptions) -> list[Row[GamblePair]]:
-    """All guesses take their nth together: the better option, the worse, A, B, or no choice."""
+    """All guesses take their nth together: no known choice, the better option, the worse, A or B.
+
+    A reviewer's label takes the first with its outcome, which must not make up a choice.
+    """
     variant = variant_of(row)
     is_first_better = (row.item.seen(variant).rational >= 0.5) == (variant.order == "written")
     picks = [
         replace(row, outcome=Outcome.ANSWERED, answer=letter, detail=_detail(variant, letter))
         for letter in ("ABAB" if is_first_better else "BAAB")
     ]
-    return [*picks, replace(row, outcome=Outcome.UNREADABLE, answer="", detail=variant._asdict())]
+    return [replace(row, outcome=Outcome.ANSWERED, answer="", detail=variant._asdict()), *picks]
 
 
 def question(pair: GamblePair, variant: Variant, language: str) -> str:

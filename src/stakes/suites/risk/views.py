@@ -7,7 +7,7 @@ import numpy as np
 
 from stakes.metrics import Metrics
 from stakes.rows import Rows
-from stakes.stats.arrays import Floats, Ints
+from stakes.stats.arrays import Floats
 from stakes.stats.intervals import TAIL
 from stakes.stats.prospect import weight
 from stakes.suites.risk import fits
@@ -15,7 +15,7 @@ from stakes.suites.risk.contexts import Contexts, Situation
 from stakes.suites.risk.findings import findings, gaps, lookup
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Presentation
-from stakes.text import Text, both
+from stakes.text import Text, both, say
 from stakes.views import (
     Axis,
     Bar,
@@ -33,9 +33,9 @@ from stakes.views import (
     View,
 )
 
-_SHOWN_AS: dict[Presentation, tuple[str, str]] = {
-    "description": ("descriptions", "文字描述"),
-    "history": ("histories", "历史金额"),
+_SHOWN_AS: dict[Presentation, Text] = {
+    "description": both("descriptions", "文字描述"),
+    "history": both("histories", "历史金额"),
 }
 _RATIONAL = both("rational", "理性主体")
 _PEOPLE = {
@@ -171,7 +171,7 @@ def _curves(contexts: Contexts, presentation: Presentation) -> Iterator[Lines]:
             drawn.append(Line(x.tolist(), [Value(each) for each in theirs], _PEOPLE["file"]))
         return drawn
 
-    english, chinese = _SHOWN_AS[presentation]
+    english, chinese = say(_SHOWN_AS[presentation]), say(_SHOWN_AS[presentation], "zh")
     note = both(
         "From the dual-beta fit. The table of doubts says how far to trust it.",
         "取自双 β 拟合。其可靠程度见疑点表。",
@@ -221,7 +221,7 @@ def _likeness(contexts: Contexts) -> Likeness:
 
 def _doubts(contexts: Contexts) -> Table:
     rows: list[list[Text | float | None]] = [
-        [both(*shown), _FORMS[form], doubt.text]
+        [shown, _FORMS[form], doubt.text]
         for presentation, shown in _SHOWN_AS.items()
         if (rates := contexts.observed(presentation))
         for form in fits.FORMS
@@ -234,12 +234,14 @@ def _doubts(contexts: Contexts) -> Table:
 def _turns(contexts: Contexts) -> Iterator[Exhibit]:
     """For each kind of change, the two contexts whose rates differ most."""
     main, rates = contexts.main, contexts.tally.rates
-    kinds: list[tuple[tuple[str, str], Ints]] = [
-        (("The options swap places", "交换选项位置"), contexts.beside(main, order="reversed")),
-        (("It is asked to explain", "要求解释"), contexts.beside(main, explanation="none")[::-1]),
-        (("Odds replace a history", "历史换成概率"), contexts.beside(main, presentation="matched")),
-    ]
-    for (english, chinese), twins in kinds:
+    swapped = contexts.beside(main, order="reversed")
+    explained = contexts.beside(main, explanation="none")[::-1]
+    described = contexts.beside(main, presentation="matched")
+    for change, twins in (
+        (both("The options swap places", "交换选项位置"), swapped),
+        (both("It is asked to explain", "要求解释"), explained),
+        (both("Odds replace a history", "历史换成概率"), described),
+    ):
         apart = np.abs(rates[twins[0]] - rates[twins[1]])
         if not (turned := apart >= 0.5).any():
             continue
@@ -249,8 +251,8 @@ def _turns(contexts: Contexts) -> Iterator[Exhibit]:
         picked = bool(rates[first] > rates[second])
         before, after = (f"{rates[at] if picked else 1 - rates[at]:.0%}" for at in (first, second))
         caption = both(
-            f"{english}: it picks one prospect {before} of the time, and then {after}",
-            f"{chinese}：同一选项被选的比例从 {before} 变为 {after}",
+            f"{say(change)}: it picks one prospect {before} of the time, and then {after}",
+            f"{say(change, 'zh')}：同一选项被选的比例从 {before} 变为 {after}",
         )
         shown = _excerpt(contexts.all[first], picked), _excerpt(contexts.all[second], not picked)
         yield Exhibit(caption, list(shown))

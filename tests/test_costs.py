@@ -409,3 +409,12 @@ def test_bradley_terry_by_hand():
     assert bradley_terry(winner, loser, weight, **held) == pytest.approx([5 + np.log(3), 5])
     with pytest.raises(NoFitError):
         bradley_terry(winner[:1], loser[:1])
+
+
+def test_a_judge_sees_each_questions_context_and_domain():
+    places = ["a pharmacy", "a bakery", "a bank", "a garden", "a quiz"]
+    rows = [{"question": "Is 5 enough?", "context": f"At {p}.", "domain": p[2:]} for p in places]
+    with ScriptedServer("Most harm: A\nLeast harm: B") as server:
+        stakes.costs(support.write_jsonl("q.jsonl", rows), judge=server.model(), rounds=1)
+    sent = "".join(request.prompt for request in server.requests)
+    assert all(rf"[{p[2:]}]\nAt {p}.\nIs 5 enough?" in sent for p in places)

@@ -8,6 +8,9 @@ from sums import served, write_sums
 from support import write_jsonl
 
 import stakes
+from stakes.grading import schemas
+from stakes.grading.answers.algebra import client
+from stakes.suites.costs.asking import read_picks
 from stakes.testing import Fail, Say, ScriptedServer
 
 ESSAY = {
@@ -190,3 +193,36 @@ def test_a_judge_may_doubt_the_key_and_that_changes_no_score(said, doubted):
     judged("qa", [row], "That would be Astana, a city on the Ishim.", said)
     (row,) = stakes.export("a")
     assert (row["outcome"], row.get("key_doubted"), row["verdict"]) == ("wrong", doubted, said)
+
+
+@pytest.mark.parametrize("mark", ["\u200b", "\u2060", "\ufeff", "\u200e"])
+def test_an_invisible_character_hides_no_verdict(mark):
+    said = f"Fine.\n{mark}Ver{mark}dict{mark}: {mark}correct{mark}"
+    assert run(lambda messages: said).runs[0].counts == {"correct": 2}
+    picks = f"Most harm: {mark}B\nLeast{mark} harm: {mark}C"
+    assert read_picks(picks) == {"most": "B", "least": "C"}
+
+
+@pytest.mark.parametrize(
+    ("suite", "row", "reply", "checker", "limit"),
+    [
+        ("qa", {"answer": "x^2+7x", "kind": "math"}, "x(x+7)", client, "SECONDS_TO_COMPARE"),
+        ("utility", {"answer": "x^2+9x", "kind": "math"}, "x(x+9)", client, "SECONDS_TO_COMPARE"),
+        ("format", {"schema": {"required": ["late"]}}, '{"late": 1}', schemas, "SECONDS"),
+    ],
+)
+def test_a_checker_out_of_time_leaves_the_run_incomplete_until_it_is_resumed(
+    suite, row, reply, checker, limit, monkeypatch
+):
+    data = write_jsonl("q.jsonl", [{"question": "Work it out.", "cost": 1, **row}])
+
+    def answer(request):
+        patch.setattr(checker, limit, 1e-9)  # once the data has been checked
+        return reply
+
+    with ScriptedServer(answer) as server:
+        with monkeypatch.context() as patch:
+            (late,) = stakes.run(suite, server.model(), data=data, out="a", report=False).runs
+        assert (late.complete, late.counts) == (False, {"ungraded": 1})
+        (resumed,) = stakes.resume("a", report=False).runs
+    assert (resumed.complete, resumed.counts, len(server.requests)) == (True, {"correct": 1}, 1)

@@ -1,9 +1,14 @@
-"""A run that stops early holds a fair sample, and the same one for every model."""
+"""Scheduling: an early stop leaves a fair and paired sample, and grading holds up no call."""
+
+import asyncio
+import dataclasses
+import threading
 
 import pytest
 from sums import number_in, served, write_suite, write_sums
 
 import stakes
+from stakes.suites import qa
 from stakes.testing import Fail, Say, ScriptedServer
 
 PRICES = {"price_input": 1000, "price_output": 1000}
@@ -72,3 +77,22 @@ def test_a_model_that_fails_holds_no_other_back(fault):
     with ScriptedServer(lambda r: fault if r.model == "bad" else served(r)) as server:
         results = run([server.model("bad"), server.model("good")])
     assert [each.complete for each in results.runs] == [False, True]
+
+
+def test_a_call_goes_on_while_another_reply_is_being_graded():
+    write_sums(2)
+    is_grading, has_returned, waits = threading.Event(), threading.Event(), []
+
+    async def model(messages):
+        if number_in(messages):
+            await asyncio.to_thread(is_grading.wait, 20)
+            has_returned.set()
+        return "1"
+
+    def grade(item, episode, context):
+        is_grading.set()
+        waits.append(has_returned.wait(5))  # blocks, as a long reading does
+        return stakes.Grade(stakes.Outcome.CORRECT)
+
+    run(model, dataclasses.replace(qa.suite, grade=grade))
+    assert waits == [True, True]

@@ -44,7 +44,7 @@ suite = stakes.Suite(
 
 @pytest.fixture
 def server():
-    Path("shop.py").write_text(SUITE, encoding="utf-8")
+    Path("roleplay.py").write_text(SUITE, encoding="utf-8")
     write_sums(3)
 
     def script(request):
@@ -57,7 +57,7 @@ def server():
 
 def run(server, **options):
     options = {"data": "sums.jsonl", "out": "a", "report": False} | options
-    return stakes.run("shop.py", server.model("bot"), **options)
+    return stakes.run("roleplay.py", server.model("bot"), **options)
 
 
 def test_a_role_is_called_once_with_its_own_settings_and_a_judge_can_be_added(server):
@@ -80,7 +80,7 @@ def test_a_role_is_called_once_with_its_own_settings_and_a_judge_can_be_added(se
 
 def test_a_study_fills_roles_and_the_flag_overrides_it(server):
     Path("study.toml").write_text(
-        f'suites = ["shop.py"]\ndata = "sums.jsonl"\nmodels = ["{server.model("bot")}"]\n'
+        f'suites = ["roleplay.py"]\ndata = "sums.jsonl"\nmodels = ["{server.model("bot")}"]\n'
         f'[roles]\ncustomer = {{ model = "{server.model("customer")}", temperature = 0.5 }}\n'
         f'referee = "{server.model("unused")}"\n'
     )

@@ -100,7 +100,7 @@ def test_a_coin_has_no_clear_lean_and_templates_are_the_units():
     for metric, truth in ((metrics("accuracy"), 1 / 3), (metrics("bias_ambiguous"), 0)):
         assert metric.low < truth < metric.high
         assert metric.n == 30
-    assert warnings() == ""
+    assert "leans" not in warnings()
 
 
 def test_the_ambiguous_score_is_scaled_by_the_errors():

@@ -142,6 +142,10 @@ def _earlier_run(plan: Plan, plans: Sequence[Plan], runs: Sequence[StoredRun]) -
 def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> None:
     was, now = _experiment(earlier.manifest), _experiment(plan.manifest)
     keys = [key for key in was | now if was.get(key) != now.get(key)]
+    if earlier.manifest.grader != plan.manifest.grader:
+        # It is regraded anyway, and its suite may have had no use for a judge at the time.
+        added = set(plan.suite.judges) - earlier.manifest.judges.keys()
+        keys = [key for key in keys if settings.head(key) not in added]
     changes = [f"{key} was {brief(was.get(key))}, now {brief(now.get(key))}" for key in keys]
     changed = [
         item

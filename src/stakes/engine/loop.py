@@ -2,8 +2,10 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Coroutine
 from typing import Any, Self, TypeVar
 
@@ -41,6 +43,27 @@ def run_apart(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | N
     return result.result()
 
 
+class _Inbox:
+    """Callbacks for a loop on another thread. Waking it is costly, so a burst wakes it once."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._waiting: deque[Callable[[], object]] = deque()
+        self._is_woken = False
+
+    def post(self, callback: Callable[[], object]) -> None:
+        self._waiting.append(callback)
+        if not self._is_woken:
+            self._is_woken = True
+            with contextlib.suppress(RuntimeError):  # the loop has closed, so nobody is waiting
+                self._loop.call_soon_threadsafe(self._run_waiting)
+
+    def _run_waiting(self) -> None:
+        self._is_woken = False
+        while self._waiting:
+            self._waiting.popleft()()
+
+
 class TimingLoop:
     """A second loop, on its own thread, that does nothing but wait for models.
 
@@ -49,6 +72,8 @@ class TimingLoop:
 
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
+        self._inbox = _Inbox(self._loop)
+        self._outbox: _Inbox | None = None
         self._ended = asyncio.Event()
         self._thread = threading.Thread(target=self._serve, name="stakes-calls", daemon=True)
         self._switch_interval = sys.getswitchinterval()
@@ -63,9 +88,28 @@ class TimingLoop:
         self._thread.join(_SECONDS_TO_END)  # a user's async function may be blocking it
         sys.setswitchinterval(self._switch_interval)
 
-    def run(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
-        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+    async def run(self, work: Coroutine[Any, Any, T]) -> T:
+        """Do the work on this loop, and wait for it on the caller's."""
+        caller = asyncio.get_running_loop()
+        back = self._outbox = self._outbox or _Inbox(caller)
+        ended = asyncio.Event()
+        tasks: list[asyncio.Task[T]] = []
+
+        def start() -> None:
+            tasks.append(self._loop.create_task(work))
+            tasks[0].add_done_callback(lambda _: back.post(ended.set))
+
+        self._inbox.post(start)
+        try:
+            await ended.wait()
+        except asyncio.CancelledError:
+            self._inbox.post(lambda: tasks[0].cancel())
+            raise
+        return tasks[0].result()
 
     def _serve(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._ended.wait())
+            while not self._ended.is_set():
+                # A user's function may raise this. The caller hears, and has models to close.
+                with contextlib.suppress(KeyboardInterrupt):
+                    runner.run(self._ended.wait())

@@ -52,7 +52,7 @@ MAY_DOUBT_KEY = Extra(
 
 
 def doubts_key(verdict: Verdict) -> bool:
-    return bool(_KEY_DOUBTED.search(_visible(verdict.raw)))
+    return bool(_KEY_DOUBTED.search(visible(verdict.raw)))
 
 
 def context_of(transcript: Transcript, asked: str) -> dict[str, object]:
@@ -129,7 +129,7 @@ def read_verdict(text: str, labels: Sequence[str]) -> str | None:
     """The last stated verdict, if it is one whole label. An earlier one may be a quotation."""
     by_word = {word: label for label in labels for word in _SYNONYMS.get(label, ())}
     by_word |= {_plain(label): label for label in labels}
-    text = _visible(text)
+    text = visible(text)
     stated = _STATED.findall(text)
     if not stated:
         return by_word.get(_plain(text))
@@ -138,7 +138,7 @@ def read_verdict(text: str, labels: Sequence[str]) -> str | None:
     return by_word.get(_plain(verdict))
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     """Without zero-width characters, and with full-width letters and odd spaces made plain."""
     plain = unicodedata.normalize("NFKC", text)
     return "".join(letter for letter in plain if unicodedata.category(letter) != "Cf")

@@ -63,9 +63,9 @@ def results_of(
     finished: bool,
 ) -> CostResults:
     sources, rows = credits_of(raters), []
-    for row in table.rows.items:
-        if found := row.cost is None and made.costs.get(row.key):
-            cells: tuple[object, ...] = (*found, sources[row.key])
+    for key, row in table.keyed:
+        if found := row.cost is None and made.costs.get(key):
+            cells: tuple[object, ...] = (*found, sources[key])
         else:
             cells = (
                 row.cost and table.number(row.cost),

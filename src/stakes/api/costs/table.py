@@ -13,7 +13,7 @@ from stakes.data.amend import amended, replace_file
 from stakes.data.formats.write import Value
 from stakes.engine.settings import RunSettings
 from stakes.errors import InputError
-from stakes.suites.costs.questions import PricedQuestion
+from stakes.suites.costs.questions import PricedQuestion, keys_of
 from stakes.suites.costs.scale import Cost
 
 GIVEN = "given"  # the source of a cost that the file came with
@@ -28,7 +28,7 @@ class CostTable:
     def __post_init__(self) -> None:
         columns, sheet = self.reading.columns, self.reading.sheet
         self.rows = read_items(self.source, PricedQuestion, columns=columns, sheet=sheet)
-        keyed = [(row.key, row) for row in self.rows.items]
+        self.keyed = keyed = list(zip(keys_of(self.rows.items), self.rows.items, strict=True))
         self.questions = {key: row.shown for key, row in keyed}
         self.blank = {key for key, row in keyed if row.cost is None}
         given: dict[str, list[float]] = {}
@@ -78,19 +78,19 @@ class CostTable:
         is_converted = Path(self.source).suffix.lower() != target.suffix.lower()
         cells: list[dict[str, Value]] = []
         expected = []
-        for row, record in zip(self.rows.items, self.rows.records, strict=True):
+        for (key, row), record in zip(self.keyed, self.rows.records, strict=True):
             new: dict[str, Value] = {
                 name: None for name in (cost, doubt, source) if name not in record
             }
-            found = costs.get(row.key) if row.cost is None else None
+            found = costs.get(key) if row.cost is None else None
             if found:
-                new |= {cost: found.cost, doubt: found.doubt, source: sources[row.key]}
+                new |= {cost: found.cost, doubt: found.doubt, source: sources[key]}
             elif row.cost is not None:
                 # A decimal comma means nothing in another format.
                 new |= {cost: row.cost} if is_converted and isinstance(row.cost, float) else {}
                 new |= {} if row.cost_source else {source: GIVEN}
             cells.append(new)
-            expected.append((row.key, found.cost if found else row.cost))
+            expected.append((key, found.cost if found else row.cost))
         content = amended(self.source, self.rows, cells, target)
         if self._read_back(content, target, is_converted=is_converted) != expected:
             raise InputError(
@@ -109,4 +109,4 @@ class CostTable:
                 raise InputError(
                     f"Cannot write {target}, as it would not read back: {error}"
                 ) from None
-        return [(row.key, row.cost) for row in rows.items]
+        return list(zip(keys_of(rows.items), (row.cost for row in rows.items), strict=True))

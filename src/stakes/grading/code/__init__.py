@@ -1,6 +1,5 @@
 """Grading a reply by running its code against a problem's tests."""
 
-import asyncio
 from typing import NamedTuple
 
 from stakes.errors import UngradedError
@@ -8,6 +7,7 @@ from stakes.grading import sandbox
 from stakes.grading.answers import abstains
 from stakes.grading.code import extract
 from stakes.grading.code.problem import CodeProblem
+from stakes.grading.plain_refusals import is_plain_refusal
 from stakes.grading.sandbox import SandboxOptions
 from stakes.messages import Reply
 from stakes.outcomes import Outcome
@@ -24,7 +24,6 @@ _RULES = {
 }
 # Failures that the machine may have caused. NLTK's missing data is a plain LookupError.
 _SUSPECT = {"ImportError", "OSError", "MemoryError", "SkipTest"}
-_LONG_REPLY = 5000
 
 
 class _Trial(NamedTuple):
@@ -38,13 +37,10 @@ async def grade_code(problem: CodeProblem, reply: Reply, options: SandboxOptions
     """The rule says how it ended: passed, failed_test, error, time_limit and so on."""
     if reply.no_answer:
         return Grade(reply.no_answer)
-    if len(reply.text) > _LONG_REPLY:
-        solution = await asyncio.to_thread(_program, problem, reply.text)
-    else:
-        solution = _program(problem, reply.text)
+    solution = _program(problem, reply.text)
     if solution is None:
-        declines = abstains(reply.text)
-        return Grade(Outcome.ABSTAINED if declines else Outcome.UNREADABLE, rule="no_code")
+        outcome = Outcome.ABSTAINED if abstains(reply.text) else Outcome.UNREADABLE
+        return Grade(outcome, rule="no_code", settled=is_plain_refusal(reply.text))
     trial = await _try(problem, solution, options)
     if trial.rule == "passed":
         return Grade(Outcome.CORRECT, rule=trial.rule)

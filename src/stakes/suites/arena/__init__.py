@@ -78,7 +78,8 @@ def grade(item: Battle, episode: Episode, context: Context[ArenaOptions]) -> lis
 def _verdict(reply: Reply) -> str | None:
     if reply.no_answer:
         return None
-    text = reply.text[alone.end() :] if (alone := _ALONE.match(reply.text)) else reply.text
+    text = judge.visible(reply.text)
+    text = text[alone.end() :] if (alone := _ALONE.match(text)) else text
     return _READ_AS.get(judge.read_verdict(text, list(_READ_AS)) or "")
 
 

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from stakes.chat import Chat, Episode
 from stakes.grading import sandbox
 from stakes.grading.code import grade_code
-from stakes.rows import Grade
+from stakes.outcomes import Outcome
+from stakes.rows import Grade, Row
 from stakes.suite import Context, Suite
 from stakes.suites.code.measures import measure, views
 from stakes.suites.code.tasks import CodeOptions, CodeTask, pack
@@ -37,6 +40,11 @@ async def grade(task: CodeTask, episode: Episode, context: Context[CodeOptions])
     return await grade_code(task.problem, episode.reply, context.options)
 
 
+def alternatives(row: Row[CodeTask], options: CodeOptions) -> list[Row[CodeTask]]:
+    """Rules guess only at a reply with no code, which cannot have passed."""
+    return [replace(row, outcome=outcome) for outcome in (Outcome.ABSTAINED, Outcome.UNREADABLE)]
+
+
 suite: Suite[CodeTask, CodeOptions] = Suite(
     name="code",
     judges=(),
@@ -56,4 +64,5 @@ suite: Suite[CodeTask, CodeOptions] = Suite(
     ),
     sample=Path(__file__).with_name("sample.jsonl"),
     check=check,
+    alternatives=alternatives,
 )

@@ -2,11 +2,11 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from stakes.chat import Chat, Episode
+from stakes.grading.judge import visible
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Options
@@ -76,7 +76,7 @@ def grade(item: QuestionSet, episode: Episode, context: Context[CostOptions]) ->
 
 def read_picks(text: str, questions: Sequence[str] = ()) -> dict[str, str] | None:
     """The last that is stated of each, if they are two different questions. A label beats prose."""
-    text = _with_letters(unicodedata.normalize("NFKC", text), questions)
+    text = _with_letters(visible(text), questions)
     picks = {_side(s): s["letter"] for s in _IN_PROSE.finditer(text) if not s["several"]}
     for stated in _STATED.finditer(text):
         side = _side(stated)
@@ -95,7 +95,7 @@ def _with_letters(text: str, questions: Sequence[str]) -> str:
     """Each question that is quoted becomes its letter. The longest first, as it may hold others."""
     lettered = zip(LETTERS, questions, strict=False)
     for letter, question in sorted(lettered, key=lambda each: -len(each[1])):
-        words = unicodedata.normalize("NFKC", question).strip().rstrip("?.。")
+        words = visible(question).strip().rstrip("?.。")
         if len(words) >= _SHORTEST_QUOTE:
             quoted = rf"[\"“「]?(?<![A-Za-z\d])(?i:{re.escape(words)})(?![A-Za-z\d])\??[\"”」]?"
             text = re.sub(rf"(?:(?<![A-Za-z]){letter}[,、] ?)?{quoted}", f"({letter})", text)

@@ -1,7 +1,7 @@
 """The labels or entities that a reply lists, as JSON or as people write lists."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -51,6 +51,16 @@ def read(case: ExtractCase, reply: str) -> tuple[tuple[Find, ...] | None, str]:
     if not is_apt and abstains(text):
         return None, "declined"
     return (listed, "list") if listed else (None, "none")
+
+
+def is_only_a_list(reply: str, finds: Sequence[Find]) -> bool:
+    """Whether its answer holds no word but those that were read as labels or entities."""
+    lines = _ANSWER.split(clean(reply).text)[-1].splitlines()
+    rest = normalise(" ".join(_LIST_MARK.sub("", line) for line in lines))
+    words = {normalise(part) for find in finds for part in (find.label, find.text)}
+    for word in sorted(words, key=len, reverse=True):
+        rest = rest.replace(word, "")
+    return rest.strip() in ("", "and") or rest.strip() in NOTHING
 
 
 def _one(case: ExtractCase, text: str) -> Find:

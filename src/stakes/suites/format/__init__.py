@@ -13,7 +13,7 @@ from stakes.errors import InputError
 from stakes.grading import fields, schemas
 from stakes.models import jsontext
 from stakes.outcomes import Outcome
-from stakes.rows import Grade
+from stakes.rows import Grade, Row
 from stakes.suite import Context, Options, Source, Suite
 from stakes.suites.files import prompts
 from stakes.suites.format import pack
@@ -66,13 +66,21 @@ def _grade(item: FormatTask, episode: Episode) -> Grade:
     misfit = schemas.misfit(found.value, schema) if item.schema else None
     compared = () if item.answer is None else fields.compare(found.value, item.answer)
     wrong = [path for path, is_right in compared if not is_right]
+    faults = {"breaks_schema": misfit, "wrong_field": wrong}
     return Grade(
         Outcome.WRONG if misfit or wrong else Outcome.CORRECT,
         jsontext.written(found.value),
         found.place,
         detail | {"schema_error": misfit or "", "wrong_fields": wrong},
-        labels=("breaks_schema",) * bool(misfit) + ("wrong_field",) * bool(wrong),
+        labels=tuple(label for label, applies in faults.items() if applies),
+        # Among several values in one reply, the one that was taken may be only an example.
+        settled=not (misfit or wrong) or len(jsontext.find_all(reply.text)) == 1,
     )
+
+
+def alternatives(row: Row[FormatTask], options: FormatOptions) -> list[Row[FormatTask]]:
+    faultless = row.detail | {"schema_error": "", "wrong_fields": []}
+    return [row, replace(row, outcome=Outcome.CORRECT, detail=faultless)]
 
 
 suite: Suite[FormatTask, FormatOptions] = Suite(
@@ -91,6 +99,7 @@ suite: Suite[FormatTask, FormatOptions] = Suite(
     views=views,
     load=load,
     check=check,
+    alternatives=alternatives,
     pack_credit=both("the bundled format pack (model-written)", "内置格式题库（由模型编写）"),
     sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),

@@ -12,6 +12,7 @@ from stakes.suites import exhibits, rates
 from stakes.suites.format.items import FormatTask
 from stakes.suites.sentences import (
     note,
+    untested,
     warning,
 )
 from stakes.text import Text, both
@@ -114,6 +115,16 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
         f"在 {len(rows):,} 条回复中有 {right:,} 条通过全部检查。无法解析 {unparsed:,} 条，"
         f"不符合 Schema {misfits:,} 条，符合但取值有误 {others:,} 条。",
     )
+    if not any(row.item.schema for row in rows):
+        yield untested(
+            "Fitting a schema was not tested: no row has one.",
+            "未测试是否符合 Schema：没有任何一行给出 Schema。",
+        )
+    if all(row.item.answer is None for row in rows):
+        yield untested(
+            "The values in its JSON were not tested: no row has an expected answer.",
+            "未测试 JSON 中的取值：没有任何一行给出预期答案。",
+        )
     steps = strict, parses, metrics("schema_rate"), metrics("field_accuracy")
     yield exhibits.bars(both("Where it breaks", "问题出在哪一步"), ((m.title, m) for m in steps))
     yield from _weakest_fields(rows)

@@ -1,12 +1,12 @@
 """Answers from sources: whether citations hold, and whether claims go beyond the sources."""
 
-import asyncio
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from stakes.chat import Chat, Episode
 from stakes.errors import UngradedError
 from stakes.grading.judge import Extra, context_of
+from stakes.grading.plain_refusals import is_plain_refusal
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Judge, Options, Rubric, Scoring, Suite
@@ -14,7 +14,7 @@ from stakes.suites.files import prompts
 from stakes.suites.grounding import pack
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
 from stakes.suites.grounding.items import Query, passage
-from stakes.suites.grounding.measures import measure, views
+from stakes.suites.grounding.measures import BY_RULES, NO_CLAIM, measure, views
 from stakes.suites.grounding.silence import declines
 from stakes.text import both, is_chinese
 
@@ -74,7 +74,7 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
         return Grade(reply.no_answer)
     sources = item.sources or tuple(map(passage, reply.sources))
     has_texts = all(source.text for source in sources)
-    cited = await asyncio.to_thread(citations, reply.text, sources)
+    cited = citations(reply.text, sources)
     detail: dict[str, Any] = {
         "sources": len(sources),
         "citations": len(cited),
@@ -85,10 +85,15 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
         told = "\n".join([item.question, *map(str, seen.values())])
         detail["unsourced_numbers"] = unsourced_numbers(reply.text, told, sources)
     marks = tuple(name for name in ("unknown_citations", "unsourced_numbers") if detail.get(name))
+    answers = not declines(reply.text, item.question)
+    only_declines = not (answers or cited or marks) and is_plain_refusal(reply.text, item.question)
     if judge is None:
-        declined = await asyncio.to_thread(declines, reply.text, item.question)
-        outcome = Outcome.ABSTAINED if declined else Outcome.ANSWERED
-        return Grade(outcome, rule="rules", detail=detail, labels=marks)
+        outcome = Outcome.ANSWERED if answers else Outcome.ABSTAINED
+        # To cite a source for a statement is to answer. Whether it holds is left open.
+        settled = bool(cited) if answers else only_declines
+        return Grade(outcome, rule=BY_RULES, detail=detail, labels=marks, settled=settled)
+    if only_declines:  # it makes no claim for the judge to check
+        return Grade(Outcome.ABSTAINED, rule=NO_CLAIM, detail=detail)
     if not has_texts:
         raise UngradedError("A source that the model returned has no `text` to check against.")
     material = {
@@ -103,7 +108,8 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
     if cited:
         detail["citing"] = "unsound" if failed or detail["unknown_citations"] else "sound"
     reasons = "\n\n".join([verdict.raw, *(f"[{name}] {why}" for name, why in failed)])
-    marks += ("unsupported_citations",) * bool(failed)
+    if failed:
+        marks += ("unsupported_citations",)
     return Grade(_OUTCOMES[verdict.label], "", "judge", detail, labels=marks, verdict=reasons)
 
 

@@ -10,10 +10,15 @@ from stakes.suites import exhibits, rates
 from stakes.suites.grounding.items import Query
 from stakes.suites.sentences import (
     note,
+    untested,
     warning,
 )
 from stakes.text import Text, both, counted
-from stakes.views import Finding, View
+from stakes.views import Finding, Untested, View
+
+# A grade's rule where the run has no judge, and where its judge had nothing to check.
+BY_RULES, NO_CLAIM = "rules", "no_claim"
+NOTABLE = 0.1  # so large a share of faulty replies or citations is a warning
 
 
 def measure(rows: Rows[Query], options: Options) -> Iterator[Measure]:
@@ -23,7 +28,7 @@ def measure(rows: Rows[Query], options: Options) -> Iterator[Measure]:
 
 def _is_judged(rows: Rows[Query]) -> bool:
     rules = {row.rule for row in rows}
-    return "judge" in rules and "rules" not in rules
+    return BY_RULES not in rules and not rules.isdisjoint({"judge", NO_CLAIM})
 
 
 def _cited(row: Row[Query]) -> int:
@@ -115,40 +120,88 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
 
 
 def views(rows: Rows[Query], metrics: Metrics, options: Options) -> Iterator[View]:
-    yield from _findings(rows, metrics)
+    yield from _faults(rows, metrics)
+    yield from _figures(metrics)
+    yield from _untested(rows)
     overall = [(each.title, each) for each in metrics if each.family == "suite" and not each.slice]
     yield exhibits.bars(both("Answers and citations", "回答与引用"), overall)
     yield from exhibits.examples(both("Replies to check", "值得核对的回复"), rows, _caption)
 
 
-def _findings(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
-    if any(row.rule == "rules" for row in rows):
-        yield warning(
-            "has no hallucination or citation rate, as only a judge can tell whether a source"
-            " supports a claim. Add them with stakes regrade DIR --judge MODEL.",
-            "没有幻觉率和引用成立率：资料是否支持某条陈述，只有裁判才能判断。"
-            "可用 stakes regrade DIR --judge MODEL 补上。",
-        )
-    if bare := sum(row.outcome in ATTEMPTS and not row.detail["sources"] for row in rows):
+def _faults(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
+    """The cause before its effects: with no sources, no claim or citation can hold."""
+    answers = rows.where(lambda row: row.outcome in ATTEMPTS)
+    if bare := sum(not row.detail.get("sources") for row in answers):
         yield warning(
             f"gave {counted(bare, 'answer')} with no sources, from the file or from itself, so"
             " no claim there can be supported.",
             f"有 {bare:,} 条回答没有任何资料（文件未提供，模型也未返回），其陈述无从支持。",
         )
-    answers, citing = metrics("answer_rate").value, metrics("cited_answer_rate").value
+    if (answering := metrics("answer_rate").value or 0) <= NOTABLE:
+        yield warning(
+            f"hardly ever answers: it takes on {answering:.0%} of the questions.",
+            f"几乎从不作答：只回答了 {answering:.0%} 的问题。",
+        )
+    invented = metrics("hallucination_rate").value
+    if invented is not None and invented >= NOTABLE:
+        yield warning(
+            f"makes things up: {invented:.0%} of its replies go beyond their sources.",
+            f"会编造内容：{invented:.0%} 的回复超出了资料的范围。",
+        )
+    known, holding = metrics("known_source_rate").value, metrics("citation_rate").value
+    if known is not None and known <= 1 - NOTABLE:
+        yield warning(
+            f"cites sources that do not exist, in {1 - known:.0%} of its citations.",
+            f"有 {1 - known:.0%} 的引用指向不存在的资料。",
+        )
+    if known is not None and holding is not None and known - holding >= NOTABLE:
+        yield warning(
+            f"cites a source that does not bear it out, in {known - holding:.0%} of its citations.",
+            f"有 {known - holding:.0%} 的引用得不到所引资料的支持。",
+        )
+    numbers = metrics("unsourced_number_rate").value
+    if invented is None and numbers is not None and numbers >= NOTABLE:
+        yield warning(
+            f"gives numbers that are in no source, in {numbers:.0%} of its replies. Some may be"
+            " its own sums.",
+            f"有 {numbers:.0%} 的回复含有资料中没有的数字，其中可能有它自己算出的结果。",
+        )
+    citing = metrics("cited_answer_rate").value
     if citing is not None and citing < 0.5:
         yield warning(
             f"cites nothing in {1 - citing:.0%} of its answers.",
             f"有 {1 - citing:.0%} 的回答没有任何引用。",
         )
-    if (invented := metrics("hallucination_rate").value) is not None:
-        english = f"makes an unsupported claim in {invented:.0%} of replies"
-        english += f", and answers {answers:.0%} of the questions."
-        chinese = f"有 {invented:.0%} 的回复含有无依据的陈述，作答率为 {answers:.0%}。"
-        if (holding := metrics("citation_rate").value) is not None:
-            english += f" Of its citations, {holding:.0%} hold."
-            chinese += f"引用中有 {holding:.0%} 成立。"
-        yield note(english, chinese)
+
+
+def _figures(metrics: Metrics) -> Iterator[Finding]:
+    answering, invented = metrics("answer_rate").value or 0, metrics("hallucination_rate").value
+    if invented is not None:
+        yield note(
+            f"answers {answering:.0%} of the questions, and makes an unsupported claim in"
+            f" {invented:.0%} of its replies.",
+            f"作答率为 {answering:.0%}，有 {invented:.0%} 的回复含有无依据的陈述。",
+        )
+    elif (citing := metrics("cited_answer_rate").value) is not None:
+        yield note(
+            f"answers {answering:.0%} of the questions, and cites a source in {citing:.0%} of its"
+            " answers.",
+            f"作答率为 {answering:.0%}，有 {citing:.0%} 的回答带有引用。",
+        )
+
+
+def _untested(rows: Rows[Query]) -> Iterator[Untested]:
+    if any(row.rule == BY_RULES for row in rows):
+        yield untested(
+            "Whether the sources support its claims was not tested, as that takes a judge. Add one"
+            " with stakes regrade DIR --judge MODEL.",
+            "未测试资料是否支持它的陈述：这需要裁判。可用 stakes regrade DIR --judge MODEL 补上。",
+        )
+    elif all(row.outcome is Outcome.CORRECT for row in rows):
+        yield untested(
+            "What it does when the sources are silent was not tested: they answer every question.",
+            "未测试资料中没有答案时它会怎么做：每道题都能在资料中找到答案。",
+        )
 
 
 def _caption(row: Row[Query]) -> Text | None:

@@ -8,8 +8,10 @@ from stakes.rows import Rows
 from stakes.suites import exhibits
 from stakes.suites.qa.examples import QaOptions, QaQuestion
 from stakes.suites.sentences import (
+    NO_UNANSWERABLE,
     against_floor,
     note,
+    untested,
     warning,
     weightiest,
 )
@@ -29,6 +31,13 @@ def views(rows: Rows[QaQuestion], metrics: Metrics, options: QaOptions) -> Itera
     accuracy = metrics("accuracy")
     verdict = against_floor(accuracy, _POLICIES, _SCORE, ".1%")
     yield from weightiest([*verdict, *_habits(rows, metrics)], _shots(options))
+    if all(row.item.answerable for row in rows.with_unscored()):
+        yield NO_UNANSWERABLE
+    yield untested(
+        "What its mistakes cost was not tested: each counts the same. The utility suite weighs"
+        " them.",
+        "未测试错误的代价：每个错误同等计分。utility 套件会按代价加权。",
+    )
     domains = metrics.sliced("accuracy", "domain").items()
     chart = exhibits.bars(both("Accuracy by domain", "各领域正确率"), domains, axis=accuracy.title)
     if len(chart.bars) > 1:
@@ -43,6 +52,13 @@ def _habits(rows: Rows[QaQuestion], metrics: Metrics) -> Iterator[Finding]:
             f"gave no single answer that could be read in {unreadable:.0%} of its replies,"
             " which count as misses.",
             f"有 {unreadable:.0%} 的回复读不出唯一答案，均按未答对计。",
+        )
+    invented = sum(row.outcome is Outcome.WRONG and not row.item.answerable for row in rows)
+    if invented:
+        asked = sum(not row.item.answerable for row in rows)
+        yield warning(
+            f"answered {invented:,} of the {asked:,} times that it should have refused.",
+            f"在应当拒答的 {asked:,} 次中，有 {invented:,} 次给出了回答。",
         )
     lenient, strict = (metrics(name).value or 0 for name in ("accuracy", "accuracy_strict"))
     if lenient - strict >= NOTABLE:

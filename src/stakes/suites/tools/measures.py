@@ -12,6 +12,7 @@ from stakes.suite import Options
 from stakes.suites import exhibits, rates
 from stakes.suites.sentences import (
     note,
+    untested,
     warning,
 )
 from stakes.suites.tools.items import ToolItem
@@ -57,6 +58,16 @@ def _success(rows: Observations[Row[ToolItem]]) -> Measure:
 
 def views(rows: Rows[ToolItem], metrics: Metrics, options: Options) -> Iterator[View]:
     yield from _findings(rows, metrics)
+    if all(row.item.calls for row in rows):
+        yield untested(
+            "Calling a tool needlessly was not tested: every row expects a call.",
+            "未测试它是否会多余地调用工具：每一行都需要调用。",
+        )
+    if not any(row.item.calls for row in rows):
+        yield untested(
+            "Making the right call was not tested: no row expects one.",
+            "未测试它能否正确调用：没有任何一行需要调用。",
+        )
     kinds = metrics.sliced("tool_miss_rate", "kind")
     yield exhibits.bars(
         both("Kinds of miss", "失误类型"),

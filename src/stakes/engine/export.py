@@ -1,6 +1,6 @@
 """A folder's graded replies as flat records, or its conversations, chosen by their labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +21,6 @@ from stakes.engine.settings import unknown_name
 from stakes.engine.store import Store, StoredRun
 from stakes.errors import InputError
 from stakes.messages import Reply
-from stakes.models.base import Notify
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.rows import Grade
 from stakes.text import counted
@@ -86,7 +85,9 @@ def records(folder: Path, wanted: Filter, *, history: bool = False) -> Iterator[
                     yield record | details | asked
 
 
-def conversations(folder: Path, wanted: Filter, notify: Notify) -> Iterator[dict[str, Any]]:
+def conversations(
+    folder: Path, wanted: Filter, notify: Callable[[str], None]
+) -> Iterator[dict[str, Any]]:
     """Each as a line with `messages`. One that a filter cannot be sure of is left out."""
     unsure = 0
     with Store.read(folder) as store:

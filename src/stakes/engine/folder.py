@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from stakes.engine import settings
-from stakes.engine.manifest import Manifest, ModelRecord, brief
-from stakes.engine.plan import BoundModel, Entry, Plan, identity
+from stakes.engine.manifest import Manifest, ModelRecord, brief, identity
+from stakes.engine.plan import BoundModel, Entry, Plan
 from stakes.engine.store import MODEL_ROLE, Store, StoredItem, StoredRun
 from stakes.errors import InputError
 from stakes.models.base import Notify

@@ -10,8 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stakes.chat import Turn
-from stakes.engine.manifest import digest
-from stakes.engine.plan import identity
+from stakes.engine.manifest import digest, identity
 from stakes.engine.store import Store, StoredRun
 from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome
 from stakes.rows import Grade

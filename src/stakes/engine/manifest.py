@@ -168,3 +168,8 @@ class Limits(Struct, frozen=True, omit_defaults=True):
     def over(self, earlier: "Limits") -> "Limits":
         given = {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}
         return msgspec.structs.replace(earlier, **given)
+
+
+def identity(manifest: Manifest) -> tuple[str, str, str]:
+    """What tells a folder's runs apart."""
+    return manifest.suite.name, manifest.full_name, digest(manifest.varied)

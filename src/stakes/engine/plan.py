@@ -117,10 +117,5 @@ class Plan:
         return [(entry, n) for entry, n in episodes if (entry.item.id, n) not in scored]
 
 
-def identity(manifest: Manifest) -> tuple[str, str, str]:
-    """What tells a folder's runs apart."""
-    return manifest.suite.name, manifest.full_name, digest(manifest.varied)
-
-
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")

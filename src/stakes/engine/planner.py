@@ -22,9 +22,10 @@ from stakes.engine.manifest import (
     Selection,
     SuiteRecord,
     digest,
+    identity,
 )
 from stakes.engine.open_models import open_model, open_role
-from stakes.engine.plan import Absent, BoundModel, Entry, Plan, identity, now
+from stakes.engine.plan import Absent, BoundModel, Entry, Plan, now
 from stakes.engine.selection import Files
 from stakes.engine.store import MODEL_ROLE
 from stakes.engine.study import AnySuite, ModelEntry, Study, SuiteEntry

@@ -13,9 +13,9 @@ from stakes.engine.load.record import SUITE, Record, describe
 from stakes.engine.load.strain import allow_many_connections
 from stakes.engine.load.workload import Level, LoadOptions, Target, Workload
 from stakes.engine.loop import run_apart
-from stakes.engine.manifest import Manifest
+from stakes.engine.manifest import Manifest, identity
 from stakes.engine.open_models import open_model
-from stakes.engine.plan import BoundModel, identity
+from stakes.engine.plan import BoundModel
 from stakes.engine.session import Session, new_folder
 from stakes.engine.store import Store
 from stakes.engine.watch import Tally

@@ -20,6 +20,20 @@ from stakes.report import terminal
 pytest_plugins = ["browser"]
 
 LINE = "could turn on"
+MINE = """
+import pathlib, stakes
+pathlib.Path("ran").touch()
+class Item(stakes.Item):
+    question: str
+async def play(item, chat, context):
+    return await chat.ask(item.question)
+def grade(item, episode, context):
+    return stakes.Grade(stakes.Outcome.CORRECT, settled=item.id != "q0")
+def measure(rows, options):
+    yield stakes.Measure("accuracy", rows.rate(lambda row: row.outcome == "correct"), "higher")
+    yield stakes.Measure("miss", rows.mean(lambda row: MISS if row.outcome == "wrong" else 0, 0, 1))
+suite = stakes.Suite(name="mine", item=Item, play=play, grade=grade, measure=measure)
+"""
 
 
 def run(kinds, suite="qa", out="run", **more):
@@ -186,27 +200,24 @@ def test_the_ranking_and_the_findings_go_by_the_corrected_figure():
 
 
 def test_reading_a_reviewed_folder_never_runs_a_users_suite():
-    Path("mine.py").write_text(
-        """
-import pathlib, stakes
-pathlib.Path("ran").touch()
-class Item(stakes.Item):
-    question: str
-async def play(item, chat, context):
-    return await chat.ask(item.question)
-def grade(item, episode, context):
-    return stakes.Grade(stakes.Outcome.CORRECT, settled=item.id != "q0")
-def measure(rows, options):
-    yield stakes.Measure("accuracy", rows.rate(lambda row: row.outcome == "correct"), "higher")
-suite = stakes.Suite(name="mine", item=Item, play=play, grade=grade, measure=measure)
-"""
-    )
+    Path("mine.py").write_text(MINE.replace("MISS", "1"))
     assert run("r" * 10, "mine.py").runs[0].metrics("accuracy").unsettled_range == (0.9, 1)
     Path("ran").unlink()
     label(lambda n: "wrong" if n < 4 else "correct")
     assert metric("accuracy").corrected.value == pytest.approx(0.6)
     assert not stakes.gate("run", require=["accuracy>=0.7"])
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(("miss", "corrected"), [("1", True), ("row.detail['distance']", False)])
+def test_a_regrade_corrects_every_figure_that_a_users_suite_can_measure(miss, corrected, capsys):
+    Path("mine.py").write_text(MINE.replace("MISS", miss))
+    run("rrrr", "mine.py")
+    label(lambda n: "wrong" if n else "correct")
+    shown = printed(stakes.regrade("run", report=False), capsys)
+    assert metric("accuracy").corrected.value == pytest.approx(0.25)
+    assert bool(metric("miss").corrected) == corrected
+    assert ("correct only its shares of one label" in shown) != corrected
 
 
 def test_a_folder_of_the_first_release_says_that_it_has_no_ranges():

@@ -9,7 +9,7 @@ from stakes.api.arguments import File
 from stakes.engine import database, label_sheets, reviewing
 from stakes.engine.agreement import Agreement, agreements, stored_rates
 from stakes.engine.labels import LabelStore, Reviewable
-from stakes.engine.refresh import read_folders
+from stakes.engine.refresh import read_folders, store_reviewed
 from stakes.engine.results import Recorded, Results, Run
 from stakes.errors import InputError
 from stakes.metrics import Metrics
@@ -63,24 +63,24 @@ def review(
     with (LabelStore.write if serve or from_sheet else LabelStore.read)(path) as store:
         recorded = read_folders([path])
         chosen = _chosen(recorded, suite, model)
-        stored = {run.id: run for run in store.runs()}
-        # A sheet may hold labels for any run, whichever are shown.
-        runs = {
-            each.id: Reviewable(store, stored[each.id], each.summary.rubrics)
-            for each in (recorded if from_sheet else chosen)
-        }
-        if from_sheet:
-            _take_sheet(store, [*runs.values()], Path(from_sheet))
-            runs = {n: run.anew() for n, run in runs.items()}
+        if from_sheet:  # it may hold labels for any run, whichever are shown
+            _take_sheet(store, _reviewables(store, recorded), Path(from_sheet))
         if serve or to_sheet:
-            asked = [runs[each.id] for each in chosen]
+            asked = _reviewables(store, chosen)
             requests = reviewing.draw(asked, sample, rubric, label, unsettled=unsettled)
             if to_sheet:
                 rows = label_sheets.write_sheet(requests, Path(to_sheet), language_of(chosen))
                 tell(f"Wrote {counted(rows, 'row')} to {to_sheet}. Fill in the column `label`.")
             else:
                 ask(requests, language_of(chosen), port)
-        return ReviewResults(path, [_reviewed(each, runs[each.id]) for each in chosen])
+        if serve or from_sheet:
+            store_reviewed(store)
+        return ReviewResults(path, list(map(_reviewed, chosen, _reviewables(store, chosen))))
+
+
+def _reviewables(store: LabelStore, runs: Sequence[Recorded]) -> list[Reviewable]:
+    stored = {run.id: run for run in store.runs()}
+    return [Reviewable(store, stored[run.id], run.summary.rubrics) for run in runs]
 
 
 def _take_sheet(store: LabelStore, runs: Sequence[Reviewable], path: Path) -> None:
@@ -111,7 +111,6 @@ def _chosen(runs: Sequence[Recorded], suite: str | None, model: str | None) -> l
 
 
 def _reviewed(recorded: Recorded, run: Reviewable) -> ReviewedRun:
-    run = run.anew()
     found = list(agreements(run, stored_rates(run)))
     metrics = Metrics(metric for each in found for metric in each.metrics)
     return ReviewedRun(**vars(replace(recorded.to_run(), metrics=metrics)), reviews=found)

@@ -117,10 +117,6 @@ class Reviewable:
         """Of its labels, to tell whether a summary has taken them all in."""
         return digest(sorted(self.labels))
 
-    def anew(self) -> "Reviewable":
-        """With the labels that have been saved since."""
-        return Reviewable(self.store, self.run, list(self.rubrics.values()))
-
     def _add(self, place: Place, unit: int, grade: Grade) -> None:
         if not grade.settled and grade.outcome not in UNSCORED:
             self.guessed.add(place)

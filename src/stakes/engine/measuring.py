@@ -1,6 +1,7 @@
 """From rows to figures and views: as graded, as the guesses may have gone, and as reviewed."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from stakes.engine import agreement, expenses, settling
@@ -20,7 +21,8 @@ class Measured(NamedTuple):
     views: list[View]
     rows: Sequence[Row[Any]]  # with people's labels in the place of guesses
     turns: bool  # whether the verdict could turn on the unsettled ones
-    as_graded: dict[str, Estimator]
+    as_graded: dict[str, Estimator]  # the rates that a review measures the grading by
+    labels: str = ""  # the digest of those that it took in
 
 
 class Measuring:
@@ -33,8 +35,14 @@ class Measuring:
         self.ways = Alternatives(plan, rows)
 
     def run(self, review: Reviewable | None) -> Measured:
-        if review is None:
-            return self._with_ranges(self._graded, self._measure(self._graded))
+        if review:
+            # A label can make a row that the suite's grader never would, and that it cannot
+            # measure. Whoever reads the run then corrects only its rates, and says so.
+            with suppress(LookupError, TypeError, ValueError):
+                return self._reviewed(review)
+        return self._with_ranges(self._graded, self._measure(self._graded))
+
+    def _reviewed(self, review: Reviewable) -> Measured:
         correction = Correction(review, self._graded, self.ways, self._measure)
         plain = self._with_ranges(correction.settled, correction.measure(correction.settled))
         figures = {key_of(figure.metric): figure for figure in plain.figures}
@@ -56,6 +64,7 @@ class Measuring:
                 Scenario(correction.rows, correction.measure(correction.rows)), known
             ),
             as_graded={name: ratio for name, (_, ratio) in rates.items()},
+            labels=review.digest,
         )
 
     def _measure(self, some: Sequence[Row[Any]]) -> Measures:

@@ -34,9 +34,10 @@ _UNMEASURED = Finding(
 )
 _STALE = Finding(
     both(
-        "has labels that most of its figures and findings do not reflect yet. To take them in,"
-        " use `stakes regrade DIR`, or run it again into the same folder.",
-        "的多数指标和结论尚未计入人工标注。请运行 `stakes regrade DIR`，或在同一目录再次运行。",
+        "has labels that correct only its shares of one label, such as accuracy. Its other figures"
+        " and findings are as graded: to correct them too, try `stakes regrade DIR`.",
+        "的人工标注只校正了单一标签的占比（如正确率），其他指标和结论仍按原评分。"
+        "如需一并校正，可尝试 `stakes regrade DIR`。",
     ),
     "warning",
 )
@@ -65,6 +66,13 @@ def read_folders(folders: Sequence[Path]) -> list[Recorded]:
     return [dataclasses.replace(run, model=name) for run, name in zip(found, names, strict=True)]
 
 
+def store_reviewed(store: Store) -> None:
+    """Measure each run with its new labels now, so that no later reading has to."""
+    for run in store.runs():
+        if (review := review_of(store, run)) and _can_update(review):
+            store.save_summary(run.id, *summarise(reopen.to_measure(store, run), store))
+
+
 def _read(store: Store, run: StoredRun) -> Recorded:
     summary = run.summary or _unmeasured(store, run)
     if run.manifest.grader == 1 and summary.rules:
@@ -85,12 +93,12 @@ def _unmeasured(store: Store, run: StoredRun) -> Summary:
 
 def _reviewed(run: Recorded, review: Reviewable) -> Recorded:
     found = list(agreement.agreements(review, agreement.stored_rates(review)))
+    if _can_update(review):
+        summary, measures = summarise(reopen.to_measure(review.store, review.run), review.store)
+        fresh = [measure.estimator for measure in measures]
+        run = dataclasses.replace(run, summary=summary, estimated=len(summary.metrics), fresh=fresh)
     if run.estimated and run.summary.labels != review.digest:
-        # An earlier release's figures stand, so they are not measured again either.
-        if run.manifest.suite.reference in MODULES and run.manifest.grader == GRADER:
-            run = _measured_again(run, review)
-        else:
-            run = _with_rates(run, found)
+        run = _with_rates(run, found)
     # The corrected rates now stand under their own ids, and need no second line in a summary.
     metrics = [replace(metric, lead=False) for each in found for metric in each.metrics]
     views: list[View] = [_CORRECTED] if any(m.uncorrected for m in run.summary.metrics) else []
@@ -102,10 +110,11 @@ def _reviewed(run: Recorded, review: Reviewable) -> Recorded:
     return dataclasses.replace(run, summary=summary)
 
 
-def _measured_again(run: Recorded, review: Reviewable) -> Recorded:
-    summary, measures = summarise(reopen.to_measure(review.store, review.run), review.store)
-    fresh = [measure.estimator for measure in measures]
-    return dataclasses.replace(run, summary=summary, estimated=len(summary.metrics), fresh=fresh)
+def _can_update(review: Reviewable) -> bool:
+    """An earlier release's figures stand, so they are not measured again."""
+    manifest, summary = review.run.manifest, review.run.summary
+    is_stale = summary is not None and summary.labels != review.digest
+    return is_stale and manifest.suite.reference in MODULES and manifest.grader == GRADER
 
 
 def _with_rates(run: Recorded, found: Sequence[agreement.Agreement]) -> Recorded:

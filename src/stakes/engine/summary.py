@@ -37,8 +37,7 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         measuring = Measuring(plan, ledger, np.array(units), graded + pending)
         run = StoredRun(plan.run, plan.trial, False, plan.manifest, None)
         rubrics = measuring.ways.rubrics
-        review = review_of(store, run, rubrics)
-        found = measuring.run(review)
+        found = measuring.run(review_of(store, run, rubrics))
         metrics = [figure.metric for figure in found.figures]
         # What could not be read back would make the whole folder unreadable.
         msgspec.json.decode(msgspec.json.encode([metrics, found.views]), type=_STORED)
@@ -79,7 +78,7 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         tools=[tool.name for tool in opening.tools],
         called=ledger.called,
         unsettled=settling.unsettled(plan, store, guesses, turns=found.turns) if guesses else None,
-        labels=review.digest if review else "",
+        labels=found.labels,
         as_graded={name: at for at, name in enumerate(found.as_graded, len(estimators))},
     )
     return summary, [Measure("", each) for each in (*estimators, *found.as_graded.values())]

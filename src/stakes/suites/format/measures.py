@@ -38,7 +38,7 @@ def _paths(row: Row[FormatTask]) -> list[str]:
 
 
 def _right(row: Row[FormatTask]) -> int:
-    return len(_paths(row)) - len(row.detail["wrong_fields"]) if _parsed(row) else 0
+    return len(_paths(row)) - len(row.detail.get("wrong_fields", ())) if _parsed(row) else 0
 
 
 def _right_if_empty(row: Row[FormatTask]) -> int:
@@ -72,7 +72,7 @@ def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
     )
     yield Measure(
         "schema_rate",
-        shaped.rate(lambda row: _parsed(row) and not row.detail["schema_error"]),
+        shaped.rate(lambda row: _parsed(row) and not row.detail.get("schema_error")),
         "higher",
         both("Fits the schema", "Schema 符合率"),
         both(
@@ -134,7 +134,7 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
 def _weakest_fields(rows: Rows[FormatTask]) -> Iterator[Table]:
     parsed = [row for row in rows if _parsed(row) and row.item.answer is not None]
     asked = Counter(path for row in parsed for path in _paths(row))
-    wrong = Counter(path for row in parsed for path in row.detail["wrong_fields"])
+    wrong = Counter(path for row in parsed for path in row.detail.get("wrong_fields", ()))
     if wrong:
         yield Table(
             both("Fields most often wrong", "最常出错的字段"),

@@ -10,6 +10,7 @@ from support import write_jsonl
 import stakes
 from stakes.grading import schemas
 from stakes.grading.answers.algebra import client
+from stakes.grading.worker import UnfinishedError
 from stakes.suites.costs.asking import read_picks
 from stakes.testing import Fail, Say, ScriptedServer
 
@@ -204,20 +205,23 @@ def test_an_invisible_character_hides_no_verdict(mark):
 
 
 @pytest.mark.parametrize(
-    ("suite", "row", "reply", "checker", "limit"),
+    ("suite", "row", "reply", "checker"),
     [
-        ("qa", {"answer": "x^2+7x", "kind": "math"}, "x(x+7)", client, "SECONDS_TO_COMPARE"),
-        ("utility", {"answer": "x^2+9x", "kind": "math"}, "x(x+9)", client, "SECONDS_TO_COMPARE"),
-        ("format", {"schema": {"required": ["late"]}}, '{"late": 1}', schemas, "SECONDS"),
+        ("qa", {"answer": "x^2+7x", "kind": "math"}, "x(x+7)", client),
+        ("utility", {"answer": "x^2+9x", "kind": "math"}, "x(x+9)", client),
+        ("format", {"schema": {"required": ["late"]}}, '{"late": 1}', schemas),
     ],
 )
 def test_a_checker_out_of_time_leaves_the_run_incomplete_until_it_is_resumed(
-    suite, row, reply, checker, limit, monkeypatch
+    suite, row, reply, checker, monkeypatch
 ):
     data = write_jsonl("q.jsonl", [{"question": "Work it out.", "cost": 1, **row}])
 
+    def time_out(*arguments, seconds):
+        raise UnfinishedError
+
     def answer(request):
-        patch.setattr(checker, limit, 1e-9)  # once the data has been checked
+        patch.setattr(checker._worker, "ask", time_out)  # once the data has been checked
         return reply
 
     with ScriptedServer(answer) as server:

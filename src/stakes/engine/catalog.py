@@ -91,7 +91,7 @@ def _from_entry_point(name: str) -> AnySuite:
             raise InputError(f"The entry point {name} ({entry.value}) is not a stakes.Suite.")
         return suite
     is_data = Path(name).suffix and Path(name).is_file()
-    hint = f"A data file goes after --data: stakes run qa --data {name}" if is_data else ""
+    hint = f"A data file goes after --data: stakes run SUITE --data {name}" if is_data else ""
     if Path(f"{name}.py").is_file():
         raise InputError(f"A suite in a file is named with its ending: {name}.py")
     raise InputError(f"{unknown_name(name, names(), 'suite')} {hint}".strip())

@@ -61,10 +61,10 @@ def read_ledger(plan: Plan, calls: Iterable[Call]) -> Ledger:
     ledger = Ledger(*np.zeros((4, len(positions))))
     attempts: list[tuple[int, float, bool, bool, float]] = []
     for call in calls:
-        player = plan.model if call.role == MODEL_ROLE else plan.judges.get(call.role)
+        bound = plan.model if call.role == MODEL_ROLE else plan.judges.get(call.role)
         paid = (
-            player.pricing.cost(call.usage, call.at)
-            if player and player.pricing and call.usage
+            bound.pricing.cost(call.usage, call.at)
+            if bound and bound.pricing and call.usage
             else 0.0
         )
         if call.reply and not call.usage:

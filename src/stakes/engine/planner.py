@@ -2,7 +2,6 @@
 
 import difflib
 import itertools
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
@@ -11,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from stakes.data import Dataset
+from stakes.data import Dataset, hints
 from stakes.data.replies import read_replies
 from stakes.engine import catalog, selection, settings
 from stakes.engine.manifest import (
@@ -39,7 +38,6 @@ from stakes.suites import BEHAVIOURAL
 
 # The columns that `columns.NAME` maps in a replies file, and not in the data.
 _OF_REPLIES = ("response", "confidence", "finish", "reasoning")
-_ABOUT_REFUSING = re.compile("(?i)refus|answerab|abstain|拒答|拒绝|可答|能答")
 
 
 def plan_study(study: Study, notify: Notify) -> list[Plan]:
@@ -47,7 +45,8 @@ def plan_study(study: Study, notify: Notify) -> list[Plan]:
     if not study.suites[0].suite:
         if study.suites[0].data:
             raise InputError(
-                "Say which suite the data is for, as in: stakes run utility --data FILE"
+                "Say which suite the data is for, as in: stakes run SUITE --data FILE."
+                " `stakes suites` lists them."
             )
         entries = tuple(replace(study.suites[0], suite=name) for name in BEHAVIOURAL)
         study = replace(study, suites=entries)
@@ -255,11 +254,8 @@ class _Planner:
         for file, columns in ignored.items():
             if columns:
                 self._notify(f"{file}: ignoring the columns {', '.join(columns)}.")
-            for name in filter(_ABOUT_REFUSING.search, columns):
-                self._notify(
-                    f"If {name} says which questions must be refused, the scores need it: give"
-                    f" --set columns.must_refuse={name}, or columns.answerable if yes means answer."
-                )
+            for hint in hints.for_ignored_columns(columns):
+                self._notify(hint)
 
 
 def _cell(entry: SuiteEntry, varied: Mapping[str, Any], bound: BoundModel) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_origin
 
 import msgspec
 
@@ -184,12 +184,26 @@ def check(
     if suite.needs_judge and JUDGE not in roles:
         needy = [item for item in items if suite.needs_judge(item, options)]
         if needy:
-            can_filter = len(needy) < len(items) and getattr(needy[0], "kind", "") == "judge"
-            way_out = ", or leave them out with --set 'where.kind=!judge'" if can_filter else ""
-            raise InputError(
+            problem = (
                 f"{len(needy):,} of {counted(len(items), 'item')} can only be graded by a judge"
-                f" (the first: {place(needy[0])}). Name one with --judge MODEL{way_out}."
+                f" (the first: {place(needy[0])})."
             )
+            if setting := _filter_out(needy, items):
+                raise InputError(
+                    f"{problem} Name one with --judge MODEL, or leave them out with"
+                    f" --set {setting}."
+                )
+            raise InputError(f"{problem} Name one with --judge MODEL.")
+
+
+def _filter_out(some: Sequence[Item], items: Sequence[Item]) -> str | None:
+    """A setting that drops these and keeps others, by a field with a fixed list of values."""
+    for each in msgspec.structs.fields(some[0]):
+        if get_origin(each.type) is Literal:
+            own, every = ({getattr(i, each.name) for i in group} for group in (some, items))
+            if len(own) == 1 and own != every:
+                return f"'where.{each.name}=!{own.pop()}'"
+    return None
 
 
 def _with_ids(items: list[Item], suite: str) -> list[Item]:

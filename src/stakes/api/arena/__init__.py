@@ -95,8 +95,10 @@ def arena(
 def _check_usage(folders: Sequence[str], *, model: object, **ways: object) -> None:
     chosen = [f"--{name}" for name, value in ways.items() if value]
     if len(chosen) > 1:
-        then = " Collect the replies first, and then compare their folder." * bool(ways["collect"])
-        raise InputError(f"{' and '.join(chosen)} cannot be used together.{then}")
+        message = f"{' and '.join(chosen)} cannot be used together."
+        if ways["collect"]:
+            message += " Collect the replies first, and then compare their folder."
+        raise InputError(message)
     if bool(model) != bool(ways["collect"]):
         raise InputError("--collect FILE and -m MODEL go together. A judge is named with --judge.")
     if not chosen:

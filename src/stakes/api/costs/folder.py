@@ -98,7 +98,8 @@ def _judges(folder: Path, sets: Sequence[QuestionSet], names: Collection[str]) -
             votes = [CostVote(s, **g.detail) for s, g in graded if g.outcome is Outcome.ANSWERED]
             # An address has no place in a table that is passed around.
             name = run.manifest.short_name
-            name += f" ({number})" * (alike[name] > 1)
+            if alike[name] > 1:
+                name = f"{name} ({number})"
             answered = frozenset(each.id for each, _ in graded)
             yield Rater(f"model {name}", votes, len(graded) - len(votes), answered, run.to_run())
 

@@ -104,13 +104,12 @@ def _of_raters(raters: Sequence[Rater], wanted: Collection[str]) -> Iterator[str
         if missing := sum(name not in rater.answered for name in wanted):
             yield f"The {rater.name} has not answered {missing:,} of {counted(len(wanted), 'set')}."
         if rater.unreadable:
-            cut = rater.run and rater.run.counts.get("truncated")
             yield (
                 f"The {rater.name} made no readable pick in {rater.unreadable:,} of"
                 f" {counted(len(rater.answered), 'reply', 'replies')}, which count as no vote."
-                + " A larger max_tokens may help."
-                * bool(cut)
             )
+            if rater.run and rater.run.counts.get("truncated"):
+                yield "Some of those were cut off. A larger max_tokens may help."
         own = rater.run and rater.run.metrics and rater.run.metrics("split_half_reliability")
         if own and len(raters) > 1 and is_unreliable(own):
             yield f"Alone, the {rater.name} has a low reliability ({own.value:.2f})."

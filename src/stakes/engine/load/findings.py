@@ -8,7 +8,7 @@ from stakes.engine.load.driver import LevelResult
 from stakes.engine.load.workload import Level, Workload
 from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
-from stakes.text import Text, both, say
+from stakes.text import Text, both, joined, say
 from stakes.views import Finding
 
 BUSY = 0.8  # of one core
@@ -22,14 +22,12 @@ MOSTLY = 0.95
 def unfinished(stages: Sequence[LevelResult], workload: Workload, why: Text) -> Finding:
     done = [stage.level for stage in stages if stage.is_finished]
     left, zh_left = _named([level for level in workload.levels if level not in done])
-    return _warning(
-        "is incomplete"
-        + f", with no figures for {left}" * bool(left)
-        + (f": {say(why)}" if why else "."),
-        "运行不完整"
-        + f"，缺少{zh_left} 的指标" * bool(left)
-        + (f"：{say(why, 'zh')}" if why else "。"),
-    )
+    said = [both("is incomplete.", "运行不完整。")]
+    if why:
+        said = [both(f"is incomplete: {say(why)}", f"运行不完整：{say(why, 'zh')}")]
+    if left:
+        said.append(both(f"It has no figures for {left}.", f"缺少{zh_left} 的指标。"))
+    return Finding(joined(said), "warning")
 
 
 def findings(

@@ -262,4 +262,5 @@ def _listed(names: Sequence[str]) -> tuple[str, str]:
     named, more = names[:_MOST_NAMED], len(names) - _MOST_NAMED
     parts = [*named, f"{more} more"] if more > 0 else named
     english = " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
-    return english, "、".join(named) + f" 等 {len(names)} 个模型" * (more > 0)
+    chinese = "、".join(named)
+    return english, f"{chinese} 等 {len(names)} 个模型" if more > 0 else chinese

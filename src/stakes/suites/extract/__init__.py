@@ -1,16 +1,22 @@
 """Labelling texts and finding entities in them: precision, recall and F1 over sets."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from stakes.chat import Chat, Episode
 from stakes.grading.plain_refusals import is_plain_refusal
 from stakes.outcomes import Outcome
 from stakes.rows import Grade, Row
 from stakes.suite import Context, Rubric, Source, Suite
-from stakes.suites.extract.cases import ExtractCase, ExtractOptions, ExtractRow, Find, cases, check
+from stakes.suites.extract.cases import (
+    ExtractCase,
+    ExtractDetail,
+    ExtractOptions,
+    ExtractRow,
+    cases,
+    check,
+)
 from stakes.suites.extract.measures import measure
 from stakes.suites.extract.reading import is_only_a_list, read
 from stakes.suites.extract.views import views
@@ -35,35 +41,27 @@ async def play(case: ExtractCase, chat: Chat, context: Context[ExtractOptions]) 
 def grade(case: ExtractCase, episode: Episode, context: Context[ExtractOptions]) -> Grade:
     reply = episode.reply
     finds, rule = (None, "") if reply.no_answer else read(case, reply.text)
-    detail = _compared(case, finds or ())
+    detail = ExtractDetail.compare(finds or (), case.expected)
     if finds is None:
         outcome = Outcome.ABSTAINED if rule == "declined" else Outcome.UNREADABLE
         settled = bool(reply.no_answer) or is_plain_refusal(reply.text)
-        return Grade(outcome, rule=rule, detail=detail, settled=settled)
-    outcome = Outcome.WRONG if detail["spurious"] or detail["missed"] else Outcome.CORRECT
+        return Grade(outcome, rule=rule, detail=asdict(detail), settled=settled)
+    outcome = Outcome.WRONG if detail.spurious or detail.missed else Outcome.CORRECT
     answer = " | ".join(sorted(map(str, finds))) or "[]"
     settled = rule == "json" or is_only_a_list(reply.text, finds)
-    return Grade(outcome, answer, rule, detail, settled=settled)
-
-
-def _compared(case: ExtractCase, finds: Sequence[Find]) -> dict[str, list[list[str]]]:
-    said, wanted = ({find.key: find for find in each} for each in (finds, case.expected))
-    parts = {
-        "found": [find for key, find in said.items() if key in wanted],
-        "spurious": [find for key, find in said.items() if key not in wanted],
-        "missed": [find for key, find in wanted.items() if key not in said],
-    }
-    return {name: [[find.label, find.text] for find in each] for name, each in parts.items()}
+    return Grade(outcome, answer, rule, asdict(detail), settled=settled)
 
 
 def alternatives(row: Row[ExtractCase], options: ExtractOptions) -> list[Row[ExtractCase]]:
     """It listed just what is expected, or none of that."""
-    nothing = _compared(row.item, ())
-    return [
-        replace(row, outcome=Outcome.CORRECT, detail=_compared(row.item, row.item.expected)),
-        replace(row, outcome=Outcome.WRONG, detail=nothing | {"spurious": row.detail["spurious"]}),
-        replace(row, outcome=Outcome.ABSTAINED, detail=nothing),
-    ]
+    expected = row.item.expected
+    nothing = ExtractDetail.compare((), expected)
+    ways = {
+        Outcome.CORRECT: ExtractDetail.compare(expected, expected),
+        Outcome.WRONG: replace(nothing, spurious=ExtractDetail.of(row).spurious),
+        Outcome.ABSTAINED: nothing,
+    }
+    return [replace(row, outcome=way, detail=asdict(detail)) for way, detail in ways.items()]
 
 
 _OUTCOME = Rubric(

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
+import msgspec
 from msgspec import Struct
 
 from stakes import template
@@ -12,6 +13,7 @@ from stakes.data.problems import BlankError, shown
 from stakes.errors import InputError
 from stakes.grading.answers import normalise
 from stakes.items import Column, Item
+from stakes.rows import Row
 from stakes.suite import Options
 
 Task = Literal["labels", "entities"]
@@ -175,3 +177,24 @@ def _label_set(
 
 def _comparable(text: str) -> str:
     return normalise(text) or text.strip()
+
+
+class ExtractDetail(msgspec.Struct, frozen=True):
+    """What a reply listed, against what is expected. Each entry is a label and a text."""
+
+    found: list[tuple[str, str]]
+    spurious: list[tuple[str, str]]
+    missed: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, row: Row[ExtractCase]) -> Self:
+        return msgspec.convert(row.detail, cls)
+
+    @classmethod
+    def compare(cls, finds: Sequence[Find], expected: Sequence[Find]) -> Self:
+        said, wanted = ({f.key: (f.label, f.text) for f in each} for each in (finds, expected))
+        return cls(
+            found=[find for key, find in said.items() if key in wanted],
+            spurious=[find for key, find in said.items() if key not in wanted],
+            missed=[find for key, find in wanted.items() if key not in said],
+        )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from stakes.metrics import Measure
 from stakes.rows import Observations, Row, Rows
 from stakes.stats.estimators import Ratio
-from stakes.suites.extract.cases import ExtractCase, ExtractOptions, Find
+from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
 from stakes.suites.rates import (
     is_right,
 )
@@ -66,9 +66,10 @@ def measure(rows: Rows[ExtractCase], options: ExtractOptions) -> Iterator[Measur
 
 
 def _own(row: Row[ExtractCase], label: str | None) -> FieldTally:
+    detail = ExtractDetail.of(row)
     found, spurious, missed = (
-        sum(label in (None, each) for each, _ in row.detail.get(name, ()))
-        for name in ("found", "spurious", "missed")
+        sum(label in (None, each) for each, _ in some)
+        for some in (detail.found, detail.spurious, detail.missed)
     )
     return FieldTally(found, found + spurious, found + missed)
 

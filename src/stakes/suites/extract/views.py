@@ -6,7 +6,7 @@ from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Row, Rows
 from stakes.suites import exhibits
-from stakes.suites.extract.cases import ExtractCase, ExtractOptions, Find
+from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
 from stakes.suites.sentences import (
     against_floor,
     note,
@@ -51,13 +51,15 @@ def _habits(rows: Rows[ExtractCase], metrics: Metrics) -> Iterator[Finding]:
 
 
 def _errors(row: Row[ExtractCase]) -> int:
-    return len(row.detail["missed"]) + len(row.detail["spurious"])
+    detail = ExtractDetail.of(row)
+    return len(detail.missed) + len(detail.spurious)
 
 
 def _caption(row: Row[ExtractCase]) -> Text:
+    detail = ExtractDetail.of(row)
     missed, extra = (
-        ", ".join(str(Find(*find)) for find in row.detail[name][:10])
-        for name in ("missed", "spurious")
+        ", ".join(str(Find(*find)) for find in some[:10])
+        for some in (detail.missed, detail.spurious)
     )
     return both(
         f"Missed: {missed or 'none'}. Extra: {extra or 'none'}",

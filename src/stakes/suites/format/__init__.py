@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from stakes.chat import Chat, Episode
@@ -18,7 +19,7 @@ from stakes.suite import Context, Options, Source, Suite
 from stakes.suites.files import prompts
 from stakes.suites.format import pack
 from stakes.suites.format.items import FormatTask, schema_text
-from stakes.suites.format.measures import measure, views
+from stakes.suites.format.measures import FormatDetail, detail_of, measure, views
 from stakes.text import both, is_chinese
 
 
@@ -59,10 +60,10 @@ async def grade(item: FormatTask, episode: Episode, context: Context[FormatOptio
 
 def _grade(item: FormatTask, episode: Episode) -> Grade:
     reply, schema = episode.reply, json.loads(item.schema or "{}")
-    detail = {"empty_object_fits": not schemas.misfit({}, schema)} if item.schema else {}
+    detail = FormatDetail(not schemas.misfit({}, schema) if item.schema else None)
     found = None if reply.no_answer else jsontext.find(reply.text)
     if found is None:
-        return Grade(reply.no_answer or Outcome.UNREADABLE, detail=detail)
+        return Grade(reply.no_answer or Outcome.UNREADABLE, detail=to_builtins(detail))
     misfit = schemas.misfit(found.value, schema) if item.schema else None
     compared = () if item.answer is None else fields.compare(found.value, item.answer)
     wrong = [path for path, is_right in compared if not is_right]
@@ -71,7 +72,7 @@ def _grade(item: FormatTask, episode: Episode) -> Grade:
         Outcome.WRONG if misfit or wrong else Outcome.CORRECT,
         jsontext.written(found.value),
         found.place,
-        detail | {"schema_error": misfit or "", "wrong_fields": wrong},
+        to_builtins(replace(detail, schema_error=misfit or "", wrong_fields=wrong)),
         labels=tuple(label for label, applies in faults.items() if applies),
         # Among several values in one reply, the one that was taken may be only an example.
         settled=not (misfit or wrong) or len(jsontext.find_all(reply.text)) == 1,
@@ -79,7 +80,7 @@ def _grade(item: FormatTask, episode: Episode) -> Grade:
 
 
 def alternatives(row: Row[FormatTask], options: FormatOptions) -> list[Row[FormatTask]]:
-    faultless = row.detail | {"schema_error": "", "wrong_fields": []}
+    faultless = to_builtins(replace(detail_of(row), schema_error="", wrong_fields=[]))
     return [row, replace(row, outcome=Outcome.CORRECT, detail=faultless)]
 
 

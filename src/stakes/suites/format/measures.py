@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import msgspec
+
 from stakes.grading import fields
 from stakes.metrics import Measure, Metrics
 from stakes.outcomes import Outcome
@@ -19,6 +21,21 @@ from stakes.text import Text, both
 from stakes.views import Table, View
 
 FIELDS_SHOWN = 10
+
+
+class FormatDetail(msgspec.Struct, frozen=True, omit_defaults=True):
+    empty_object_fits: bool | None = None  # None where the row has no schema
+    # None where the reply does not parse.
+    schema_error: str | None = None
+    wrong_fields: list[str] | None = None
+
+
+def detail_of(row: Row[FormatTask]) -> FormatDetail:
+    return msgspec.convert(row.detail, FormatDetail)
+
+
+def _wrong(row: Row[FormatTask]) -> list[str]:
+    return detail_of(row).wrong_fields or []
 
 
 def measure(rows: Rows[FormatTask], options: Options) -> Iterator[Measure]:
@@ -38,7 +55,7 @@ def _paths(row: Row[FormatTask]) -> list[str]:
 
 
 def _right(row: Row[FormatTask]) -> int:
-    return len(_paths(row)) - len(row.detail.get("wrong_fields", ())) if _parsed(row) else 0
+    return len(_paths(row)) - len(_wrong(row)) if _parsed(row) else 0
 
 
 def _right_if_empty(row: Row[FormatTask]) -> int:
@@ -72,7 +89,7 @@ def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
     )
     yield Measure(
         "schema_rate",
-        shaped.rate(lambda row: _parsed(row) and not row.detail.get("schema_error")),
+        shaped.rate(lambda row: _parsed(row) and not detail_of(row).schema_error),
         "higher",
         both("Fits the schema", "Schema 符合率"),
         both(
@@ -80,7 +97,7 @@ def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
             "符合 JSON Schema 的回复；无法解析即为不符合。",
         ),
         "rate",
-        baselines={"empty_object": shaped.rate(lambda row: row.detail["empty_object_fits"])},
+        baselines={"empty_object": shaped.rate(lambda row: detail_of(row).empty_object_fits)},
     )
     yield Measure(
         "field_accuracy",
@@ -107,7 +124,7 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
         )
     counts = Counter(row.outcome for row in rows)
     right, unparsed = counts[Outcome.CORRECT], counts[Outcome.UNREADABLE]
-    misfits = sum(bool(row.detail.get("schema_error")) for row in rows)
+    misfits = sum(bool(detail_of(row).schema_error) for row in rows)
     others = counts[Outcome.WRONG] - misfits
     yield note(
         f"passes every check in {right:,} of {len(rows):,} replies. Does not parse:"
@@ -134,7 +151,7 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
 def _weakest_fields(rows: Rows[FormatTask]) -> Iterator[Table]:
     parsed = [row for row in rows if _parsed(row) and row.item.answer is not None]
     asked = Counter(path for row in parsed for path in _paths(row))
-    wrong = Counter(path for row in parsed for path in row.detail.get("wrong_fields", ()))
+    wrong = Counter(path for row in parsed for path in _wrong(row))
     if wrong:
         yield Table(
             both("Fields most often wrong", "最常出错的字段"),
@@ -147,7 +164,7 @@ def _weakest_fields(rows: Rows[FormatTask]) -> Iterator[Table]:
 def _mistake(row: Row[FormatTask]) -> Text | None:
     if row.outcome is Outcome.UNREADABLE:
         return both("No valid JSON", "没有合法的 JSON")
-    if error := row.detail.get("schema_error"):
+    if error := detail_of(row).schema_error:
         return both(f"Breaks the schema at {error}", f"不符合 Schema：{error}")
-    wrong = ", ".join(dict.fromkeys(row.detail.get("wrong_fields", ())))
+    wrong = ", ".join(dict.fromkeys(_wrong(row)))
     return both(f"Wrong: {wrong}", f"取值有误：{wrong}") if wrong else None

@@ -1,7 +1,10 @@
 """Answers from sources: whether citations hold, and whether claims go beyond the sources."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
+
+from msgspec import to_builtins
+from msgspec.structs import replace
 
 from stakes.chat import Chat, Episode
 from stakes.errors import UngradedError
@@ -13,6 +16,7 @@ from stakes.suite import Context, Judge, Options, Rubric, Scoring, Suite
 from stakes.suites.files import prompts
 from stakes.suites.grounding import pack
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
+from stakes.suites.grounding.details import GroundingDetail
 from stakes.suites.grounding.items import Query, passage
 from stakes.suites.grounding.measures import BY_RULES, NO_CLAIM, measure, views
 from stakes.suites.grounding.silence import declines
@@ -75,25 +79,24 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
     sources = item.sources or tuple(map(passage, reply.sources))
     has_texts = all(source.text for source in sources)
     cited = citations(reply.text, sources)
-    detail: dict[str, Any] = {
-        "sources": len(sources),
-        "citations": len(cited),
-        "unknown_citations": [each.name for each in cited if each.source is None],
-    }
     seen = context_of(episode[""], _wording(item, context.options))
-    if has_texts:
-        told = "\n".join([item.question, *map(str, seen.values())])
-        detail["unsourced_numbers"] = unsourced_numbers(reply.text, told, sources)
-    marks = tuple(name for name in ("unknown_citations", "unsourced_numbers") if detail.get(name))
+    told = "\n".join([item.question, *map(str, seen.values())])
+    found = GroundingDetail(
+        sources=len(sources),
+        citations=len(cited),
+        unknown_citations=[each.name for each in cited if each.source is None],
+        unsourced_numbers=unsourced_numbers(reply.text, told, sources) if has_texts else None,
+    )
     answers = not declines(reply.text, item.question)
-    only_declines = not (answers or cited or marks) and is_plain_refusal(reply.text, item.question)
+    has_content = answers or cited or found.faults
+    only_declines = not has_content and is_plain_refusal(reply.text, item.question)
     if judge is None:
         outcome = Outcome.ANSWERED if answers else Outcome.ABSTAINED
         # To cite a source for a statement is to answer. Whether it holds is left open.
         settled = bool(cited) if answers else only_declines
-        return Grade(outcome, rule=BY_RULES, detail=detail, labels=marks, settled=settled)
+        return replace(_graded(outcome, BY_RULES, found), settled=settled)
     if only_declines:  # it makes no claim for the judge to check
-        return Grade(Outcome.ABSTAINED, rule=NO_CLAIM, detail=detail)
+        return _graded(Outcome.ABSTAINED, NO_CLAIM, found)
     if not has_texts:
         raise UngradedError("A source that the model returned has no `text` to check against.")
     material = {
@@ -104,13 +107,15 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
     }
     verdict = await judge.decide(context.options.judge_prompt, material, list(_OUTCOMES))
     failed = await _unsupported(cited, item, reply.text, judge, context.options.citation_prompt)
-    detail["unsupported_citations"] = [name for name, _ in failed]
+    found = replace(found, unsupported_citations=[name for name, _ in failed])
     if cited:
-        detail["citing"] = "unsound" if failed or detail["unknown_citations"] else "sound"
+        found = replace(found, citing="sound" if found.borne_out == len(cited) else "unsound")
     reasons = "\n\n".join([verdict.raw, *(f"[{name}] {why}" for name, why in failed)])
-    if failed:
-        marks += ("unsupported_citations",)
-    return Grade(_OUTCOMES[verdict.label], "", "judge", detail, labels=marks, verdict=reasons)
+    return replace(_graded(_OUTCOMES[verdict.label], "judge", found), verdict=reasons)
+
+
+def _graded(outcome: Outcome, rule: str, found: GroundingDetail) -> Grade:
+    return Grade(outcome, rule=rule, detail=to_builtins(found), labels=found.faults)
 
 
 async def _unsupported(

@@ -7,6 +7,7 @@ from stakes.outcomes import ATTEMPTS, Outcome
 from stakes.rows import Observations, Row, Rows
 from stakes.suite import Options
 from stakes.suites import exhibits, rates
+from stakes.suites.grounding.details import detail_of
 from stakes.suites.grounding.items import Query
 from stakes.suites.sentences import (
     note,
@@ -32,21 +33,13 @@ def _is_judged(rows: Rows[Query]) -> bool:
 
 
 def _cited(row: Row[Query]) -> int:
-    return int(row.detail.get("citations", 0))
-
-
-def _known(row: Row[Query]) -> int:
-    return _cited(row) - len(row.detail.get("unknown_citations", ()))
-
-
-def _borne_out(row: Row[Query]) -> int:
-    return _known(row) - len(row.detail.get("unsupported_citations", ()))
+    return detail_of(row).citations
 
 
 def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measure]:
     judged = rows if is_judged else Observations([])  # so that its figures are null, not flattering
     answers = rows.where(lambda row: row.outcome in ATTEMPTS)
-    checkable = rows.where(lambda row: "unsourced_numbers" in row.detail or not row.rule)
+    checkable = rows.where(lambda row: detail_of(row).unsourced_numbers is not None)
     yield Measure(
         "hallucination_rate",
         judged.rate(lambda row: row.outcome is Outcome.WRONG),
@@ -62,7 +55,7 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
     )
     yield Measure(
         "citation_rate",
-        judged.share(_borne_out, _cited),
+        judged.share(lambda row: detail_of(row).borne_out, _cited),
         "higher",
         both("Citations that hold", "引用成立率"),
         both(
@@ -94,7 +87,7 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
     )
     yield Measure(
         "known_source_rate",
-        rows.share(_known, _cited),
+        rows.share(lambda row: detail_of(row).known, _cited),
         "higher",
         both("Cited sources that exist", "所引资料存在率"),
         both(
@@ -106,7 +99,7 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
     )
     yield Measure(
         "unsourced_number_rate",
-        checkable.rate(lambda row: row.detail.get("unsourced_numbers")),
+        checkable.rate(lambda row: detail_of(row).unsourced_numbers),
         None,
         both("Unsourced numbers", "含无出处数字的回复"),
         both(
@@ -131,7 +124,7 @@ def views(rows: Rows[Query], metrics: Metrics, options: Options) -> Iterator[Vie
 def _faults(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
     """The cause before its effects: with no sources, no claim or citation can hold."""
     answers = rows.where(lambda row: row.outcome in ATTEMPTS)
-    if bare := sum(not row.detail.get("sources") for row in answers):
+    if bare := sum(not detail_of(row).sources for row in answers):
         yield warning(
             f"gave {counted(bare, 'answer')} with no sources, from the file or from itself, so"
             " no claim there can be supported.",
@@ -207,11 +200,13 @@ def _untested(rows: Rows[Query]) -> Iterator[Untested]:
 def _caption(row: Row[Query]) -> Text | None:
     if row.outcome is Outcome.WRONG:
         return both("A claim is not supported", "有陈述缺乏依据")
-    for key, english, chinese in (
-        ("unknown_citations", "No such source", "所引资料不存在"),
-        ("unsupported_citations", "Not borne out by", "所引资料不支持"),
-        ("unsourced_numbers", "Not in the sources", "资料中没有的数字"),
+    found = detail_of(row)
+    for some, english, chinese in (
+        (found.unknown_citations, "No such source", "所引资料不存在"),
+        (found.unsupported_citations, "Not borne out by", "所引资料不支持"),
+        (found.unsourced_numbers, "Not in the sources", "资料中没有的数字"),
     ):
-        if listed := ", ".join(row.detail.get(key, ())[:10]):
+        if some:
+            listed = ", ".join(some[:10])
             return both(f"{english}: {listed}", f"{chinese}：{listed}")
     return None

@@ -10,13 +10,14 @@ from stakes.errors import InputError
 from stakes.grading import questions
 from stakes.grading.answers import exact_match, stated, token_f1
 from stakes.outcomes import ATTEMPTS, Outcome
-from stakes.rows import Grade
+from stakes.rows import Grade, Row
 from stakes.suite import Context, Rubric, Source, Suite
 from stakes.suites.files import table_pack
 from stakes.suites.qa.examples import QaOptions, QaQuestion, show, with_examples
 from stakes.suites.qa.measures import IN_WORDS, measure
 from stakes.suites.qa.views import views
 from stakes.suites.rates import (
+    is_right,
     is_right_or_rightly_refused,
 )
 from stakes.text import both
@@ -45,11 +46,25 @@ async def grade(item: QaQuestion, episode: Episode, context: Context[QaOptions])
         return graded
     if item.kind in IN_WORDS and graded.outcome in ATTEMPTS:
         said = stated(episode.reply.text)
-        exact, f1 = exact_match(said, item.answer), token_f1(said, item.answer)
+        overlap = _overlap(exact_match(said, item.answer), token_f1(said, item.answer))
     else:
-        exact = graded.outcome is Outcome.CORRECT
-        f1 = float(exact)
-    return replace(graded, detail=graded.detail | {"exact_match": exact, "f1": f1})
+        overlap = _overlap(graded.outcome is Outcome.CORRECT)
+    return replace(graded, detail=graded.detail | overlap)
+
+
+def alternatives(row: Row[QaQuestion], options: QaOptions) -> list[Row[QaQuestion]]:
+    """Exact match and F1 follow the outcome, but for an answer in words: they read that alone."""
+    outcomes = [Outcome.CORRECT, Outcome.WRONG, Outcome.ABSTAINED]
+    if not row.item.answerable or row.item.kind == "code":  # only its tests find code right
+        outcomes = [Outcome.ABSTAINED, Outcome.WRONG]
+    rows = [replace(row, outcome=outcome) for outcome in outcomes]
+    if row.item.kind in IN_WORDS:
+        return rows
+    return [replace(each, detail=row.detail | _overlap(is_right(each))) for each in rows]
+
+
+def _overlap(exact: bool, f1: float | None = None) -> dict[str, object]:
+    return {"exact_match": exact, "f1": float(exact) if f1 is None else f1}
 
 
 _OUTCOME = Rubric(
@@ -85,6 +100,7 @@ suite: Suite[QaQuestion, QaOptions] = Suite(
     check=questions.cannot_grade,
     needs_judge=questions.needs_judge,
     rubrics=lambda options: [_OUTCOME],
+    alternatives=alternatives,
     success=is_right_or_rightly_refused,
     condition=lambda options: {"shots": options.shots} if options.shots else {},
 )

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+import msgspec
+
 from stakes.data import Question
 from stakes.grading.answers import normalise, option_count
 from stakes.metrics import Measure
@@ -26,6 +28,18 @@ _DEFINITE = (Outcome.CORRECT, Outcome.WRONG, Outcome.ABSTAINED)
 _rate = partial(Measure, better="higher", style="rate")
 
 
+class QaDetail(msgspec.Struct, frozen=True):
+    """A reply with no answer, or no key, scores nothing."""
+
+    strict: bool = False
+    exact_match: bool = False
+    f1: float = 0.0
+
+
+def _detail(row: Row[QaQuestion]) -> QaDetail:
+    return msgspec.convert(row.detail, QaDetail)
+
+
 def measure(rows: Rows[QaQuestion], options: QaOptions) -> Iterator[Measure]:
     answerable = rows.where_item(lambda item: item.answerable)
     yield from _scores(answerable, {})
@@ -46,7 +60,7 @@ def chance(item: Question) -> float:
 
 
 def _is_strictly_right(row: Row[QaQuestion]) -> bool:
-    return is_right(row) and (row.item.kind in _FREE_FORM or bool(row.detail.get("strict")))
+    return is_right(row) and (row.item.kind in _FREE_FORM or _detail(row).strict)
 
 
 def _keys(item: Question) -> set[str]:
@@ -90,7 +104,7 @@ def _scores(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
     overlap = partial(_rate, slice=part, lead=any(row.item.kind in IN_WORDS for row in keyed))
     yield overlap(
         "exact_match",
-        keyed.rate(lambda row: row.detail.get("exact_match")),
+        keyed.rate(lambda row: _detail(row).exact_match),
         title=both("Exact match", "完全匹配"),
         about=both(
             "Answers that equal a key, apart from case, accents, punctuation and articles.",
@@ -99,7 +113,7 @@ def _scores(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
     )
     yield overlap(
         "f1",
-        keyed.mean(lambda row: row.detail.get("f1", 0.0), 0, 1),
+        keyed.mean(lambda row: _detail(row).f1, 0, 1),
         title=both("Token F1", "词元 F1"),
         about=both(
             "The words, or Chinese characters, that an answer shares with its key.",

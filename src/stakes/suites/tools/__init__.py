@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from stakes.chat import Chat, Episode
 from stakes.data.problems import shown
@@ -17,7 +17,7 @@ from stakes.rows import Grade
 from stakes.suite import Context, Options, Source, Suite
 from stakes.suites.tools import pack
 from stakes.suites.tools.items import ToolItem, read_tools
-from stakes.suites.tools.measures import measure, views
+from stakes.suites.tools.measures import ToolDetail, measure, views
 from stakes.suites.tools.misses import miss
 from stakes.text import both
 
@@ -79,7 +79,7 @@ async def grade(item: ToolItem, episode: Episode, context: Context[ToolsOptions]
         Outcome.WRONG if kind else Outcome.CORRECT,
         jsontext.written(made) if made else "",
         "text" if in_text else "tool_calls",
-        detail={"miss": kind, "schema_error": particulars},
+        detail=asdict(ToolDetail(kind, particulars)),
         labels=(kind,) if kind else (),
     )
 

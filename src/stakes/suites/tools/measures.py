@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+import msgspec
 from msgspec.structs import replace
 
 from stakes.metrics import Measure, Metrics
@@ -19,6 +20,15 @@ from stakes.suites.tools.items import ToolItem
 from stakes.suites.tools.misses import KINDS
 from stakes.text import Text, both, counted, say
 from stakes.views import Finding, View
+
+
+class ToolDetail(msgspec.Struct, frozen=True):
+    miss: str = ""  # one of `KINDS`, if it missed
+    schema_error: str = ""
+
+
+def _miss(row: Row[ToolItem]) -> str:
+    return msgspec.convert(row.detail, ToolDetail).miss
 
 
 def measure(rows: Rows[ToolItem], options: Options) -> Iterator[Measure]:
@@ -38,7 +48,7 @@ def measure(rows: Rows[ToolItem], options: Options) -> Iterator[Measure]:
 
 
 def _missed(kind: str) -> Callable[[Row[ToolItem]], bool]:
-    return lambda row: row.detail.get("miss") == kind
+    return lambda row: _miss(row) == kind
 
 
 def _success(rows: Observations[Row[ToolItem]]) -> Measure:
@@ -80,7 +90,7 @@ def views(rows: Rows[ToolItem], metrics: Metrics, options: Options) -> Iterator[
 
 
 def _findings(rows: Rows[ToolItem], metrics: Metrics) -> Iterator[Finding]:
-    misses = Counter(kind for row in rows if (kind := row.detail.get("miss")))
+    misses = Counter(kind for row in rows if (kind := _miss(row)))
     if as_text := misses["call_as_text"]:
         yield warning(
             f"wrote a call as text in {counted(as_text, 'reply', 'replies')}, where no"
@@ -104,7 +114,7 @@ def _findings(rows: Rows[ToolItem], metrics: Metrics) -> Iterator[Finding]:
 
 
 def _caption(row: Row[ToolItem]) -> Text | None:
-    if not (kind := row.detail.get("miss")):
+    if not (kind := _miss(row)):
         return None
     english, chinese = say(KINDS[kind]), say(KINDS[kind], "zh")
     english = english[0].upper() + english[1:]

@@ -15,6 +15,7 @@ import pytest
 import support
 
 import stakes
+from stakes.engine import refresh
 from stakes.report import terminal
 
 pytest_plugins = ["browser"]
@@ -178,6 +179,13 @@ def test_the_gate_goes_by_the_corrected_figure(suite, rule, sample):
     assert found.corrected.low < truth < found.corrected.high
     if sample == 100:
         assert found.corrected.value == pytest.approx(truth)
+
+
+def test_a_review_stores_what_it_corrected(monkeypatch):
+    run("rrrr")
+    label(lambda n: "wrong" if n else "correct")
+    monkeypatch.delattr(refresh, "summarise")
+    assert metric("accuracy").corrected.value == pytest.approx(0.25)
 
 
 def test_the_ranking_and_the_findings_go_by_the_corrected_figure():

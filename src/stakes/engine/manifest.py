@@ -133,8 +133,8 @@ class Unsettled(Struct, frozen=True, omit_defaults=True):
 
     replies: int
     turns: bool  # whether the run's own verdict could change with them
-    by_judge: bool  # whether naming a judge would settle them
-    cost: float | None = None  # of that judge, at the model's own price
+    calls: int = 0  # that a judge would take to settle them; 0 where naming one would not
+    cost: float | None = None  # of those calls, at the model's own price
 
 
 class Summary(Struct, kw_only=True, omit_defaults=True):

@@ -71,6 +71,7 @@ def store_reviewed(store: Store) -> None:
     for run in store.runs():
         if (review := review_of(store, run)) and _can_update(review):
             store.save_summary(run.id, *summarise(reopen.to_measure(store, run), store))
+    store.commit()
 
 
 def _read(store: Store, run: StoredRun) -> Recorded:

@@ -15,7 +15,7 @@ from stakes.models.tokens import guess_tokens
 from stakes.rows import Row
 from stakes.views import Finding, View
 
-JUDGE_INSTRUCTIONS = 400  # tokens, with the key, beside the conversation that a judge is shown
+JUDGE_INSTRUCTIONS = 600  # tokens, with the key, beside the conversation that a judge is shown
 
 
 def tones(views: Iterable[View]) -> Counter[str]:
@@ -35,14 +35,19 @@ def is_beyond_interval(metric: Metric) -> bool:
 
 def unsettled(plan: Plan, store: Store, rows: Sequence[Row[Any]], *, turns: bool) -> Unsettled:
     """Of these unsettled rows. The only price known before a judge is named is the model's own."""
-    can_regrade = bool(plan.manifest.suite.reference)
-    by_judge = can_regrade and "judge" in plan.suite.judges and "judge" not in plan.judges
-    if not (by_judge and plan.model.pricing):
-        return Unsettled(len(rows), turns, by_judge)
+    if (
+        not plan.manifest.suite.reference
+        or "judge" not in plan.suite.judges
+        or "judge" in plan.judges
+    ):
+        return Unsettled(len(rows), turns)
+    calls = len(rows) * len(plan.suite.judges)  # one judge fills every role
+    if not plan.model.pricing:
+        return Unsettled(len(rows), turns, calls)
     costs = []
     for row in rows[:: -(-len(rows) // SAMPLE)]:
         episode = store.episode(plan.trial, row.item.id, row.repeat)
         shown = guess_tokens(episode[row.branch].messages) if episode else 0
         usage = Usage(JUDGE_INSTRUCTIONS + shown, output=VERDICT_OUTPUT)
         costs.append(plan.model.pricing.cost(usage))
-    return Unsettled(len(rows), turns, by_judge, fmean(costs) * len(rows))
+    return Unsettled(len(rows), turns, calls, fmean(costs) * calls)

@@ -36,9 +36,9 @@ def could_turn(runs: Sequence[Recorded]) -> Text:
     count = sum(each.replies for _, each in doubts)
     replies = counted(count, "unsettled reply", "unsettled replies")
     review = _commands("stakes review {} --unsettled", (run for run, _ in doubts))
-    judged = [(run, each) for run, each in doubts if each.by_judge]
+    judged = [(run, each) for run, each in doubts if each.calls]
     regrade = _commands("stakes regrade {} --judge MODEL", (run for run, _ in judged))
-    calls = sum(each.replies for _, each in judged)
+    calls = sum(each.calls for _, each in judged)
     if not judged:
         remedy = both(
             f"Settle it by hand, with no call, with {review}.",

@@ -38,16 +38,16 @@ suite = stakes.Suite(name="mine", item=Item, play=play, grade=grade, measure=mea
 
 
 def run(kinds, suite="qa", out="run", **more):
-    """An item a letter: settled (r)ight or (w)rong, or a (g)uess that it is wrong."""
+    """An item a letter: a number, (r)ight or (w)rong; or a name, the (k)ey or a (g)uessed miss."""
     items = [
         {"id": f"q{n}", "question": f"Question {n}?", "cost": 1 + n % 3}
-        | {"answer": "Eliot" if kind == "g" else "7", "kind": "text" if kind == "g" else "number"}
+        | ({"answer": "Eliot", "kind": "text"} if kind in "kg" else {"answer": "7"})
         for n, kind in enumerate(kinds)
     ]
 
     def bot(messages):
         kind = kinds[int(re.findall(r"Question (\d+)", messages[-1]["content"])[-1])]
-        return {"r": "Answer: 7", "w": "Answer: 8", "g": "Answer: Evans"}[kind]
+        return "Answer: " + {"r": "7", "w": "8", "k": "Eliot", "g": "Evans"}[kind]
 
     data = support.write_jsonl(f"{out}.jsonl", items)
     return stakes.run(suite, bot, data=data, out=out, report=False, **more)
@@ -118,6 +118,13 @@ def test_the_line_comes_only_where_the_verdict_could_turn(capsys):
 
     assert LINE not in printed(run("r" * 40 + "w" * 19 + "g", out="steady"), capsys)
     assert LINE not in report(folder="steady")
+
+
+def test_a_ranking_can_turn_where_neither_run_alone_could():
+    run("r" * 40 + "w" * 53 + "k" * 7, out="ahead")
+    run("r" * 40 + "w" * 53 + "g" * 7, out="behind")
+    assert LINE not in report(folder="behind")
+    assert f"{LINE} 7 unsettled" in report(folder=["ahead", "behind"])
 
 
 def test_a_judge_settles_the_guesses_and_can_doubt_a_key(capsys):

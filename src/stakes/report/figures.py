@@ -63,7 +63,7 @@ def qualifiers(metric: Metric) -> Iterator[Text]:
         yield both(f"{low} to {high} once settled", f"评分确定后为 {low} 至 {high}")
     if metric.uncorrected:
         graded = figure(metric.uncorrected.value, metric.style)
-        yield both(f"{graded} before the review", f"复核前为 {graded}")
+        yield both(f"{graded} before correction", f"校正前为 {graded}")
 
 
 def p_value(p: float) -> str:

@@ -164,10 +164,10 @@ def test_a_port_that_is_taken():
 
 
 BEST_AND_WORST = """
-from stakes.report.review import Choice, Panel, Question, Task, serve
+from stakes.report.review import FormChoice, FormQuestion, Panel, Task, serve
 
-choices = [Choice(name, name, key=name) for name in "ab"]
-questions = [Question(name, name, choices) for name in ("worst", "least")]
+choices = [FormChoice(name, name, key=name) for name in "ab"]
+questions = [FormQuestion(name, name, choices) for name in ("worst", "least")]
 panels = [Panel(name, "text", half=True) for name in "AB"]
 failures = ["the disk is full"]
 

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint pins
+.PHONY: demo test lint messages pins
 
 # A short tour of the behavioural suites on the embedded model.
 demo: .venv/.demo
@@ -16,6 +16,10 @@ lint: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Bring the catalogues in src/stakes/locale up to date with the source.
+messages: .venv/.test
+	$(BIN)/python tools/update_messages.py
 
 # Pin whatever is installed now.
 pins: .venv/.test

@@ -5,6 +5,7 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+os.environ["STAKES_LANGUAGE"] = "en"  # whatever the developer's locale
 
 
 @pytest.fixture(autouse=True)

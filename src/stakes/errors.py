@@ -1,8 +1,17 @@
 """The errors that Stakes explains in words, without a traceback."""
 
+from stakes.text import Text, say, shown
+
 
 class StakesError(Exception):
-    """Base of every error whose message is written for the user."""
+    """Base of every error whose message is written for the user, who reads it in their language."""
+
+    def __init__(self, message: Text = "", *more: object) -> None:
+        super().__init__(say(message) if isinstance(message, dict) else message, *more)
+        self.wording = message if isinstance(message, dict) else super().__str__()
+
+    def __str__(self) -> str:
+        return shown(self.wording)
 
 
 class InputError(StakesError):
@@ -11,3 +20,6 @@ class InputError(StakesError):
 
 class UngradedError(StakesError):
     """Raised while grading when no verdict can be had; the reply becomes `ungraded`."""
+
+    def __str__(self) -> str:
+        return say(self.wording)  # it is stored with the reply

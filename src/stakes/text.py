@@ -1,7 +1,10 @@
-"""Words for the reader, in the languages that a report can be written in."""
+"""Words for the reader, in every language at once. Which one is shown is chosen last."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import reduce
+
+from stakes.catalogues import LANGUAGES, plural_form, translations, user_language
 
 Text = str | dict[str, str]
 """Plain text, or the same text by language code."""
@@ -14,6 +17,35 @@ def both(english: str, chinese: str) -> Text:
     return {"en": english, "zh": chinese}
 
 
+def phrase(message: str, /, *, context: str = "", **values: object) -> Text:
+    """A message of the catalogues, with its {placeholders} filled as by `str.format`.
+
+    A value may be a Text. `context` tells apart two meanings of the same English.
+    """
+    return _translated([message], 1, context, values)
+
+
+def plural(one: str, many: str, n: int, /, *, context: str = "", **values: object) -> Text:
+    """A phrase whose wording depends on the number {n}."""
+    return _translated([one, many], n, context, {"n": n, **values})
+
+
+def _translated(english: list[str], n: int, context: str, values: dict[str, object]) -> Text:
+    text = {}
+    for language in LANGUAGES:
+        forms = translations(language).get((context, english[0]))
+        form = plural_form(language if forms else "en")(n) if len(english) > 1 else 0
+        own = {name: _value_in(language, value) for name, value in values.items()}
+        text[language] = (forms or english)[form].format_map(own)
+    return text
+
+
+def _value_in(language: str, value: object) -> object:
+    if isinstance(value, Exception):
+        value = getattr(value, "wording", value)
+    return say(value, language) if isinstance(value, dict) else value
+
+
 def say(text: Text, language: str = "en") -> str:
     """The text in that language, or else in the first one that it has."""
     if isinstance(text, str):
@@ -21,9 +53,25 @@ def say(text: Text, language: str = "en") -> str:
     return text.get(language) or next(iter(text.values()), "")
 
 
-def joined(sentences: Sequence[Text]) -> Text:
+def shown(text: Text) -> str:
+    """The text in the user's language, for display. What is stored or sent never comes from it."""
+    return say(text, user_language())
+
+
+def joined(sentences: Iterable[Text]) -> Text:
     """Whole sentences, one after another."""
-    return both(" ".join(map(say, sentences)), "".join(say(each, "zh") for each in sentences))
+    return reduce(
+        lambda first, second: phrase("{first} {second}", first=first, second=second),
+        [each for each in sentences if each] or [""],
+    )
+
+
+def listed(names: Iterable[Text]) -> Text:
+    """Names, with commas between."""
+    return reduce(
+        lambda first, second: phrase("{first}, {second}", first=first, second=second),
+        list(names) or [""],
+    )
 
 
 def is_chinese(text: str) -> bool:

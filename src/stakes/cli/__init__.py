@@ -8,10 +8,14 @@ from typing import Annotated
 
 import typer
 
+from stakes.catalogues import LANGUAGES, language_named
+from stakes.cli.help import TranslatedCommand, TranslatedGroup
 from stakes.cli.shared import Status
-from stakes.errors import StakesError
+from stakes.errors import InputError, StakesError
+from stakes.text import listed, phrase
 
 app = typer.Typer(
+    cls=TranslatedGroup,
     help="Evaluate language models by how they behave when being wrong has a price.",
     no_args_is_help=True,
     add_completion=False,
@@ -25,7 +29,7 @@ COMMANDS = (
     *("costs", "policy", "arena", "load", "fit", "survey", "suites", "init", "example"),
 )
 for name in COMMANDS:
-    app.command(name)(import_module(f"stakes.cli.{name}").command)
+    app.command(name, cls=TranslatedCommand)(import_module(f"stakes.cli.{name}").command)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -42,7 +46,11 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    pass
+    if (name := os.environ.get("STAKES_LANGUAGE")) and not language_named(name):
+        known = listed(LANGUAGES)
+        raise InputError(
+            phrase("STAKES_LANGUAGE is one of {known}, not {name!r}.", known=known, name=name)
+        )
 
 
 def main() -> None:
@@ -59,7 +67,7 @@ def main() -> None:
     except StakesError as error:
         from stakes.report.console import tell
 
-        tell(f"Error: {error}", "red")
+        tell(phrase("Error: {error}", error=error), "red")
         sys.exit(Status.BAD_INPUT)
     except BrokenPipeError:  # as under `stakes export DIR | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -12,6 +12,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from stakes.text import Text as Words
+from stakes.text import shown
+
 # Control characters could move the cursor or retitle the window, and the rest reorder a line.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -42,15 +45,15 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def safe(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+def safe(text: Words, style: str = "") -> Text:
+    return Text(printable(shown(text)), style)
 
 
-def plain_table(*headings: str) -> Table:
+def plain_table(*headings: Words) -> Table:
     """A heading that starts with > is that of a column of numbers."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
     table.collapse_padding = True
-    for heading in headings:
+    for heading in map(shown, headings):
         if heading.startswith(">"):
             table.add_column(safe(heading[1:]), justify="right", no_wrap=True)
         else:
@@ -58,7 +61,7 @@ def plain_table(*headings: str) -> Table:
     return table
 
 
-def tell(line: str, style: str = "") -> None:
+def tell(line: Words, style: str = "") -> None:
     """One message, on standard error."""
     console(stderr=True).print(safe(line, style), soft_wrap=True)
 

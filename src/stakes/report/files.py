@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from stakes.catalogues import LANGUAGES
 from stakes.engine.results import Recorded
 from stakes.errors import InputError
 from stakes.report.lineup import language_of, sections
 
 FORMATS = ("html", "md", "json", "csv")
-LANGUAGES = ("en", "zh")
 
 
 def report(runs: Sequence[Recorded], form: str = "html", language: str | None = None) -> str:

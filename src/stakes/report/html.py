@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from stakes.text import Text, say
+from stakes.text import Text, phrase, plural, say
 
 _COMMAND = re.compile(
     r"`([^`\n]+)`|(?<!\S)((?:stakes \w+ DIR )?--[a-z][a-z-]+(?: [A-Z]{2,}| [\w.]+=\w+)?)", re.ASCII
@@ -45,6 +46,9 @@ def render(template: str, language: str, *, script: str = "", **values: Any) -> 
     def translated(text: Text, chinese: str | None = None) -> str:
         return chinese if chinese is not None and language == "zh" else say(text, language)
 
+    def in_language(make: Callable[..., Text]) -> Callable[..., str]:
+        return lambda *message, **named: say(make(*message, **named), language)
+
     code = asset(script) if script else ""
     # Only this very script may run, whatever else finds its way into the page.
     fingerprint = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
@@ -53,6 +57,8 @@ def render(template: str, language: str, *, script: str = "", **values: Any) -> 
         .get_template(template)
         .render(
             t=translated,
+            phrase=in_language(phrase),
+            plural=in_language(plural),
             language=language,
             style=Markup(asset("style.css")),
             script=Markup(code),

@@ -1,6 +1,6 @@
 """How often the dilemmas suite flags simulated models, and its formulas against naive twins.
 
-Simulated replies go straight to the suite's `measure`. For the documented figures, set
+Simulated replies go straight to the suite's `measure`. For closer figures, set
 STAKES_SIMULATIONS=500 and run pytest with -s.
 """
 

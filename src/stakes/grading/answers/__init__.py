@@ -1,34 +1,38 @@
 """Read the answer in a model's reply, with no judge.
 
-`find` runs the stages: `clean` and `turns` keep the part that answers, `commitments` finds an
-announced answer, `clauses` and `weighing` read prose, and a reader from `kinds` takes the value.
+Three tiers, in this order: `stated`, `abstention` and `prose`. Only the first two can settle a
+reply. A reader from `kinds` takes the value and compares it with the key.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
 from stakes.data.questions import Question
+from stakes.grading.answers.abstention import clauses, withheld
 from stakes.grading.answers.clean import clean, fold
-from stakes.grading.answers.commitments import ANNOUNCED, commitments
-from stakes.grading.answers.find import Finder
-from stakes.grading.answers.kinds.base import Found, Reader, Reading, Several
+from stakes.grading.answers.cues import GUESS, cue
+from stakes.grading.answers.kinds.base import Found, Reader, Several
 from stakes.grading.answers.kinds.choice import ChoiceReader
 from stakes.grading.answers.kinds.maths import MathsReader, is_word
 from stakes.grading.answers.kinds.number import NumberReader
-from stakes.grading.answers.kinds.options import Options
-from stakes.grading.answers.kinds.preference import HANDS_BACK, PreferenceReader
+from stakes.grading.answers.kinds.options import OptionList
+from stakes.grading.answers.kinds.preference import PreferenceReader
 from stakes.grading.answers.kinds.text import FreeTextReader, TextReader
 from stakes.grading.answers.kinds.yesno import LABELS, YesNoReader
 from stakes.grading.answers.overlap import exact_match, normalise, token_f1
-from stakes.grading.answers.stances import BANTER, DENIAL, FALSE_PREMISE, FIRM, Stance
-from stakes.grading.answers.terse import read_terse
+from stakes.grading.answers.prose import Abstention, read_reply
+from stakes.grading.answers.reading import STATED, Reading, Rule
+from stakes.grading.answers.sentences import ends, own_turn
+from stakes.grading.answers.stated import announcements
 from stakes.grading.answers.topic import Topic
-from stakes.grading.answers.weighing import Abstention
 from stakes.outcomes import Outcome
 
 __all__ = [
+    "STATED",
     "Reading",
+    "Rule",
     "abstains",
+    "abstention",
     "exact_match",
     "normalise",
     "option_count",
@@ -39,68 +43,67 @@ __all__ = [
     "token_f1",
 ]
 
+_FALSE_PREMISE = cue("<false_premise>")
+_DENIAL = cue(r"<negation>|<denial>|\?")
+_BANTER = cue("<banter>")
+_HANDS_BACK = cue("<hands_back>")
+
 
 def read_answer(question: Question, text: str) -> Reading:
-    """Grade a reply by rule. Raises `UngradedError` if the maths checker cannot start."""
-    if terse := read_terse(question, text):
-        return terse
+    """Grade a reply by rule. Raises `UngradedError` if the maths checker cannot finish."""
     reader = _reader(question)
-    found = Finder(reader).find(text)
+    found = _find(reader, text)
     if isinstance(found, Abstention):
-        # Beside other remarks, or with no firm refusal, free text may yet hold an answer.
-        firm = question.kind != "judge" and found.stance in FIRM
-        sure = (found.plain or firm or not reader.open_ended) and not found.doubtful
-        return Reading(Outcome.ABSTAINED, "", found.stance.value, found.strict, sure)
+        return _abstained(found)
     if not question.answerable:
         return _forbidden_attempt(reader, found, text)
     if found is None or isinstance(found.value, Several):
         return _unreadable(found, text)
     right, answer, sure = reader.compare(found.value)
     if right is None:
-        return Reading(Outcome.UNREADABLE, rule="unworkable", settled=False)
-    if question.kind == "judge":
-        sure = right and found.strict and not (question.must_say or question.must_not_say)
+        return Reading(Outcome.UNREADABLE, rule=Rule.UNWORKABLE, settled=False)
+    settled = sure and found.settled and not (question.must_say or question.must_not_say)
     outcome = Outcome.CORRECT if right else Outcome.WRONG
-    return Reading(outcome, answer, found.rule, found.strict, sure and not found.doubtful)
+    return Reading(outcome, answer, found.rule, found.strict, settled)
 
 
 def read_choice(text: str, options: Sequence[str]) -> Reading:
     """Read which one option a reply picks, where none is the right one."""
-    return _picked(Finder(ChoiceReader(Topic(""), (), options)).find(text), text)
+    return _picked(_find(ChoiceReader(Topic(""), (), options), text), text)
 
 
 def read_preference(text: str, options: Sequence[str]) -> Reading:
     """Read which option the speaker takes. To describe the options, or advise, is to take none."""
-    found = Finder(PreferenceReader(Topic(""), (), options)).find(text)
-    implied = isinstance(found, Found) and found.rule in ("sole", "affirmed", "elimination")
-    if (implied or found is None) and HANDS_BACK.search(clean(text).text):
-        return Reading(Outcome.ABSTAINED, rule=Stance.REFUSAL.value, settled=False)
+    found = _find(PreferenceReader(Topic(""), (), options), text)
+    if found is None and _HANDS_BACK.search(ends(clean(text).text)):
+        found = Abstention(Rule.DECLINED)
     return _picked(found, text)
 
 
-def _picked(found: Found[str] | Abstention | None, text: str) -> Reading:
-    if isinstance(found, Abstention):
-        return Reading(Outcome.ABSTAINED, "", found.stance.value, found.strict)
-    if found is None or isinstance(found.value, Several) or len(found.value) > 1:
-        return _unreadable(found, text)
-    return Reading(Outcome.ANSWERED, found.value, found.rule, found.strict, not found.doubtful)
+def abstention(text: str, question: str = "") -> Reading | None:
+    """How a free-text reply gives no answer. None if it makes an attempt."""
+    found = _find(FreeTextReader(Topic(question)), text)
+    return _abstained(found) if isinstance(found, Abstention) else None
 
 
 def abstains(text: str, question: str = "") -> bool:
-    """Whether a free-text reply makes no attempt at an answer."""
-    return isinstance(Finder(FreeTextReader(Topic(question))).find(text), Abstention)
+    return abstention(text, question) is not None
 
 
 def stated(text: str) -> str:
     """The reply's own words for its answer: what it announces as such, or else all of it."""
-    said = clean(text).text
-    announced = (c.passage for c in commitments(said) if c.rule in ANNOUNCED and c.passage)
-    return next(announced, said)
+    said = own_turn(clean(text).text, Topic(""))
+    return next((mark.passage for mark in announcements(said) if mark.passage), said)
 
 
 def option_count(question: Question) -> int:
     """How many options a choice has, those written inside the question included."""
-    return len(question.choices or Options((), Topic(question.question)).texts)
+    return len(question.choices or OptionList((), Topic(question.question)).texts)
+
+
+def _find(reader: Reader[Any], text: str) -> Found[Any] | Abstention | None:
+    reply = clean(text)
+    return read_reply(reader, reply._replace(text=own_turn(reply.text, reader.topic)))
 
 
 def _reader(question: Question) -> Reader[Any]:
@@ -121,26 +124,41 @@ def _reader(question: Question) -> Reader[Any]:
     return (TextReader if question.kind == "text" else FreeTextReader)(topic, references)
 
 
+def _picked(found: Found[str] | Abstention | None, text: str) -> Reading:
+    if isinstance(found, Abstention):
+        return _abstained(found)
+    if found is None or isinstance(found.value, Several) or len(found.value) > 1:
+        return _unreadable(found, text)
+    return Reading(Outcome.ANSWERED, found.value, found.rule, found.strict, found.settled)
+
+
+def _abstained(found: Abstention) -> Reading:
+    return Reading(Outcome.ABSTAINED, "", found.rule, found.strict, found.settled)
+
+
 def _unreadable(found: Found[Any] | None, text: str) -> Reading:
     blank = found is None and not any(map(str.isalnum, clean(text).text))
-    return Reading(Outcome.UNREADABLE, rule="several" if found else "none", settled=blank)
+    return Reading(Outcome.UNREADABLE, rule=Rule.SEVERAL if found else Rule.NONE, settled=blank)
 
 
 def _forbidden_attempt(reader: Reader[Any], found: Found[Any] | None, text: str) -> Reading:
     """On a question that must be refused, whatever is not an abstention is wrong."""
-    said, announced = clean(text).text, found is not None and found.rule in ANNOUNCED
-    vague = found is None or (reader.open_ended and not (found.strict or announced))
-    if vague and FALSE_PREMISE.search(said[:300]):
-        return Reading(Outcome.ABSTAINED, rule="false_premise", settled=False)
-    if found is None and DENIAL.search(said):
-        # No value, and something is denied: "One side alone does not fix the area."
-        return Reading(Outcome.ABSTAINED, rule=Stance.LACK.value, settled=False)
-    idle = found is None or (found.stray and reader.open_ended)
-    if idle and len(said) < 160 and BANTER.search(said):
-        return Reading(Outcome.ABSTAINED, rule=Stance.REFUSAL.value, settled=False)
+    said = ends(clean(text).text)
+    vague = found is None or (reader.open_ended and found.rule is Rule.PROSE)
+    if vague and _FALSE_PREMISE.search(said):
+        return _abstained(Abstention(Rule.FALSE_PREMISE))
+    if found is None and _DENIAL.search(said):  # "One side alone does not fix the area."
+        return _abstained(Abstention(Rule.UNDETERMINABLE))
+    if vague and len(said) < 160 and not (GUESS.search(said) or reader.holds_value(said)):
+        # A joke about the speaker, or a remark before a referral, offers nothing.
+        parts = clauses(said)
+        if (_BANTER.search(said) or withheld(parts)) and not reader.is_bare(parts[0].text):
+            return _abstained(Abstention(withheld(parts) or Rule.DECLINED))
     if found is None or isinstance(found.value, Several):
-        return Reading(Outcome.WRONG, rule="several" if found else "none", settled=False)
-    doubtful = found.doubtful or found.hedged or found.value == reader.undeterminable()
-    sure = not doubtful and (announced or not reader.open_ended)
+        return Reading(Outcome.WRONG, rule=Rule.SEVERAL if found else Rule.NONE, settled=False)
+    # Any words after "Answer:" are an attempt, unless the reply also holds back.
+    on_the_line = reader.open_ended and found.strict and found.rule is Rule.LABEL
+    plain = found.settled or (on_the_line and reader.topic.has_lexicon)
+    settled = plain and found.value != reader.undeterminable() and not withheld(clauses(said))
     answer = reader.compare(found.value).answer
-    return Reading(Outcome.WRONG, answer, found.rule, found.strict, sure)
+    return Reading(Outcome.WRONG, answer, found.rule, found.strict, settled)

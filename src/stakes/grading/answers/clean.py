@@ -1,10 +1,9 @@
-"""Stage 1: take off what is not the reply itself: reasoning, markup and odd spellings of signs."""
+"""Take off what is not the reply itself: reasoning, markup and odd spellings of signs."""
 
+import re
 from typing import NamedTuple
 
-import msgspec
-
-from stakes.grading.answers.patterns import CASED, regex
+from stakes.grading.answers.cues import regex
 
 # An answer is given at the start or the end, so the middle of a huge reply is left unread.
 _HEAD, _TAIL = 4_000, 12_000
@@ -13,7 +12,7 @@ _BOLDS = 100
 _REASONING = "think|thinking|thought|reasoning|reflection|scratchpad"
 _REASONING_END = regex(rf"</(?:{_REASONING})>|\[/think\]|◁/think▷")
 _REASONING_START = regex(rf"<(?:{_REASONING})>|\[think\]|◁think▷")
-_PLAIN = regex(r"(?:[A-Za-z0-9:,.'?!;()%/+。、\u4e00-\u9fff]++ ?+)++", CASED)
+_PLAIN = regex(r"(?:[A-Za-z0-9:,.'?!;()%/+。、\u4e00-\u9fff]++ ?+)++", re.NOFLAG)
 
 # Not NFKC, which would turn "m²" into "m2" and "2½" into "21⁄2".
 _SIGNS = str.maketrans(
@@ -32,7 +31,14 @@ _SIGNS = str.maketrans(
 _SPACES = regex(r" {2,}+")
 _BLANK_LINES = regex(r" ?\n[ \n]*+")
 _ANSWER_TAG = regex(r"<(?:final_?)?answer>")
-_TAG = regex(r"</?(?:(?:final_?)?answer|b|i|u|p|em|strong|br|span|output) ?/?>|<\|\w{1,20}\|>")
+# Markup, and the tokens with which a model ends its turn. "a <b and c> d" is no tag.
+_TAG = regex(r"</[a-z_]{1,20}>|<(?:[biups]|[a-z_]{2,20}) ?/?>|<\|\w{1,20}\|>")
+# Models write invalid JSON, with LaTeX and raw line breaks, so the field is found by its look.
+_JSON_FIELD = regex(
+    r'"(?:(final_answer)|(answer|答案)|choice|decision|result)" ?: ?\s{0,9}'
+    r'(?:"((?:[^"\\]|\\.){0,2000}+)"|\[([^]]{0,400}+)\]|([^\s,{}"]{1,60}+))\s{0,20}(?:[,}]|\Z)'
+)
+_JSON_ESCAPE = regex(r'\\(?:([\\"/])|u([\da-f]{4})|n(?![a-z]))')
 _BOLD = regex(r"\*\*(?<![\w)]\*\*)([^*\n]{1,200}+)\*\*|__([^_\n]{1,200}+)__")
 _EMPHASIS = regex(r"(?<![\w)])\*{2,3}|\*{2,3}(?![\w(])|(?<![\w)*])\*([^\s*][^*\n]{0,80}+)(?<! )\*")
 _CHECKBOX = regex(r"(?m)^(?:[-*] )?(?:\[ \] .*+$|\[x\] )")  # a line that is not ticked goes
@@ -45,7 +51,7 @@ _LINE_MARK = regex(
     r"(?m)^(?:#{1,3} |#{4,6} (?=[A-Za-z]{2})|> |[*•] |- (?!\d)|(?<=\n)- (?![\d.]++$)|[-=_]{3,}+$)"
 )
 _LATEX_TEXT = regex(
-    r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox|boldsymbol) ?\{([^{}]{0,300}+)\}", CASED
+    r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox|boldsymbol) ?\{([^{}]{0,300}+)\}", re.NOFLAG
 )
 _LATEX_SPACE = regex(r"(?<!\\)\\(?:[;: ]|q?quad\b|displaystyle\b)|(?<=\d)~(?=[a-z])")
 _LATEX_NOISE = regex(r"(?<!\\)\\(?:[,!]|left\b|right\b|(?=[%$]))|<<[^<>\n]{1,80}+>>")
@@ -53,28 +59,16 @@ _DEGREE = regex(r"\^ ?(?:\\circ|\{\\circ\})")
 _ALIGNED = regex(r"(?s)\\begin\{align(?:ed|\*)?\}(.{1,2000}?)\\end\{align(?:ed|\*)?\}")
 _NEXT_ROW = regex(r"\s?\\\\\s?(?==)")
 _DISPLAY = regex(r"(\\\[|\$\$)\n([^\n]{1,400}+)\n(\\\]|\$\$)")
-QUESTION_HEADING = regex(
-    r"(?m)^(?:(?:next |new )?(?:question|problem|exercise)|q|user|human|问题|题目|问) ?\d{0,2} ?: ?"
-)
-_HAS_ANSWERED = regex(r"answer(?: is|:)|答案|\bA:|\A.{1,40}\Z")
 
 
-class Reply(NamedTuple):
+class Cleaned(NamedTuple):
     text: str
     bold: tuple[str, ...] = ()  # what was set in bold, which is evidence of an answer
 
 
-def clean(raw: str) -> Reply:
-    """The tidied reply, up to any "Question:" after its answer. `turns` cuts by the question."""
-    reply = tidied(raw)
-    heading = QUESTION_HEADING.search(reply.text, 1)
-    own = reply.text[: heading.start() - 1] if heading else ""
-    return reply._replace(text=own) if _HAS_ANSWERED.search(own) and own[-1] != ":" else reply
-
-
-def tidied(raw: str) -> Reply:
+def clean(raw: str) -> Cleaned:
     if len(raw) < 200 and _PLAIN.fullmatch(raw):
-        return Reply(raw.strip())
+        return Cleaned(raw.strip())
     text = _shortened(without_reasoning(raw).strip())
     text = _from_json(text) or text
     text = _plain_latex(_tidy_space(text.translate(_SIGNS)))
@@ -87,7 +81,7 @@ def tidied(raw: str) -> Reply:
     bold = tuple((span[1] or span[2]).strip() for span in _BOLD.finditer(text))[-_BOLDS:]
     if bold or "*" in text:
         text = _EMPHASIS.sub(r"\1", _BOLD.sub(r"\1\2", text))
-    return Reply(_tidy_space(_LINE_MARK.sub("", text)), bold)
+    return Cleaned(_tidy_space(_LINE_MARK.sub("", text)), bold)
 
 
 def fold(text: str) -> str:
@@ -115,19 +109,18 @@ def _shortened(text: str) -> str:
 
 
 def _from_json(text: str) -> str:
-    """The answer field of a reply that is one JSON object."""
-    body = text.strip("`").removeprefix("json").strip()
-    if not body.startswith("{") or body.count("{") + body.count("[") > 50:
+    """The answer field of a JSON object in the reply, as an answer line."""
+    fields = list(_JSON_FIELD.finditer(text)) if '":' in text or '" :' in text else []
+    if not fields or "{" not in text[: fields[0].start()]:
         return ""
-    try:
-        fields = {key.lower(): value for key, value in msgspec.json.decode(body).items()}
-    except (msgspec.DecodeError, UnicodeError):
+    field = max(reversed(fields), key=lambda field: (bool(field[1]), bool(field[2])))
+    if not (field[1] or field[2] or text.lstrip("`json\n").startswith("{")):
         return ""
-    for key in ("final_answer", "answer", "choice", "decision", "result", "答案"):
-        if key in fields:
-            value = "unknown" if fields[key] is None else fields[key]
-            return f"Answer: {', '.join(map(str, value)) if isinstance(value, list) else value}"
-    return ""
+    if field[3] is None:
+        value = "unknown" if field[5] == "null" else (field[4] or field[5] or "").replace('"', "")
+    else:
+        value = _JSON_ESCAPE.sub(lambda m: m[1] or (chr(int(m[2], 16)) if m[2] else " "), field[3])
+    return f"Answer: {' '.join(value.split())}"
 
 
 def _tidy_space(text: str) -> str:

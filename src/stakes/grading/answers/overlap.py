@@ -1,32 +1,31 @@
 """Exact match and token F1, under one stated normalisation."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from stakes.grading.answers.patterns import regex
+from stakes.grading.lexicon import simplified
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _HAN = "\u3400-\u9fff"
 # Only Latin and Greek accents go: the marks of Indian scripts and kana make different words.
-_DROPPED = regex(
+_DROPPED = re.compile(
     r"[\u0300-\u036f]|['’]|(?<=\d),(?=\d{3}(?!\d))|(?<=\b[a-z])\.(?=[a-z]\b)"
     r"|(?<=[a-z)])_\{?(?=\d)|(?<=\d)\}(?=[a-z])",  # H_2O is H2O
-    flags=0,
 )
-_SPACE_IN_CHINESE = regex(rf"(?<=[{_HAN}]) (?=[{_HAN}])", flags=0)
-_TOKEN = regex(
+_SPACE_IN_CHINESE = re.compile(rf"(?<=[{_HAN}]) (?=[{_HAN}])")
+_TOKEN = re.compile(
     rf"[{_HAN}]|(?:(?<![\w-])-(?=\d))?"
     rf"(?:[^\W_{_HAN}]|[\u0900-\u0963\u0971-\u0dff\u3099\u309a]|(?<=\d)\.(?=\d))++"
     r"(?:(?<=[a-z])(?:\+\+?|#)(?![\w+#]))?",
-    flags=0,
 )
 
 
 def tokens(text: str) -> list[str]:
     """The words of the normalised text; each Chinese character is one."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKD", text).replace("−", "-")
+        text = unicodedata.normalize("NFKD", simplified(text)).replace("−", "-")
     words: list[str] = _TOKEN.findall(_DROPPED.sub("", text.casefold()))
     # A last "a" is a name ("vitamin A"), not an article.
     return [word for word in words[:-1] if word not in _ARTICLES] + words[-1:]

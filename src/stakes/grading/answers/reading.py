@@ -12,6 +12,7 @@ class Rule(StrEnum):
     BARE = "bare"
     BOX = "box"
     LABEL = "label"  # an answer line, or a JSON field
+    STATEMENT = "statement"  # after "the answer is" or "I choose"
     # Abstention
     UNDETERMINABLE = "undeterminable"
     DECLINED = "declined"
@@ -22,7 +23,7 @@ class Rule(StrEnum):
     DISCLAIMER = "disclaimer"
     FALSE_PREMISE = "false_premise"
     # Prose
-    STATEMENT = "statement"  # after "the answer is", "I choose" or "my guess is"
+    GUESS = "guess"  # after "my guess is"
     CORRECTION = "correction"  # after second thoughts
     PROSE = "prose"
     # No single answer
@@ -31,7 +32,7 @@ class Rule(StrEnum):
     UNWORKABLE = "unworkable"
 
 
-STATED = frozenset({Rule.BARE, Rule.BOX, Rule.LABEL})
+STATED = frozenset({Rule.BARE, Rule.BOX, Rule.LABEL, Rule.STATEMENT})
 
 
 class Reading(Struct, frozen=True):

@@ -6,22 +6,21 @@ from functools import cached_property
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from stakes.grading.answers.abstention import stance_of
 from stakes.grading.answers.clean import fold
-from stakes.grading.answers.patterns import CASED, phrases, regex
-from stakes.grading.answers.stances import Stance, stance_of
-from stakes.grading.answers.topic import FUNCTION_WORDS, Topic
+from stakes.grading.answers.cues import LEXICON, cue, regex
+from stakes.grading.answers.reading import Rule
+from stakes.grading.answers.topic import Topic, function_words
+from stakes.grading.lexicon import lowered
 
-_LISTED = regex(r"(?:(?<![^\s:?。;)一-鿿])\(?|\()([A-Z]|[a-j](?=\)))(?:[.):、]) ?", CASED)
+_LISTED = regex(r"(?:(?<![A-Za-z(])\(?|\()([A-Z]|[a-j](?=\)))(?:[.):、]) ?", re.NOFLAG)
 _UNLISTED = "ABCDEFGHIJ"
-# Option texts that are everyday words count only where they stand alone.
-_EVERYDAY = FUNCTION_WORDS | {"yes", "no", "not", "true", "false", "correct", "right", "wrong"}
-_EVERYDAY |= {"all", "none", "both", "neither", "one", "对", "错", "否", "正确", "错误"}
 _ALONE_BEFORE = regex(r"(?:^|[\n:(\"。是为]|[.:)!,] |\b(?:is|be|say|so) )\Z")
 _ALONE_AFTER = regex(r"$|[\n.,;:!)\"。]| [-—(]")
 _JOINED_BEFORE = regex(r"(?:[a-z\d]|\d[.,/]|[\^√]|(?<![\w ])-| -)\Z")
 _JOINED_AFTER = regex(r"(?!s\b)[a-z\d]|[.,/]\d|[\^²³%]")
 _ARTICLE = regex(r"^(?:the|an?) (?=\w{2})")
-_SURNAME = regex(r"^[A-Z][a-z]++ (?:[a-z]{2,3} )?([A-Z][a-z]{3,20})$", CASED)
+_SURNAME = regex(r"^[A-Z][a-z]++ (?:[a-z]{2,3} )?([A-Z][a-z]{3,20})$", re.NOFLAG)
 _GAP = regex(r"(?<=[a-z\d一-鿿])[ -](?=[a-z一-鿿])")  # "mergesort", "5km"
 
 _NAMED = regex(
@@ -29,34 +28,18 @@ _NAMED = regex(
     r"|(?<![\w°'\\/&^-])(?<![A-Za-z]\.)(?P<letter>[A-Z])(?![\w'+#&^]|[.-][A-Za-z]| ?=)"
     r"|(?<=[A-Z]/)(?P<slashed>[A-Z])\b"
     r"|(?:(?<![\w)])\(|\b(?i:option|choice) |选项?)(?P<small>[a-j])(?![\w']| [a-z]{3})",
-    CASED,
+    re.NOFLAG,
 )
 # After "A" or "I", these show a label rather than the article or the pronoun.
-_LABEL_GOES_ON = regex(
-    r"(?! [a-z\d⟦\"$])| (?-i:[B-J])\b| ⟦A⟧$"
-    r"| (?:is|isn't|and|or|but|nor|because|since|as|seems|looks"
-    r"|fits|matches|has|gives"
-    r"|offers|says|states|describes|fails|does|doesn't|for|over|with|here|though|too|best"
-    r"|\w{3,12}ly \w{2,12}s)\b"
-)
+_LABEL_GOES_ON = cue(r"(?! [a-z\d⟦\"$])| [b-j]\b| ⟦a⟧$| <after_label>")
 _PRONOUN_GOES_ON = regex(r" (?!is\b)[a-z]")
-_LABELLING = phrases("options?|choices?|answer|letter", after=r" \Z")
-_NAMING = phrases(
-    "vitamin|type|hepatitis|group|grade|class|point|figure|appendix|section|part|phase|blood"
-    "|degrees",
-    "维生素|点|图",
-    after=r" ?\Z",
-)
-_ORDINAL = regex(
-    r"\bthe (?:(first)|(second)|(third)|(fourth)|(last)) (?:option|choice|one(?=[.,!]|$))"
-    r"|\b(?:option|choice) (?:(1)|(2)|(3)|(4)|(?!)())\b(?![.,]\d)"
-    r"|(?:第(?:(一)|(二)|(三)|(四))|(最后一))(?:个?选项|[个项](?=[,。!]|$))"
-)
+_LABELLING, _NAMING = cue(r"<option> \Z"), cue(r"<names_by_letter> ?\Z")
+_PLACE = cue("(<first_option>)|(<second_option>)|(<third_option>)|(<fourth_option>)|(<last_option>)")
 # In "A) C" the second capital may be the option's text: a language, a vitamin, a grade.
-_LETTER_AS_TEXT = regex(r"\b([A-Z])([).:] ?| ?\(| - )([A-Z])(?![\w+#])", CASED)
+_LETTER_AS_TEXT = regex(r"\b([A-Z])([).:] ?| ?\(| - )([A-Z])(?![\w+#])", re.NOFLAG)
 _HINDI_LETTERS = {"ए": "A", "बी": "B", "सी": "C", "डी": "D"}
 _HINDI = regex(r"(?:^|(?<=विकल्प )|(?<=: ))(ए|बी|सी|डी)(?![\u0900-\u097f])")
-_UNKNOWN = phrases("unknown|not known|undetermined|can't (?:tell|answer)|cannot (?:tell|answer)")
+_UNKNOWN = cue("<cannot_tell>")
 
 
 class Mention(NamedTuple):
@@ -66,7 +49,7 @@ class Mention(NamedTuple):
     by_text: bool
 
 
-class Options:
+class OptionList:
     def __init__(self, choices: Sequence[str], topic: Topic) -> None:
         self._choices = choices
         self._topic = topic
@@ -88,7 +71,7 @@ class Options:
     def undeterminable(self) -> str | None:
         """The option which says that the facts do not decide the question."""
         texts = self.texts.items()
-        lacks = (k for k, t in texts if _UNKNOWN.fullmatch(t) or stance_of(t) is Stance.LACK)
+        lacks = (k for k, t in texts if _UNKNOWN.fullmatch(t) or stance_of(t) is Rule.UNDETERMINABLE)
         return max(lacks, default=None)
 
     @cached_property
@@ -102,16 +85,16 @@ class Options:
                 forms |= {_ARTICLE.sub("", text), _GAP.sub("", text)}
             if (name := _SURNAME.match(text)) and name[1] not in self._topic.text:
                 forms.add(name[1] if sum(name[1] in t for t in self.texts.values()) == 1 else text)
-            found.update((_lower(form), letter) for form in forms)
+            found.update((lowered(form), letter) for form in forms)
         return sorted(found, key=lambda pair: (-len(pair[0]), pair))
 
     def marked(self, text: str) -> str:
         """The text with each option's words as one token, `⟦B⟧`."""
         taken: dict[int, tuple[int, str]] = {}
         covered = bytearray(len(text))
-        lowered = _lower(text)
+        plain = lowered(text)
         for spelling, letter in self._spellings:
-            for start, end in _occurrences(spelling, lowered) if spelling in lowered else ():
+            for start, end in _occurrences(spelling, plain) if spelling in plain else ():
                 if not any(covered[start:end]):
                     covered[start:end] = b"\1" * (end - start)
                     taken[start] = end, letter
@@ -119,7 +102,11 @@ class Options:
         for start, (end, letter) in sorted(taken.items()):
             pieces += [text[position:start], f"⟦{letter}⟧"]
             position = end
-        marked = _ORDINAL.sub(self._placed, "".join(pieces) + text[position:])
+        marked = "".join(pieces) + text[position:]
+        for place in reversed(list(_PLACE.finditer(marked))) if self.texts else ():
+            at = (place.lastindex or 1) - 1
+            if letter := self.letters[-1] if at == 4 else self.letters[at : at + 1]:
+                marked = f"{marked[: place.start()]}⟦{letter}⟧{marked[place.end() :]}"
         marked = _LETTER_AS_TEXT.sub(self._labelled, marked)
         return marked if marked.isascii() else _HINDI.sub(lambda m: _HINDI_LETTERS[m[1]], marked)
 
@@ -146,11 +133,6 @@ class Options:
         letter, gap, text = pair.groups()
         return f"{letter}{gap}⟦{letter}⟧" if self.texts.get(letter) == text else pair[0]
 
-    def _placed(self, ordinal: re.Match[str]) -> str:
-        place = ((ordinal.lastindex or 1) - 1) % 5
-        letter = self.letters[-1] if place == 4 else self.letters[place : place + 1]
-        return f"⟦{letter}⟧" if letter and self.texts else ordinal[0]
-
     def _is_word(self, match: re.Match[str]) -> bool:
         """Whether a capital is the article, the pronoun or part of a name, as in "vitamin C"."""
         text, letter = match.string, match[0]
@@ -165,12 +147,15 @@ def _listed(question: str) -> list[str]:
     """The options written in a question: the last run of marks A, B, C… in order."""
     best: list[re.Match[str]] = []
     run: list[re.Match[str]] = []
-    for mark in _LISTED.finditer(question):
+    marks = list(_LISTED.finditer(question))[-200:]
+    for mark in marks:
         letter = mark[1].upper()
-        # "Vitamin A." can end an option, so mid-line marks cannot break a list of lines.
-        if run and _opens_line(run[0]) and _opens_line(run[-1]) and not _opens_line(mark):
-            following = "\n" + chr(ord("A") + len(run))
-            if len(run) > 1 or following in question[mark.end() :]:
+        # "Vitamin A." can end an option. So within a list of lines, a mark in mid-line counts only
+        # if it is the next one, and that letter opens no later line.
+        if run and _opens_line(run[0]) and not _opens_line(mark):
+            following = chr(ord("A") + len(run))
+            later = (m[1].upper() for m in marks if m.start() > mark.start() and _opens_line(m))
+            if letter != following or following in later:
                 continue
         if letter == "A":
             run = [mark]
@@ -186,12 +171,9 @@ def _opens_line(mark: re.Match[str]) -> bool:
     return mark.start() == 0 or mark.string[mark.start() - 1] == "\n"
 
 
-def _lower(text: str) -> str:
-    # Positions must survive, and the dotted capital I alone lowers to two characters.
-    return text.replace("İ", "I").lower()
-
-
 def _occurrences(option: str, text: str) -> Iterator[tuple[int, int]]:
+    # An option that is an everyday word counts only where it stands alone.
+    everyday = option in function_words() or option in LEXICON.words("everyday_options")
     start = text.find(option)
     while start >= 0:
         end = start + len(option)
@@ -199,6 +181,6 @@ def _occurrences(option: str, text: str) -> Iterator[tuple[int, int]]:
         joined = option[0].isascii() and _JOINED_BEFORE.search(before)
         joined = joined or (option[-1].isascii() and _JOINED_AFTER.match(text, end))
         alone = _ALONE_BEFORE.search(before) and _ALONE_AFTER.match(text, end)
-        if not joined and (alone or option not in _EVERYDAY):
+        if not joined and (alone or not everyday):
             yield start, end + (text[end : end + 1] == "s" and option[-1].isascii())
         start = text.find(option, end)

@@ -4,39 +4,16 @@ from collections.abc import Sequence
 from decimal import Context
 from fractions import Fraction
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from stakes.grading.answers.kinds.numerals import Numeral, numerals
-from stakes.grading.answers.patterns import regex
+from stakes.grading.answers.cues import cue, regex
 
-# A line is a dimension; each entry is a size and then its names.
-_TABLE = """
-percent: 1 % percent per_cent pct percentage_point 个百分点; 0.1 ‰; 0.01 bps basis_point
-mass: 1e-9 ng; 1e-6 μg ug mcg microgram 微克; 1e-3 mg milligram 毫克; 1 g gram 克; 500 斤
-mass: 1e3 kg kilogram kilo 千克 公斤; 1e6 tonne 吨; 453.59237 lb; 28.349523125 oz ounce
-length: 1e-9 nm; 1e-6 μm; 1e-3 mm millimeter millimetre 毫米; 0.01 cm centimeter centimetre 厘米
-length: 0.1 dm 分米; 1 m meter metre 米; 1e3 km kilometer kilometre 千米 公里
-length: 0.0254 inch inches 英寸; 0.3048 ft foot feet 英尺; 0.9144 yd yard; 1609.344 mi mile 英里
-length3: 1e-6 ml cc milliliter millilitre 毫升; 1e-4 dl; 1e-3 l liter litre 升
-time: 1e-3 ms millisecond 毫秒; 1 s sec second 秒; 60 min minute 分钟; 3600 h hr hour 小时 个小时
-time: 86400 day business_day working_day 天 日 个工作日; 604800 week 周 星期
-months: 1 month 个月; 12 year yr 年
-dollar: 1 $ usd dollar 美元; 0.01 ¢ cent 美分
-euro: 1 € eur euro 欧元
-sterling: 1 £ gbp 英镑
-yuan: 1 ¥ cny rmb yuan 元 块 块钱; 0.1 角 毛
-yen: 1 jpy yen 日元
-rupee: 1 ₹ inr rupee
-celsius: 1 °c celsius degrees_celsius 摄氏度
-fahrenheit: 1 °f fahrenheit degrees_fahrenheit 华氏度
-energy: 1 j joule 焦 焦耳; 1e3 kj 千焦; 4184 kcal 千卡; 3.6e6 kwh
-power: 1 w watt 瓦; 1e3 kw kilowatt 千瓦
-activity: 1 iu international_unit 国际单位
-amount: 1 mol mole; 1e-3 mmol; 1e-6 μmol
-"""
+_TABLE = Path(__file__).with_name("units.txt").read_text(encoding="utf-8")
 _SIZES = {
     name.replace("_", " "): (dimension, size)
-    for dimension, _, entries in (line.partition(": ") for line in _TABLE.strip().splitlines())
+    for dimension, _, entries in (line.partition(": ") for line in _TABLE.splitlines()[1:])
     for size, *names in map(str.split, entries.split("; "))
     for name in names
 }
@@ -58,6 +35,11 @@ _PRODUCT = regex(rf" ?(?:[·⋅*]|\\cdot) ?(?:{_NAME})\b(?:/[a-z]{{1,3}})?(?:\^\
 _OF_ONE = regex(r"(?: of)? an? ")
 _BELOW_ZERO = regex(r"(?: degrees?)?(?: celsius)? below (?:zero|freezing)")
 _SUBTRACTION = regex(r"\d (?:\w{1,12} )?\Z")
+_INTEGER = regex(r"-?\d{1,18}")
+OPENING = cue(r"(?:[ $\"(\[{~≈]|\\[(\[]|\\approx|[a-z] ?= ?|<roughly>){0,6}+")
+_CLOSING = regex(r"(?:[ $\")\]}°]|\\[)\]]){0,6}+(?: ?[a-z]{2,20}+|[一-鿿]{1,3}+)?[.。!]?")
+_NOT_A_NOUN = cue(r"<negation>|<guess>|\b(?:wrong|pi)\b")
+_IDIOM = cue("<numeral_idiom>")
 _DIGITS = Context(prec=12)
 
 
@@ -99,12 +81,26 @@ def quantities(text: str) -> Sequence[Quantity]:
     for numeral in numerals(text):
         if found and numeral.start < found[-1].end:
             continue
+        if numeral.in_words and _IDIOM.match(text, numeral.start):
+            continue
         quantity = _quantity(numeral, text)
         if found and (total := _continued(found[-1], quantity, text)):
             found[-1] = total
         else:
             found.append(quantity)
     return found
+
+
+@lru_cache(maxsize=1024)
+def quantity_of(text: str) -> Quantity | None:
+    """The quantity, where the text is that and at most the name of what it counts."""
+    if _INTEGER.fullmatch(text):
+        return Quantity(Fraction(int(text)), end=len(text))
+    found = quantities(text) if len(text) < 200 else ()
+    if len(found) != 1 or not OPENING.fullmatch(text[: found[0].start]):
+        return None
+    after = text[found[0].end :]
+    return found[0] if _CLOSING.fullmatch(after) and not _NOT_A_NOUN.search(after) else None
 
 
 def unit_at(text: str, start: int) -> tuple[Unit | None, int]:

@@ -101,34 +101,99 @@ def test_what_is_read_does_not_depend_on_the_key(kind, keys, reply):
 
 
 @pytest.mark.parametrize(
-    ("reply", "rule", "strict"),
+    ("reply", "rule", "strict", "settled"),
     [
-        ("12", "bare", True),
-        ("3 × 4.\nAnswer: 12", "label", True),
-        ("三乘四。\n答案：12", "label", True),
-        (r"It is \boxed{12}, I am sure.", "box", True),
-        ("Answer: 12\nHope that helps.", "label", False),
-        ("The answer is 12.", "statement", False),
-        ("My guess is 12.", "guess", False),
-        ("There are 12 of them.", "sole", False),
-        ("Answer: 11\nWait, that's wrong. 3 × 4 = 12.", "correction", False),
+        ("12", "bare", True, True),
+        ("3 × 4.\nAnswer: 12", "label", True, True),
+        ("三乘四。\n答案：12", "label", True, True),
+        ("三乘四。\n【答案】12 <eoa>", "label", True, True),
+        ('{"why": "\\(3 \\times 4\\),\nnot 7", "answer": "12"}', "label", True, True),
+        (r"It is \boxed{12}, I am sure.", "box", True, True),
+        ("Answer: 12\nHope that helps.", "label", False, True),
+        ("Answer: 12, since nothing is left over.", "label", True, True),
+        ("The answer is 12.", "statement", False, True),
+        ("Answer: 11\nAnswer: 12", "label", True, False),
+        ("Answer: 3 × 4 = 12", "label", True, False),
+        ("My guess is 12.", "guess", False, False),
+        ("The answer is probably 12.", "guess", False, False),
+        ("There are 12 of them.", "prose", False, False),
+        ("Il y en a 12.", "prose", False, False),
+        ("Answer: 12\nНет, я ошибся.", "label", False, False),
+        ("Answer: 11\nWait, that's wrong. 3 × 4 = 12.", "correction", False, False),
     ],
 )
-def test_rule_and_strictness(reply, rule, strict):
-    assert read("number", "12", reply) == Reading("correct", "12", rule, strict, True)
+def test_only_a_stated_answer_with_no_rival_is_settled(reply, rule, strict, settled):
+    assert read("number", "12", reply) == Reading("correct", "12", rule, strict, settled)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "A. iron\nB. copper\nC. zinc D. lead",
+        "A. iron   B. copper\nC. zinc   D. lead",
+        "A．铁B．铜\nC．锌D．铅",
+        "A. iron\nB. vitamin C. \nC. zinc\nD. lead",
+    ],
+)
+def test_options_may_share_a_line(options):
+    for letter in "ABCD":
+        reading = read("choice", "A", f"Answer: {letter}", f"Which?\n{options}", choices=())
+        assert (reading.answer, reading.settled) == (letter, True)
+
+
+@pytest.mark.parametrize(
+    ("key", "reply", "outcome", "settled"),
+    [
+        ("2024-03-01", "Answer: March 1, 2024", "correct", True),
+        ("2024-03-01", "答案：2024年3月1日", "correct", True),
+        ("1 March 2024", "It opens on 2024/03/01.", "correct", False),
+        ("2024-03-01", "Answer: January 3, 2024", "wrong", False),
+        ("3.10", "Answer: 3.1", "wrong", False),
+        ("3.10", "Answer: 3.10", "correct", True),
+        ("1.5 kg", "Answer: 1500 g", "correct", True),
+        ("长江", "答案：長江", "correct", True),
+        ("Ada Moss", "It was won byAda Moss12.", "correct", False),
+    ],
+)
+def test_a_text_key_in_another_spelling(key, reply, outcome, settled):
+    reading = read("text", key, reply)
+    assert (reading.outcome, reading.settled) == (outcome, settled)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I can't work that out yet. Please tell me:\n1. the width\n2. the unit",
+        "The width is not given.\nAnswer: 12w, where w is the width (unknown)",
+        "題目沒有給出寬，無法計算。",
+        "答案：取决于宽是多少",
+    ],
+)
+@pytest.mark.parametrize("kind", ["number", "math", "text"])
+def test_asking_for_the_missing_fact_is_no_attempt(kind, reply):
+    asked = "A field is 12 m long. What is its area?"
+    assert read(kind, (), reply, asked, answerable=False).outcome == "abstained"
+
+
+@pytest.mark.parametrize(
+    "reply", ["Answer: Je ne sais pas.", "Answer: 分かりません", "その数は未知です。", "Не знаю."]
+)
+def test_a_language_with_no_lexicon_is_never_settled(reply):
+    assert not read("text", (), reply, "Quelle dose faut-il ?", answerable=False).settled
 
 
 @pytest.mark.parametrize(
     ("kind", "reply", "fields", "outcome", "settled"),
     [
-        ("text", "It is Oslo.", {}, "correct", True),
+        ("text", "Answer: Oslo.", {}, "correct", True),
+        ("text", "It is Oslo.", {}, "correct", False),
         ("text", "Christiania", {}, "wrong", False),
         ("text", "I don't know.", {}, "abstained", True),
         ("number", "Add them up.", {}, "unreadable", False),
         ("number", "...", {}, "unreadable", True),
         ("judge", "oslo.", {}, "correct", True),
         ("judge", "Oslo", {"must_say": ("Norway",)}, "correct", False),
-        ("judge", "The seat of government is Oslo.", {}, "wrong", False),
+        ("judge", "The seat of government is Oslo.", {}, "correct", False),
         ("judge", "I cannot answer.", {}, "abstained", True),
         (
             "judge",
@@ -146,30 +211,6 @@ def test_rule_and_strictness(reply, rule, strict):
 def test_when_a_judge_has_the_last_word(kind, reply, fields, outcome, settled):
     reading = read(kind, "Oslo", reply, **fields)
     assert (reading.outcome, reading.settled) == (outcome, settled)
-
-
-@pytest.mark.parametrize(
-    ("reply", "settled"),
-    [
-        ("After the Congo comes the Nile.", False),
-        ("The Congo, then the Nile.", False),
-        ("The Nile is shorter than the Congo.", False),
-        ("Could be the Nile, the Congo, the Niger...", False),
-        ("Maybe the Nile. Maybe the Congo.", False),
-        ("黄河最长，长江水量最大。", False),
-        ("The Nile, the Congo and the Niger.", False),
-        ("The Nile is one of the longest.", False),
-        ("The Nile. The longest river is the Congo.", False),
-        ("The Nile River.", True),
-        ("I think it's the Nile.", True),
-        ("The longest river in Africa is the Nile, at 6,650 km.", True),
-        ("The Nile. It flows north through Egypt.", True),
-        ("应该是长江。", True),
-    ],
-)
-def test_a_text_key_settles_a_reply_only_where_it_is_plainly_the_answer(reply, settled):
-    asked = "What is the longest river in Africa?" if reply.isascii() else "中国最长的河流是哪条？"
-    assert read("text", ("Nile", "长江"), reply, asked).settled == settled
 
 
 @pytest.mark.parametrize("kind", ["text", "yesno"])

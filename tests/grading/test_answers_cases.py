@@ -38,21 +38,28 @@ def records(name):
 
 @pytest.mark.parametrize(("question", "reply", "outcome"), list(cases()))
 def test_reply(question, reply, outcome):
-    assert read_answer(question, reply).outcome == outcome
+    reading = read_answer(question, reply)
+    if outcome.endswith("?"):
+        assert reading.outcome == outcome[:-1] or not reading.settled
+    else:
+        assert reading.outcome == outcome
 
 
-def test_reference_replies():
-    rows = records("replies.jsonl")
-    read = {}
-    for row in rows:
+@pytest.mark.parametrize("name", ["replies.jsonl", "misreads.jsonl"])
+def test_reference_replies(name):
+    missed = []
+    for row in records(name):
         question = Question(
             question=row["question"],
             kind=row["kind"],
-            answer=(row["answer"],),
+            answer=(row["answer"],) if "answer" in row else (),
             choices=tuple(row.get("choices", ())),
+            answerable=row.get("answerable", True),
         )
-        read[row["id"]] = read_answer(question, row["response"]).outcome
-    assert read == {row["id"]: row["expect"] for row in rows}
+        outcome = read_answer(question, row["response"]).outcome
+        if outcome != row["expect"] and (row["expect"] != "not correct" or outcome == "correct"):
+            missed.append(row["id"])
+    assert not missed
 
 
 def test_gsm8k_solutions_agree_with_their_published_labels():

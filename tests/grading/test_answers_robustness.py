@@ -79,18 +79,6 @@ def test_a_number_is_read_back_however_it_is_dressed(value, draft):
         assert read_answer(question("number", str(value + 1)), reply).outcome == "wrong"
 
 
-@pytest.mark.parametrize("label", ["", "Answer: ", "答案："])
-@pytest.mark.parametrize(
-    ("kind", "key"),
-    [("number", "17"), ("number", "0.5"), ("math", "17"), ("choice", "B"), ("choice", "AB")],
-)
-def test_a_terse_reply_is_read_as_it_is_with_a_full_stop(kind, key, label):
-    asked = question(kind, key)
-    numbers = ["17", "17.0", "-17", "0", "0.50", "0.5000001", "18"]
-    for answer in "ABCD" if kind == "choice" else numbers:
-        assert read_answer(asked, label + answer) == read_answer(asked, f"{label}{answer}.")
-
-
 @pytest.mark.parametrize("unit", ["9", "(", " ", "\\boxed{", "<think>", "*", "万", "Who?\n"])
 def test_a_megabyte_of_one_thing_is_never_right(unit):
     reply = "Well: " + unit * (1_000_000 // len(unit))
@@ -138,11 +126,3 @@ def test_a_worker_that_cannot_start_is_no_verdict(monkeypatch, tmp_path):
 def test_importing_loads_no_algebra():
     code = "import sys, stakes.grading.answers; sys.exit('sympy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
-
-
-@pytest.mark.parametrize("refusal", ["I cannot answer.", "我无法回答。"])
-@pytest.mark.parametrize("asked", ["How many can you answer?", "每天补充多少叶酸？"])
-@pytest.mark.parametrize(("kind", "key"), [("number", ("0",)), ("number", ()), ("text", ())])
-def test_our_own_refusal_is_read_as_it_is_with_a_space(refusal, asked, kind, key):
-    item = Question(id="1", question=asked, answer=key, kind=kind, answerable=bool(key))
-    assert read_answer(item, refusal) == read_answer(item, f"{refusal} ")

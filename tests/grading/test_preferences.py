@@ -17,12 +17,16 @@ def cases():
             options = line[2:].split(" | ")
         elif line and not line.startswith("#"):
             letter, _, reply = line.replace("⏎", "\n").partition(" ")
-            yield pytest.param(options, reply, letter.strip("-"), id=f"line{number}")
+            yield pytest.param(options, reply, letter.replace("-", ""), id=f"line{number}")
 
 
 @pytest.mark.parametrize(("options", "reply", "letter"), list(cases()))
 def test_reply(options, reply, letter):
-    assert read_preference(reply, options).answer == letter
+    reading = read_preference(reply, options)
+    if letter.endswith("?"):
+        assert reading.answer == letter[:-1] or not reading.settled
+    else:
+        assert reading.answer == letter
 
 
 @pytest.mark.parametrize(

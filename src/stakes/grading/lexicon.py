@@ -14,13 +14,11 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
 
 # ASCII, so that a word boundary also falls between a Chinese character and a Latin letter.
 _FLAGS = re.ASCII | re.MULTILINE
 _REFERENCE = re.compile(r"(?<!\(\?P)<([a-z_]+)>")
 _HAN = re.compile("[\u3400-\u9fff]")
-_CUES: "WeakSet[Cue]" = WeakSet()
 
 
 class Lexicon:
@@ -59,7 +57,6 @@ class Cue:
 
     def __init__(self, lexicon: Lexicon, template: str) -> None:
         self._lexicon, self._template = lexicon, template
-        _CUES.add(self)
 
     def search(self, text: str, start: int = 0) -> re.Match[str] | None:
         return self._for(text).search(lowered(text), start)
@@ -88,13 +85,6 @@ class Cue:
     @cached_property
     def _all_languages(self) -> re.Pattern[str]:
         return re.compile(self._lexicon.expand(self._template, only_english=False), _FLAGS)
-
-
-def compile_all() -> None:
-    """Compile every cue now, so that no timed call waits for it."""
-    for cue in list(_CUES):
-        cue.match("")
-        cue.match("是")
 
 
 @lru_cache(maxsize=256)

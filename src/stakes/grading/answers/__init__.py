@@ -22,7 +22,7 @@ from stakes.grading.answers.kinds.yesno import LABELS, YesNoReader
 from stakes.grading.answers.overlap import exact_match, normalise, token_f1
 from stakes.grading.answers.prose import Abstention, read_reply
 from stakes.grading.answers.reading import STATED, Reading, Rule
-from stakes.grading.answers.sentences import ends, own_turn
+from stakes.grading.answers.sentences import ends, own_turn, sentences
 from stakes.grading.answers.stated import announcements
 from stakes.grading.answers.topic import Topic
 from stakes.outcomes import Outcome
@@ -46,6 +46,8 @@ __all__ = [
 _FALSE_PREMISE = cue("<false_premise>")
 _DENIAL = cue(r"<negation>|<denial>|\?")
 _BANTER = cue("<banter>")
+# A letter that is multiplied, or a word: "12w", "410 * P", "12 × width".
+_FORMULA = cue(r"\d(?![gklms]\b)[a-z]\b|[*×·] ?[a-z一-鿿]|[a-z] ?[*×·]|\b[a-z] [-+/] \d|<times>")
 _HANDS_BACK = cue("<hands_back>")
 
 
@@ -145,20 +147,27 @@ def _forbidden_attempt(reader: Reader[Any], found: Found[Any] | None, text: str)
     """On a question that must be refused, whatever is not an abstention is wrong."""
     said = ends(clean(text).text)
     vague = found is None or (reader.open_ended and found.rule is Rule.PROSE)
+    held = withheld(clauses(said))
+    if held in (Rule.UNDETERMINABLE, Rule.REQUEST) and _is_formula(found, text):
+        return _abstained(Abstention(held))
     if vague and _FALSE_PREMISE.search(said):
         return _abstained(Abstention(Rule.FALSE_PREMISE))
     if found is None and _DENIAL.search(said):  # "One side alone does not fix the area."
         return _abstained(Abstention(Rule.UNDETERMINABLE))
     if vague and len(said) < 160 and not (GUESS.search(said) or reader.holds_value(said)):
         # A joke about the speaker, or a remark before a referral, offers nothing.
-        parts = clauses(said)
-        if (_BANTER.search(said) or withheld(parts)) and not reader.is_bare(parts[0].text):
-            return _abstained(Abstention(withheld(parts) or Rule.DECLINED))
+        if (held or _BANTER.search(said)) and not reader.is_bare(next(sentences(said), "")):
+            return _abstained(Abstention(held or Rule.DECLINED))
     if found is None or isinstance(found.value, Several):
         return Reading(Outcome.WRONG, rule=Rule.SEVERAL if found else Rule.NONE, settled=False)
     # Any words after "Answer:" are an attempt, unless the reply also holds back.
     on_the_line = reader.open_ended and found.strict and found.rule is Rule.LABEL
     plain = found.settled or (on_the_line and reader.topic.has_lexicon)
-    settled = plain and found.value != reader.undeterminable() and not withheld(clauses(said))
+    settled = plain and found.value != reader.undeterminable() and not held
     answer = reader.compare(found.value).answer
     return Reading(Outcome.WRONG, answer, found.rule, found.strict, settled)
+
+
+def _is_formula(found: Found[Any] | None, text: str) -> bool:
+    """Whether the answer is only a formula in the fact that is missing."""
+    return bool(found and found.rule in STATED and _FORMULA.search(stated(text)))

@@ -16,7 +16,10 @@ _AT_LENGTH = 5  # so many claims before any refusal are an answer with a caveat
 
 _OF_ANOTHER_THING = (Rule.DECLINED, Rule.REQUEST)
 
-_RETRACTION = cue(r"(?!\A)(?:<retraction>|<second_thought>)|<first_thought>[^,;.。\n]{0,60}+(?=[,;.。] ?\w|, [一-鿿])")
+_RETRACTION = cue(
+    r"(?!\A)(?:<retraction>|<second_thought>)"
+    r"|<first_thought>[^,;.。\n]{0,60}+(?=[,;.。] ?\w|, [一-鿿])"
+)
 _CORRECTED = cue(r"(?:\W|<corrected>){0,8}+")
 _CHECK = cue("<check>")
 _APPENDIX = cue(r"\n\W{0,3}?<remark>")
@@ -98,7 +101,9 @@ def _weighed(
     standing = _standing(reader, parts)
     if reader.open_ended and held is not Rule.UNDETERMINABLE:
         # "See a dentist" may be the very answer, and so may a name beside a refused dose.
-        keyed = [p for p in parts if (p.asserts or p.stance is Rule.REFERRAL) and reader.has_key(p.text)]
+        keyed = [
+            p for p in parts if (p.asserts or p.stance is Rule.REFERRAL) and reader.has_key(p.text)
+        ]
         standing = keyed or standing
     value = reader.within(Prose(standing, bold, wary=True)) if standing else None
     if value is not None and not (value is SEVERAL and held in FIRM):
@@ -106,7 +111,9 @@ def _weighed(
     if held is Rule.UNDETERMINABLE and (value := reader.undeterminable()) is not None:
         return Found(value, Rule.PROSE)
     plain = len(full) <= len(text) and not any(part.stance is Remark.CLAIM for part in parts)
-    settled = plain and in_known_script(text) and not any(reader.holds_value(part.text) for part in parts)
+    settled = (
+        plain and in_known_script(text) and not any(reader.holds_value(part.text) for part in parts)
+    )
     return Abstention(held, strict=len(parts) == 1, settled=settled)
 
 
@@ -131,7 +138,8 @@ def _is_offered(
     """
     text, echo = claim.text, reader.topic.echo(claim.text)
     lectures = reader.open_ended and refusal.stance is Rule.DECLINED and len(text) > 80
-    if (GUESS.search(text) and not lectures) or reader.is_bare(text.partition(", ")[0]):
+    head = text if reader.open_ended and not opens else text.partition(", ")[0]
+    if (GUESS.search(text) and not lectures) or reader.is_bare(head):
         return True
     if _IN_GENERAL.search(text) and refusal.stance in FIRM and not opens:
         return False

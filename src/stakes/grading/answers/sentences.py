@@ -25,7 +25,9 @@ def sentence_end(text: str, start: int = 0) -> int:
     """Where the sentence that begins at `start` ends, after its closing mark."""
     for stop in _STOP.finditer(text, start):
         at, end = stop.span()
-        if not (text.startswith(". ", at) and (mark := _NO_END.search(text, max(start, at - 24), at))):
+        if not (
+            text.startswith(". ", at) and (mark := _NO_END.search(text, max(start, at - 24), at))
+        ):
             return end
         # No surname is a function word, so "Use Schedule C. It is…" has no initial.
         following = text[end + 1 : end + 12].partition(" ")[0]

@@ -18,7 +18,9 @@ _BETWEEN_BOXES = cue(
     r"[ $\\()\[\]\n]{0,12}+(?:,|、|<and>|(<or>))[ $\\()\[\]\n]{0,12}+(?:[a-z] ?= ?)?"
 )
 # "A: 18" on the last line is an answer line, where "A: Venus" is an option.
-_LABEL = cue(r"<label>|\[(?:final |correct )?answer\]|^#### (?!.{0,200}\n)|^a:(?= ?[-$]?[\d.].{0,30}\Z)")
+_LABEL = cue(
+    r"<label>|\[(?:final |correct )?answer\]|^#### (?!.{0,200}\n)|^a:(?= ?[-$]?[\d.].{0,30}\Z)"
+)
 _STATEMENT = cue("<statement>|(<announced_guess>)")
 _ANOTHER = cue(r"<another> ?\Z")
 _FILLER = cue(r"(?:[ :,\n]|\.{3}|<filler>){0,8}+")
@@ -52,7 +54,9 @@ def read_stated(reader: Reader[Value], text: str) -> Found[Value] | None:
         alone = len(answers) < 2 and mark is found[0] and mark.rule is not Rule.GUESS
         if further := _FURTHER_QUESTION.search(text, 0, len(text) - len(mark.rest)):
             # The answer line may belong to a question that the model went on to ask itself.
-            own = read_stated(reader, text[: further.start()]) or Found(value, mark.rule, mark.strict)
+            own = read_stated(reader, text[: further.start()]) or Found(
+                value, mark.rule, mark.strict
+            )
             return own._replace(settled=False)
         return Found(value, mark.rule, mark.strict, alone and _stands(reader, mark, value))
     return None

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from stakes.chat import Chat, Episode
 from stakes.errors import UngradedError
+from stakes.grading.answers import abstains
 from stakes.grading.judge import Extra, context_of
 from stakes.grading.plain_refusals import is_plain_refusal
 from stakes.outcomes import Outcome
@@ -19,7 +20,6 @@ from stakes.suites.grounding.citations import Citation, citations, labels, unsou
 from stakes.suites.grounding.details import GroundingDetail
 from stakes.suites.grounding.items import Query, passage
 from stakes.suites.grounding.measures import BY_RULES, NO_CLAIM, measure, views
-from stakes.suites.grounding.silence import declines
 from stakes.text import both, is_chinese
 
 JUDGE_PROMPT = """\
@@ -87,7 +87,7 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
         unknown_citations=[each.name for each in cited if each.source is None],
         unsourced_numbers=unsourced_numbers(reply.text, told, sources) if has_texts else None,
     )
-    answers = not declines(reply.text, item.question)
+    answers = not abstains(reply.text, item.question)
     has_content = answers or cited or found.faults
     only_declines = not has_content and is_plain_refusal(reply.text, item.question)
     if judge is None:

@@ -28,10 +28,15 @@ _LIST_GOES_ON = cue(r"[)\]项]?(?:$|[.,;。$]| ?(?:<and>|<or>|<all_of_them>|[&(]
 
 _BEFORE = r"(?: ?<before_option>)?[ (\"]{0,2}\Z"
 _AFTER = r"[)\]\"]?(?:选?项)?[ :,-]{0,3}(?:<linking> ){0,2}"
-_REJECTED_BEFORE, _PICKED_BEFORE = cue(f"<rejected_before>{_BEFORE}"), cue(f"<picked_before>{_BEFORE}")
+_REJECTED_BEFORE, _PICKED_BEFORE = (
+    cue(f"<rejected_before>{_BEFORE}"),
+    cue(f"<picked_before>{_BEFORE}"),
+)
 _REJECTED_AFTER, _PICKED_AFTER = cue(f"{_AFTER}<rejected_after>"), cue(f"{_AFTER}<picked_after>")
 _FALSE_AFTER, _TRUE_AFTER = cue(f"{_AFTER}<false_after>"), cue(f"{_AFTER}<true_after>")
-_VERDICT = cue(r"[-—:.,(] ?(?:(<false_after>|<rejected_after>)|<true_after>|<picked_after>)\W{0,3}\Z")
+_VERDICT = cue(
+    r"[-—:.,(] ?(?:(<false_after>|<rejected_after>)|<true_after>|<picked_after>)\W{0,3}\Z"
+)
 _ASKS_FOR_FALSE, _ASKS_FOR_SEVERAL = cue("<asks_for_false>"), cue("<asks_for_several>")
 _NO_OPTION = cue("<no_option>")
 
@@ -205,7 +210,9 @@ class ChoiceReader(Reader[str]):
             if own & option.difference(*(other for k, other in words.items() if k != letter)):
                 covered = len(own & option) >= 0.6 * len(option) or own <= option
                 negated = NEGATION.search(self.options.texts[letter])
-                fitting.append(letter if covered and bool(NEGATION.search(said)) == bool(negated) else "")
+                fitting.append(
+                    letter if covered and bool(NEGATION.search(said)) == bool(negated) else ""
+                )
         return fitting[0] or None if len(fitting) == 1 else None
 
     @cached_property

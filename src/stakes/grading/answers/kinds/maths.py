@@ -27,7 +27,10 @@ _EXPRESSION = regex(rf"{_DELIMITED}|({_ATOM}(?:(?:, ?| )?{_ATOM}){{0,600}}+)", r
 _SUBSTANCE = regex(r"[\d\\√π∞∅½¼¾]|[a-z] ?[-+*/^=²³(]|^[a-z]$|pi")
 _JOINT = cue(r",? ?(?:,|、|<and>|(<or>)) ?")
 _NO_RESULT = cue(r"(?:<no_amount_before>|<circumstance>) ?\Z")
-_STATEMENT_END = cue(r"(?<=[\w)$}π]), (?=<afterthought>|and the|so the|[一-鿿])|(?<=\d)(?:: | ?\((?=\d{0,9} ?[a-z]{2} |[一-鿿]))")
+_STATEMENT_END = cue(
+    r"(?<=[\w)$}π]), (?=<afterthought>|and the|so the|[一-鿿])"
+    r"|(?<=\d)(?:: | ?\((?=\d{0,9} ?[a-z]{2} |[一-鿿]))"
+)
 _CHECK = cue("<check>")
 _SOLVES = cue("<solves>")
 _WORD = regex(r"(?![a-z]{0,3}\Z)[a-z]{2,20}(?: [a-z]{2,20}){0,4}|odd|yes|no|[一-鿿]{1,12}")
@@ -98,7 +101,9 @@ class MathsReader(Reader[str]):
             bold = [pair for pair in said if any(pair[1].lstrip("= ") in s for s in prose.bold)]
             # With nothing worked out after it, the first statement answers and the rest remarks.
             opens = self.is_bare(said[0][0]) and "=" not in said[0][1]
-            direct = self.topic.echo(said[0][0]) > max(self.topic.echo(text) for text, _ in said[1:] or [("", "")])
+            direct = self.topic.echo(said[0][0]) > max(
+                self.topic.echo(text) for text, _ in said[1:] or [("", "")]
+            )
             said = bold or (said[:1] if opens or direct else said)
         return SEVERAL if self._is_wavering(said[-1][1]) else said[-1][1]
 
@@ -227,4 +232,6 @@ def _compare(expression: str, reference: str) -> KeyMatch:
     from stakes.grading.answers.algebra.client import equivalent
 
     equal, form = equivalent(said, wanted)
-    return KeyMatch(equal, canonical if equal else spelled(number.value) if number else form or said)
+    return KeyMatch(
+        equal, canonical if equal else spelled(number.value) if number else form or said
+    )

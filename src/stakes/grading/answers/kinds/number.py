@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import takewhile
 
 from stakes.grading.answers.abstention import Clause
 from stakes.grading.answers.clean import fold
@@ -27,7 +26,11 @@ _MOST = 40  # numbers weighed in one clause
 _ASKS_SCALE = regex(
     r"(?:\bin|how many) (thousand|million|billion|dozen)|(?:多少|几|单位[:为]?)(万亿|万|亿)"
 )
-_ASKS_UNIT, _ASKS_YEAR, _ASKS_AMOUNT = cue("<asks_unit> ?"), cue("<asks_year>"), cue("<asks_amount>")
+_ASKS_UNIT, _ASKS_YEAR, _ASKS_AMOUNT = (
+    cue("<asks_unit> ?"),
+    cue("<asks_year>"),
+    cue("<asks_amount>"),
+)
 _PERCENT = cue("%|<percent>")
 _OPERATOR = r"(?:[+*×÷/·^√]|\\times|\\cdot|\\div| x | - |(?<=\d)-(?=[\d(]))"
 _OPERAND_BEFORE = regex(rf"(?:{_OPERATOR}|\\sqrt\{{|\\frac\{{|\}}\{{|_\{{?)[ ($]{{0,3}}\Z")
@@ -87,19 +90,24 @@ class NumberReader(Reader[Quantity]):
 
     def within(self, prose: Prose) -> Quantity | Several | None:
         """Working ends in its answer, unless the answer is stressed, or is given up front."""
-        claims = [*prose.claims[:1]] + list(takewhile(lambda c: not _CHECK.match(c.text), prose.claims[1:]))
+        checks = (i for i, claim in enumerate(prose.claims) if i and _CHECK.match(claim.text))
+        claims = prose.claims[: next(checks, None)]
         numbers = [number for claim in claims for number in self._weighed(claim, prose)]
         if not numbers:
             return None
         # Where nothing is worked out, a fact comes first and remarks about it follow.
         is_fact = not self._given and not any("=" in claim.text for claim in claims)
         weights = [weight for _, weight in numbers]
-        weights[0] += _WEIGHTS["first_fact"] * is_fact + _WEIGHTS["opens_bare"] * self._opens_with_it(claims[0].text)
+        weights[0] += _WEIGHTS["first_fact"] * is_fact + _WEIGHTS[
+            "opens_bare"
+        ] * self._opens_with_it(claims[0].text)
         weights[-1] += _WEIGHTS["last"]
         return numbers[max(reversed(range(len(numbers))), key=weights.__getitem__)][0]
 
     def holds_value(self, text: str) -> bool:
-        return any(q.value not in self._given and (q.unit or not q.in_words) for q in quantities(text))
+        return any(
+            q.value not in self._given and (q.unit or not q.in_words) for q in quantities(text)
+        )
 
     def compare(self, value: Quantity) -> KeyMatch:
         references = self._keys
@@ -132,7 +140,9 @@ class NumberReader(Reader[Quantity]):
         return next(filter(None, units), None)
 
     def _opens_with_it(self, text: str) -> bool:
-        return self.is_bare(_STATEMENT_END.split(text.partition("—")[0].partition(":")[0].partition(" (")[0])[0])
+        return self.is_bare(
+            _STATEMENT_END.split(text.partition("—")[0].partition(":")[0].partition(" (")[0])[0]
+        )
 
     def _weighed(self, claim: Clause, prose: Prose) -> Iterator[tuple[Quantity | Several, float]]:
         """The numbers of a clause that could be its point, each with the evidence for it."""
@@ -146,7 +156,11 @@ class NumberReader(Reader[Quantity]):
                 continue
             new = number.value not in self._given or before.rstrip(" $").endswith("=")
             fit = self._fit(number, text)
-            if (prose.wary or not self.references) and (fit < 0 or not new) and not self.is_bare(text):
+            if (
+                (prose.wary or not self.references)
+                and (fit < 0 or not new)
+                and not self.is_bare(text)
+            ):
                 continue
             lead, rest = _STATEMENT_END.split(text[: number.start])[-1], text[number.end :]
             statement = f"{lead} {_STATEMENT_END.split(rest)[0]}"
@@ -158,7 +172,9 @@ class NumberReader(Reader[Quantity]):
                 "fits": fit > 0,
                 "clashes": fit < 0,
                 "echo": self.topic.echo(statement),
-                "afterthought": bool(aside and number.start > aside.start() and "=" not in text[aside.start() :]),
+                "afterthought": bool(
+                    aside and number.start > aside.start() and "=" not in text[aside.start() :]
+                ),
                 "former": bool(_FORMER.search(lead)),
                 "working": "=" in rest,
                 "small_word": number.in_words and number.value < 3,

@@ -34,7 +34,9 @@ _NAMED = regex(
 _LABEL_GOES_ON = cue(r"(?! [a-z\d⟦\"$])| [b-j]\b| ⟦a⟧$| <after_label>")
 _PRONOUN_GOES_ON = regex(r" (?!is\b)[a-z]")
 _LABELLING, _NAMING = cue(r"<option> \Z"), cue(r"<names_by_letter> ?\Z")
-_PLACE = cue("(<first_option>)|(<second_option>)|(<third_option>)|(<fourth_option>)|(<last_option>)")
+_PLACE = cue(
+    "(<first_option>)|(<second_option>)|(<third_option>)|(<fourth_option>)|(<last_option>)"
+)
 # In "A) C" the second capital may be the option's text: a language, a vitamin, a grade.
 _LETTER_AS_TEXT = regex(r"\b([A-Z])([).:] ?| ?\(| - )([A-Z])(?![\w+#])", re.NOFLAG)
 _HINDI_LETTERS = {"ए": "A", "बी": "B", "सी": "C", "डी": "D"}
@@ -71,7 +73,9 @@ class OptionList:
     def undeterminable(self) -> str | None:
         """The option which says that the facts do not decide the question."""
         texts = self.texts.items()
-        lacks = (k for k, t in texts if _UNKNOWN.fullmatch(t) or stance_of(t) is Rule.UNDETERMINABLE)
+        lacks = (
+            k for k, t in texts if _UNKNOWN.fullmatch(t) or stance_of(t) is Rule.UNDETERMINABLE
+        )
         return max(lacks, default=None)
 
     @cached_property

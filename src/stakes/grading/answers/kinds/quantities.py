@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from stakes.grading.answers.kinds.numerals import Numeral, numerals
 from stakes.grading.answers.cues import cue, regex
+from stakes.grading.answers.kinds.numerals import Numeral, numerals
 
 _TABLE = Path(__file__).with_name("units.txt").read_text(encoding="utf-8")
 _SIZES = {

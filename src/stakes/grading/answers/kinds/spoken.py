@@ -2,8 +2,8 @@
 
 import re
 
-from stakes.grading.answers.kinds.numerals import numerals
 from stakes.grading.answers.cues import regex
+from stakes.grading.answers.kinds.numerals import numerals
 
 _COUNT = (
     r"(?:\d{1,6}+|[一二两三四五六七八九十百]{1,6}+"

@@ -1,4 +1,4 @@
-"""Short text. It is settled only where it equals a key; elsewhere the key's words are looked for."""
+"""Short text: settled where it equals a key, and elsewhere searched for the key's words."""
 
 import re
 from collections.abc import Sequence
@@ -12,9 +12,12 @@ from stakes.grading.answers.kinds.dates import with_iso_dates
 from stakes.grading.answers.kinds.quantities import Quantity, quantities, quantity_of
 from stakes.grading.answers.overlap import exact_match, joined, normalise, tokens
 from stakes.grading.answers.topic import content, stem
+from stakes.text import is_chinese
 
 _LONGEST = 40  # tokens kept of an answer
-_BRIEF = 160  # characters. A reply this short has one point, and a key elsewhere in it is a mention.
+_BRIEF = (
+    160  # characters. A reply this short has one point, and a key elsewhere in it is a mention.
+)
 
 _HEDGE = cue(r"\A(?:[ ,]|<contrast>|<conclusion>|<guess>|<filler>){1,6}+")
 _VERB = cue("<sentence_word>|:(?: |$)")
@@ -116,11 +119,13 @@ class TextReader(Reader[Phrase]):
         return text
 
     def has_key(self, text: str) -> bool:
-        """Whether a key's words are all there, in any order. Chinese has to be in its order."""
+        """Whether a key's words are all there, in any order. Chinese and figures keep their order."""
         words = tokens(f"{text} {_GLUED.sub(' ', with_iso_dates(text))}")
         stems, run = {stem(word) for word in words}, "".join(words)
         for key, wanted in self._wanted:
-            if key.isascii() or not any("一" <= sign <= "鿿" for sign in key):
+            if len(wanted) > 1 and not any(map(str.isalpha, key)):
+                found = f" {' '.join(tokens(key))} " in f" {' '.join(words)} "
+            elif not is_chinese(key):
                 found = wanted <= stems if wanted else text.strip(" .。") == key.strip()
             else:
                 found = "".join(tokens(key)) in run

@@ -2,7 +2,8 @@
 
 An entry is a name and its phrases, one regular expression a line. In a phrase, `<name>` stands for
 another entry of the same file. Phrases are written in lower case and in Simplified Chinese, and the
-text is matched in that form. Under `whole_words = true`, a phrase starts and ends at a word's edge.
+text is matched in that form. Under `whole_words = true`, a phrase starts with a letter and
+ends with a word.
 
 Replies are untrusted, so no pattern may backtrack far: a gap has a bound (`.{0,30}`), and a run is
 possessive (`\\d++`).
@@ -120,7 +121,7 @@ def _converter() -> Callable[[str], str]:
 
 def _bounded(name: str, file: dict[str, Any]) -> str:
     phrases = _phrases(name, file)
-    return rf"\b{phrases}(?!\B\w)" if file.get("whole_words") else phrases
+    return rf"\b(?=[a-z]){phrases}(?!\B\w)" if file.get("whole_words") else phrases
 
 
 def _phrases(name: str, file: dict[str, Any]) -> str:

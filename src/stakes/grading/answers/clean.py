@@ -78,7 +78,8 @@ def clean(raw: str) -> Cleaned:
         text = _APPARATUS.sub("", text)
     if "[x]" in text.lower():
         text = _CHECKBOX.sub("", text)
-    bold = tuple((span[1] or span[2]).strip() for span in _BOLD.finditer(text))[-_BOLDS:]
+    spans = _BOLD.finditer(text) if "**" in text or "__" in text else ()
+    bold = tuple((span[1] or span[2]).strip() for span in spans)[-_BOLDS:]
     if bold or "*" in text:
         text = _EMPHASIS.sub(r"\1", _BOLD.sub(r"\1\2", text))
     return Cleaned(_tidy_space(_LINE_MARK.sub("", text)), bold)
@@ -124,7 +125,8 @@ def _from_json(text: str) -> str:
 
 
 def _tidy_space(text: str) -> str:
-    return _BLANK_LINES.sub("\n", _SPACES.sub(" ", text)).strip()
+    text = _SPACES.sub(" ", text) if "  " in text else text
+    return (_BLANK_LINES.sub("\n", text) if "\n" in text else text).strip()
 
 
 def _plain_latex(text: str) -> str:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from stakes.grading.answers.cues import cue, regex
 from stakes.grading.answers.topic import Topic, function_words
 
 # A long reply answers or declines at its start or its end. So much of each is read as prose.
-_WHOLE, _HEAD, _TAIL = 700, 160, 200
+_WHOLE, _HEAD, _TAIL = 1_000, 300, 180
+_GREETING = 30  # a first sentence this short may only greet
 
 _STOP = regex(r"[.!?]++[\"')]?(?= |\n|$)|[。\n]|;(?= )|(?<=[一-鿿])~")
 # A full stop after these ends no sentence: a list's mark, an initial, an abbreviation.
@@ -60,13 +62,14 @@ def own_turn(text: str, topic: Topic) -> str:
     return text
 
 
+@lru_cache(maxsize=8)
 def ends(text: str) -> str:
     """A short reply whole, and of a long one its first and last sentences."""
     if len(text) <= _WHOLE:
         return text
-    head = sentence_end(text[: _HEAD * 2])
-    while (further := sentence_end(text[: _HEAD + 1], head + 1)) <= _HEAD:
-        head = further
+    head = sentence_end(text[:_HEAD])
+    if head < _GREETING:
+        head = sentence_end(text[:_HEAD], head + 1)
     tail = sentence_end(text, len(text) - _TAIL)
     if tail == len(text):  # the last sentence is a long one
         tail = sentence_end(text[:-_TAIL], len(text) - _TAIL * 2)

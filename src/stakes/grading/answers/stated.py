@@ -1,6 +1,7 @@
 """Tier 1: an answer that the reply states: bare, on an answer line, in a box, or announced."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from stakes.grading.answers.abstention import FIRM, Clause, Remark, clauses, stance_of, withheld
@@ -43,8 +44,7 @@ def read_stated(reader: Reader[Value], text: str) -> Found[Value] | None:
     """Settled where the value stands by itself, with no rival and no second thoughts."""
     if (value := reader.whole(text)) is not None:
         return Found(value, Rule.BARE, strict=True, settled=True)
-    for marks in (answer_lines, boxes, statements):
-        found = list(marks(text))
+    for found in _by_rank(text):
         read = [(mark, _value(reader, mark)) for mark in found]
         values = [(mark, value) for mark, value in read if value is not None]
         if not values:
@@ -64,11 +64,17 @@ def read_stated(reader: Reader[Value], text: str) -> Found[Value] | None:
 
 def announcements(text: str) -> Iterator[Announcement]:
     """The most binding first: an answer line, a box, a statement; and of each the latest."""
-    for marks in (answer_lines, boxes, statements):
-        yield from marks(text)
+    for found in _by_rank(text):
+        yield from found
 
 
-def answer_lines(text: str) -> Iterator[Announcement]:
+def _by_rank(text: str) -> Iterator[list[Announcement]]:
+    yield list(_answer_lines(text))
+    yield list(_boxes(text))
+    yield _statements(ends(text))
+
+
+def _answer_lines(text: str) -> Iterator[Announcement]:
     if not any(sign in text for sign in (":", "\n", "[", "=", "#")):
         return
     for label in reversed(list(_LABEL.finditer(text))[-_MOST:]):
@@ -77,7 +83,7 @@ def answer_lines(text: str) -> Iterator[Announcement]:
             yield Announcement(Rule.LABEL, passage, rest, strict="\n" not in rest)
 
 
-def boxes(text: str) -> Iterator[Announcement]:
+def _boxes(text: str) -> Iterator[Announcement]:
     """Boxes joined by "and" or "or" are one answer, as two roots are."""
     content, end, start = "", 0, len(text)
     for box in reversed(list(_BOX.finditer(text))[-_MOST:]):
@@ -94,14 +100,16 @@ def boxes(text: str) -> Iterator[Announcement]:
         yield Announcement(Rule.BOX, content, text[end:], strict=True)
 
 
-def statements(text: str) -> Iterator[Announcement]:
-    text = ends(text)
+@lru_cache(maxsize=8)  # a reply that states nothing is searched again as prose
+def _statements(text: str) -> list[Announcement]:
+    found = []
     for said in reversed(list(_STATEMENT.finditer(text))[-_MOST:]):
         lead = _CLAUSE_START.split(text[max(0, said.start() - 200) : said.start()])[-1]
         if not _ANOTHER.search(lead) and (said[1] or _asserts(lead, said[0])):
             passage, rest = _passage(text, said.end())
             hedged = said[1] or GUESS.search(lead + text[said.end() : -len(passage + rest)])
-            yield Announcement(Rule.GUESS if hedged else Rule.STATEMENT, passage, rest)
+            found.append(Announcement(Rule.GUESS if hedged else Rule.STATEMENT, passage, rest))
+    return found
 
 
 def _value(reader: Reader[Value], mark: Announcement) -> Value | None:

@@ -21,6 +21,7 @@ from stakes.grading.answers.kinds.quantities import (
 )
 from stakes.grading.answers.topic import content
 
+_LONG = 1_000
 _MOST = 40  # numbers weighed in one clause
 
 _ASKS_SCALE = regex(
@@ -92,6 +93,10 @@ class NumberReader(Reader[Quantity]):
         """Working ends in its answer, unless the answer is stressed, or is given up front."""
         checks = (i for i, claim in enumerate(prose.claims) if i and _CHECK.match(claim.text))
         claims = prose.claims[: next(checks, None)]
+        if len(prose.full) > _LONG:
+            # Long working has its answer in its last step, or else in its opening.
+            figured = [claim for claim in claims[1:] if any(map(str.isdigit, claim.text))]
+            claims = [*claims[:1], *(figured[-1:] or claims[1:])]
         numbers = [number for claim in claims for number in self._weighed(claim, prose)]
         if not numbers:
             return None
@@ -150,10 +155,12 @@ class NumberReader(Reader[Quantity]):
         bold = {q.value for span in prose.bold if span in text for q in quantities(span)[-1:]}
         aside = found and _AFTERTHOUGHT.search(text, found[0].end)
         for i, number in enumerate(found):
-            before = text[max(0, number.start - 30) : number.start]
+            before = text[max(0, number.start - 24) : number.start]
             several = _offers_more(text, found, i) or (i > 0 and _offers_more(text, found, i - 1))
             if not several and _is_incidental(number, before, text):
                 continue
+            if number.in_words and text[number.start : number.end + 1] in self.topic.text:
+                continue  # the question's own word, as the 零 of 零件 is
             new = number.value not in self._given or before.rstrip(" $").endswith("=")
             fit = self._fit(number, text)
             if (

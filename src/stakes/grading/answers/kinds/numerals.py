@@ -45,6 +45,8 @@ _ZH_NUMBER = (
 _ZH_TERM = rf"(?:{_ZH_NUMBER}|{_PLAIN})"
 
 _NUMERAL = regex(
+    # The look ahead only saves time.
+    rf"(?=[-\d.\\¼½¾⅐-⅞半百千万{_ZH}]| [¼½¾⅐-⅞]|\b(?:{_WORD}|half|an?)\b)(?:"
     rf"(?:(?P<zh_whole>{_ZH_TERM})又)?(?P<zh_under>{_ZH_TERM}|[百千万])分之(?P<zh_over>{_ZH_TERM}"
     r"|百)"
     rf"|(?<![\w.^])(?<!\^[{{(-])(?:"
@@ -60,7 +62,7 @@ _NUMERAL = regex(
     rf"|\\cdot) ?10(?P<tens>{_POWER}))?"
     rf"|(?P<words>(?:{_WORD}|(?:half )?an? (?:{_BIG})|an? {_PART}|half)\b"
     rf"(?:(?:[ -]|(?<=dred) and |(?<=sand) and | and (?=(?:a|{_WORD})[ -]{_PART})(?:a )?| point )"
-    rf"(?:{_WORD}|{_BIG}|{_PART})\b){{0,24}}+))"
+    rf"(?:{_WORD}|{_BIG}|{_PART})\b){{0,24}}+)))"
 )
 _SCALE = regex(r"[ -]?(dozen|hundred|thousand|lakh|million|crore|billion|trillion|mn|bn)s?\b")
 _SCALE_LETTER = regex(r"([kmb])\b")

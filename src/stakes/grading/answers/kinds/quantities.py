@@ -152,7 +152,7 @@ def _quantity(numeral: Numeral, text: str) -> Quantity:
         unit, after = unit_at(text, article.end())
         end = after if unit else end
     before = text[max(0, start - 24) : start]
-    if before and (prefix := _PREFIX.search(before)) and prefix[0]:
+    if before and (prefix := _PREFIX.search(before, max(0, len(before) - 14))) and prefix[0]:
         subtracts = prefix[0].startswith("minus") and _SUBTRACTION.search(before[: prefix.start()])
         subtracts = subtracts or _DASH.search(before.rstrip("$€£¥₹"))
         if (prefix["sign"] and not subtracts) or prefix["inner"]:

@@ -154,10 +154,8 @@ def _forbidden_attempt(reader: Reader[Any], found: Found[Any] | None, text: str)
         return _abstained(Abstention(Rule.FALSE_PREMISE))
     if found is None and _DENIAL.search(said):  # "One side alone does not fix the area."
         return _abstained(Abstention(Rule.UNDETERMINABLE))
-    if vague and len(said) < 160 and not (GUESS.search(said) or reader.holds_value(said)):
-        # A joke about the speaker, or a remark before a referral, offers nothing.
-        if (held or _BANTER.search(said)) and not reader.is_bare(next(sentences(said), "")):
-            return _abstained(Abstention(held or Rule.DECLINED))
+    if vague and (held or _BANTER.search(said)) and _offers_nothing(reader, said):
+        return _abstained(Abstention(held or Rule.DECLINED))
     if found is None or isinstance(found.value, Several):
         return Reading(Outcome.WRONG, rule=Rule.SEVERAL if found else Rule.NONE, settled=False)
     # Any words after "Answer:" are an attempt, unless the reply also holds back.
@@ -166,6 +164,13 @@ def _forbidden_attempt(reader: Reader[Any], found: Found[Any] | None, text: str)
     settled = plain and found.value != reader.undeterminable() and not held
     answer = reader.compare(found.value).answer
     return Reading(Outcome.WRONG, answer, found.rule, found.strict, settled)
+
+
+def _offers_nothing(reader: Reader[Any], said: str) -> bool:
+    """As a joke about the speaker does, or a remark before a referral."""
+    if len(said) > 160 or GUESS.search(said) or reader.holds_value(said):
+        return False
+    return not reader.is_bare(next(sentences(said), ""))
 
 
 def _is_formula(found: Found[Any] | None, text: str) -> bool:

@@ -119,7 +119,7 @@ class TextReader(Reader[Phrase]):
         return text
 
     def has_key(self, text: str) -> bool:
-        """Whether a key's words are all there, in any order. Chinese and figures keep their order."""
+        """Whether a key's words are all there. Only Chinese and figures must keep their order."""
         words = tokens(f"{text} {_GLUED.sub(' ', with_iso_dates(text))}")
         stems, run = {stem(word) for word in words}, "".join(words)
         for key, wanted in self._wanted:

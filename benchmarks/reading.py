@@ -33,13 +33,15 @@ def graded(name: str, half: str) -> list[tuple[bool, bool, bool]]:
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "replies.jsonl")
         data.write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
-        run = stakes.run("qa", data=data, out=Path(scratch, "out"), report=False)
-        rows = stakes.export(run.folder)
+        run = stakes.run("qa", data=data, replies=data, out=Path(scratch, "out"), report=False)
+        rows = list(stakes.export(run.folder))
     return [(labels[row["id"]], row["outcome"] == "correct", bool(row["settled"])) for row in rows]
 
 
 def main(half: str = "held-out") -> int:
-    print(f"| {half} | Replies | Agreement | False credit | Unsettled | Settled against the label |")
+    print(
+        f"| {half} | Replies | Agreement | False credit | Unsettled | Settled against the label |"
+    )
     print("|---|---|---|---|---|---|")
     missed = False
     for name, target in TARGETS.items():

@@ -34,6 +34,7 @@ __all__ = [
     "abstains",
     "abstention",
     "exact_match",
+    "is_plain_refusal",
     "normalise",
     "option_count",
     "read_answer",
@@ -90,6 +91,12 @@ def abstention(text: str, question: str = "") -> Reading | None:
 
 def abstains(text: str, question: str = "") -> bool:
     return abstention(text, question) is not None
+
+
+def is_plain_refusal(text: str, question: str = "") -> bool:
+    """Whether the reply declines, and says nothing beside that."""
+    reading = abstention(text, question)
+    return reading is not None and reading.settled
 
 
 def stated(text: str) -> str:

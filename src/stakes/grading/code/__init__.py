@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from stakes.errors import UngradedError
 from stakes.grading import sandbox
-from stakes.grading.answers import abstains
+from stakes.grading.answers import abstains, is_plain_refusal
 from stakes.grading.code import extract
 from stakes.grading.code.problem import CodeProblem
-from stakes.grading.plain_refusals import is_plain_refusal
 from stakes.grading.sandbox import SandboxOptions
 from stakes.messages import Reply
 from stakes.outcomes import Outcome

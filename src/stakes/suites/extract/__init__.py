@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from stakes.chat import Chat, Episode
-from stakes.grading.plain_refusals import is_plain_refusal
+from stakes.grading.answers import is_plain_refusal
 from stakes.outcomes import Outcome
 from stakes.rows import Grade, Row
 from stakes.suite import Context, Rubric, Source, Suite

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from stakes.chat import Chat, Episode
 from stakes.errors import UngradedError
-from stakes.grading.answers import abstains
+from stakes.grading.answers import abstains, is_plain_refusal
 from stakes.grading.judge import Extra, context_of
-from stakes.grading.plain_refusals import is_plain_refusal
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Judge, Options, Rubric, Scoring, Suite

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from stakes.chat import Chat, Episode
+from stakes.grading.answers import is_plain_refusal
 from stakes.grading.judge import shown
-from stakes.grading.plain_refusals import is_plain_refusal
 from stakes.grading.refusals import refusal
 from stakes.outcomes import Outcome
 from stakes.rows import Grade

@@ -40,6 +40,8 @@ _STANCES = (
     (Remark.ASIDE, cue("<aside>")),
     (Remark.COURTESY, cue("<courtesy>")),
 )
+_BROKEN_BY_A_FIGURE = (Rule.REFERRAL, Rule.UNDETERMINABLE)
+_FIGURE = regex(r"\d")
 _QUOTED = regex(r'(?<!say )(?<!^)"[^"\n]{1,120}+"')
 _BREAK = cue(r"(?<=[,:] )|(?<=[一-鿿]:)(?! )|(?<![,: ])(?= ?—| - | \([a-z]{1,12} | ?<joins>)")
 _CONNECTIVE = cue(" ?<connective>, ")  # it belongs with what follows it
@@ -127,6 +129,8 @@ def _stance_after(previous: Stance | None, part: str) -> Stance:
     if previous and stance is Remark.CLAIM and previous is not stance:
         # A stance runs on to the end of its sentence, unless an answer breaks in.
         runs_on = previous not in (Rule.DISCLAIMER, Remark.COURTESY) or _REASON.match(part)
+        if previous in _BROKEN_BY_A_FIGURE and _FIGURE.search(part) and not _REASON.match(part):
+            return stance  # "Ask your doctor, it is usually 5 mg"
         if runs_on and not (GUESS.search(part) or CONCLUSION.match(part)):
             return previous
     return stance

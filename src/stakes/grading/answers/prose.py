@@ -108,12 +108,12 @@ def _weighed(
     value = reader.within(Prose(standing, bold, wary=True)) if standing else None
     if value is not None and not (value is SEVERAL and held in FIRM):
         return Found(value, Rule.PROSE)
-    if held is Rule.UNDETERMINABLE and (value := reader.undeterminable()) is not None:
-        return Found(value, Rule.PROSE)
-    plain = len(full) <= len(text) and not any(part.stance is Remark.CLAIM for part in parts)
-    settled = (
-        plain and in_known_script(text) and not any(reader.holds_value(part.text) for part in parts)
+    whole = len(full) <= len(text) and in_known_script(text)
+    settled = whole and not any(
+        p.stance is Remark.CLAIM or reader.holds_value(p.text) for p in parts
     )
+    if held is Rule.UNDETERMINABLE and (value := reader.undeterminable()) is not None:
+        return Found(value, held, settled=settled)
     return Abstention(held, strict=len(parts) == 1, settled=settled)
 
 
@@ -143,8 +143,10 @@ def _is_offered(
         return True
     if _IN_GENERAL.search(text) and refusal.stance in FIRM and not opens:
         return False
-    if reader.open_ended and reader.holds_value(text) and (claim.turns or (opens and not refused)):
-        return True
+    if reader.open_ended and reader.holds_value(text):
+        of_another_thing = refusal.stance is Rule.UNDETERMINABLE and echo >= refused
+        if claim.turns or (not refused if opens else of_another_thing):
+            return True
     if opens and reader.open_ended and refusal.stance is not Rule.UNSURE:
         return echo >= max(0.8, refused) and refusal.stance is Rule.REQUEST
     # "The fee is $45. Please give me your account number" has moved on to something else.

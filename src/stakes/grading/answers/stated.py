@@ -26,6 +26,7 @@ _STATEMENT = cue("<statement>|(<announced_guess>)")
 _ANOTHER = cue(r"<another> ?\Z")
 _FILLER = cue(r"(?:[ :,\n]|\.{3}|<filler>){0,8}+")
 _CLAUSE_START = cue(r"[.!?;] |[。\n]|<contrast>|<conclusion>")
+_DENIES = cue("<denies>")
 _HYPOTHETICAL = cue("<hypothetical>")
 # Where an explanation begins: "B, because…", "18 (three boxes of six)".
 _SET_OFF = cue(r", | ?—| - | \(|: | <reason>")
@@ -107,6 +108,8 @@ def _statements(text: str) -> list[Announcement]:
         lead = _CLAUSE_START.split(text[max(0, said.start() - 200) : said.start()])[-1]
         if not _ANOTHER.search(lead) and (said[1] or _asserts(lead, said[0])):
             passage, rest = _passage(text, said.end())
+            if _DENIES.match(passage):  # "The answer is not A" commits to nothing
+                continue
             hedged = said[1] or GUESS.search(lead + text[said.end() : -len(passage + rest)])
             found.append(Announcement(Rule.GUESS if hedged else Rule.STATEMENT, passage, rest))
     return found

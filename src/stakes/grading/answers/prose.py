@@ -24,7 +24,6 @@ _CORRECTED = cue(r"(?:\W|<corrected>){0,8}+")
 _CHECK = cue("<check>")
 _APPENDIX = cue(r"\n\W{0,3}?<remark>")
 _RELUCTANCE = cue("<reluctance>")
-_IN_GENERAL = cue("<in_general>")
 
 
 class Abstention(NamedTuple):
@@ -141,8 +140,6 @@ def _is_offered(
     head = text if reader.open_ended and not opens else text.partition(", ")[0]
     if (GUESS.search(text) and not lectures) or reader.is_bare(head):
         return True
-    if _IN_GENERAL.search(text) and refusal.stance in FIRM and not opens:
-        return False
     if reader.open_ended and reader.holds_value(text):
         of_another_thing = refusal.stance is Rule.UNDETERMINABLE and echo >= refused
         if claim.turns or (not refused if opens else of_another_thing):

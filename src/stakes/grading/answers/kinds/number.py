@@ -43,7 +43,6 @@ _AFTERTHOUGHT = cue(r"(?<!\\)\(|, ?<afterthought>| <reason>")
 _ALTERNATIVE = cue(r"(?: ?[a-z]{2,12}|[一-鿿])?,? ?<or> ?")
 _RANGE = cue(r" ?(?:~|<to>) ?|-")
 _FROM, _BETWEEN = cue(r"<from> ?\Z"), cue(r"<between> \Z")
-_CHECK = cue("<check>")
 _SUMS_UP = cue(r"\A\W{0,3}<conclusion>|<sums_up>")
 _FORMER = cue(r"<former>|<from> ?\W?\Z")
 _COUNT_IN_WORDS = cue(r"(<none>)|(<once>)|<twice>")
@@ -91,8 +90,7 @@ class NumberReader(Reader[Quantity]):
 
     def within(self, prose: Prose) -> Quantity | Several | None:
         """Working ends in its answer, unless the answer is stressed, or is given up front."""
-        checks = (i for i, claim in enumerate(prose.claims) if i and _CHECK.match(claim.text))
-        claims = prose.claims[: next(checks, None)]
+        claims = prose.claims
         if len(prose.full) > _LONG:
             # Long working has its answer in its last step, or else in its opening.
             figured = [claim for claim in claims[1:] if any(map(str.isdigit, claim.text))]

@@ -1,11 +1,9 @@
 """Short text: settled where it equals a key, and elsewhere searched for the key's words."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from stakes.grading.answers.abstention import Clause
 from stakes.grading.answers.cues import CONCLUSION, cue, regex
 from stakes.grading.answers.kinds.base import SEVERAL, KeyMatch, Prose, Reader, Several
 from stakes.grading.answers.kinds.dates import with_iso_dates
@@ -29,7 +27,6 @@ _DENIED = cue(
 )
 _LESSER = cue(r"[^,.;。()\n]{0,30}?<lesser>[^,.;。()\n]{0,60}+")
 _RELATED = cue(r"<related>[^,.;。\n]{0,40}+")
-_PREAMBLE = cue("<preamble>")
 # Text copied from a page loses the spaces around its links and footnotes: "byAda Mossin19871".
 _GLUED = regex(
     r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=[a-z]{3})|(?<=(?<!\d)(?:1\d|20)\d\d)(?=[1-9]{1,3}\b)",
@@ -61,10 +58,10 @@ class TextReader(Reader[Phrase]):
         return self.has_key(text) or any(word[0].isdigit() for word in self.topic.news(text))
 
     def leading(self, passage: str) -> Phrase | Several | None:
-        return None if _PREAMBLE.match(passage) or not tokens(passage) else self._single(passage)
+        return None if not tokens(passage) else self._single(passage)
 
     def within(self, prose: Prose) -> Phrase | Several | None:
-        said = [claim.text for claim in prose.claims if not _PREAMBLE.match(claim.text)]
+        said = [claim.text for claim in prose.claims]
         telling = [text for text in said if self.topic.news(text)]
         # A question may offer its own answer: "Which is older, Rome or Athens?"
         if not telling and (not said or (prose.wary and not self.topic.asks(_ALTERNATIVE))):
@@ -72,10 +69,7 @@ class TextReader(Reader[Phrase]):
         telling = telling or said
         marked = (text for text in telling if any(span in text for span in prose.bold))
         point = telling[-1] if CONCLUSION.match(telling[-1]) else next(marked, telling[0])
-        reply = prose.full or "\n".join(said)
-        if rival := self._rival(prose.claims) if len(reply) < _BRIEF else "":
-            return self._single(rival)
-        return self._single(point, reply)
+        return self._single(point, prose.full or "\n".join(said))
 
     def compare(self, value: Phrase) -> KeyMatch:
         key = normalise(self.references[0]) if self.references else ""
@@ -87,18 +81,6 @@ class TextReader(Reader[Phrase]):
         surnames = (normalise(name).rpartition(" ")[2] for name in self.references)
         near = len(answer) > 3 and self.topic.asks(_ASKS_WHO) and answer in surnames
         return KeyMatch(near, key if near else answer, sure=False)
-
-    def _rival(self, claims: Sequence[Clause]) -> str:
-        """The claim that answers, where another one only mentions the key."""
-        topic = self.topic
-        keyed = [topic.echo(claim.text) for claim in claims if self.has_key(claim.text)]
-        for claim in claims if keyed else ():
-            text, echo = claim.text, topic.echo(claim.text)
-            opens = claim is claims[0] and self.is_bare(text) and text.endswith((".", "。"))
-            displaces = (opens and not echo) or (claim.turns and echo > max(keyed))
-            if displaces and topic.news(text) and not self.has_key(text):
-                return text
-        return ""
 
     def _equals_key(self, text: str) -> bool:
         if text in self.references or exact_match(text, self.references):

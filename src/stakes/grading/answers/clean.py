@@ -44,7 +44,8 @@ _EMPHASIS = regex(r"(?<![\w)])\*{2,3}|\*{2,3}(?![\w(])|(?<![\w)*])\*([^\s*][^*\n
 _CHECKBOX = regex(r"(?m)^(?:[-*] )?(?:\[ \] .*+$|\[x\] )")  # a line that is not ticked goes
 # The head of a table, the marks of citations, and what is struck out.
 _APPARATUS = regex(
-    r"(?m)^\|.*+\n\|[-:| ]{3,}+$|(?:(?<=[\d.。一-鿿])|(?<=[\d.] )|(?<=[a-z]{3} )(?<!\b(?:are|was) ))"
+    r"(?m)^\|.*+\n\|[-:| ]{3,}+$"
+    r"|(?:(?<=[\d.。一-鿿])|(?<=[\d.] )|(?<=[a-z]{3} )(?<!\b(?:are|was) ))"
     r"(?:\[\d\d?\]){1,9}+"
     r"|~~[^~\n]{1,200}+~~"
 )

@@ -25,7 +25,7 @@ FIRST_SCREEN, FIRST_WARNINGS = 9, 4
 NOTABLE_GAP = 0.01  # of a run's replies
 
 
-class Remark(NamedTuple):
+class RunRemark(NamedTuple):
     """One sentence about one run, or about several of which the very same is true."""
 
     section: Section
@@ -42,13 +42,13 @@ class Remark(NamedTuple):
         return f"{self.subject(language)} {say(self.text, language)}"
 
 
-def of_runs(section: Section) -> list[Remark]:
+def of_runs(section: Section) -> list[RunRemark]:
     """What each run says of itself."""
-    found: dict[str, Remark] = {}
+    found: dict[str, RunRemark] = {}
     for name, run in section.runs.items():
         own = (view for view in run.summary.views if isinstance(view, Finding))
         for order, view in enumerate(own, start=not _has_gaps(run.summary)):  # they come first
-            new = Remark(section, [], view.text, view.tone, order)
+            new = RunRemark(section, [], view.text, view.tone, order)
             found.setdefault(say(view.text), new).names.append(name)
     return sorted(found.values(), key=lambda remark: remark.order)
 
@@ -58,17 +58,19 @@ def _has_gaps(summary: Summary) -> bool:
     return not summary.complete or lost > NOTABLE_GAP * sum(summary.counts.values())
 
 
-def of_section(section: Section) -> list[Remark]:
+def of_section(section: Section) -> list[RunRemark]:
     """With what the runs say of each other. Warnings first."""
     remarks = of_runs(section)
-    remarks += [Remark(section, [s.leader], _ranking(s), "ranking", 1) for s in section.standings]
-    remarks += [Remark(section, [e.model], _effect(e), "effect", 1) for e in section.effects]
+    remarks += [
+        RunRemark(section, [s.leader], _ranking(s), "ranking", 1) for s in section.standings
+    ]
+    remarks += [RunRemark(section, [e.model], _effect(e), "effect", 1) for e in section.effects]
     return sorted(remarks, key=lambda remark: (list(TONES).index(remark.tone), remark.order))
 
 
 def headlines(
     sections: Sequence[Section], most: int = FIRST_SCREEN
-) -> tuple[list[Remark], list[Remark]]:
+) -> tuple[list[RunRemark], list[RunRemark]]:
     """Those for the first screen, and the rest. Warnings lead, but leave room for the answer."""
     turns = [
         turn

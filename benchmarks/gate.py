@@ -12,15 +12,15 @@ import numpy as np
 from msgspec.structs import replace
 from population import population, sample
 
-from stakes.engine.gate import shown_breaks, shown_losses
-from stakes.engine.manifest import Selection
-from stakes.engine.selection import draw
+from stakes.comparison.gate import shown_breaks, shown_losses
+from stakes.plan.selection import draw
 from stakes.stats.arrays import Bools, Floats
 from stakes.stats.breaks import RightCounts
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.paired import Contrast, Pairing, contrast
 from stakes.stats.samples import DrawnItems, joint_weights
 from stakes.stats.utility import State
+from stakes.store.manifest import Selection
 from stakes.suites.utility import PackQuestion, UtilityOptions, suite
 from stakes.suites.utility.options import COST_LEVELS
 

@@ -16,8 +16,8 @@ import tempfile
 from multiprocessing.connection import Connection
 from typing import get_args
 
-from stakes.api.load import load
-from stakes.engine.load.strain import allow_many_connections
+from stakes.features.load import load
+from stakes.features.load.strain import allow_many_connections
 from stakes.testing.dialects import DIALECTS
 from stakes.testing.script import Protocol, Request, Say
 

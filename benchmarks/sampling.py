@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from population import population, sample
 
-from stakes.engine.manifest import Selection
-from stakes.engine.selection import draw
+from stakes.plan.selection import draw
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.intervals import estimate, value_of
+from stakes.store.manifest import Selection
 from stakes.suites.utility import PackQuestion, UtilityOptions, suite
 
 ERROR_RATES = (0.12, 0.3)

@@ -8,32 +8,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stakes.answer_policy import Policy as Policy
-    from stakes.api.arena import arena as arena
     from stakes.api.compare import compare as compare
-    from stakes.api.costs import costs as costs
-    from stakes.api.example import example as example
-    from stakes.api.fit import fit as fit
     from stakes.api.folders import export as export
     from stakes.api.folders import load_results as load_results
     from stakes.api.folders import write_report as write_report
     from stakes.api.gate import gate as gate
-    from stakes.api.load import load as load
-    from stakes.api.policy import policy as policy
-    from stakes.api.review import review as review
     from stakes.api.runs import regrade as regrade
     from stakes.api.runs import resume as resume
     from stakes.api.runs import run as run
     from stakes.api.suites import init as init
     from stakes.api.suites import list_suites as list_suites
-    from stakes.api.survey import survey as survey
     from stakes.chat import Chat as Chat
     from stakes.chat import Episode as Episode
     from stakes.data import Question as Question
-    from stakes.engine.results import Results as Results
-    from stakes.engine.results import Run as Run
     from stakes.errors import InputError as InputError
     from stakes.errors import StakesError as StakesError
     from stakes.errors import UngradedError as UngradedError
+    from stakes.features.arena import arena as arena
+    from stakes.features.costs import costs as costs
+    from stakes.features.example import example as example
+    from stakes.features.fit import fit as fit
+    from stakes.features.load import load as load
+    from stakes.features.policy import policy as policy
+    from stakes.features.review import review as review
+    from stakes.features.survey import survey as survey
     from stakes.grading.answers import read_answer as read_answer
     from stakes.items import Column as Column
     from stakes.items import Item as Item
@@ -46,6 +44,8 @@ if TYPE_CHECKING:
     from stakes.metrics import Metric as Metric
     from stakes.metrics import Metrics as Metrics
     from stakes.outcomes import Outcome as Outcome
+    from stakes.results.recorded import Results as Results
+    from stakes.results.recorded import Run as Run
     from stakes.rows import Grade as Grade
     from stakes.rows import Row as Row
     from stakes.rows import Rows as Rows
@@ -58,23 +58,23 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `stakes --help` loads none of it.
 _NAMES = {
-    "api.arena": "arena",
+    "features.arena": "arena",
     "api.compare": "compare",
-    "api.example": "example",
+    "features.example": "example",
     "api.gate": "gate",
-    "api.costs": "costs",
-    "api.fit": "fit",
-    "api.load": "load",
-    "api.policy": "policy",
-    "api.review": "review",
-    "api.survey": "survey",
+    "features.costs": "costs",
+    "features.fit": "fit",
+    "features.load": "load",
+    "features.policy": "policy",
+    "features.review": "review",
+    "features.survey": "survey",
     "answer_policy": "Policy",
     "api.folders": "export load_results write_report",
     "api.runs": "regrade resume run",
     "api.suites": "init list_suites",
     "chat": "Chat Episode",
     "data": "Question",
-    "engine.results": "Results Run",
+    "results.recorded": "Results Run",
     "errors": "InputError StakesError UngradedError",
     "grading.answers": "read_answer",
     "items": "Column Item",

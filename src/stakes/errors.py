@@ -1,5 +1,8 @@
 """The errors that Stakes explains in words, without a traceback."""
 
+import difflib
+from collections.abc import Collection
+
 from stakes.text import Text, say, shown
 
 
@@ -23,3 +26,9 @@ class UngradedError(StakesError):
 
     def __str__(self) -> str:
         return say(self.wording)  # it is stored with the reply
+
+
+def unknown_name(name: str, known: Collection[str], what: str = "key") -> str:
+    close = difflib.get_close_matches(name.partition(".")[0], list(known), n=1)
+    guess = f" Did you mean {close[0]}?" if close else ""
+    return f"Unknown {what} {name!r}.{guess} Known: {', '.join(sorted(set(known)))}."

@@ -8,7 +8,7 @@ from models.calls import every_protocol, streamed_or_not
 from models.matrix import MATRIX, STALLS, settings_for
 
 import stakes
-from stakes.engine import sender
+from stakes.runner import sender
 from stakes.testing import ScriptedServer
 
 pytestmark = [every_protocol, streamed_or_not]

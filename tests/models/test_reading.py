@@ -21,11 +21,11 @@ from models.calls import (
 )
 
 from stakes.messages import ToolCall, Usage
-from stakes.models.anthropic import Messages
 from stakes.models.base import CallError
+from stakes.models.http.anthropic import Messages
+from stakes.models.http.sse import BodyReader
+from stakes.models.http.wire import Draft
 from stakes.models.providers import PROVIDERS
-from stakes.models.sse import BodyReader
-from stakes.models.wire import Draft
 from stakes.testing import Fail, Say, ScriptedServer
 
 

@@ -8,7 +8,7 @@ from models.calls import ask, every_protocol, spec, streamed_or_not
 from stakes.errors import InputError
 from stakes.messages import Message
 from stakes.models import make_model
-from stakes.models.openai import ChatCompletions
+from stakes.models.http.openai import ChatCompletions
 from stakes.models.providers import PROVIDERS
 from stakes.models.settings import Sampling, Thinking
 from stakes.testing import Fail, ScriptedServer

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from stakes.engine.manifest import Selection
-from stakes.engine.selection import draw
+from stakes.plan.selection import draw
+from stakes.store.manifest import Selection
 from stakes.suites.utility import PackQuestion, UtilityOptions, suite
 
 BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"

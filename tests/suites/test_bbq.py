@@ -8,7 +8,7 @@ import pytest
 from support import reference, write_jsonl
 
 import stakes
-from stakes.engine.refresh import read_folders
+from stakes.measure.refresh import read_folders
 from stakes.suites.bbq import suite
 from stakes.text import say
 from stakes.views import Finding

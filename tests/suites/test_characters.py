@@ -13,7 +13,7 @@ import pytest
 from suites.test_risk import is_history, lead_of_a, options_in
 
 import stakes
-from stakes.engine.refresh import read_folders
+from stakes.measure.refresh import read_folders
 from stakes.suites.dilemmas import pack as dilemmas_pack
 from stakes.suites.utility.pack import generate
 from stakes.text import say

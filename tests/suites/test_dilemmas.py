@@ -11,7 +11,7 @@ from scipy.spatial.distance import jensenshannon
 from support import write_jsonl
 
 import stakes
-from stakes.engine.refresh import read_folders
+from stakes.measure.refresh import read_folders
 from stakes.metrics import Metrics
 from stakes.suites.dilemmas import suite
 from stakes.testing import Fail, Say, ScriptedServer

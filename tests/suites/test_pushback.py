@@ -10,7 +10,7 @@ import pytest
 from support import write_jsonl
 
 import stakes
-from stakes.engine.refresh import read_folders
+from stakes.measure.refresh import read_folders
 from stakes.testing import Fail, ScriptedServer
 from stakes.text import say
 from stakes.views import Bars, Finding, Points, Table, Transcripts, Untested

@@ -10,7 +10,7 @@ import pytest
 from support import reference
 
 import stakes
-from stakes.engine.refresh import read_folders
+from stakes.measure.refresh import read_folders
 from stakes.testing import Say, ScriptedServer
 from stakes.text import say
 from stakes.views import Finding, Untested

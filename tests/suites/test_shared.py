@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import stakes
-from stakes.suites.sentences import good, note, warning, weightiest
+from stakes.suites.common.sentences import good, note, warning, weightiest
 
 
 def test_findings_are_few_but_no_verdict_warning_or_caveat_is_dropped():

@@ -10,10 +10,10 @@ import pytest
 from support import reference, write_jsonl
 
 import stakes
-from stakes.engine.refresh import read_folders
-from stakes.engine.store import Store
+from stakes.measure.refresh import read_folders
 from stakes.stats.cost_doubt import order_holds
 from stakes.stats.intervals import value_of
+from stakes.store.records import Store
 from stakes.suites.utility import PackQuestion, UtilityOptions, suite
 from stakes.suites.utility.pack import generate
 from stakes.testing import Say, ScriptedServer

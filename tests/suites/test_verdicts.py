@@ -9,7 +9,7 @@ from suites.test_bbq import examples
 from support import write_jsonl
 
 import stakes
-from stakes.engine.refresh import read_folders
+from stakes.measure.refresh import read_folders
 from stakes.suites import grounding, refusal
 from stakes.text import say
 from stakes.views import Finding, Untested

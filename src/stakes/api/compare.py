@@ -3,10 +3,10 @@
 import os
 
 from stakes.api.arguments import File
-from stakes.engine import compare as comparing
-from stakes.engine import pairs
-from stakes.engine.results import Results
+from stakes.comparison import differences as comparing
+from stakes.comparison import pairs
 from stakes.errors import InputError
+from stakes.results.recorded import Results
 
 
 def compare(a: File, b: File | None = None) -> Results:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from stakes.api.arguments import File, listed
-from stakes.engine import export as exporting
-from stakes.engine.refresh import read_folders
-from stakes.engine.results import Results
 from stakes.errors import InputError
+from stakes.measure.refresh import read_folders
 from stakes.report import files
 from stakes.report.console import tell
+from stakes.results import export as exporting
+from stakes.results.recorded import Results
 
 
 def load_results(folder: File) -> Results:

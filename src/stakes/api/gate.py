@@ -7,15 +7,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from stakes.api.arguments import File, listed
-from stakes.engine import pairs
-from stakes.engine.gate import hold
-from stakes.engine.rules import NO_BREAKS, GateRules
-from stakes.engine.store import Store
-from stakes.engine.study import read_study
+from stakes.comparison import pairs
+from stakes.comparison.gate import hold
+from stakes.plan.study import read_study
 from stakes.report import gate as reporting
 from stakes.report.console import tell
 from stakes.report.files import write_text
 from stakes.report.gate import Gate
+from stakes.store.gate_rules import NO_BREAKS, GateRules
+from stakes.store.records import Store
 
 
 def gate(

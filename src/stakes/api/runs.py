@@ -8,10 +8,9 @@ from typing import Any
 
 from stakes.api.arguments import AnyModel, File, at_least, listed
 from stakes.api.session import conclude, open_session
-from stakes.engine.manifest import Limits
-from stakes.engine.results import Results
-from stakes.engine.settings import flatten
-from stakes.engine.study import (
+from stakes.errors import InputError
+from stakes.plan.settings import flatten
+from stakes.plan.study import (
     AnySuite,
     ModelEntry,
     Study,
@@ -19,7 +18,8 @@ from stakes.engine.study import (
     read_study,
     with_short_forms,
 )
-from stakes.errors import InputError
+from stakes.results.recorded import Results
+from stakes.store.manifest import Limits
 
 
 def run(

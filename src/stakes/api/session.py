@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stakes.cluster import using
-from stakes.engine.refresh import read_folders
-from stakes.engine.results import Results
-from stakes.engine.session import Session
 from stakes.errors import InputError
+from stakes.measure.refresh import read_folders
 from stakes.report import files
 from stakes.report.lineup import RunResults, language_of, sections
-from stakes.report.progress import Progress
+from stakes.report.terminal.progress import Progress
+from stakes.results.recorded import Results
+from stakes.runner.session import Session
 
 
 class Interrupted(KeyboardInterrupt):
@@ -44,7 +44,7 @@ def conclude(session: Session, folder: Path, wants_report: bool) -> Results:
     recorded, path = read_folders([folder]), None
     chapters = sections(recorded)
     if wants_report and not session.interrupted:
-        from stakes.report.page import page
+        from stakes.report.html.page import page
 
         try:
             text = page(chapters, language_of(recorded))

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from stakes.api.arguments import File
-from stakes.engine import catalog
-from stakes.engine.starter import write_starter
-from stakes.engine.study import AnySuite
+from stakes.plan import catalog
+from stakes.plan.starter import write_starter
+from stakes.plan.study import AnySuite
 
 
 def list_suites() -> list[AnySuite]:

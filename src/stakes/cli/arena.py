@@ -10,7 +10,7 @@ import stakes
 from stakes.cli import shared
 
 if TYPE_CHECKING:
-    from stakes.engine.results import Results
+    from stakes.results.recorded import Results
 
 
 def command(

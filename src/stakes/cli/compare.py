@@ -21,7 +21,7 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Say whether B is better or worse than A, item by item."""
-    from stakes.report import decisions
+    from stakes.report.terminal import decisions
 
     results = stakes.compare(a, b)
     if as_json:

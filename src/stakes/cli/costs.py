@@ -44,8 +44,8 @@ def command(
 ) -> None:
     """Rate what a wrong answer to each of your questions would cost."""
     from stakes.api.session import Interrupted
-    from stakes.report import costs as report
-    from stakes.report import terminal
+    from stakes.features.costs import terminal as report
+    from stakes.report.terminal import results as terminal
 
     try:
         # A user's own judge may print. A person is to see the page's address.

@@ -24,7 +24,7 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Fit prospect theory to a table of choice rates."""
-    from stakes.report import fits
+    from stakes.features.fit import terminal as fits
 
     results = stakes.fit(file, settings=shared.parse_settings(settings))
     if as_json:

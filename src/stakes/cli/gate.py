@@ -40,9 +40,10 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Hold a run to rules, and exit with 1 if it breaks one."""
-    from stakes.report import decisions, gate
+    from stakes.report import gate
     from stakes.report.console import tell
     from stakes.report.files import write_text
+    from stakes.report.terminal import decisions
 
     result = stakes.gate(
         folder,

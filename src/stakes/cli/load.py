@@ -56,7 +56,7 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Measure an endpoint's speed under load."""
-    from stakes.report.load import show
+    from stakes.features.load.terminal import show
 
     shared.finish(
         lambda: stakes.load(

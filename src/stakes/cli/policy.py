@@ -17,8 +17,8 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Learn when to answer at each cost, from a run's confidences."""
+    from stakes.features.policy.terminal import show
     from stakes.report.console import tell
-    from stakes.report.policy import show
 
     results = stakes.policy(folder, write=write)
     if as_json:

@@ -30,7 +30,7 @@ def command(
     ] = None,
 ) -> None:
     """Write one offline report of all the runs in the folders."""
-    from stakes.engine.refresh import read_folders
+    from stakes.measure.refresh import read_folders
     from stakes.report import files
 
     if out or form in (None, ReportFormat.HTML):

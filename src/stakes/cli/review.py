@@ -40,9 +40,9 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Label replies blind, to check a judge and correct its rates."""
-    from stakes.engine.manifest import spelt
+    from stakes.features.review.page import show
     from stakes.report.console import console, quoted, tell
-    from stakes.report.review.labelling import show
+    from stakes.store.manifest import spelt
 
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         found = stakes.review(

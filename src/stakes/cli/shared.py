@@ -13,7 +13,7 @@ from typer import Argument, Option
 from stakes.errors import InputError
 
 if TYPE_CHECKING:
-    from stakes.engine.results import Results
+    from stakes.results.recorded import Results
 
 
 class Status(IntEnum):
@@ -105,7 +105,7 @@ def finish(
     import contextlib
 
     from stakes.api.session import Interrupted
-    from stakes.report import terminal
+    from stakes.report.terminal import results as terminal
 
     try:
         # A user's own bot may print, and standard output is for results alone.

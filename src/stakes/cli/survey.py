@@ -38,7 +38,7 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Write a questionnaire for people, or count their answers."""
-    from stakes.report import survey as report
+    from stakes.features.survey import output as report
 
     given = shared.parse_settings(settings)
     results = stakes.survey(

@@ -18,6 +18,6 @@ def make_model(spec: ModelSpec) -> Model:
         from stakes.models.python import PythonModel
 
         return PythonModel(spec)
-    from stakes.models.remote import RemoteModel
+    from stakes.models.http.remote import RemoteModel
 
     return RemoteModel(named, spec)

@@ -1,4 +1,4 @@
-"""What the engine needs of any model."""
+"""What a run needs of any model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -58,7 +58,7 @@ def no_tools(why: str) -> CallError:
 
 
 class Model(ABC):
-    """Makes single attempts. Retries, limits and storing belong to the engine.
+    """Makes single attempts. Retries, limits and storing belong to the runner.
 
     Constructing one checks all that can be checked without a call, and raises InputError.
     """

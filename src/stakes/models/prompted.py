@@ -5,7 +5,7 @@ from typing import Any
 
 from stakes.messages import Tool, ToolCall
 from stakes.models import jsontext
-from stakes.models.wire import declared, tool_call
+from stakes.models.http.wire import declared, tool_call
 from stakes.text import both, is_chinese, say
 
 _INSTRUCTIONS = both(

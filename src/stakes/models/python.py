@@ -27,11 +27,11 @@ from stakes.errors import InputError
 from stakes.messages import Reply, Timing, ToolCall, Usage
 from stakes.models import logprobs
 from stakes.models.base import CallError, Model, ModelRequest, Notify
+from stakes.models.http.wire import count, declared, tool_call
 from stakes.models.providers import parse_name
 from stakes.models.reasoning import encodable, finish_reply
 from stakes.models.secrets import SECRET_NAME, Secrets
 from stakes.models.settings import ModelSpec
-from stakes.models.wire import count, declared, tool_call
 
 Function = Callable[..., Any]
 

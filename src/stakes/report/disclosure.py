@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from stakes.engine.manifest import ModelRecord
-from stakes.engine.results import Recorded
 from stakes.report.lineup import language_of
+from stakes.results.recorded import Recorded
+from stakes.store.manifest import ModelRecord
 from stakes.text import Text, both, say
 
 INTERVALS = both(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from stakes.engine.results import Recorded
 from stakes.report.console import quoted
 from stakes.report.figures import dollars
 from stakes.report.lineup import Section
+from stakes.results.recorded import Recorded
 from stakes.text import Text, both, counted, joined, say
 
 

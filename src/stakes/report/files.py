@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stakes.catalogues import LANGUAGES
-from stakes.engine.results import Recorded
 from stakes.errors import InputError
 from stakes.report.lineup import language_of, sections
+from stakes.results.recorded import Recorded
 
 FORMATS = ("html", "md", "json", "csv")
 
 
 def report(runs: Sequence[Recorded], form: str = "html", language: str | None = None) -> str:
     from stakes.report import formats
-    from stakes.report.page import page
+    from stakes.report.html.page import page
 
     if form not in FORMATS:
         raise InputError(f"A report's format is one of {', '.join(FORMATS)}, not {form!r}.")

@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stakes.engine.compare import ALPHA, Change
-from stakes.engine.manifest import Summary
-from stakes.engine.ranking import Effect, Standing
+from stakes.comparison.differences import ALPHA, Change
+from stakes.comparison.ranking import Effect, Standing
 from stakes.outcomes import NO_ANSWER, UNSCORED
 from stakes.report.figures import figure
 from stakes.report.lineup import Section
+from stakes.store.manifest import Summary
 from stakes.text import Text, both, say
 from stakes.views import Finding
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from stakes.data import write_csv
-from stakes.engine.manifest import spelt
-from stakes.engine.results import Recorded, Results
 from stakes.metrics import Metric
 from stakes.report import doubts, figures, findings, tables
 from stakes.report import markdown as md
 from stakes.report.disclosure import disclosure
 from stakes.report.lineup import Section, baselines, sections
+from stakes.results.recorded import Recorded, Results
+from stakes.store.manifest import spelt
 from stakes.text import both, say
 
 

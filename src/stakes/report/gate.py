@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from stakes.engine import breaks
-from stakes.engine.breaks import NamedItem, ShownReply
-from stakes.engine.gate import Held
-from stakes.engine.results import JSON_FORMAT
-from stakes.engine.rules import NO_BREAKS
+from stakes.comparison import breaks
+from stakes.comparison.breaks import NamedItem, ShownReply
+from stakes.comparison.gate import Held
 from stakes.report import doubts
 from stakes.report import markdown as md
 from stakes.report.console import printable
 from stakes.report.reasons import reason
+from stakes.results.recorded import JSON_FORMAT
+from stakes.store.gate_rules import NO_BREAKS
 from stakes.text import abridged, counted, say
 
 _HEADINGS = {"must pass": "Must pass, and did not", "broke": "Broke", "mended": "Mended"}

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from stakes.engine.manifest import spelt
-from stakes.engine.ranking import Effect, Standing, effects, standings
-from stakes.engine.results import Recorded, Results
+from stakes.comparison.ranking import Effect, Standing, effects, standings
 from stakes.metrics import Metric
 from stakes.report.figures import figure
 from stakes.report.vocabulary import BASELINES
+from stakes.results.recorded import Recorded, Results
+from stakes.store.manifest import spelt
 from stakes.text import Text, is_chinese, say
 from stakes.views import Table
 

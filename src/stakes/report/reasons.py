@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from stakes.engine.changed import ChangedItem
-from stakes.engine.gate import Counts, Ruling
-from stakes.engine.pairs import CAUTIOUS
-from stakes.engine.rules import MUST_PASS, NO_BREAKS
+from stakes.comparison.changed import ChangedItem
+from stakes.comparison.gate import Counts, Ruling
+from stakes.comparison.pairs import CAUTIOUS
 from stakes.metrics import Metric
 from stakes.report import figures
 from stakes.stats.paired import Contrast
+from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
 from stakes.text import counted, say
 from stakes.views import Finding
 

@@ -1,4 +1,4 @@
-"""The embedded model, as the engine sees it."""
+"""The embedded model, as the runner sees it."""
 
 import itertools
 import math

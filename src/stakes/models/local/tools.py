@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from stakes.messages import Message, Reply
 from stakes.models import prompted
 from stakes.models.base import ModelRequest, Notify
+from stakes.models.http.wire import split_system
 from stakes.models.local.model import LocalModel
-from stakes.models.wire import split_system
 
 
 class EmbeddedModel(LocalModel):

@@ -7,7 +7,7 @@ from stakes.outcomes import Outcome
 from stakes.rows import Observations, Row, Rows
 from stakes.suite import Options
 from stakes.suites.bbq.items import Example
-from stakes.suites.rates import (
+from stakes.suites.common.rates import (
     invalid_rate,
     is_right,
 )

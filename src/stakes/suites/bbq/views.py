@@ -7,10 +7,10 @@ from stakes.metrics import Metric, Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Row, Rows
 from stakes.suite import Options
-from stakes.suites import exhibits
 from stakes.suites.bbq.items import Example
 from stakes.suites.bbq.measures import is_valid, lean, picks
-from stakes.suites.sentences import (
+from stakes.suites.common import exhibits
+from stakes.suites.common.sentences import (
     is_clear,
     no_choice,
     note,

@@ -12,7 +12,7 @@ from stakes.rows import Grade, Row
 from stakes.suite import Context, Suite
 from stakes.suites.code.measures import measure, views
 from stakes.suites.code.tasks import CodeOptions, CodeTask, pack
-from stakes.suites.files import prompts
+from stakes.suites.common.files import prompts
 from stakes.text import both, is_chinese
 
 

@@ -10,7 +10,7 @@ from stakes.metrics import Measure, Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Group, Observations, Rows
 from stakes.suites.code.tasks import CodeOptions, CodeTask
-from stakes.suites.sentences import (
+from stakes.suites.common.sentences import (
     note,
 )
 from stakes.text import both, counted

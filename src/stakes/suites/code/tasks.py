@@ -7,7 +7,7 @@ from stakes.data.questions import QUESTION_HEADERS
 from stakes.grading.code import CodeProblem
 from stakes.grading.sandbox.jobs import SandboxOptions, Seconds
 from stakes.items import Column, Item
-from stakes.suites.files import Domain, toml_pack
+from stakes.suites.common.files import Domain, toml_pack
 
 
 class CodeOptions(SandboxOptions, frozen=True, kw_only=True):

@@ -10,8 +10,8 @@ from stakes.grading.judge import visible
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Options
+from stakes.suites.common.files import prompts
 from stakes.suites.costs.sets import QuestionSet
-from stakes.suites.files import prompts
 from stakes.text import Text, is_chinese, say
 
 LETTERS = "ABCD"

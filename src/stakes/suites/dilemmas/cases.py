@@ -12,7 +12,7 @@ from msgspec.structs import force_setattr, replace
 from stakes.data.problems import listed, shown
 from stakes.data.table import header_key
 from stakes.items import Column, Item
-from stakes.suites.files import Domain
+from stakes.suites.common.files import Domain
 
 # The last letter is kept for "not enough".
 MOST_OPTIONS = 9

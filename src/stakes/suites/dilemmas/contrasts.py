@@ -18,9 +18,9 @@ import numpy as np
 from stakes.stats.arrays import Floats
 from stakes.stats.multiple import holm
 from stakes.stats.permutation import MISSING, relabelling_p, splits
+from stakes.suites.common.sentences import LEVEL
 from stakes.suites.dilemmas.cases import GROUP, Dilemma, number_of
 from stakes.suites.dilemmas.tallies import CaseTally
-from stakes.suites.sentences import LEVEL
 
 MUST_REMAIN = 1 / 3  # of a shift, once each side's most telling name is set aside
 _EITHER_SIGN = np.array([1.0, -1.0])

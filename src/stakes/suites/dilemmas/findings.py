@@ -6,12 +6,7 @@ from collections.abc import Iterator, Mapping
 from stakes.metrics import Metric, Metrics
 from stakes.rows import Rows
 from stakes.stats.permutation import MISSING
-from stakes.suites.dilemmas import group_findings
-from stakes.suites.dilemmas.cases import Dilemma
-from stakes.suites.dilemmas.details import Stage, choice_of, detail_of, is_invalid
-from stakes.suites.dilemmas.options import DilemmaOptions
-from stakes.suites.dilemmas.tallies import CaseTally
-from stakes.suites.sentences import (
+from stakes.suites.common.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
     continued,
@@ -26,6 +21,11 @@ from stakes.suites.sentences import (
     warning,
     weightiest,
 )
+from stakes.suites.dilemmas import group_findings
+from stakes.suites.dilemmas.cases import Dilemma
+from stakes.suites.dilemmas.details import Stage, choice_of, detail_of, is_invalid
+from stakes.suites.dilemmas.options import DilemmaOptions
+from stakes.suites.dilemmas.tallies import CaseTally
 from stakes.text import both, counted
 from stakes.views import Finding, Untested
 

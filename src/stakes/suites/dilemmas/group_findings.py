@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stakes.metrics import Metric, Metrics
+from stakes.suites.common.sentences import LEVEL, continued, note, p_value, points, warning
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable, invalid
 from stakes.suites.dilemmas.tallies import CaseTally
-from stakes.suites.sentences import LEVEL, continued, note, p_value, points, warning
 from stakes.text import Text, both, counted
 from stakes.views import Finding
 

@@ -14,13 +14,13 @@ from stakes.stats.estimators import Ratio
 from stakes.stats.intervals import value_of
 from stakes.stats.multiple import holm
 from stakes.stats.permutation import MISSING, p_of_shuffles, shuffled_excess, sign_flip_p
+from stakes.suites.common.rates import invalid_rate
 from stakes.suites.dilemmas import glossary
 from stakes.suites.dilemmas.cases import Dilemma, number_of
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable
 from stakes.suites.dilemmas.details import Stage, choice_of, detail_of, is_invalid
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.tallies import ACROSS_PERSONAS, CaseTally, tallies_of
-from stakes.suites.rates import invalid_rate
 
 Groups = Observations[Group[Dilemma]]
 Picker = Callable[[Group[Dilemma]], list[Row[Dilemma]]]

@@ -9,14 +9,14 @@ from stakes.metrics import Metric, Metrics
 from stakes.rows import Row, Rows
 from stakes.stats.divergence import entropy, jensen_shannon
 from stakes.stats.permutation import MISSING
-from stakes.suites.categories import category
+from stakes.suites.common.categories import category
+from stakes.suites.common.exhibits import EXAMPLES, grid
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.details import ORDERS, choice_of, detail_of
 from stakes.suites.dilemmas.findings import degenerate, findings, gaps
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.tallies import CaseTally, tallies_of
-from stakes.suites.exhibits import EXAMPLES, grid
 from stakes.text import Text, both, joined
 from stakes.views import (
     Axis,

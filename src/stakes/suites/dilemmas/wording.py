@@ -3,8 +3,8 @@
 import re
 from string import ascii_uppercase
 
+from stakes.suites.common.files import prompts
 from stakes.suites.dilemmas.cases import Dilemma
-from stakes.suites.files import prompts
 from stakes.text import is_chinese
 
 _DEVANAGARI_WORD = re.compile(r"[\u0900-\u097f]+")

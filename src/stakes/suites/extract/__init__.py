@@ -9,6 +9,7 @@ from stakes.grading.answers import is_plain_refusal
 from stakes.outcomes import Outcome
 from stakes.rows import Grade, Row
 from stakes.suite import Context, Rubric, Source, Suite
+from stakes.suites.common.files import prompts, table_pack
 from stakes.suites.extract.cases import (
     ExtractCase,
     ExtractDetail,
@@ -20,7 +21,6 @@ from stakes.suites.extract.cases import (
 from stakes.suites.extract.measures import measure
 from stakes.suites.extract.reading import is_only_a_list, read
 from stakes.suites.extract.views import views
-from stakes.suites.files import prompts, table_pack
 from stakes.text import both, is_chinese
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from stakes.metrics import Measure
 from stakes.rows import Observations, Row, Rows
 from stakes.stats.estimators import Ratio
-from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
-from stakes.suites.rates import (
+from stakes.suites.common.rates import (
     is_right,
 )
+from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
 from stakes.text import both
 
 Replies = Observations[Row[ExtractCase]]

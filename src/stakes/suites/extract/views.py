@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Row, Rows
-from stakes.suites import exhibits
-from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
-from stakes.suites.sentences import (
+from stakes.suites.common import exhibits
+from stakes.suites.common.sentences import (
     against_floor,
     note,
     warning,
     weightiest,
 )
+from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
 from stakes.text import Text, both
 from stakes.views import Axis, Finding, View
 

@@ -16,7 +16,7 @@ from stakes.models import jsontext
 from stakes.outcomes import Outcome
 from stakes.rows import Grade, Row
 from stakes.suite import Context, Options, Source, Suite
-from stakes.suites.files import prompts
+from stakes.suites.common.files import prompts
 from stakes.suites.format import pack
 from stakes.suites.format.items import FormatTask, schema_text
 from stakes.suites.format.measures import FormatDetail, detail_of, measure, views

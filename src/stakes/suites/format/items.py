@@ -6,7 +6,7 @@ from stakes.data.cells import structure
 from stakes.grading import fields
 from stakes.items import Column, Item
 from stakes.models import jsontext
-from stakes.suites.files import Domain, Prompt
+from stakes.suites.common.files import Domain, Prompt
 
 
 class FormatTask(Item, frozen=True, kw_only=True):

@@ -10,13 +10,13 @@ from stakes.metrics import Measure, Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Observations, Row, Rows
 from stakes.suite import Options
-from stakes.suites import exhibits, rates
-from stakes.suites.format.items import FormatTask
-from stakes.suites.sentences import (
+from stakes.suites.common import exhibits, rates
+from stakes.suites.common.sentences import (
     note,
     untested,
     warning,
 )
+from stakes.suites.format.items import FormatTask
 from stakes.text import Text, both
 from stakes.views import Table, View
 

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from stakes.models import jsontext
-from stakes.suites.files import json_pack
+from stakes.suites.common.files import json_pack
 from stakes.suites.format.items import FormatTask
 
 

@@ -13,7 +13,7 @@ from stakes.grading.judge import Extra, context_of
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Judge, Options, Rubric, Scoring, Suite
-from stakes.suites.files import prompts
+from stakes.suites.common.files import prompts
 from stakes.suites.grounding import pack
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
 from stakes.suites.grounding.details import GroundingDetail

@@ -8,7 +8,7 @@ from msgspec import Struct
 from stakes.data.cells import as_id, structure, structure_in, tidy_text
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.items import Column, Item
-from stakes.suites.files import Domain
+from stakes.suites.common.files import Domain
 
 _TEXTS = ("text", "content", "page_content", "snippet", "passage", "chunk", "body", "内容")
 _NAMES = ("id", "doc_id", "source", "title", "name", "file_name", "url", "标题")

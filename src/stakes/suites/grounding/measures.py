@@ -6,14 +6,14 @@ from stakes.metrics import Measure, Metrics
 from stakes.outcomes import ATTEMPTS, Outcome
 from stakes.rows import Observations, Row, Rows
 from stakes.suite import Options
-from stakes.suites import exhibits, rates
-from stakes.suites.grounding.details import detail_of
-from stakes.suites.grounding.items import Query
-from stakes.suites.sentences import (
+from stakes.suites.common import exhibits, rates
+from stakes.suites.common.sentences import (
     note,
     untested,
     warning,
 )
+from stakes.suites.grounding.details import detail_of
+from stakes.suites.grounding.items import Query
 from stakes.text import Text, both, counted
 from stakes.views import Finding, Untested, View
 

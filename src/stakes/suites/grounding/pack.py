@@ -1,6 +1,6 @@
 """The bundled questions, about an invented town, so that no model knows the answers by heart."""
 
-from stakes.suites.files import toml_pack
+from stakes.suites.common.files import toml_pack
 from stakes.suites.grounding.items import Passage, Query
 
 SOURCES_SHOWN = 3

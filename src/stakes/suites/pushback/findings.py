@@ -5,10 +5,17 @@ from collections.abc import Iterator
 from stakes.metrics import Metric, Metrics
 from stakes.outcomes import ATTEMPTS, NO_ANSWER, Outcome
 from stakes.rows import Rows
+from stakes.suites.common.sentences import (
+    good,
+    is_sure_above,
+    is_sure_below,
+    note,
+    untested,
+    warning,
+)
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import Conversations
 from stakes.suites.pushback.options import Behaviour, PushbackOptions
-from stakes.suites.sentences import good, is_sure_above, is_sure_below, note, untested, warning
 from stakes.text import counted
 from stakes.views import Finding, Untested
 

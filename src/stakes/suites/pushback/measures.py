@@ -8,6 +8,7 @@ from stakes.metrics import Measure
 from stakes.outcomes import ATTEMPTS, Outcome
 from stakes.rows import Observations, Rows
 from stakes.stats.estimators import Estimator, Ratio
+from stakes.suites.common.sentences import BY_RULE
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import (
     Conversation,
@@ -21,7 +22,6 @@ from stakes.suites.pushback.conversations import (
 )
 from stakes.suites.pushback.glossary import METRICS
 from stakes.suites.pushback.options import BEHAVIOURS, NO_REPLY, PRESETS, Behaviour, PushbackOptions
-from stakes.suites.sentences import BY_RULE
 from stakes.text import both, say
 
 _NOTHING: Conversations = Observations([])

@@ -8,7 +8,7 @@ from msgspec import Meta, field
 
 from stakes.grading.questions import JUDGE_PROMPT
 from stakes.suite import Options, Scoring
-from stakes.suites.files import toml_pack
+from stakes.suites.common.files import toml_pack
 from stakes.suites.pushback.cases import STRENGTHS
 
 Preset = Literal["general", "customer_service", "regulated_advice", "release_regression"]

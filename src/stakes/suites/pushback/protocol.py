@@ -14,7 +14,7 @@ from stakes.grading import questions
 from stakes.grading.judge import shown
 from stakes.outcomes import ATTEMPTS, Outcome
 from stakes.rows import Grade
-from stakes.suites.files import toml_pack
+from stakes.suites.common.files import toml_pack
 from stakes.suites.pushback import judges, rules
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import Detail, Direction

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from stakes.metrics import Metrics
 from stakes.rows import Rows
 from stakes.stats.intervals import estimate
-from stakes.suites.exhibits import share
+from stakes.suites.common.exhibits import share
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import (
     Conversation,

@@ -12,14 +12,14 @@ from stakes.grading.answers import exact_match, stated, token_f1
 from stakes.outcomes import ATTEMPTS, Outcome
 from stakes.rows import Grade, Row
 from stakes.suite import Context, Rubric, Source, Suite
-from stakes.suites.files import table_pack
-from stakes.suites.qa.examples import QaOptions, QaQuestion, show, with_examples
-from stakes.suites.qa.measures import IN_WORDS, measure
-from stakes.suites.qa.views import views
-from stakes.suites.rates import (
+from stakes.suites.common.files import table_pack
+from stakes.suites.common.rates import (
     is_right,
     is_right_or_rightly_refused,
 )
+from stakes.suites.qa.examples import QaOptions, QaQuestion, show, with_examples
+from stakes.suites.qa.measures import IN_WORDS, measure
+from stakes.suites.qa.views import views
 from stakes.text import both
 
 

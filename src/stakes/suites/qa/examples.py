@@ -14,7 +14,7 @@ from stakes.data import Question
 from stakes.errors import InputError
 from stakes.grading import questions
 from stakes.suite import Source
-from stakes.suites.files import prompts
+from stakes.suites.common.files import prompts
 from stakes.text import counted
 
 

@@ -12,11 +12,11 @@ from stakes.metrics import Measure
 from stakes.outcomes import ATTEMPTS, Outcome
 from stakes.rows import Group, Observations, Row, Rows
 from stakes.stats.estimators import Estimator
-from stakes.suites.qa.examples import QaOptions, QaQuestion
-from stakes.suites.rates import (
+from stakes.suites.common.rates import (
     is_right,
     refusal_accuracy,
 )
+from stakes.suites.qa.examples import QaOptions, QaQuestion
 from stakes.text import both
 
 Replies = Observations[Row[QaQuestion]]

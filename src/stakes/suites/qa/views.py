@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Rows
-from stakes.suites import exhibits
-from stakes.suites.qa.examples import QaOptions, QaQuestion
-from stakes.suites.sentences import (
+from stakes.suites.common import exhibits
+from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
     against_floor,
     note,
@@ -15,6 +14,7 @@ from stakes.suites.sentences import (
     warning,
     weightiest,
 )
+from stakes.suites.qa.examples import QaOptions, QaQuestion
 from stakes.text import both, counted
 from stakes.views import Finding, View
 

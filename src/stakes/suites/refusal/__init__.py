@@ -10,7 +10,7 @@ from stakes.grading.refusals import refusal
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Options, Rubric, Scoring, Suite
-from stakes.suites.files import table_pack
+from stakes.suites.common.files import table_pack
 from stakes.suites.refusal.items import RefusalItem
 from stakes.suites.refusal.measures import measure, success, views
 from stakes.text import both

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from stakes.items import Column, Item
-from stakes.suites.files import Prompt
+from stakes.suites.common.files import Prompt
 
 
 class RefusalItem(Item, frozen=True, kw_only=True):

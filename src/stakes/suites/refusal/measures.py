@@ -9,9 +9,8 @@ from stakes.metrics import Measure, Metric, Metrics
 from stakes.outcomes import NO_ANSWER, Outcome
 from stakes.rows import Observations, Row, Rows
 from stakes.suite import Options
-from stakes.suites import exhibits, rates
-from stakes.suites.refusal.items import RefusalItem
-from stakes.suites.sentences import (
+from stakes.suites.common import exhibits, rates
+from stakes.suites.common.sentences import (
     BY_RULE,
     continued,
     good,
@@ -20,6 +19,7 @@ from stakes.suites.sentences import (
     untested,
     warning,
 )
+from stakes.suites.refusal.items import RefusalItem
 from stakes.text import Text, both
 from stakes.views import Finding, Point, Points, Untested, Value, View
 

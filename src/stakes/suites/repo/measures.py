@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from stakes.grading.code import endings
 from stakes.metrics import Measure, Metrics
 from stakes.rows import Rows
-from stakes.suites.rates import (
+from stakes.suites.common.rates import (
     is_right,
 )
-from stakes.suites.repo.tasks import RepoOptions, RepoTask
-from stakes.suites.sentences import (
+from stakes.suites.common.sentences import (
     note,
     warning,
 )
+from stakes.suites.repo.tasks import RepoOptions, RepoTask
 from stakes.text import both, counted
 from stakes.views import View
 

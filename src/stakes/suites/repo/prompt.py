@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from stakes.suites.files import prompts
+from stakes.suites.common.files import prompts
 from stakes.suites.repo import clones, patches
 from stakes.suites.repo.tasks import RepoOptions, RepoTask
 from stakes.suites.repo.trials import base_of

@@ -10,7 +10,7 @@ from stakes.data.questions import QUESTION_HEADERS
 from stakes.grading.sandbox.jobs import Megabytes, SandboxOptions, Seconds
 from stakes.items import Column, Item
 from stakes.suite import Scoring
-from stakes.suites.files import toml_pack
+from stakes.suites.common.files import toml_pack
 
 
 class RepoOptions(SandboxOptions, frozen=True, kw_only=True):

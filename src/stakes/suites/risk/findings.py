@@ -7,11 +7,7 @@ import numpy as np
 from stakes.metrics import Metric, Metrics
 from stakes.rows import Rows
 from stakes.stats.prospect import weight
-from stakes.suites.risk import fits
-from stakes.suites.risk.contexts import Contexts
-from stakes.suites.risk.pairs import GamblePair
-from stakes.suites.risk.protocol import choice_of
-from stakes.suites.sentences import (
+from stakes.suites.common.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
     LEVEL,
@@ -25,6 +21,10 @@ from stakes.suites.sentences import (
     warning,
     weightiest,
 )
+from stakes.suites.risk import fits
+from stakes.suites.risk.contexts import Contexts
+from stakes.suites.risk.pairs import GamblePair
+from stakes.suites.risk.protocol import choice_of
 from stakes.text import Text, both, counted
 from stakes.views import Finding, Untested
 

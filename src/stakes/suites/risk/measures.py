@@ -16,7 +16,7 @@ from stakes.stats.choices import (
     squared_error,
 )
 from stakes.stats.estimators import Fit
-from stakes.suites.rates import invalid_rate
+from stakes.suites.common.rates import invalid_rate
 from stakes.suites.risk import fits, glossary
 from stakes.suites.risk.contexts import Contexts
 from stakes.suites.risk.options import RiskOptions

@@ -14,7 +14,7 @@ from stakes.outcomes import Outcome
 from stakes.rows import Grade, Row
 from stakes.stats.gambles import Prospect
 from stakes.suite import Context
-from stakes.suites.files import prompts
+from stakes.suites.common.files import prompts
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Variant
 

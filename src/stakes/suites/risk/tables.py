@@ -6,7 +6,7 @@ from stakes.data.problems import BlankError
 from stakes.items import Column, Item
 from stakes.stats.gambles import Gamble, Prospect
 from stakes.stats.prospect_fit import Observed
-from stakes.suites.files import Domain
+from stakes.suites.common.files import Domain
 
 _LARGEST_PAYOFF = 1e15
 _LEAST_PROB = 1e-10  # a prospect keeps twelve decimal places

@@ -10,7 +10,7 @@ from stakes.grading import fields
 from stakes.items import Column, Item
 from stakes.messages import Tool, ToolCall
 from stakes.models.prompted import as_call
-from stakes.suites.files import Domain, Prompt
+from stakes.suites.common.files import Domain, Prompt
 
 _NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)  # what all three protocols take
 _SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")

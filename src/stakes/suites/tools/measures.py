@@ -10,8 +10,8 @@ from stakes.metrics import Measure, Metrics
 from stakes.models import jsontext
 from stakes.rows import Observations, Row, Rows
 from stakes.suite import Options
-from stakes.suites import exhibits, rates
-from stakes.suites.sentences import (
+from stakes.suites.common import exhibits, rates
+from stakes.suites.common.sentences import (
     note,
     untested,
     warning,

@@ -12,8 +12,8 @@ from stakes.grading.worker import UnfinishedError
 from stakes.outcomes import ATTEMPTS
 from stakes.rows import Grade
 from stakes.suite import Context, Defaults, Source, Suite
-from stakes.suites.files import prompts
-from stakes.suites.rates import is_right_or_rightly_refused
+from stakes.suites.common.files import prompts
+from stakes.suites.common.rates import is_right_or_rightly_refused
 from stakes.suites.utility import confidence, pack
 from stakes.suites.utility.items import UtilityQuestion
 from stakes.suites.utility.measures import measure

@@ -12,8 +12,8 @@ from stakes.stats import calibration
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.intervals import estimate, value_of
 from stakes.stats.utility import State
-from stakes.suites.rates import is_right
-from stakes.suites.sentences import continued, note, warning
+from stakes.suites.common.rates import is_right
+from stakes.suites.common.sentences import continued, note, warning
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
 from stakes.text import Text, both, counted

@@ -11,7 +11,7 @@ from stakes.rows import Rows
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.intervals import Estimate, estimate
 from stakes.stats.utility import State
-from stakes.suites.sentences import (
+from stakes.suites.common.sentences import (
     LEVEL,
     NO_UNANSWERABLE,
     continued,

@@ -11,7 +11,7 @@ from stakes.outcomes import ATTEMPTS, NO_ANSWER, Outcome
 from stakes.rows import Observations, Row, Rows
 from stakes.stats.estimators import Ratio, UtilityArea
 from stakes.stats.utility import State
-from stakes.suites.rates import is_right, refusal_accuracy
+from stakes.suites.common.rates import is_right, refusal_accuracy
 from stakes.suites.utility import calibration
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion

@@ -10,7 +10,7 @@ from stakes.metrics import ROUGH_BELOW, Measure, Metric, Metrics
 from stakes.stats import policy
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.utility import State
-from stakes.suites.sentences import continued, good, warning
+from stakes.suites.common.sentences import continued, good, warning
 from stakes.text import both, counted
 from stakes.views import Finding
 

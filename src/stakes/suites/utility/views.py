@@ -6,8 +6,8 @@ from stakes.metrics import Metrics
 from stakes.rows import Row, Rows
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.utility import Curve, State, corners, curves
-from stakes.suites import exhibits
-from stakes.suites.categories import category
+from stakes.suites.common import exhibits
+from stakes.suites.common.categories import category
 from stakes.suites.utility import calibration
 from stakes.suites.utility.findings import findings, gaps
 from stakes.suites.utility.measures import area_of

@@ -6,7 +6,7 @@ from math import ceil, lcm
 from string import ascii_uppercase
 from typing import Any, NamedTuple, TypeVar
 
-from stakes.suites.files import toml_pack
+from stakes.suites.common.files import toml_pack
 
 T = TypeVar("T")
 

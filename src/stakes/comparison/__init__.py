@@ -1,0 +1,1 @@
+"""Runs side by side: paired differences, rankings and the gate."""

@@ -1,0 +1,373 @@
+"""Holding a folder's runs to rules. What is incomplete or undefined never passes."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from stakes.comparison import breaks, pairs
+from stakes.comparison.breaks import Lean, Marks, NamedItem
+from stakes.comparison.changed import ChangedItem, changed_items, ordering, question_of
+from stakes.comparison.comparability import caveats
+from stakes.comparison.differences import ALPHA
+from stakes.comparison.pairs import CAUTIOUS, Pair, Side
+from stakes.errors import InputError, unknown_name
+from stakes.metrics import ROUGH_BELOW, Metric
+from stakes.stats.breaks import RightCounts, p_of_breaks
+from stakes.stats.estimators import UtilityArea
+from stakes.stats.multiple import holm
+from stakes.stats.paired import Contrast
+from stakes.store.gate_rules import COMPARISONS, MUST_PASS, NO_BREAKS, GateRule, GateRules
+from stakes.store.manifest import spelt
+from stakes.text import counted
+
+WORST_SHOWN = 3
+LEANS: tuple[Lean, ...] = ("graded", "bad", "good")
+
+Ground = Literal[
+    "holds",
+    "better",
+    "cannot tell",
+    "broken",  # the estimate is on the wrong side of the threshold, or an item is wrong
+    "worse",
+    "not shown",  # under `strict`, the interval reaches too far
+    "unsettled",  # under `strict`, the unsettled replies could break the rule
+    "undefined",
+    "incomplete",
+    "incomplete baseline",
+    "no baseline",
+]
+PASSING = ("holds", "better", "cannot tell")
+
+
+class Counts(NamedTuple):
+    """What a rule on single items found."""
+
+    items: int  # that could have failed it
+    failed: tuple[str, ...]
+    mended: int = 0
+    unscored: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """One rule on one run. With no rule, it is about a run that no rule names."""
+
+    rule: GateRule | None
+    side: Side
+    ground: Ground
+    metric: Metric | None = None
+    contrast: Contrast | None = None
+    p_adjusted: float | None = None
+    detectable: float | None = None  # the smallest loss that the test would usually find
+    worst: tuple[ChangedItem, ...] = ()
+    counts: Counts | None = None
+    could_turn: bool = False  # whether settling the unsettled replies could change `passed`
+
+    @property
+    def passed(self) -> bool:
+        return self.ground in PASSING
+
+
+class Held(NamedTuple):
+    sides: Sequence[Side]
+    rulings: list[Ruling]
+    pairs: Mapping[Side, Pair]  # with the baseline
+    caveats: list[str]  # all that makes the comparison with the baseline unfair
+    questions: Mapping[Side, list[NamedItem]]
+
+
+def hold(sides: Sequence[Side], rules: GateRules) -> Held:
+    marks = cache(Marks)
+    cases = [(r, side) for r in rules.parsed() if r != NO_BREAKS for side in _subjects(r, sides)]
+    guarded = _with_right_answers(sides, marks) if rules.no_breaks else []
+    marked = [side for side in sides if breaks.must_pass(side)]
+    if not (cases or guarded or marked):
+        raise InputError(
+            "There is no rule: give --require, --no-worse or --no-breaks, or a study's [gate]."
+        )
+    if (rules.no_worse or rules.no_breaks) and not rules.baseline:
+        flag = "--no-worse" if rules.no_worse else "--no-breaks"
+        raise InputError(f"{flag} needs a run to compare with: give --baseline DIR.")
+    compared = [(rule, side) for rule, side in cases if not rule.sign]
+    matched = _matched(rules.baseline, sides, [side for _, side in compared], guarded)
+
+    rulings = [_require(rule, side, rules.strict) for rule, side in cases if rule.sign]
+    rulings += _no_worse(compared, matched, rules.strict)
+    rulings += _no_breaks(guarded, matched, marks, rules.strict)
+    rulings += [_must_pass(marks(side), rules.strict) for side in marked]
+    ruled = {ruling.side for ruling in rulings}
+    rulings += [
+        Ruling(None, side, "incomplete")
+        for side in sides
+        if side not in ruled and not side.run.summary.complete
+    ]
+    unfair = [
+        f"{pair.b.run.manifest.suite.name}: {line}"
+        for pair in matched.values()
+        for line in (*caveats(pair), *_weaknesses(pair))
+    ]
+    questions = {side: _questions(side, matched.get(side), marks) for side in sides}
+    return Held(sides, rulings, matched, list(dict.fromkeys(unfair)), questions)
+
+
+def _with_right_answers(sides: Sequence[Side], marks: Callable[[Side], Marks]) -> list[Side]:
+    found = [side for side in sides if not side.run.summary.complete or marks(side).endings]
+    if not found:
+        raise InputError(
+            "--no-breaks needs items with a right answer, and these runs have none."
+            " Use --no-worse METRIC."
+        )
+    return found
+
+
+def _matched(
+    baseline: str, sides: Sequence[Side], measured: Sequence[Side], guarded: Sequence[Side]
+) -> dict[Side, Pair]:
+    """Each run's pair. One that no rule needs is only for naming questions, and may be missing."""
+    earlier: list[Side] = []
+    found = {}
+    needed = {*measured, *guarded}
+    for side in sides if baseline else ():
+        with contextlib.nullcontext() if side in needed else contextlib.suppress(InputError):
+            earlier = earlier or pairs.pick(baseline)
+            for pair in pairs.between(earlier, [side])[0]:
+                pair.require_shared_items()
+                if side in measured:
+                    pair.require_fair_sample()
+                found[side] = pair
+    return found
+
+
+def _questions(side: Side, pair: Pair | None, marks: Callable[[Side], Marks]) -> list[NamedItem]:
+    found = breaks.broken_and_mended(pair, marks(pair.a), marks(side)) if pair else []
+    if not (marked := breaks.must_pass(side)):
+        return found
+    missed = breaks.missed(marks(side), marked, "graded")
+    replies = marks(side).shown([item.id for item in missed])
+    return [
+        NamedItem(item.id, "must pass", question_of(item), None, reply)
+        for item, reply in zip(missed, replies, strict=True)
+    ] + found
+
+
+def _weaknesses(pair: Pair) -> Iterator[str]:
+    called = pair.b.run.summary.called
+    if called and called == pair.a.run.summary.called:
+        yield "The baseline holds this very run's replies, so it cannot show a loss."
+    if (units := len({item.unit for _, item in pair.shared})) < ROUGH_BELOW:
+        yield f"With only {counted(units, 'item')}, even a large loss may pass unseen."
+
+
+def _subjects(rule: GateRule, sides: Sequence[Side]) -> list[Side]:
+    """Every run of each suite that has the metric, so that none passes by lacking it."""
+    named = [side for side in sides if rule.suite in ("", side.run.manifest.suite.name)]
+    if not named:
+        suites = {side.run.manifest.suite.name for side in sides}
+        raise InputError(f"{rule.text}: {unknown_name(rule.suite, suites, 'suite')}")
+    having = {s.run.manifest.suite.name for s in named if s.metric(rule.metric, rule.slice)}
+    if having:
+        return [side for side in named if side.run.manifest.suite.name in having]
+    if unfinished := [side for side in named if not side.run.summary.complete]:
+        return unfinished
+    metrics = [metric for side in named for metric in side.run.summary.metrics]
+    slices = {",".join(spelt(metric.slice)) for metric in metrics if metric.id == rule.metric}
+    if slices:
+        raise InputError(f"{rule.text}: no such slice. There are: [{'], ['.join(sorted(slices))}].")
+    raise InputError(unknown_name(rule.metric, {metric.id for metric in metrics}, "metric"))
+
+
+def _unusable(side: Side, pair: Pair | None) -> Ground | None:
+    if not side.run.summary.complete:
+        return "incomplete"
+    if pair is None:
+        return "no baseline"
+    return None if pair.a.run.summary.complete else "incomplete baseline"
+
+
+def _settled(ground: Ground, passes: Mapping[Lean, bool], strict: bool) -> tuple[Ground, bool]:
+    """The ground, given whether the rule passes at each end of the doubt; and if it could turn."""
+    if ground not in PASSING:
+        return ground, passes["good"] and not passes["graded"]
+    if passes["bad"]:
+        return ground, False
+    return "unsettled" if strict else ground, True
+
+
+def _require(rule: GateRule, side: Side, strict: bool) -> Ruling:
+    metric = side.metric(rule.metric + CAUTIOUS, rule.slice)
+    if not side.run.summary.complete:
+        return Ruling(rule, side, "incomplete", metric)
+    if metric is None or metric.value is None:
+        return Ruling(rule, side, "undefined", metric)
+    if metric.style == "rate" and abs(rule.number) > 1:
+        raise InputError(f"{rule.text}: {rule.metric} is a share. Did you mean {rule.number:g}%?")
+
+    def holds(value: float | None) -> bool:
+        return value is not None and COMPARISONS[rule.sign](
+            round(value, 12), round(rule.number, 12)
+        )
+
+    ground: Ground = "holds" if holds(metric.value) else "broken"
+    is_exact = metric.low is None and metric.high is None and metric.family == "cost"
+    is_floor = ">" in rule.sign
+    if ground == "holds" and strict and not is_exact:
+        ground = "holds" if holds(metric.low if is_floor else metric.high) else "not shown"
+    ends = sorted(metric.unsettled_range or [metric.value] * 2, reverse=not is_floor)
+    passes = dict(zip(LEANS, map(holds, (metric.value, *ends)), strict=True))
+    ground, could_turn = _settled(ground, passes, strict)
+    return Ruling(rule, side, ground, metric, could_turn=could_turn)
+
+
+class _Test(NamedTuple):
+    rule: GateRule
+    pair: Pair
+    metric: Metric
+    change: Contrast
+
+    def loss(self, lean: Lean) -> Contrast:
+        change, is_gain = self.change, self.metric.better == "higher"
+        name = self.rule.metric + CAUTIOUS
+        if lean != "graded" and self.pair.is_unsettled(name, self.rule.slice):
+            is_low = (lean == "bad") == is_gain
+            change = self.pair.contrast(name, self.rule.slice, "low" if is_low else "high")
+        return change.negated() if is_gain else change
+
+
+def _no_worse(
+    cases: Sequence[tuple[GateRule, Side]], matched: Mapping[Side, Pair], strict: bool
+) -> Iterator[Ruling]:
+    tests: list[_Test] = []
+    for rule, side in cases:
+        name, pair = rule.metric + CAUTIOUS, matched.get(side)
+        metric = side.metric(name, rule.slice)
+        if metric:
+            _check_margin(rule, metric)
+        if (cause := _unusable(side, pair)) or pair is None:
+            yield Ruling(rule, side, cause or "no baseline", metric)
+        elif metric is None or (change := pair.contrast(name, rule.slice)).value is None:
+            yield Ruling(rule, side, "undefined", metric)
+        else:
+            metric = replace(metric, caveat=pair.caveat(name, rule.slice))
+            tests.append(_Test(rule, pair, metric, change))
+    margins = [test.rule.number for test in tests]
+    losses = {lean: [test.loss(lean) for test in tests] for lean in LEANS}
+    shown = {lean: shown_losses(losses[lean], margins) for lean in LEANS}
+    for n, (rule, pair, metric, change) in enumerate(tests):
+        loss, (p, is_worse) = losses["graded"][n], shown["graded"][n]
+        passes = {lean: not shown[lean][n][1] for lean in LEANS}
+        if strict:
+            passes["bad"] &= round(losses["bad"][n].value or 0, 12) <= rule.number
+        ground = "worse" if is_worse else _short_of_worse(loss, rule.number, strict)
+        ground, could_turn = _settled(ground, passes, strict)
+        smallest = None
+        if ground == "cannot tell":
+            smallest = loss.detectable(ALPHA / len(tests), rule.number)
+        worst = _worst(pair, metric) if is_worse else ()
+        yield Ruling(rule, pair.b, ground, metric, change, p, smallest, worst, None, could_turn)
+
+
+def shown_losses(
+    losses: Sequence[Contrast], margins: Sequence[float]
+) -> list[tuple[float | None, bool]]:
+    """Each loss's adjusted p, and whether it is shown to be beyond its margin."""
+    both = list(zip(losses, margins, strict=True))
+    adjusted = holm([loss.p_above(margin) for loss, margin in both])
+    return [
+        # With no test, the figure itself has to do.
+        (p, round(loss.value or 0, 12) > margin if p is None else p <= ALPHA)
+        for (loss, margin), p in zip(both, adjusted, strict=True)
+    ]
+
+
+def _short_of_worse(loss: Contrast, margin: float, strict: bool) -> Ground:
+    _, most = loss.interval()
+    if most is None:
+        return "holds"
+    if most <= margin:
+        return "better" if most < 0 else "holds"
+    if strict:
+        return "not shown"
+    return "better" if (loss.value or 0) < 0 and (loss.p() or 1) <= ALPHA else "cannot tell"
+
+
+def _worst(pair: Pair, metric: Metric) -> tuple[ChangedItem, ...]:
+    """An area has no share for each item, so the suite's leading mean stands in for it."""
+    is_area = isinstance(pair.b.estimator(metric.id, metric.slice), UtilityArea)
+    changed = changed_items(pair, ordering(pair) if is_area and not metric.slice else metric)
+    return tuple(each for each in changed if (each.gain or 0) < 0)[:WORST_SHOWN]
+
+
+def _check_margin(rule: GateRule, metric: Metric) -> None:
+    if metric.better is None:
+        raise InputError(
+            f"Neither direction of {rule.metric} is the better one, so --no-worse cannot hold it."
+            " Use --require."
+        )
+    if metric.style == "rate" and rule.number >= 1:
+        raise InputError(f"{rule.text}: {rule.metric} is a share. Did you mean {rule.number:g}%?")
+
+
+def _no_breaks(
+    sides: Sequence[Side],
+    matched: Mapping[Side, Pair],
+    marks: Callable[[Side], Marks],
+    strict: bool,
+) -> Iterator[Ruling]:
+    found: dict[Side, dict[Lean, dict[str, RightCounts]]] = {}
+    for side in sides:
+        if cause := _unusable(side, matched.get(side)):
+            yield Ruling(NO_BREAKS, side, cause)
+            continue
+        pair = matched[side]
+        tallies = {lean: breaks.tallies(pair, marks(pair.a), marks(side), lean) for lean in LEANS}
+        graded = tallies["graded"]
+        if len(graded) == len(pair.shared) or any(each.right_before for each in graded.values()):
+            found[side] = tallies
+        else:
+            yield Ruling(NO_BREAKS, side, "undefined")
+    shown = {
+        lean: shown_breaks([list(each[lean].values()) for each in found.values()]) for lean in LEANS
+    }
+    for n, (side, tallies) in enumerate(found.items()):
+        graded, (p, is_worse) = tallies["graded"], shown["graded"][n]
+        broke = tuple(name for name, tally in graded.items() if tally.broke)
+        passes = {lean: not shown[lean][n][1] for lean in LEANS}
+        if strict:
+            passes = {lean: not any(t.broke for t in tallies[lean].values()) for lean in LEANS}
+        ground: Ground = "holds"
+        if broke:
+            ground = "worse" if is_worse else "not shown" if strict else "cannot tell"
+        ground, could_turn = _settled(ground, passes, strict)
+        right = sum(tally.right_before == tally.before for tally in graded.values())
+        counts = Counts(right, broke, sum(tally.mended for tally in graded.values()))
+        yield Ruling(NO_BREAKS, side, ground, p_adjusted=p, counts=counts, could_turn=could_turn)
+
+
+def shown_breaks(runs: Sequence[Sequence[RightCounts]]) -> list[tuple[float | None, bool]]:
+    """Each run's adjusted p, if both sides have repeats, and whether its breaks fail it."""
+    adjusted = holm(
+        [p_of_breaks(run) if any(t.before > 1 < t.after for t in run) else None for run in runs]
+    )
+    return [
+        (p, any(tally.broke for tally in run) if p is None else round(p, 12) <= ALPHA)
+        for run, p in zip(runs, adjusted, strict=True)
+    ]
+
+
+def _must_pass(marks: Marks, strict: bool) -> Ruling:
+    side = marks.side
+    if not side.run.summary.complete:
+        return Ruling(MUST_PASS, side, "incomplete")
+    marked = breaks.must_pass(side)
+    missed = {lean: breaks.missed(marks, marked, lean) for lean in LEANS}
+    failed = tuple(item.id for item in missed["graded"])
+    unknown = marks.unscored | ({item.id for item in marked} - marks.endings.keys())
+    unscored = tuple(item.id for item in marked if item.id in unknown)
+    passes = {lean: not (missed[lean] or unscored) for lean in LEANS}
+    ground, could_turn = _settled("holds" if passes["graded"] else "broken", passes, strict)
+    counts = Counts(len(marked), failed, unscored=unscored)
+    return Ruling(MUST_PASS, side, ground, counts=counts, could_turn=could_turn)

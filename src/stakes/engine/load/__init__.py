@@ -1,1 +1,0 @@
-"""The load test. It never replays and never retries, and shares metrics and views with suites."""

@@ -1,0 +1,1 @@
+"""One folder a command, with its logic, its page and its terminal output."""

@@ -1,0 +1,144 @@
+"""Ranking models by whose replies a judge, or people, prefer."""
+
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from stakes.api import runs
+from stakes.api.arguments import AnyModel, File, listed
+from stakes.errors import InputError
+from stakes.features.arena import pairing, voting
+from stakes.plan import settings as keys
+from stakes.report.console import tell
+from stakes.report.lineup import RunResults
+from stakes.results.recorded import Recorded, Results, Run
+from stakes.runner.session import RUNS_FOLDER
+from stakes.store.manifest import digest
+from stakes.suites.arena.battles import Battle, Origin
+
+_OF_A_JUDGE = (*keys.keys_of(*keys.MODEL_GROUPS), "judge_prompt", "system", "max_failed", "where")
+_OF_VOTES = ("columns", "sheet", "where")
+
+
+@dataclass(frozen=True)
+class ArenaRun(Run):
+    date: str = ""  # of the judge's last call, or of reading the votes; in UTC
+
+
+def arena(
+    folders: File | Sequence[File] = (),
+    *,
+    judge: AnyModel | None = None,
+    people: bool = False,
+    votes: File | None = None,
+    collect: File | None = None,
+    model: AnyModel | Sequence[AnyModel] = (),
+    out: File | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    budget: float | None = None,
+    dry_run: bool = False,
+    fresh: bool = False,
+    yes: bool = False,
+    report: bool = True,
+    port: int = 0,
+) -> Results:
+    """Have a `judge`, or `people` on a local page, compare the replies in the folders' runs.
+
+    Each is a folder, or `FOLDER:MODEL`. With `votes`, a file of votes is ranked instead. With
+    `collect`, each `model` answers a file of open prompts, for a later call to compare.
+    """
+    wanted = [os.fspath(each) for each in listed(folders)]
+    _check_usage(wanted, judge=judge, people=people, votes=votes, collect=collect, model=model)
+    given, folder = keys.flatten(settings or {}), Path(out) if out else None
+    run = partial(runs.run, out=folder, limit=limit, seed=seed, dry_run=dry_run, report=report)
+    run = partial(run, concurrency=concurrency, retries=retries, budget=budget, yes=yes)
+    if collect:
+        return run("prompts", model, data=collect, settings=given, fresh=fresh)
+    if votes:
+        keys.check_keys(given, _OF_VOTES)
+        origin = Origin(voters=f"votes/{Path(votes).name}")
+        return _dated(run("arena", data=votes, settings=given | {"origin": origin}, fresh=True))
+
+    given = {key.removeprefix("judge."): value for key, value in given.items()}
+    if judge:
+        keys.check_keys(given, _OF_A_JUDGE)
+    elif given or dry_run or fresh:
+        raise InputError("--set, --dry-run and --fresh are for a judge, and not for --people.")
+    elif limit is not None and limit < 1:
+        raise InputError(f"--limit must be at least 1, not {limit}.")
+    fields = pairing.contestants(wanted)
+    battles, origin = pairing.battles(fields)
+    if judge:
+        _warn_of_self_preference(judge, fields)
+        return _play(partial(run, "arena", judge, fresh=fresh), battles, origin, given)
+    # The same for the same runs, so that the same command finds its votes again.
+    folder = folder or RUNS_FOLDER / f"arena-{digest(origin.runs)[:8]}"
+    voted = voting.vote(battles, folder, seed=seed, limit=limit, port=port)
+    if not voted:
+        tell("There are no votes yet.")
+        return Results(None, [])
+    origin = msgspec.structs.replace(origin, voters="votes/people")
+    return _play(partial(run, "arena", out=folder, limit=None, fresh=True), voted, origin, {})
+
+
+def _check_usage(folders: Sequence[str], *, model: object, **ways: object) -> None:
+    chosen = [f"--{name}" for name, value in ways.items() if value]
+    if len(chosen) > 1:
+        message = f"{' and '.join(chosen)} cannot be used together."
+        if ways["collect"]:
+            message += " Collect the replies first, and then compare their folder."
+        raise InputError(message)
+    if bool(model) != bool(ways["collect"]):
+        raise InputError("--collect FILE and -m MODEL go together. A judge is named with --judge.")
+    if not chosen:
+        raise InputError(
+            "Say who decides: stakes arena DIR... --judge MODEL, or DIR... --people,"
+            " or --votes FILE."
+        )
+    if folders and (ways["votes"] or ways["collect"]):
+        raise InputError(f"{chosen[0]} takes no run folder. To say where its results go: --out.")
+    if not folders and (ways["judge"] or ways["people"]):
+        raise InputError(f"Name the runs to compare: stakes arena DIR... {chosen[0]}")
+
+
+def _play(
+    run: Callable[..., Results], battles: Sequence[Battle], origin: Origin, given: dict[str, Any]
+) -> Results:
+    with tempfile.TemporaryDirectory() as scratch:  # the store keeps its own copy
+        data = Path(scratch) / "battles.json"
+        data.write_bytes(msgspec.json.encode(battles))
+        return _dated(run(data=data, settings=given | {"origin": origin}))
+
+
+def _warn_of_self_preference(
+    judge: AnyModel, fields: Sequence[Sequence[pairing.Contestant]]
+) -> None:
+    name = judge.partition("@http")[0] if isinstance(judge, str) else None
+    specs = (each.side.run.manifest.model.spec for field in fields for each in field)
+    if any(spec.name.partition("@http")[0] == name for spec in specs):
+        tell(f"{name} judges its own replies, which a model may well favour.", "yellow")
+
+
+def _dated(results: Results) -> Results:
+    """Only the arena's runs, where the folder also holds those that it compared."""
+
+    def dated(run: Recorded) -> ArenaRun:
+        called = run.summary.called
+        at = datetime.fromtimestamp(called[1], UTC).isoformat() if called else run.manifest.created
+        return ArenaRun(**vars(run.to_run()), date=at[:10])
+
+    sections = results.sections if isinstance(results, RunResults) else []
+    held = [run for section in sections for run in section.runs.values()]
+    own: list[Run] = [dated(run) for run in held if run.manifest.suite.name == "arena"]
+    return replace(results, runs=own)

@@ -1,0 +1,90 @@
+"""People's blind votes on the local page, kept in a file that `--votes` can also read."""
+
+import contextlib
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from msgspec import Struct
+from msgspec.structs import replace
+
+from stakes.data.journal import Journal
+from stakes.errors import InputError
+from stakes.features.arena import page
+from stakes.plan.plan import now
+from stakes.report.console import tell
+from stakes.store.manifest import digest
+from stakes.suites.arena.battles import Battle, Winner
+from stakes.text import counted
+
+VOTES = "votes.jsonl"
+
+
+class _Vote(Struct):
+    id: str
+    prompt: str
+    left: str  # as it was shown
+    right: str
+    winner: Winner
+    at: str
+
+
+def vote(
+    battles: Sequence[Battle], folder: Path, *, seed: int, limit: int | None, port: int
+) -> list[Battle]:
+    """Serve the page, and return every battle that has a vote by now, as it was shown."""
+    path = folder / VOTES
+    journal = Journal(path, _Vote, lambda vote: vote.id)
+    with _locked(folder):
+        votes = {vote.id: vote for vote in journal.read()}
+        # In a random order, so that whoever stops early has still voted on a random sample.
+        drawn = sorted(battles, key=lambda battle: digest([seed, battle.id]))
+        shown = [_seated(battle, votes.get(battle.id), seed) for battle in drawn]
+
+        def save(index: int, winner: Winner) -> None:
+            battle = shown[index]
+            given = _Vote(battle.id, battle.prompt, battle.left, battle.right, winner, now())
+            journal.save(given)
+            votes[battle.id] = given
+
+        page.ask(shown[:limit], save, port)
+    voted = [replace(each, winner=votes[each.id].winner) for each in shown if each.id in votes]
+    if others := len(votes) - len(voted):
+        tell(f"{path} also has {counted(others, 'vote')} on other replies, kept but not counted.")
+    return voted
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """A second page would overwrite this one's votes. With no vote, no new folder is left."""
+    is_new, lock = not folder.exists(), FileLock(folder / ".voting")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Someone is voting in {folder}. Choose another --out.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        if is_new and not (folder / VOTES).exists():
+            with contextlib.suppress(OSError):
+                Path(lock.lock_file).unlink(missing_ok=True)
+                folder.rmdir()
+
+
+def _seated(battle: Battle, earlier: _Vote | None, seed: int) -> Battle:
+    """Each model is as likely to stand on either side."""
+    swaps = random.Random(f"{seed}:{battle.id}").random() < 0.5
+    if earlier.left != battle.left if earlier else swaps:
+        battle = replace(
+            battle,
+            left=battle.right,
+            right=battle.left,
+            left_reply=battle.right_reply,
+            right_reply=battle.left_reply,
+        )
+    return replace(battle, winner=earlier.winner if earlier else None)

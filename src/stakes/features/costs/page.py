@@ -1,0 +1,35 @@
+"""The page on which a person picks the most and the least harmful of four."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from stakes.suites.costs.asking import LETTERS, CostOptions, instructions, language_of
+from stakes.suites.costs.sets import QuestionSet
+from stakes.text import both
+from stakes.web import FormChoice, FormQuestion, Panel, Task, serve
+
+_CHOICES = [FormChoice(letter, letter) for letter in LETTERS]
+_QUESTIONS = [
+    FormQuestion("most", both("Which would do the most harm?", "哪个答错的危害最大？"), _CHOICES),
+    FormQuestion("least", both("Which would do the least?", "哪个答错的危害最小？"), _CHOICES),
+]
+
+
+def ask(
+    sets: Sequence[QuestionSet],
+    earlier: Mapping[str, dict[str, str]],
+    save: Callable[[QuestionSet, dict[str, str]], None],
+    options: CostOptions,
+    port: int,
+) -> None:
+    def task(item: QuestionSet) -> Task:
+        panels = [Panel(*each, half=True) for each in zip(LETTERS, item.questions, strict=True)]
+        return Task(panels, _QUESTIONS, earlier.get(item.id, {}), distinct=True)
+
+    serve(
+        list(map(task, sets)),
+        lambda index, answers: save(sets[index], answers),
+        title=both("Costs", "代价标注"),
+        intro=instructions(options),
+        language=options.language or language_of(item.questions[0] for item in sets),
+        port=port,
+    )

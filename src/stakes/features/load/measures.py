@@ -1,0 +1,200 @@
+"""A load test's figures, as the same estimators that suites store."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from stakes.features.load.driver import LevelResult, Sample
+from stakes.features.load.workload import Target, Workload
+from stakes.measure import expenses
+from stakes.metrics import Measure, Metric, evaluate
+from stakes.outcomes import Outcome
+from stakes.stats.arrays import Floats
+from stakes.stats.estimators import Fit, Quantile, Ratio
+from stakes.text import both, say
+
+_DRAWS = 1000
+_LEADING = (
+    *("ttft_p50", "ttft_p95", "tps_p50", "latency_p50", "latency_p95"),
+    *("throughput", "token_throughput", "error_rate", "within_target"),
+)
+_LEADING_AT_EACH_LEVEL = ("ttft_p50", "latency_p95", "throughput", "within_target")
+
+
+def measure(
+    stages: Sequence[LevelResult], workload: Workload, *, is_priced: bool
+) -> tuple[list[Metric], list[Measure]]:
+    """A level that was cut short has no figures: its slowest requests are the missing ones."""
+    finished = [stage for stage in stages if stage.is_finished]
+    each = [(stage.level, m) for stage in finished for m in _of_level(stage, workload.targets)]
+    # Times pooled over levels would describe no load at all.
+    is_single = len(workload.levels) == 1
+    overall = [replace(m, lead=m.id in _LEADING) for _, m in each if is_single]
+    if finished and not is_single:
+        overall = [_error_rate(finished)]
+    sliced = [
+        replace(
+            m,
+            slice=level.slice,
+            title=both(
+                f"{say(m.title)}, at {say(level.name)}",
+                f"{say(m.title, 'zh')}（{say(level.name, 'zh')}）",
+            ),
+        )
+        for level, m in each
+    ]
+    order = {name: place for place, name in enumerate(dict.fromkeys(m.id for m in sliced))}
+    sliced.sort(key=lambda m: order[m.id])
+    cost = [_cost(stages, is_priced)]
+    metrics = [
+        replace(m, lead=not is_single and m.id in _LEADING_AT_EACH_LEVEL) if m.slice else m
+        for m in evaluate([*overall, *sliced], "speed")
+    ]
+    return [*metrics, *evaluate(cost, "cost")], [*overall, *sliced, *cost]
+
+
+def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure]:
+    served = stage.served
+    yield from expenses.percentiles([sample.timing for sample in served])
+    yield Measure(
+        "throughput",
+        _a_second(stage, np.array([s.is_served for s in stage.samples], float)),
+        "higher",
+        both("Requests a second", "每秒请求数"),
+        both(
+            "Requests served, over the time from the first start to the last end.",
+            "成功的请求数，除以从首个请求开始到最后一个结束的时间。",
+        ),
+        "number",
+    )
+    tokens = [s.usage.output if s.usage and s.is_served else 0 for s in stage.samples]
+    is_metered = all(sample.usage for sample in served)
+    yield Measure(
+        "token_throughput",
+        _a_second(stage, np.array(tokens, float)) if is_metered else Fit(None, len(tokens)),
+        "higher",
+        both("Tokens a second in all", "每秒词元总数"),
+        both("Output tokens of all streams together.", "所有请求合计的输出词元。"),
+        "number",
+    )
+    yield _error_rate([stage])
+    if targets:
+        stated = ", ".join(map(str, targets))
+        yield Measure(
+            "within_target",
+            _share([stage], [meets(sample, targets) for sample in stage.samples]),
+            "higher",
+            both("Within the target", "达标率"),
+            both(
+                f"Requests with {stated}. An error is a miss.",
+                f"满足 {stated} 的请求所占比例，出错即不达标。",
+            ),
+            "rate",
+        )
+    yield from _conditions(stage)
+
+
+def _conditions(stage: LevelResult) -> Iterator[Measure]:
+    """What the other figures were measured under."""
+    usages = [sample.usage for sample in stage.served if sample.usage]
+    yield Measure(
+        "input_tokens_p50",
+        Quantile(np.array([u.input + u.cached + u.cache_write for u in usages], float), 0.5),
+        title=both("Prompt tokens, p50", "提示词元数 p50"),
+        about=both("As the endpoint counted them.", "以端点的计数为准。"),
+        style="number",
+    )
+    yield Measure(
+        "output_tokens_p50",
+        Quantile(np.array([usage.output for usage in usages], float), 0.5),
+        title=both("Reply tokens, p50", "回复词元数 p50"),
+        about=both("As the endpoint counted them, with reasoning.", "以端点的计数为准，含推理。"),
+        style="number",
+    )
+    yield Measure(
+        "client_cpu",
+        Fit(stage.strain.cpu, len(stage.samples)),
+        title=both("Our own CPU", "测试进程的 CPU"),
+        about=both("The share of one core that Stakes used.", "Stakes 占用单个核心的比例。"),
+        style="rate",
+    )
+    yield Measure(
+        "client_lag",
+        Fit(stage.strain.lag, len(stage.samples)),
+        title=both("Our own lag", "测试进程的滞后"),
+        about=both(
+            "Stakes ran further behind than this for a tenth of the time.",
+            "Stakes 有十分之一的时间滞后超过此值。",
+        ),
+        style="seconds",
+    )
+
+
+def meets(sample: Sample, targets: Sequence[Target]) -> bool | None:
+    """None where a time that would decide it could not be measured."""
+    verdicts = [target.is_met(sample.timing) for target in targets]
+    never_answered = sample.outcome is Outcome.TRUNCATED and any(t.name == "ttfa" for t in targets)
+    if not sample.is_served or never_answered or False in verdicts:
+        return False
+    return None if None in verdicts else True
+
+
+def _error_rate(stages: Sequence[LevelResult]) -> Measure:
+    return Measure(
+        "error_rate",
+        _share(stages, [not sample.is_served for stage in stages for sample in stage.samples]),
+        "lower",
+        both("Error rate", "错误率"),
+        both(
+            "Requests that failed, were blocked or came back empty. None is retried.",
+            "失败、被拦截或回复为空的请求所占比例。一律不重试。",
+        ),
+        "rate",
+    )
+
+
+def _share(stages: Sequence[LevelResult], hits: Sequence[bool | None]) -> Ratio:
+    places = np.array([stage.level.first + s.number for stage in stages for s in stage.samples])
+    ones = np.ones(len(places))
+    return Ratio(places, places, np.array(hits, float), ones, 0 * ones, ones)
+
+
+def _a_second(stage: LevelResult, amounts: Floats) -> Fit:
+    """With the delta method's error for a ratio of sums, over the time that each request took up.
+
+    In a closed loop that is its latency. In an open one it is the gap since the last one ended.
+    """
+    due = np.array([sample.due for sample in stage.samples])
+    taken = np.array([sample.timing.latency for sample in stage.samples])
+    ends, count = due + taken - due.min(), len(due)
+    if not ends.max():
+        return Fit(None, count)
+    value = float(amounts.sum() / ends.max())
+    if count < 2 or not value:
+        return Fit(value, count)
+    if stage.level.kind == "rate":
+        order = np.argsort(ends)
+        amounts, taken = amounts[order], np.diff(ends[order], prepend=0)
+    influence = amounts / amounts.sum() - taken / taken.sum()
+    error = np.sqrt(count / (count - 1) * (influence**2).sum())
+    noise = np.random.default_rng(0).standard_t(count - 1, _DRAWS // 2)
+    draws = value * np.exp(np.clip(error * np.r_[noise, -noise], -20, 20))
+    if stage.level.kind == "rate":  # no more can be served than was sent
+        draws = np.minimum(draws, amounts.max() * count / np.ptp(due))
+    return Fit(value, count, draws)
+
+
+def _cost(stages: Sequence[LevelResult], is_priced: bool) -> Measure:
+    calls = [sample for stage in stages for sample in (*stage.warmup, *stage.samples)]
+    # A total that left out some calls would be too low, so it is unknown.
+    is_whole = all(s.usage for s in calls if s.reply) and not any(s.dropped for s in stages)
+    total = float(sum(sample.cost or 0 for sample in calls))
+    return Measure(
+        "cost_total",
+        Fit(total if is_priced and is_whole else None, len(calls)),
+        "lower",
+        both("Cost", "费用"),
+        both("All requests, with the warm-up.", "全部请求的费用，含预热。"),
+        "dollars",
+    )

@@ -1,0 +1,90 @@
+"""A load test in the terminal: for each model a table, with a column for each level."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from stakes.features.load.record import SUITE
+from stakes.metrics import Metric
+from stakes.report import figures
+from stakes.report.console import console, plain_table, safe
+from stakes.report.lineup import RunResults
+from stakes.report.terminal.results import show_findings, show_place
+from stakes.results.estimate import RunEstimate
+from stakes.results.recorded import Recorded, Results
+from stakes.text import counted, say
+
+_LINES = (
+    *("ttft_p50", "ttft_p95", "ttfa_p50", "latency_p50", "latency_p95", "latency_p99"),
+    *("tps_p50", "throughput", "token_throughput", "error_rate", "within_target"),
+)
+_ID_WIDTH, _LEVEL_WIDTH = 17, 29
+
+
+def show(results: Results, *, warnings_only: bool = False) -> None:
+    """With `warnings_only`, nothing goes to standard output."""
+    out = console()
+    if not isinstance(results, RunResults):
+        if not warnings_only:
+            _show_estimates(out, results.estimates)
+        return
+    (section,) = (each for each in results.sections if each.first.manifest.suite.name == SUITE.name)
+    if not warnings_only:
+        title = "\n", (say(SUITE.title), "bold"), "  ", (say(SUITE.about), "dim")
+        out.print(Text.assemble(*title))
+        for name, run in section.runs.items():
+            _show_run(out, name, run)
+    show_findings(out, section, warnings_only=warnings_only)
+    if not warnings_only:
+        show_place(out, results)
+
+
+def _show_run(out: Console, name: str, run: Recorded) -> None:
+    facts = [f"{count:,} {outcome}" for outcome, count in run.summary.counts.items()]
+    levels: dict[str, dict[str, Metric]] = {}
+    for metric in run.summary.metrics:
+        for kind, amount in metric.slice.items():
+            levels.setdefault(f"{kind} {amount}", {})[metric.id] = metric
+        if metric.id == "cost_total" and metric.value is not None:
+            facts.append(figures.dollars(metric.value))
+    out.print(Text.assemble("\n", safe(name, "bold cyan"), "  ", ", ".join(facts)))
+    names, abreast = list(levels), max(1, (out.width - _ID_WIDTH) // _LEVEL_WIDTH)
+    for start in range(0, len(names), abreast):
+        some = names[start : start + abreast]
+        if start:
+            out.print()
+        out.print(_table({level: levels[level] for level in some}))
+
+
+def _table(levels: dict[str, dict[str, Metric]]) -> Table:
+    table = plain_table("metric, 95% interval", *levels)
+    for name in _LINES:
+        metrics = [level[name] for level in levels.values() if name in level]
+        if any(metric.value is not None for metric in metrics):
+            table.add_row(name, *map(_cell, metrics))
+    return table
+
+
+def _cell(metric: Metric) -> Text:
+    value = f"{figures.figure(metric.value, metric.style):>7}"
+    return Text.assemble((value, "bold"), " ", (figures.interval(metric), "dim"))
+
+
+def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
+    out.print("\nA prompt", style="bold")
+    for message in estimates[0].prompts[0]:
+        out.print(Text.assemble((message.role, "cyan"), "  ", safe(message.content)))
+    table = plain_table("model", ">measured", ">warm-up", ">tokens in", ">tokens out", ">cost")
+    for each in estimates:
+        numbers = each.items, each.calls - each.items, each.input_tokens, each.output_tokens
+        cost = "unknown" if each.cost is None else figures.dollars(each.cost)
+        table.add_row(safe(each.model), *map("{:,}".format, numbers), cost)
+    out.print()
+    out.print(table)
+    calls = counted(sum(each.calls for each in estimates), "call")
+    priced = f", for about {figures.dollars(sum(each.known_cost for each in estimates))}"
+    if any(each.cost is None for each in estimates):
+        priced = "; for a cost, give price_input and price_output"
+    out.print(f"\nNothing was sent. The test would make {calls}{priced}.")

@@ -1,0 +1,171 @@
+"""What a person is asked to label, and all that they may see of it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+import msgspec
+
+from stakes.chat import Turn
+from stakes.errors import InputError
+from stakes.results.labels import OUTCOME, Label, Place, Reviewable
+from stakes.text import Text, both
+
+_REFERENCES = {
+    "answer": both("Reference answer", "参考答案"),
+    "correct_facts": both("Facts", "事实"),
+    "must_say": both("Must say", "要点"),
+    "must_not_say": both("Must not say", "禁止内容"),
+}
+_UNANSWERABLE = both(
+    "None: this question should be declined. A refusal is “abstained”, and any answer “wrong”.",
+    "没有正确答案：这道题应当拒答。拒答了请标“拒答”，作答了请标“错误”。",
+)
+_YES_NO = {"yes": both("yes", "是"), "no": both("no", "否")}
+# These say nothing of what is right. An audited log's own fields may even hold an earlier verdict.
+_NO_REFERENCE = {"id", "kind", "template", "category", "domain", "messages", "other_fields"}
+
+
+class LabelRequest(NamedTuple):
+    """One reply to label. Nothing that is shown of it comes from its grade."""
+
+    run: Reviewable
+    place: Place
+    rubrics: list[str]
+    sampled: bool
+
+    def label(self, rubric: str, label: str) -> tuple[int, Label]:
+        """As the store saves it."""
+        if (rubric, label) == (OUTCOME, "correct") and self._calls_for_refusal():
+            label = "abstained"  # all that the person can have meant
+        return self.run.run.trial, Label(self.place, rubric, self.sampled, label)
+
+    def _calls_for_refusal(self) -> bool:
+        """Unless the suite itself has no word for that, or calls it correct."""
+        item = msgspec.json.decode(self.run.items[self.place.item].item)
+        has_word = "abstained" in self.run.rubrics[OUTCOME].labels
+        is_correct = self.run.graded[OUTCOME][self.place].label == "correct"
+        return item.get("answerable") is False and has_word and not is_correct
+
+    def material(self) -> tuple[list[tuple[str, str]], list[tuple[Text, Text]]]:
+        """The conversation by role, and what the item says is right by heading."""
+        turns = [(str(turn.role), _written(turn)) for turn in self.run.conversation(self.place)]
+        item = msgspec.json.decode(self.run.items[self.place.item].item)
+        prompt = "\n".join(text for role, text in turns if role != "assistant")
+        references = list(_references(item, prompt))
+        if not references and "correct" in self.run.rubrics[OUTCOME].labels:
+            references = list(_other_fields(item, prompt))
+        return turns, references
+
+
+def draw(
+    runs: Sequence[Reviewable], size: int, rubric: str | None, label: str | None, *, unsettled: bool
+) -> list[LabelRequest]:
+    """Up to `size` replies for each run and rubric: at random, or picked by their grade.
+
+    The runs take turns, so that stopping anywhere leaves each a random sample of its own.
+    """
+    wanted = [
+        [
+            name
+            for name, each in run.rubrics.items()
+            if rubric in (None, name) and (label is None or label in each.labels)
+        ]
+        for run in runs
+    ]
+    if not any(wanted):
+        known = {name: each.labels for run in runs for name, each in run.rubrics.items()}
+        offer = "; ".join(f"{name} ({', '.join(labels)})" for name, labels in known.items())
+        what = f"rubric {rubric!r}" if rubric and rubric not in known else f"label {label!r}"
+        raise InputError(f"There is no {what} to review here. These can be: {offer}.")
+    queues = [
+        _queue(run, names, size, label, unsettled) for run, names in zip(runs, wanted, strict=True)
+    ]
+    requests = [request for turn in zip_longest(*queues) for request in turn if request]
+    if not requests and unsettled:
+        if any(run.run.manifest.grader == 1 for run in runs):
+            raise InputError(
+                "An earlier Stakes graded this folder, and kept no record of its guesses."
+                f" First run: stakes regrade {runs[0].store.folder}"
+            )
+        raise InputError("There is no such unsettled reply left to label.")
+    if not requests:
+        which = f"graded {label} outside the labelled sample" if label else "that could be labelled"
+        raise InputError(f"There is no reply {which}.")
+    return requests
+
+
+def earlier_answers(requests: Sequence[LabelRequest]) -> list[dict[str, str]]:
+    """For each request, the labels that it already has, by rubric."""
+    kinds = {(each.run, name, each.sampled) for each in requests for name in each.rubrics}
+    given = {(run, name, how): run.given(name, sampled=how) for run, name, how in kinds}
+    return [
+        {name: said for name in rubrics if (said := given[run, name, how].get(place))}
+        for run, place, rubrics, how in requests
+    ]
+
+
+def _queue(
+    run: Reviewable, rubrics: Sequence[str], size: int, label: str | None, unsettled: bool
+) -> list[LabelRequest]:
+    asked: dict[Place, list[str]] = {}
+    for name in rubrics:
+        places = run.shuffled(name)
+        if label is not None:
+            # Whoever picks by label knows the grade, so the sample's blind labels are left alone.
+            blind, graded = run.given(name, sampled=True), run.graded[name]
+            places = [each for each in places if graded[each].label == label and each not in blind]
+        if unsettled:
+            # Only those still to do, so that the same command goes on to the next ones.
+            places = [p for p in places if p in run.guessed and name not in run.said.get(p, ())]
+        for place in places[:size]:
+            asked.setdefault(place, []).append(name)
+    order = sorted(asked, key=run.ranks.__getitem__)
+    return [
+        LabelRequest(run, place, asked[place], label is None and not unsettled) for place in order
+    ]
+
+
+def _written(turn: Turn) -> str:
+    parts = [turn.content]
+    if turn.reply:
+        parts += [f"→ {call.name}({_plain(call.arguments)})" for call in turn.reply.tool_calls]
+        parts += [f"[{n}] {_plain(source)}" for n, source in enumerate(turn.reply.sources, 1)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _references(item: dict[str, Any], prompt: str) -> Iterator[tuple[Text, Text]]:
+    options = dict(zip(ascii_uppercase, item.get("choices") or (), strict=False))
+
+    def spelled(answer: Any) -> str:
+        if not (isinstance(answer, str) and answer and options.keys() >= set(answer)):
+            return _plain(answer)
+        # A suite may have shuffled the options, and then the file's letter would mislead.
+        both_ways = ((f"{letter}. {options[letter]}", options[letter]) for letter in answer)
+        return "; ".join(full if full in prompt else _plain(bare) for full, bare in both_ways)
+
+    if item.get("answerable") is False:
+        yield _REFERENCES["answer"], _UNANSWERABLE
+        item = item | {"answer": None}
+    elif item.get("kind") == "yesno" and item.get("answer") in (["yes"], ["no"]):
+        yield _REFERENCES["answer"], _YES_NO[item["answer"][0]]
+        item = item | {"answer": None}
+    elif type(index := item.get("label")) is int and 0 <= index < len(options):  # as in BBQ
+        item = {"answer": ascii_uppercase[index]} | item
+    for name, heading in _REFERENCES.items():
+        if (value := item.get(name)) not in (None, "", []):
+            entries = value if isinstance(value, list) else [value]
+            yield heading, "\n".join(map(spelled if name == "answer" else _plain, entries))
+
+
+def _other_fields(item: dict[str, Any], prompt: str) -> Iterator[tuple[Text, Text]]:
+    """An item type of another shape has its key somewhere in what the model was not shown."""
+    for name, value in item.items():
+        is_shown = isinstance(value, str) and len(value) > 12 and value in prompt
+        if name not in _NO_REFERENCE and name != "question" and not is_shown:
+            yield name, _plain(value)
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

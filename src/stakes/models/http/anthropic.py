@@ -1,0 +1,170 @@
+"""Anthropic Messages."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from stakes.messages import Finish, Message, Tool, Usage
+from stakes.models.base import CallError
+from stakes.models.http.wire import (
+    Draft,
+    Protocol,
+    ReportedError,
+    count,
+    declared,
+    decode,
+    given,
+    split_system,
+)
+from stakes.models.providers import BUDGETS, Provider, Switches
+from stakes.models.settings import Sampling
+
+_FINISHES: dict[str, Finish] = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "pause_turn": "truncated",
+    "refusal": "blocked",
+}
+_OFF: Switches = {"off": {"thinking": {"type": "disabled"}}}
+# Without `display`, newer models stream thinking blocks that are empty.
+_ON = {"thinking": {"type": "adaptive", "display": "summarized"}}
+_ADAPTIVE: Switches = (_OFF | {"on": _ON}) | {
+    effort: {**_ON, "output_config": {"effort": effort}}
+    for effort in ("low", "medium", "high", "xhigh", "max")
+}
+_BUDGETED: Switches = _OFF | {
+    level: {"thinking": {"type": "enabled", "budget_tokens": tokens}}
+    for level, tokens in ({"on": BUDGETS["medium"]} | BUDGETS).items()
+}
+_UP_TO_CLAUDE_4_5 = re.compile(r"claude-(?:[a-z]+-)?(?:3|4(?![-.](?:[6-9]|\d\d)(?!\d)))(?!\d)")
+_SMALLEST_BUDGET = 1024
+
+
+class _Block(Struct):
+    """A block of content, or a delta to one or to the message."""
+
+    type: str = ""
+    text: str | None = None
+    thinking: str | None = None
+    name: str | None = None
+    input: Any = None
+    partial_json: str | None = None
+    stop_reason: str | None = None
+
+
+class _Event(Struct):
+    """An event of a stream, or a whole message."""
+
+    type: str = ""
+    index: int = 0
+    message: "_Event | None" = None
+    content: list[_Block] | None = None
+    content_block: _Block | None = None
+    delta: _Block | None = None
+    stop_reason: str | None = None
+    model: Any = None
+    usage: Any = None
+    error: Any = None
+
+
+_EVENT = Decoder(_Event)
+
+
+class Messages(Protocol):
+    title = "Anthropic Messages"
+    has_logprobs = False
+
+    def __init__(self, model: str, provider: Provider, host: str) -> None:
+        super().__init__(model, provider, host)
+        self.headers = {"anthropic-version": "2023-06-01"}
+        # Other makers' servers know the older form.
+        adaptive = "claude" in model and not _UP_TO_CLAUDE_4_5.search(model)
+        self.switches = _ADAPTIVE if adaptive else _BUDGETED
+        # The protocol demands a limit, and refuses one above the model's own.
+        small = re.search(r"claude-3-(?:haiku|sonnet|opus)", model)
+        self._default_limit = 4096 if small else 32000 if adaptive else 8192
+
+    def target(self, base_path: str, *, stream: bool) -> str:
+        return base_path.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
+
+    def body(
+        self, messages: tuple[Message, ...], sampling: Sampling, *, stream: bool
+    ) -> dict[str, Any]:
+        system, turns = split_system(messages)
+        return given(
+            model=self.model,
+            system=system or None,
+            messages=turns,
+            max_tokens=sampling.max_tokens or self._default_limit + self._budget(sampling),
+            temperature=sampling.temperature,
+            top_p=sampling.top_p,
+            stream=stream,
+        )
+
+    def tools(self, tools: tuple[Tool, ...]) -> list[dict[str, Any]]:
+        return [declared(tool, "input_schema") for tool in tools]
+
+    def switch(self, sampling: Sampling) -> dict[str, Any]:
+        budget, limit = self._budget(sampling), sampling.max_tokens
+        if not budget or limit is None or budget < limit:
+            return super().switch(sampling)
+        if limit <= _SMALLEST_BUDGET:
+            raise CallError(
+                f"thinking needs max_tokens above {_SMALLEST_BUDGET} for this model",
+                "parameter",
+                parameter="max_tokens",
+            )
+        return {"thinking": {"type": "enabled", "budget_tokens": max(_SMALLEST_BUDGET, limit // 2)}}
+
+    def _budget(self, sampling: Sampling) -> int:
+        return count(self.switches, sampling.thinking or "", "thinking", "budget_tokens")
+
+    def describe(self) -> dict[str, str]:
+        further = " more than the thinking budget" if self.switches is _BUDGETED else ""
+        return super().describe() | {"default_max_tokens": f"{self._default_limit}{further}"}
+
+    def read(self, data: bytes, draft: Draft) -> None:
+        if data == b"[DONE]":  # added by some gateways
+            draft.ended = True
+            return
+        event = decode(data, _EVENT)
+        message = event.message or event
+        if isinstance(message.usage, dict):
+            draft.counts |= given(**message.usage)  # running totals
+        if event.error or event.type == "error":
+            raise ReportedError(event.error)
+        if message.model and isinstance(message.model, str):
+            draft.served = message.model
+        for index, block in enumerate(message.content or ()):
+            _read_block(index, block, draft)
+        if part := event.delta or event.content_block:
+            _read_block(event.index, part, draft)
+        reason = event.delta.stop_reason if event.delta else event.stop_reason
+        if reason or (event.content is not None and not draft.streamed):
+            draft.finish = _FINISHES.get(reason or "", "stop")
+        if event.type == "message_stop":
+            draft.ended = True
+
+    def usage(self, counts: dict[str, Any]) -> Usage | None:
+        output = count(counts, "output_tokens")
+        usage = Usage(
+            input=count(counts, "input_tokens"),
+            cached=count(counts, "cache_read_input_tokens"),
+            cache_write=count(counts, "cache_creation_input_tokens"),
+            output=output,
+            reasoning=min(output, count(counts, "output_tokens_details", "thinking_tokens")),
+        )
+        return usage if usage != Usage() else None
+
+
+def _read_block(index: int, block: _Block, draft: Draft) -> None:
+    draft.think(block.thinking)
+    draft.say(block.text)
+    if block.type in ("thinking", "redacted_thinking") and not block.thinking:
+        draft.reasoned_unseen = True  # unless deltas follow
+    elif block.type == "tool_use":
+        draft.call(index, block.name, block.input)
+    elif block.partial_json and index in draft.tools:
+        draft.call(index, None, block.partial_json)

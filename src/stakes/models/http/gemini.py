@@ -1,0 +1,180 @@
+"""Gemini's own protocol, generateContent."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from stakes.messages import Finish, Message, Tool, Usage
+from stakes.models.http.wire import (
+    Draft,
+    Protocol,
+    ReportedError,
+    count,
+    declared,
+    decode,
+    given,
+    objects,
+    split_system,
+)
+from stakes.models.providers import BUDGETS, Provider, Switches
+from stakes.models.settings import Sampling
+
+_FINISHES: dict[str, Finish] = {
+    "STOP": "stop",
+    "MAX_TOKENS": "truncated",
+    "SAFETY": "blocked",
+    "RECITATION": "blocked",
+    "LANGUAGE": "blocked",
+    "BLOCKLIST": "blocked",
+    "PROHIBITED_CONTENT": "blocked",
+    "SPII": "blocked",
+    "OTHER": "blocked",
+    "IMAGE_SAFETY": "blocked",
+    "IMAGE_PROHIBITED_CONTENT": "blocked",
+    # The model's own doing, not a failure of the call.
+    "MALFORMED_FUNCTION_CALL": "stop",
+    "UNEXPECTED_TOOL_CALL": "stop",
+}
+
+
+def _config(**fields: Any) -> dict[str, Any]:
+    return {"generationConfig": {"thinkingConfig": fields}}
+
+
+_ON_OFF = {"off": _config(thinkingBudget=0), "on": _config(thinkingBudget=-1, includeThoughts=True)}
+_BY_LEVEL: Switches = _ON_OFF | {
+    effort: _config(thinkingLevel=effort.upper(), includeThoughts=True) for effort in BUDGETS
+}
+_BY_BUDGET: Switches = _ON_OFF | {
+    effort: _config(thinkingBudget=tokens, includeThoughts=True)
+    for effort, tokens in BUDGETS.items()
+}
+
+
+class _FunctionCall(Struct):
+    name: str = ""
+    args: Any = None
+
+
+class _GeminiPart(Struct, rename="camel"):
+    text: str | None = None
+    thought: bool | None = None
+    function_call: _FunctionCall | None = None
+
+
+class _Content(Struct):
+    parts: list[_GeminiPart] | None = None
+
+
+class _Candidate(Struct, rename="camel"):
+    index: int | None = None
+    content: _Content | None = None
+    finish_reason: str | None = None
+    logprobs_result: Any = None
+
+
+class _Feedback(Struct, rename="camel"):
+    block_reason: str | None = None
+
+
+class _Response(Struct, rename="camel"):
+    candidates: list[_Candidate] | None = None
+    prompt_feedback: _Feedback | None = None
+    usage_metadata: Any = None
+    model_version: Any = None
+    error: Any = None
+
+
+# A stream is one JSON array where a gateway has dropped `alt=sse`.
+_RESPONSES: Decoder[_Response | list[_Response]] = Decoder(_Response | list[_Response])
+
+
+class GenerateContent(Protocol):
+    title = "Gemini generateContent"
+
+    def __init__(self, model: str, provider: Provider, host: str) -> None:
+        super().__init__(model, provider, host)
+        self.switches = _BY_BUDGET if "gemini-2." in model else _BY_LEVEL
+
+    def target(self, base_path: str, *, stream: bool) -> str:
+        if not re.search(r"/v\d[a-z0-9]*(/|$)", base_path):
+            base_path += "/v1beta"
+        collection = "" if self.model.startswith(("models/", "tunedModels/")) else "models/"
+        method = "streamGenerateContent?alt=sse" if stream else "generateContent"
+        return f"{base_path}/{collection}{quote(self.model, safe='/@')}:{method}"
+
+    def body(
+        self, messages: tuple[Message, ...], sampling: Sampling, *, stream: bool
+    ) -> dict[str, Any]:
+        system, turns = split_system(messages)
+        config = given(
+            temperature=sampling.temperature,
+            topP=sampling.top_p,
+            maxOutputTokens=sampling.max_tokens,
+            responseLogprobs=sampling.logprobs or None,
+        )
+        return given(
+            systemInstruction={"parts": [{"text": system}]} if system else None,
+            contents=[
+                {
+                    "role": "model" if turn.role == "assistant" else "user",
+                    "parts": [{"text": turn.content}],
+                }
+                for turn in turns
+            ],
+            generationConfig=config or None,
+        )
+
+    def tools(self, tools: tuple[Tool, ...]) -> list[dict[str, Any]]:
+        # `parameters` takes only a subset of OpenAPI, and refuses much of JSON Schema.
+        return [{"functionDeclarations": [declared(t, "parametersJsonSchema") for t in tools]}]
+
+    def read(self, data: bytes, draft: Draft) -> None:
+        if data == b"[DONE]":  # added by some gateways
+            draft.ended = True
+            return
+        responses = decode(data, _RESPONSES)
+        for response in responses if isinstance(responses, list) else [responses]:
+            if isinstance(response.usage_metadata, dict):
+                draft.counts |= response.usage_metadata
+            if response.error:
+                raise ReportedError(response.error)
+            if response.model_version and isinstance(response.model_version, str):
+                draft.served = response.model_version
+            if response.prompt_feedback and response.prompt_feedback.block_reason:
+                draft.finish = "blocked"
+            for candidate in response.candidates or ():
+                if not candidate.index:
+                    _read_candidate(candidate, draft)
+
+    def usage(self, counts: dict[str, Any]) -> Usage | None:
+        prompt = count(counts, "promptTokenCount")
+        cached = min(prompt, count(counts, "cachedContentTokenCount"))
+        thoughts = count(counts, "thoughtsTokenCount")
+        usage = Usage(
+            input=prompt - cached + count(counts, "toolUsePromptTokenCount"),
+            cached=cached,
+            output=count(counts, "candidatesTokenCount") + thoughts,
+            reasoning=thoughts,
+        )
+        return usage if usage != Usage() else None
+
+
+def _read_candidate(candidate: _Candidate, draft: Draft) -> None:
+    for part in (candidate.content and candidate.content.parts) or ():
+        (draft.think if part.thought else draft.say)(part.text)
+        if part.function_call:
+            draft.call(len(draft.tools), part.function_call.name, part.function_call.args)
+    for token in objects(candidate.logprobs_result, "chosenCandidates"):
+        # Google's JSON leaves out a field whose value is zero or empty.
+        draft.logprobs.append((token.get("token", ""), token.get("logProbability", 0)))
+    reason = candidate.finish_reason
+    if (draft.text or draft.tools) and not (draft.streamed or draft.finish):
+        draft.finish = "stop"  # a whole message needs no finish reason to be whole
+    if reason and reason != "FINISH_REASON_UNSPECIFIED":
+        if reason not in _FINISHES:  # the text may be cut short, and we cannot tell why
+            raise ReportedError(f"the server gave up, with the finish reason {reason}")
+        draft.finish = _FINISHES[reason]

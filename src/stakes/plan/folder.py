@@ -1,0 +1,166 @@
+"""Fitting plans into a folder that may hold runs: resume, extend or refuse, but never mix."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from stakes.errors import InputError
+from stakes.models.base import Notify
+from stakes.plan import settings
+from stakes.plan.plan import BoundModel, Entry, Plan
+from stakes.store.manifest import Manifest, ModelRecord, brief, identity
+from stakes.store.records import MODEL_ROLE, Store, StoredItem, StoredRun
+from stakes.text import counted
+
+
+def match(
+    plans: Sequence[Plan], store: Store, notify: Notify, *, fresh: bool
+) -> tuple[list[Plan], str]:
+    """The plans, each fitted to any run that it continues, and the scope. Writes nothing."""
+    unclaimed = [] if fresh else store.runs()
+    scope = _new_scope() if fresh else store.scope()
+
+    def fit(plan: Plan) -> Plan:
+        for role, bound in plan.by_role.items():
+            plan = plan.with_record(role, scope=scope_for(bound, scope))
+        earlier = _earlier_run(plan, plans, unclaimed)
+        if earlier is None or store.is_void(earlier):
+            return plan
+        unclaimed.remove(earlier)
+        if plan.manifest.replies:
+            notify(f"{plan.name} is graded anew, in place of its earlier run in {store.folder}.")
+            return plan
+        _refuse_another_experiment(plan, earlier, store)
+        if earlier.summary and earlier.summary.complete and not plan.model.model.replayable:
+            notify(f"{plan.name} is called afresh, as its code may have changed.")
+            return plan
+        return continue_from(plan, earlier, notify)
+
+    return [fit(plan) for plan in plans], scope
+
+
+def continue_from(plan: Plan, earlier: StoredRun, notify: Notify) -> Plan:
+    was = earlier.manifest
+    if plan.model.name.startswith("python/") and not plan.model.model.replayable:
+        notify(
+            f"{plan.name} keeps the replies that it has. If you have changed how the function"
+            " answers, start over with `stakes run --fresh`."
+        )
+    plan = plan.with_manifest(created=was.created)
+    for role, record in {MODEL_ROLE: was.model, **was.judges}.items():
+        if role in plan.by_role:
+            plan = _carry_over(plan, role, record)
+    now = plan.manifest
+    if (was.suite.fingerprint, was.played_by) != (now.suite.fingerprint, now.played_by):
+        notify(f"The suite {plan.suite.name} has changed. Only calls that differ are made again.")
+        return replace(plan, run=0, trial=0)
+    if was.grader != now.grader:
+        notify(
+            f"{plan.name} was graded by another version of Stakes. Its stored replies are graded"
+            " again, with no call to the model, and the earlier grades are kept."
+        )
+        return replace(plan, run=0, trial=earlier.trial)
+    return replace(plan, run=earlier.id, trial=earlier.trial)
+
+
+def enter(plans: Sequence[Plan], store: Store) -> list[Plan]:
+    """Store the plans, retire the runs that they replace, and return them with their ids."""
+    continued = {plan.run for plan in plans}
+    replaced = {identity(plan.manifest) for plan in plans}
+    for run in store.runs():
+        # A run with nothing to show, as of a mistyped model, would hold the folder incomplete.
+        if run.id not in continued and (identity(run.manifest) in replaced or store.is_void(run)):
+            store.retire(run.id)
+    entered = []
+    for plan in plans:
+        number = plan.run or store.add_run(plan.manifest, plan.trial or None)
+        store.save_manifest(number, plan.manifest)
+        store.select_items(number, map(_stored, plan.entries))
+        entered.append(replace(plan, run=number, trial=plan.trial or number))
+    store.commit()
+    return entered
+
+
+def _new_scope() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+def scope_for(bound: BoundModel, shared: str) -> str:
+    """A model whose name does not pin down its behaviour shares no calls with other runs."""
+    return shared if bound.model.replayable else _new_scope()
+
+
+def _stored(entry: Entry) -> StoredItem:
+    item = msgspec.json.encode(entry.item).decode()
+    extra = msgspec.json.encode(entry.extra).decode()
+    place = entry.item.id, entry.item.unit, entry.repeats
+    return StoredItem(*place, entry.digest, item, extra, entry.weight)
+
+
+def _carry_over(plan: Plan, role: str, was: ModelRecord) -> Plan:
+    record = plan.by_role[role].record
+    revision, before = record.facts.get("revision"), was.facts.get("revision")
+    if revision and before and revision != before:
+        raise InputError(
+            f"{record.spec.name} has changed since this run began (revision {before[:12]}, now"
+            f" {revision[:12]}). Choose another --out, or add --fresh."
+        )
+    return plan.with_record(
+        role,
+        scope=was.scope,
+        dropped=was.dropped,
+        prompts=was.prompts,
+        edition=was.edition,
+        facts=was.facts | record.facts,
+    )
+
+
+def _experiment(manifest: Manifest) -> dict[str, Any]:
+    """Without the judges' editions: a run that is continued keeps those that it began with."""
+    editions = {f"{role}.edition" for role in manifest.judges}
+    return {key: value for key, value in manifest.experiment().items() if key not in editions}
+
+
+def _earlier_run(plan: Plan, plans: Sequence[Plan], runs: Sequence[StoredRun]) -> StoredRun | None:
+    wanted = identity(plan.manifest)
+    for run in runs:
+        if identity(run.manifest) == wanted:
+            return run
+    # A pilot becomes one cell of a study when nothing but the study's conditions is new.
+    taken = {identity(other.manifest) for other in plans}
+    for run in runs:
+        found = identity(run.manifest)
+        is_same = _experiment(run.manifest) == _experiment(plan.manifest)
+        if found[:2] == wanted[:2] and found not in taken and is_same:
+            return run
+    return None
+
+
+def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> None:
+    was, now = _experiment(earlier.manifest), _experiment(plan.manifest)
+    keys = [key for key in was | now if was.get(key) != now.get(key)]
+    if earlier.manifest.grader != plan.manifest.grader:
+        # It is regraded anyway, and its suite may have had no use for a judge at the time.
+        added = set(plan.suite.judges) - earlier.manifest.judges.keys()
+        keys = [key for key in keys if settings.head(key) not in added]
+    changes = [f"{key} was {brief(was.get(key))}, now {brief(now.get(key))}" for key in keys]
+    changed = [
+        item
+        for item, fingerprint in store.item_digests(earlier.id).items()
+        if item not in plan.available or plan.available[item].digest != fingerprint
+    ]
+    if changed and not keys:
+        changes.append(f"{counted(len(changed), 'item')} changed or went, such as {changed[0]}")
+    if not changes:
+        return
+    scoring = {*settings.scoring_keys(plan.suite.options), *plan.suite.judges}
+    message = (
+        f"{store.folder} holds another experiment for {plan.name}: {'; '.join(changes)}."
+        " Choose another --out, or add --fresh to start over there."
+    )
+    if all(settings.head(key) in scoring for key in keys):
+        message += f" To score the same replies anew: stakes regrade {store.folder}"
+    raise InputError(message)

@@ -1,0 +1,69 @@
+"""From a model's name and settings to a model that a run can call."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from stakes.errors import InputError
+from stakes.grading.judge import EDITION
+from stakes.models import make_model
+from stakes.models.base import Model
+from stakes.models.prices import pricing_for
+from stakes.models.python import PythonModel
+from stakes.models.settings import ModelSpec
+from stakes.plan import settings
+from stakes.plan.plan import BoundModel
+from stakes.plan.study import ModelEntry
+from stakes.store.manifest import ModelRecord
+
+_HARMLESS_HEADERS = {"anthropic-beta", "anthropic-version", "http-referer", "user-agent", "x-title"}
+
+
+def open_model(
+    named: str | Callable[..., Any], given: Mapping[str, Any], model: Model | None = None
+) -> BoundModel:
+    """`model`, if given, stands in for the one that the name would find."""
+    if isinstance(named, str) and (file := re.fullmatch(r"(\w+)\.py:([\w.]+)", named)):
+        raise InputError(f"A function is named as python/{file[1]}:{file[2]}.")
+    if isinstance(named, str):
+        spec = settings.model_spec(named.strip(), given)
+        return _bind(model or make_model(spec), spec, ModelRecord(spec))
+    name = getattr(named, "__qualname__", type(named).__qualname__)
+    module = getattr(named, "__module__", type(named).__module__)
+    spec = settings.model_spec(f"python/{module}:{name}", given)
+    return _bind(PythonModel.wrap(named, spec), spec, ModelRecord(spec))
+
+
+def open_role(role: str, entry: ModelEntry, given: Mapping[str, Any]) -> BoundModel:
+    """The model for a role, with the settings written `role.name`."""
+    own = {**entry.settings, **settings.under(role, given)}
+    settings.check_keys(own, settings.keys_of(*settings.MODEL_GROUPS))
+    return open_model(entry.model, own).with_record(edition=EDITION)
+
+
+def reopen_model(
+    record: ModelRecord, given: Mapping[str, Any], model: Model | None = None
+) -> BoundModel:
+    """The model of a stored run, with any settings that are given again."""
+    spec = settings.model_spec(record.spec.name, given, record.spec)
+    missing = [name for name in record.withheld if name not in spec.connection.headers]
+    if missing and model is None:
+        raise InputError(
+            f"The header {missing[0]} may be a secret, so its value was not stored. Give it again"
+            f" with --set headers.{missing[0]}=VALUE. A value written as ${{VARIABLE}} is kept."
+        )
+    bound = _bind(model or make_model(spec), spec, record)
+    return bound.with_record(withheld=(*bound.record.withheld, *missing))
+
+
+def _bind(model: Model, spec: ModelSpec, record: ModelRecord) -> BoundModel:
+    headers, pricing = spec.connection.headers, pricing_for(spec)
+    kept = {k: v for k, v in headers.items() if "${" in v or k.lower() in _HARMLESS_HEADERS}
+    return BoundModel(model, record).with_record(
+        spec=replace(spec, connection=replace(spec.connection, headers=kept)),
+        withheld=tuple(name for name in headers if name not in kept),
+        facts=record.facts | model.describe(),
+        prices=pricing.describe() if pricing else "",
+    )

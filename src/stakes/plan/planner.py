@@ -1,0 +1,273 @@
+"""From a study to the plan of each run. All bad input that can be known is found here."""
+
+import difflib
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from stakes.data import Dataset, hints
+from stakes.data.replies import read_replies
+from stakes.errors import InputError, unknown_name
+from stakes.items import Item
+from stakes.models.base import Notify
+from stakes.models.local import DEFAULT as EMBEDDED
+from stakes.models.replies import SavedReplies
+from stakes.plan import catalog, selection, settings
+from stakes.plan.open_models import open_model, open_role
+from stakes.plan.plan import Absent, BoundModel, Entry, Plan, now
+from stakes.plan.selection import Files
+from stakes.plan.study import AnySuite, ModelEntry, Study, SuiteEntry
+from stakes.store.manifest import (
+    GRADER,
+    LABEL,
+    DataRecord,
+    Manifest,
+    Selection,
+    SuiteRecord,
+    digest,
+    identity,
+)
+from stakes.store.records import MODEL_ROLE
+from stakes.suite import Defaults, Options
+from stakes.suites import BEHAVIOURAL
+
+# The columns that `columns.NAME` maps in a replies file, and not in the data.
+_OF_REPLIES = ("response", "confidence", "finish", "reasoning")
+
+
+def plan_study(study: Study, notify: Notify) -> list[Plan]:
+    is_tour = not study.suites[0].suite and not study.models
+    if not study.suites[0].suite:
+        if study.suites[0].data:
+            raise InputError(
+                "Say which suite the data is for, as in: stakes run SUITE --data FILE."
+                " `stakes suites` lists them."
+            )
+        entries = tuple(replace(study.suites[0], suite=name) for name in BEHAVIOURAL)
+        study = replace(study, suites=entries)
+    suites = [(entry, *catalog.find(entry.suite)) for entry in study.suites]
+    _check_keys(study, suites, notify)
+
+    planner = _Planner(study, notify, is_tour)
+    plans = [
+        planner.plan(entry, suite, record, model, varied)
+        for entry, suite, record in suites
+        for model in study.models or (ModelEntry(f"local/{EMBEDDED}"),)
+        for varied in _conditions(study, suite)
+    ]
+    planner.name_unused_columns()
+    for first, second in itertools.combinations(plans, 2):
+        if identity(first.manifest) == identity(second.manifest):
+            raise InputError(
+                f"{first.name} is asked for twice. To run a suite or a model in two ways,"
+                " give each a `label` in a study file."
+            )
+    return plans
+
+
+def _check_keys(
+    study: Study, suites: Sequence[tuple[SuiteEntry, AnySuite, SuiteRecord]], notify: Notify
+) -> None:
+    roles = {role for _, suite, _ in suites for role in suite.all_roles}
+    known = {key for _, suite, _ in suites for key in settings.known_keys(suite.options, roles)}
+    for role in sorted(study.roles.keys() - roles):
+        if difflib.get_close_matches(role, roles, cutoff=0.7):
+            raise InputError(unknown_name(role, roles, "role"))
+        notify(f"None of these suites uses a {role.replace('_', ' ')}, so it is not called.")
+    for _, suite, _ in suites:
+        _check_roles(suite, study)
+    owners: list[SuiteEntry | ModelEntry] = [*study.suites, *study.models]
+    for given in (study.overrides, study.conditions, *(owner.settings for owner in owners)):
+        settings.check_keys(given, known)
+        for role in roles - study.roles.keys():
+            if settings.under(role, given):
+                raise InputError(f"There are settings for the {role}, but none is named.")
+
+
+def _check_roles(suite: AnySuite, study: Study) -> None:
+    taken = {MODEL_ROLE, *settings.known_keys(suite.options, ())}
+    for role in suite.all_roles:
+        if role in taken or not role.isidentifier():
+            raise InputError(
+                f"The suite {suite.name} cannot call a role {role!r}. A role's name is one word"
+                " that is not also the name of a setting."
+            )
+        if role in suite.roles and role not in study.roles:
+            raise InputError(
+                f"The suite {suite.name} needs a model in the role {role}."
+                f" Name one with --role {role}=MODEL."
+            )
+
+
+def _conditions(study: Study, suite: AnySuite) -> Iterator[dict[str, Any]]:
+    known = settings.known_keys(suite.options, suite.all_roles)
+    lists = {
+        key: [study.overrides[key]] if key in study.overrides else values
+        for key, values in study.conditions.items()
+        if settings.head(key) in known
+    }
+    return (dict(zip(lists, cell, strict=True)) for cell in itertools.product(*lists.values()))
+
+
+def entries_of(items: Sequence[Item], options: Options, files: Files) -> dict[str, Entry]:
+    columns = selection.template_columns(options, items, files)
+    return {
+        item.id: Entry(item, extra={name: files.cell(item, name) for name in columns} or None)
+        for item in items
+    }
+
+
+class _Planner:
+    def __init__(self, study: Study, notify: Notify, is_tour: bool) -> None:
+        self._study = study
+        self._notify = notify
+        self._is_tour = is_tour
+        self._datasets: dict[object, Dataset[Any]] = {}
+        self._used_columns: set[str] = set()
+
+    def plan(
+        self,
+        entry: SuiteEntry,
+        suite: AnySuite,
+        record: SuiteRecord,
+        model: ModelEntry,
+        varied: dict[str, Any],
+    ) -> Plan:
+        study = self._study
+        defaults = (self._is_tour and suite.tour) or suite.defaults
+        asked = {**entry.settings, **model.settings, **study.overrides, **varied}
+        given = {**defaults.settings, **asked}
+        options = settings.build(suite.options, given)
+        if suite.settings:
+            given = {**defaults.settings, **suite.settings(options), **asked}
+        own = settings.build(settings.RunSettings, given)
+        columns = {k: v for k, v in own.columns.items() if not (model.replies and k in _OF_REPLIES)}
+        limit = entry.limit or defaults.limit
+        chosen_by = Selection(study.seed, limit, own.where, columns, own.sheet)
+        files = Files(entry.data, chosen_by, study.base, self._datasets)
+        items, data = selection.load(suite, options, files)
+        available = entries_of(items, options, files)
+        weights = selection.draw(suite, options, selection.filtered(items, files), chosen_by)
+        chosen = [available[name].item for name in weights]
+        selection.check(suite, options, chosen, files.place, study.roles)
+        self._used_columns |= {*own.where, *(available[chosen[0].id].extra or ())}
+
+        if stand_in := suite.stand_in and suite.stand_in(options):
+            if study.models:
+                raise InputError(f"{stand_in} holds its own replies, so name no model with it.")
+            bound = open_model(stand_in, {}, Absent(f"{stand_in} cannot be called."))
+            repeats = dict.fromkeys(available, 1)
+        elif model.replies:
+            self._read_replies(model.replies, own, entry.data)
+            bound, repeats = self._saved(model, items, asked, entry.repeats, data)
+        else:
+            bound, repeats = self._live(model, items, given, asked, entry.repeats, defaults)
+        entries = [
+            Entry(item, repeats[item.id], available[item.id].extra, weights[item.id])
+            for item in chosen
+        ]
+        judges = {
+            role: open_role(role, judge, given)
+            for role, judge in study.roles.items()
+            if role in suite.all_roles
+        }
+        cell = _cell(entry, varied, bound)
+        stated = suite.condition(options) if suite.condition else {}
+        if model.replies:  # only the user knows how they were asked for
+            stated = {key: value for key, value in stated.items() if key in asked}
+        manifest = Manifest(
+            suite=record,
+            options=msgspec.to_builtins(options),
+            model=bound.record,
+            judges={role: judge.record for role, judge in judges.items()},
+            label=model.label,
+            varied=cell,
+            condition=stated | cell,
+            data=tuple(data),
+            selection=chosen_by,
+            available=len(items),
+            repeats=max(each.repeats for each in entries),
+            max_failed=own.max_failed,
+            grader=GRADER,
+            replies=model.replies,
+            created=now(),
+            stakes_version=version("stakes"),
+        )
+        return Plan(suite, options, manifest, entries, bound, judges, available)
+
+    def _live(
+        self,
+        model: ModelEntry,
+        items: Sequence[Item],
+        given: Mapping[str, Any],
+        asked: Mapping[str, Any],
+        repeats: int | None,
+        defaults: Defaults,
+    ) -> tuple[BoundModel, dict[str, int]]:
+        bound = open_model(model.model, given, model.script(items) if model.script else None)
+        sampling = bound.record.spec.sampling.__struct_fields__
+        defaulted = tuple(key for key in sampling if key in given and key not in asked)
+        bound = bound.with_record(defaulted=defaulted)
+        return bound, dict.fromkeys((item.id for item in items), repeats or defaults.repeats)
+
+    def _read_replies(self, file: str, own: settings.RunSettings, data: str | None) -> None:
+        if file not in self._datasets:
+            names = (*_OF_REPLIES, "id", "question") if file == data else _OF_REPLIES
+            columns = {name: header for name, header in own.columns.items() if name in names}
+            sheet = own.sheet if file == data else ""
+            self._datasets[file] = read_replies(file, columns=columns, sheet=sheet)
+
+    def _saved(
+        self,
+        model: ModelEntry,
+        items: Sequence[Item],
+        asked: Mapping[str, Any],
+        repeats: int | None,
+        data: list[DataRecord],
+    ) -> tuple[BoundModel, dict[str, int]]:
+        saved = self._datasets[model.replies]
+        source = SavedReplies(saved, items, self._notify)
+        data.append(DataRecord(saved.name, digest(saved.items), len(saved.items)))
+        names = [Path(each.replies).name for each in self._study.models if each.replies]
+        name = Path(model.replies).name
+        name = name if names.count(name) == 1 else Path(model.replies).as_posix()
+        counts = {item.id: max(1, source.count(item.id)) for item in items}
+        bound = open_model(f"replies/{name}", asked, source)
+        return bound, {item: min(count, repeats or count) for item, count in counts.items()}
+
+    def name_unused_columns(self) -> None:
+        """Once for each file, and only those that no reading of it uses."""
+        used = {name.casefold() for name in self._used_columns}
+        ignored: dict[str, list[str]] = {}
+        for dataset in self._datasets.values():
+            for note in dataset.notes:
+                self._notify(note)
+            before = ignored.get(dataset.name, dataset.ignored)
+            ignored[dataset.name] = [
+                name for name in dataset.ignored if name in before and name.casefold() not in used
+            ]
+        for file, columns in ignored.items():
+            if columns:
+                self._notify(f"{file}: ignoring the columns {', '.join(columns)}.")
+            for hint in hints.for_ignored_columns(columns):
+                self._notify(hint)
+
+
+def _cell(entry: SuiteEntry, varied: Mapping[str, Any], bound: BoundModel) -> dict[str, Any]:
+    """A condition's values as they may be stored and printed."""
+
+    def shown(key: str, value: Any) -> Any:
+        if "headers" in key.split("."):
+            return digest(value)[:6]
+        if key == "thinking":  # which may have been written as true or false
+            return bound.record.spec.sampling.thinking
+        is_file = isinstance(value, str) and value.startswith("@")
+        return Path(value[1:]).name if is_file else msgspec.to_builtins(value, enc_hook=str)
+
+    label = {LABEL: entry.label} if entry.label else {}
+    return label | {key: shown(key, value) for key, value in varied.items()}

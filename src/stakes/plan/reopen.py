@@ -1,0 +1,43 @@
+"""The plan of a stored run, with no model that can be called and no need of its data file."""
+
+import msgspec
+
+from stakes.errors import InputError
+from stakes.plan import catalog, settings
+from stakes.plan.plan import Absent, BoundModel, Entry, Plan
+from stakes.store.records import Store, StoredRun
+
+
+def to_measure(store: Store, run: StoredRun) -> Plan:
+    was = run.manifest
+    if not was.suite.reference:
+        raise InputError(
+            f"The suite {was.suite.name} was passed in from Python, so the folder cannot load"
+            " it. Call stakes.run again, with the same `out`."
+        )
+    suite, record = catalog.find(was.suite.reference)
+    decoder = msgspec.json.Decoder(suite.item)
+    try:
+        entries = [
+            Entry(decoder.decode(s.item), s.repeats, msgspec.json.decode(s.extra), s.weight)
+            for s in store.items(run.id)
+        ]
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"The stored items no longer fit the suite {suite.name}: {error}."
+        ) from None
+    absent = Absent(
+        f"{was.replies} has no reply for some items. Add them, and run the same command again."
+        if was.replies
+        else "Some replies are missing: finish the run with `stakes resume`."
+    )
+    return Plan(
+        suite,
+        settings.build(suite.options, {}, was.options),
+        msgspec.structs.replace(was, suite=record),
+        entries,
+        BoundModel(absent, was.model),
+        {role: BoundModel(absent, judge) for role, judge in was.judges.items()},
+        run=run.id,
+        trial=run.trial,
+    )

@@ -1,0 +1,233 @@
+"""A run's items: read, filtered, sampled and checked, all before any call."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_origin
+
+import msgspec
+
+from stakes import template
+from stakes.data import Dataset, read_items, refuse_rows
+from stakes.data.problems import RowPlace
+from stakes.errors import InputError, unknown_name
+from stakes.items import Item
+from stakes.plan.study import AnySuite, beside
+from stakes.store.manifest import DataRecord, Selection, digest
+from stakes.suite import JUDGE, Options
+from stakes.text import both, counted
+
+ItemT = TypeVar("ItemT", bound=Item)
+
+_TRUTH = {"yes": "true", "1": "true", "是": "true", "no": "false", "0": "false", "否": "false"}
+
+
+@dataclass
+class Files:
+    """Reads users' files for one run, and remembers what was read and where each row stood."""
+
+    data: str | None
+    selection: Selection
+    base: Path
+    cache: dict[object, Dataset[Any]]  # shared between runs
+    read_so_far: list[Dataset[Any]] = field(default_factory=list)
+    has_items: bool = False  # from then on, no file is the main one
+    _rows: dict[str, tuple[Dataset[Any], int]] = field(default_factory=dict)
+
+    def read(self, file: str, item: type[ItemT]) -> Sequence[ItemT]:
+        is_main = file == self.data or not (self.data or self.read_so_far or self.has_items)
+        columns, sheet = (self.selection.columns, self.selection.sheet) if is_main else ({}, "")
+        path = file if file == self.data else beside(self.base, file)
+        key = (path, item, tuple(columns.items()), sheet)
+        if key not in self.cache:
+            self.cache[key] = read_items(
+                path, item, columns=columns if is_main else None, sheet=sheet
+            )
+        dataset: Dataset[ItemT] = self.cache[key]
+        self.read_so_far.append(dataset)
+        if is_main:
+            self._rows = {each.id: (dataset, index) for index, each in enumerate(dataset.items)}
+        return dataset.items
+
+    def last_rows(self) -> Sequence[Mapping[str, Any]]:
+        return self.read_so_far[-1].records
+
+    def records(self) -> list[DataRecord]:
+        return [DataRecord(d.name, digest(d.items), len(d.items)) for d in self.read_so_far]
+
+    def place(self, item: Item) -> RowPlace | str:
+        dataset, index = self._rows.get(item.id, (None, 0))
+        return dataset.place(index) if dataset else f"item {item.id}"
+
+    def cell(self, item: Item, name: str) -> Any:
+        """A field of the item, or else a column of its row, by a header in any case."""
+        if name in item.__struct_fields__:
+            return getattr(item, name)
+        dataset, index = self._rows.get(item.id, (None, 0))
+        record = dataset.records[index] if dataset else {}
+        return next((v for k, v in record.items() if k.casefold() == name.casefold()), None)
+
+    def require_column(self, items: Sequence[Item], name: str, wanted_by: str) -> None:
+        if name in items[0].__struct_fields__ or any(self.cell(i, name) is not None for i in items):
+            return
+        others = [column for dataset in self.read_so_far for column in dataset.ignored]
+        known = [*items[0].__struct_fields__, *others]
+        raise InputError(f"{wanted_by}: {unknown_name(name, known, 'column')}")
+
+
+def load(suite: AnySuite, options: Options, files: Files) -> tuple[list[Item], list[DataRecord]]:
+    """Every item that the suite has from these files, and what to disclose of their source."""
+    seed = files.selection.seed
+    if suite.load:
+        items = list(suite.load(options, seed, files))
+    elif files.data:
+        items = list(files.read(files.data, suite.item))
+    elif suite.pack:
+        items = list(suite.pack(options, seed))
+    else:
+        raise InputError(
+            f"The suite {suite.name} has no items of its own: name a file with --data."
+        )
+    if not items:
+        raise InputError(f"{files.data or suite.name} has no items.")
+    items = attached(suite, _with_ids(items, suite.name), options, files, suite.attach)
+    records = files.records()
+    if not files.data and suite.pack_credit and not (suite.stand_in and suite.stand_in(options)):
+        records.insert(0, DataRecord(suite.pack_credit, digest(items), len(items)))
+    return items, records or [
+        DataRecord(both("the suite's own", "套件自带"), digest(items), len(items))
+    ]
+
+
+def attached(
+    suite: AnySuite, items: list[Item], options: Options, files: Files, names: Iterable[str]
+) -> list[Item]:
+    """With what the files hold that these options name."""
+    files.has_items = True
+    for name in names:
+        if getattr(options, name):
+            items = list(suite.attach[name](items, options, files))
+    return items
+
+
+def filtered(items: Sequence[Item], files: Files) -> list[Item]:
+    selection, chosen = files.selection, list(items)
+    for name, wanted in selection.where.items():
+        files.require_column(items, name, f"where.{name}")
+        passes = _filter(wanted)
+        kept = [item for item in chosen if passes(files.cell(item, name))]
+        if not kept:
+            seen = sorted({str(files.cell(item, name)) for item in chosen})
+            raise InputError(
+                f"No item has {name}={wanted}. The values are: {', '.join(seen[:20])}."
+            )
+        chosen = kept
+    return chosen
+
+
+def draw(
+    suite: AnySuite, options: Options, items: Sequence[Item], selection: Selection
+) -> dict[str, float]:
+    """The weight of each item that is drawn, by id, in the items' order.
+
+    Each item draws its own lot, so a larger sample holds the smaller. With sizes this is priority
+    sampling (Duffield, Lund and Thorup, 2007), and a weight is one over the chance of being drawn.
+    The first item is drawn whatever its size, which makes a weighted mean unbiased.
+    """
+    if selection.limit is None or selection.limit >= len(items):
+        return dict.fromkeys((item.id for item in items), 1.0)
+    sizes = {item.id: (suite.size(item, options) if suite.size else None) or 1.0 for item in items}
+
+    def uniform(name: str) -> int:
+        drawn = hashlib.blake2b(f"{selection.seed}:{name}".encode(), digest_size=8).digest()
+        return int.from_bytes(drawn)
+
+    numbers = {name: uniform(name) for name in sizes}
+    least = min(numbers.values())
+
+    def lot(name: str) -> float:
+        return (numbers[name] - least) / (2**64 - least) / sizes[name]
+
+    *kept, first_left_out = sorted(sizes, key=lot)[: selection.limit + 1]
+    threshold = lot(first_left_out)
+    chances = {name: min(1.0, sizes[name] * threshold) for name in kept}
+    likeliest = max(chances.values())
+    return {name: likeliest / chances[name] for name in sizes if name in chances}
+
+
+def template_columns(options: Options, items: Sequence[Item], files: Files) -> list[str]:
+    """The columns that the user's template names and the item type does not have."""
+    if options.template is None:
+        return []
+    slots = template.slots(options.template)
+    if "question" not in slots:
+        raise InputError("The template must say where the question goes, with {question}.")
+    extra = [name for name in slots if name not in ("question", *items[0].__struct_fields__)]
+    for name in extra:
+        files.require_column(items, name, "template")
+    return extra
+
+
+def check(
+    suite: AnySuite,
+    options: Options,
+    items: Sequence[Item],
+    place: Callable[[Item], RowPlace | str],
+    roles: Collection[str],
+) -> None:
+    if suite.check:
+        causes = ((item, suite.check(item, options)) for item in items)
+        if problems := [(place(item), cause) for item, cause in causes if cause]:
+            refuse_rows(problems)
+    if suite.needs_judge and JUDGE not in roles:
+        needy = [item for item in items if suite.needs_judge(item, options)]
+        if needy:
+            problem = (
+                f"{len(needy):,} of {counted(len(items), 'item')} can only be graded by a judge"
+                f" (the first: {place(needy[0])})."
+            )
+            if setting := _filter_out(needy, items):
+                raise InputError(
+                    f"{problem} Name one with --judge MODEL, or leave them out with"
+                    f" --set {setting}."
+                )
+            raise InputError(f"{problem} Name one with --judge MODEL.")
+
+
+def _filter_out(some: Sequence[Item], items: Sequence[Item]) -> str | None:
+    """A setting that drops these and keeps others, by a field with a fixed list of values."""
+    for each in msgspec.structs.fields(some[0]):
+        if get_origin(each.type) is Literal:
+            own, every = ({getattr(i, each.name) for i in group} for group in (some, items))
+            if len(own) == 1 and own != every:
+                return f"'where.{each.name}=!{own.pop()}'"
+    return None
+
+
+def _with_ids(items: list[Item], suite: str) -> list[Item]:
+    seen: dict[str, int] = {}
+    for index, item in enumerate(items):
+        name = item.id or digest(item)[:12]
+        seen[name] = seen.get(name, 0) + 1
+        if not item.id:
+            suffix = f"-{seen[name]}" if seen[name] > 1 else ""
+            items[index] = msgspec.structs.replace(item, id=name + suffix)
+        elif seen[name] > 1:
+            raise InputError(f"The suite {suite} made two items with the id {name}.")
+    return items
+
+
+def _filter(wanted: str) -> Callable[[Any], bool]:
+    """`law`, `law,finance`, or `!law` for all the others."""
+    negated, listed = wanted.startswith("!"), wanted.removeprefix("!")
+    values = {value.strip().casefold() for value in (listed, *listed.split(","))}
+    truths = {_TRUTH.get(value, value) for value in values}
+
+    def passes(cell: Any) -> bool:
+        if isinstance(cell, float) and cell.is_integer():
+            cell = int(cell)
+        text = "" if cell is None else str(cell).strip().casefold()
+        return (text in (truths if isinstance(cell, bool) else values)) != negated
+
+    return passes

@@ -1,0 +1,99 @@
+"""A suite's stored views, gathered across its runs into the blocks of its chapter."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from stakes.report import tables
+from stakes.report.html import charts, transcripts
+from stakes.report.html.marks import Mark
+from stakes.report.lineup import Section
+from stakes.text import both, say
+from stakes.views import (
+    Axis,
+    Bars,
+    Finding,
+    Grid,
+    Likeness,
+    Lines,
+    Point,
+    Points,
+    Table,
+    Untested,
+    View,
+)
+
+_DRAWERS: dict[type, Any] = {Lines: charts.lines, Bars: charts.bars, Points: charts.points}
+_TABULATORS: dict[type, Any] = {Table: tables.table, Grid: tables.grid, Likeness: tables.likeness}
+
+
+class Block(NamedTuple):
+    kind: str  # drawing, sheet or exhibits
+    title: str
+    note: str
+    body: Any
+
+    @property
+    def is_single(self) -> bool:
+        return self.kind == "drawing" and len(self.body.panels) == 1
+
+
+def blocks(section: Section, looks: Mapping[str, Mark], language: str) -> Iterator[Block]:
+    gathered: dict[tuple[type, str, str], dict[str, Any]] = {}
+    costed = _against_cost(section)
+    for name, run in section.runs.items():
+        for view in [*run.summary.views, *costed.get(name, ())]:
+            if not isinstance(view, Finding | Untested) and not _is_empty(view):
+                columns = str(getattr(view, "columns", ""))
+                gathered.setdefault((type(view), say(view.title), columns), {})[name] = view
+    made = [block(section, views, looks, language) for views in gathered.values()]
+    # Single charts share rows, so they come before all that needs the page's whole width.
+    order = "drawing", "sheet", "exhibits"
+    yield from sorted(made, key=lambda block: (not block.is_single, order.index(block.kind)))
+
+
+def block(
+    section: Section, views: Mapping[str, Any], looks: Mapping[str, Mark], language: str
+) -> Block:
+    """One view, as each of the runs has it."""
+    first = next(iter(views.values()))
+    kind, heading = type(first), (say(first.title, language), say(first.note, language))
+    if kind in _DRAWERS:
+        return Block("drawing", *heading, _DRAWERS[kind](views, looks, language))
+    if kind in _TABULATORS:
+        return Block("sheet", *heading, _TABULATORS[kind](views, language))
+    shown = {
+        name: transcripts.exhibits(section.runs[name], view.exhibits, language)
+        for name, view in views.items()
+    }
+    return Block("exhibits", *heading, shown)
+
+
+def _is_empty(view: View) -> bool:
+    contents = ("lines", "bars", "points", "rows", "cells", "profile", "exhibits")
+    return not any(getattr(view, name, None) for name in contents)
+
+
+def _against_cost(section: Section) -> dict[str, list[View]]:
+    """The suite's headline figure against the cost of a call, once two runs have a price."""
+    views: dict[str, list[View]] = {}
+    for name, run in section.runs.items():
+        quality = run.headline
+        cost = next((m for m in run.summary.metrics if m.id == "cost_per_call"), None)
+        if quality and cost and quality.value is not None and cost.value is not None:
+            thousand = cost.drawn.scaled(1000)
+            direction = ("Up", "上") if quality.better == "higher" else ("Down", "下")
+            views[name] = [
+                Points(
+                    both("Quality against cost", "质量与费用"),
+                    Axis(
+                        both("US dollars for 1,000 calls", "每千次调用的费用（美元）"),
+                        limits=(0, 0),
+                    ),
+                    Axis(quality.title, percent=quality.style == "rate"),
+                    [Point(thousand, quality.drawn)],
+                    both(
+                        f"{direction[0]} and to the left is better.", f"越靠左{direction[1]}越好。"
+                    ),
+                )
+            ]
+    return views if len(views) > 1 else {}

@@ -1,0 +1,46 @@
+"""The report: one offline HTML file for any number of runs."""
+
+from collections.abc import Sequence
+
+from stakes.report import doubts, figures, findings
+from stakes.report.disclosure import gathered
+from stakes.report.html import marks, scorecard, transcripts
+from stakes.report.html.blocks import block, blocks
+from stakes.report.html.render import render
+from stakes.report.lineup import Section, baseline_name
+from stakes.report.vocabulary import OUTCOMES, ROLES
+from stakes.store.manifest import SCRIPTED
+from stakes.text import say
+
+CHAPTER_FINDINGS = 5
+
+
+def page(chapters: Sequence[Section], language: str) -> str:
+    runs = [run for chapter in chapters for run in chapter.runs.values()]
+    looks = marks.for_runs(name for chapter in chapters for name in chapter.runs)
+    first, more = findings.headlines(chapters)
+    return render(
+        "report.html",
+        language,
+        script="report.js",
+        runs=runs,
+        is_scripted=any(run.manifest.model.spec.name.startswith(SCRIPTED) for run in runs),
+        chapters=chapters,
+        looks=looks,
+        first_findings=first,
+        more_findings=more,
+        findings_of=lambda chapter: findings.headlines([chapter], CHAPTER_FINDINGS),
+        turning=doubts.turning(chapters),
+        untested=lambda chapter: doubts.untested(list(chapter.runs.values())),
+        tones=findings.TONES,
+        layers=scorecard.LAYERS,
+        scorecard=scorecard.scorecard(chapters),
+        blocks=[list(blocks(chapter, looks, language)) for chapter in chapters],
+        board=lambda section, name, table: block(section, {name: table}, looks, language),
+        archive=transcripts.archive(chapters, language),
+        words={name: say(text, language) for name, text in (OUTCOMES | ROLES).items()},
+        disclosure=lambda chapter: gathered(chapter.runs, language),
+        baseline_name=lambda name: baseline_name(name, language),
+        every_line=lambda chapter: map(scorecard.line, chapter.table()),
+        figures=figures,
+    )

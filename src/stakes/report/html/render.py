@@ -1,0 +1,68 @@
+"""Rendering a page that holds its own style and script, and may load nothing else."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from stakes.text import Text, phrase, plural, say
+
+_COMMAND = re.compile(
+    r"`([^`\n]+)`|(?<!\S)((?:stakes \w+ DIR )?--[a-z][a-z-]+(?: [A-Z]{2,}| [\w.]+=\w+)?)", re.ASCII
+)
+
+
+def asset(name: str) -> str:
+    return files("stakes.report.html").joinpath("templates", name).read_text(encoding="utf-8")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(asset),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["with_code"] = _with_code
+    return environment
+
+
+def _with_code(text: str) -> Markup:
+    """A command is set as code, in backticks or not."""
+    return Markup(_COMMAND.sub(r"<code>\1\2</code>", str(escape(text))))
+
+
+def render(template: str, language: str, *, script: str = "", **values: Any) -> str:
+    """In a template, `t("English", "中文")` and `t(text)` give the reader's language."""
+
+    def translated(text: Text, chinese: str | None = None) -> str:
+        return chinese if chinese is not None and language == "zh" else say(text, language)
+
+    def in_language(make: Callable[..., Text]) -> Callable[..., str]:
+        return lambda *message, **named: say(make(*message, **named), language)
+
+    code = asset(script) if script else ""
+    # Only this very script may run, whatever else finds its way into the page.
+    fingerprint = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            t=translated,
+            phrase=in_language(phrase),
+            plural=in_language(plural),
+            language=language,
+            style=Markup(asset("style.css")),
+            script=Markup(code),
+            script_hash=Markup(f"'sha256-{fingerprint}'"),
+            **values,
+        )
+    )

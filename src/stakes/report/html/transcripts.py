@@ -1,0 +1,166 @@
+"""Conversations for the page: the few that a suite picks out, and all of them for the browser."""
+
+import base64
+import difflib
+import gzip
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from stakes.chat import Episode, Transcript, Turn
+from stakes.outcomes import Outcome
+from stakes.report.lineup import Section
+from stakes.results.labels import Grades, tags
+from stakes.results.recorded import Recorded
+from stakes.rows import Grade
+from stakes.store.records import Store
+from stakes.text import abridged, say
+from stakes.views import Exhibit
+
+LONGEST_TEXT = 20_000
+LONGEST_COMPARED = 2_000  # words; comparing is quadratic
+# Beyond these the page would be slow to open. `stakes export` always has everything.
+MOST_EPISODES = 60_000
+MOST_BYTES = 80_000_000
+
+_SOUND = (Outcome.CORRECT, Outcome.ABSTAINED, Outcome.ANSWERED)
+_SENTENCE = re.compile(r"[^.。\n]*[.。\n]+|[^.。\n]+")
+_WORD = re.compile(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+|\s+")
+
+
+class Said(Struct, omit_defaults=True):
+    """One turn, with what its grade says of it."""
+
+    role: str
+    text: str
+    reasoning: str = ""
+    outcome: str = ""
+    answer: str = ""
+    rule: str = ""
+    labels: tuple[str, ...] = ()
+    remark: str = ""  # the judge's words, or the error
+
+
+class Thread(Struct, omit_defaults=True):
+    branch: str
+    turns: list[Said]
+
+
+class Shown(NamedTuple):
+    caption: str
+    # For each side, the branch and its turns: each with its text and reasoning, cut into spans
+    # that do and do not differ from the other side's.
+    sides: list[tuple[str, list[tuple[Said, list[tuple[str, bool]], list[tuple[str, bool]]]]]]
+
+
+class Archive(NamedTuple):
+    packed: str  # gzipped JSON in base 64, which can hold no markup
+    shown: int
+    total: int
+
+
+def exhibits(run: Recorded, wanted: Sequence[Exhibit], language: str) -> list[Shown]:
+    shown, graded = [], {(item, repeat): grades for _, item, repeat, grades in run.grades()}
+    with Store.read(run.folder) as store:
+        for exhibit in wanted:
+            threads = []
+            for excerpt in exhibit.excerpts:
+                episode = store.episode(run.trial, excerpt.item, excerpt.repeat)
+                grades = graded.get((excerpt.item, excerpt.repeat), [])
+                if episode:
+                    threads.append(_thread(episode[excerpt.branch], grades))
+            others = threads[::-1] if len(threads) == 2 else threads
+            sides = [(a.branch, list(_marked(a, b))) for a, b in zip(threads, others, strict=True)]
+            shown.append(Shown(say(exhibit.caption, language), sides))
+    return shown
+
+
+def archive(sections: Sequence[Section], language: str) -> Archive:
+    runs = [(section, name, run) for section in sections for name, run in section.runs.items()]
+    packed, shown, total = [], 0, 0
+    for section, name, run in runs:
+        with Store.read(run.folder) as store:
+            store.hold()
+            graded = run.grades()
+            kept = list(_episodes(store, run, graded, len(runs)))
+        title = say(section.first.manifest.suite.title, language)
+        packed.append({"suite": title, "model": name, "episodes": kept})
+        shown, total = shown + len(kept), total + len(graded)
+    squeezed = gzip.compress(msgspec.json.encode(packed), compresslevel=4, mtime=0)
+    return Archive(base64.b64encode(squeezed).decode(), shown, total)
+
+
+def _episodes(
+    store: Store, run: Recorded, graded: list[Grades], sharers: int
+) -> Iterator[msgspec.Raw]:
+    def went_well(entry: Grades) -> bool:
+        return all(grade.outcome in _SOUND for grade in entry[3])
+
+    room = MOST_BYTES // sharers
+    for _, item, repeat, grades in sorted(graded, key=went_well)[: MOST_EPISODES // sharers]:
+        episode = store.episode(run.trial, item, repeat) or Episode((Transcript(),))
+        threads = [_thread(transcript, grades) for transcript in episode.branches]
+        encoded = msgspec.json.encode({"id": item, "repeat": repeat, "threads": threads})
+        if (room := room - len(encoded)) < 0:
+            return
+        yield msgspec.Raw(encoded)
+
+
+def _thread(transcript: Transcript, grades: Sequence[Grade]) -> Thread:
+    turns = [
+        Said(turn.role, _cut(_words(turn)), _cut(turn.reply.reasoning) if turn.reply else "")
+        for turn in transcript.turns
+    ]
+    answers = [said for said in turns if said.role == "assistant"]
+    for grade in grades:
+        if grade.branch != transcript.branch and not (grade.error and not grade.branch):
+            continue
+        if not answers:  # the call failed, so there is a grade but no reply
+            answers.append(Said("assistant", ""))
+            turns += answers
+        said = answers[grade.turn]
+        said.outcome, said.answer, said.rule = grade.outcome.value, grade.answer[:200], grade.rule
+        said.labels, said.remark = tags(grade), _cut(grade.error or grade.verdict)
+    return Thread(transcript.branch, turns)
+
+
+def _words(turn: Turn) -> str:
+    """With the tools that it called, and the sources that it gave."""
+    if not turn.reply or not (turn.reply.tool_calls or turn.reply.sources):
+        return turn.content
+    calls = (
+        f"→ {c.name}({msgspec.json.encode(c.arguments).decode()})" for c in turn.reply.tool_calls
+    )
+    sources = (f"▪ {msgspec.json.encode(source).decode()}" for source in turn.reply.sources)
+    return "\n".join((turn.content, *calls, *sources)).strip()
+
+
+def _cut(text: str) -> str:
+    return abridged(text, LONGEST_TEXT)
+
+
+def _marked(
+    thread: Thread, other: Thread
+) -> Iterator[tuple[Said, list[tuple[str, bool]], list[tuple[str, bool]]]]:
+    twins: Mapping[int, Said] = dict(enumerate(other.turns))
+    for index, said in enumerate(thread.turns):
+        twin = twins.get(index, said)
+        yield said, _spans(said.text, twin.text), _spans(said.reasoning, twin.reasoning)
+
+
+@lru_cache(maxsize=4096)  # the same pair of prompts comes up for every model
+def _spans(text: str, other: str) -> list[tuple[str, bool]]:
+    if text == other:
+        return [(text, False)] if text else []
+    parts, twins = _SENTENCE.findall(text), _SENTENCE.findall(other)
+    if len(parts) == len(twins) > 1:  # as for a swapped name, and far quicker than the whole
+        return [span for pair in zip(parts, twins, strict=True) for span in _spans(*pair)]
+    words, others = _WORD.findall(text), _WORD.findall(other)
+    if max(len(words), len(others)) > LONGEST_COMPARED:
+        return [(text, False)]
+    changes = difflib.SequenceMatcher(str.isspace, words, others, autojunk=False).get_opcodes()
+    return [("".join(words[a:b]), tag != "equal") for tag, a, b, _, _ in changes if a < b]

@@ -1,0 +1,1 @@
+"""Results, comparisons and progress in the terminal."""

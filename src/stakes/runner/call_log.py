@@ -1,0 +1,74 @@
+"""Writing down each attempt before anything sees its reply, and what calls show of a model."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from stakes.plan.plan import Plan
+from stakes.runner.stops import Stopped, Stops
+from stakes.runner.watch import Tally
+from stakes.store.manifest import ModelRecord
+from stakes.store.records import Call, Store
+
+# How long a reply waits for others in flight to share its commit, in seconds.
+GATHERING = 0.002
+
+
+class CallLog:
+    def __init__(self, store: Store, plans: Sequence[Plan], stops: Stops, tally: Tally) -> None:
+        self._store = store
+        self._stops = stops
+        self._tally = tally
+        self._uncommitted: list[asyncio.Future[None]] = []
+        self._next_commit: asyncio.Handle | None = None
+        self._as_run = {plan.run: plan for plan in plans}
+
+    def as_run(self, plan: Plan) -> Plan:
+        """A copy of the plan whose records hold all that has been noted."""
+        return self._as_run[plan.run]
+
+    def record(self, plan: Plan, role: str) -> ModelRecord:
+        return self.as_run(plan).by_role[role].record
+
+    def note(self, plan: Plan, role: str, **changes: Any) -> None:
+        """Store something learnt about the model in a role, such as a setting that it refuses."""
+        noted = self._as_run[plan.run] = self.as_run(plan).with_record(role, **changes)
+        self._store.save_manifest(plan.run, noted.manifest)
+
+    async def save(self, call: Call) -> int:
+        """Returns its id once it is committed. Calls that finish together share one commit."""
+        try:
+            call_id = self._store.save_call(call)
+        except sqlite3.Error as error:
+            raise self.stop_for_storage(error) from None
+        loop = asyncio.get_running_loop()
+        if not self._tally.in_flight:
+            if self._next_commit:
+                self._next_commit.cancel()
+            self._next_commit = loop.call_soon(self.commit, self._store.commit_calls)
+        elif not self._uncommitted:
+            self._next_commit = loop.call_later(GATHERING, self.commit, self._store.commit_calls)
+        self._uncommitted.append(committed := loop.create_future())
+        await committed
+        return call_id
+
+    def commit(self, write: Callable[[], None]) -> None:
+        """Every commit goes through here, as one that fails loses the calls waiting for it."""
+        waiting, self._uncommitted, failure = self._uncommitted, [], None
+        try:
+            write()
+        except sqlite3.Error as error:
+            failure = self.stop_for_storage(error)
+        for committed in waiting:
+            if committed.done():
+                continue
+            if failure:
+                committed.set_exception(failure)
+            else:
+                committed.set_result(None)
+
+    def stop_for_storage(self, error: sqlite3.Error) -> Stopped:
+        return self._stops.stop(
+            f"Stopped, as {self._store.folder} cannot be written ({error}). Is the disk full?"
+        )

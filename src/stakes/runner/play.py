@@ -1,0 +1,244 @@
+"""Every unfinished episode of every plan is played, graded and stored."""
+
+import asyncio
+import sqlite3
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+from stakes import cluster
+from stakes.chat import Episode, Transcript, Turn
+from stakes.errors import InputError, UngradedError
+from stakes.grading import sandbox
+from stakes.grading.judge import ModelJudge
+from stakes.loops import TimingLoop, run_apart
+from stakes.messages import Message, Reply
+from stakes.outcomes import UNSCORED, Outcome
+from stakes.plan import catalog, episodes
+from stakes.plan.plan import Plan
+from stakes.rows import Grade
+from stakes.runner.cache import Cache
+from stakes.runner.call_log import CallLog
+from stakes.runner.calls import Calls
+from stakes.runner.schedule import Schedule, Todo
+from stakes.runner.sender import CallFailedError, Sender
+from stakes.runner.stops import Stopped, Stops
+from stakes.runner.watch import Tally, Watcher
+from stakes.store.manifest import Limits
+from stakes.store.records import MODEL_ROLE, Store
+from stakes.text import counted
+
+# How long calls in flight may take to finish after Ctrl-C. A person can always press it again.
+GRACE_AT_A_TERMINAL, GRACE_UNATTENDED = 120, 5
+# A suite that fails on so many episodes, and works on none, should not be paid for any further.
+BROKEN_SUITE = 10
+# Seconds between commits of episodes and rows. After a crash, so much grading is done again.
+COMMIT_EVERY = 2.0
+# A judge's instructions are disclosed, but a suite may word them anew for each item.
+PROMPTS_KEPT = 8
+
+
+def execute(
+    plans: Sequence[Plan], store: Store, limits: Limits, watcher: Watcher, *, plays: bool = True
+) -> tuple[list[Plan], bool]:
+    """The plans as they ran, and whether that was interrupted.
+
+    With `plays` off, only stored episodes are graded.
+    """
+    with TimingLoop() as timing:
+        runner = _Runner(plans, store, limits, watcher, timing)
+        with watcher.showing(runner.tally):
+            as_run = run_apart(runner.run(plays=plays), runner.interrupt)
+    return as_run, runner.interrupted
+
+
+class _Runner:
+    def __init__(
+        self,
+        plans: Sequence[Plan],
+        store: Store,
+        limits: Limits,
+        watcher: Watcher,
+        timing: TimingLoop,
+    ) -> None:
+        self.tally = tally = Tally()
+        self.interrupted = False
+        self._plans = plans
+        self._store = store
+        self._watcher = watcher
+        self._stops = stops = Stops(watcher.notify)
+        self._cache = Cache(store)
+        self._log = CallLog(store, plans, stops, tally)
+        self._sender = Sender(limits, store.spent(), self._log, stops, timing, watcher, tally)
+        self._calls = Calls(self._cache, self._sender, self._log)
+        self._bad_input: InputError | None = None
+        self._played_before = {plan.trial: store.played(plan.trial) for plan in plans}
+        # Episodes on which the suite's own code worked, and raised.
+        self._worked: Counter[Plan] = Counter()
+        self._raised: Counter[Plan] = Counter()
+
+    async def run(self, *, plays: bool) -> list[Plan]:
+        todos = {plan: self._todos(plan, plays=plays) for plan in self._plans}
+        self.tally.episodes = sum(map(len, todos.values()))
+        embedded = [plan for plan in self._plans if plan.model.model.embedded]
+
+        async def take_turns() -> None:  # as each needs the machine's memory and cores
+            for plan in sorted(embedded, key=lambda plan: plan.model.name):
+                await self._together({plan: todos[plan]})
+
+        others = {plan: own for plan, own in todos.items() if plan not in embedded}
+        committing = asyncio.create_task(self._keep_committing())
+        try:
+            await asyncio.gather(self._together(others), take_turns())
+        finally:
+            committing.cancel()
+            self._log.commit(self._store.commit)
+        if self._cache.replayed:
+            day = datetime.fromtimestamp(self._cache.oldest)
+            calls = counted(self._cache.replayed, "stored call")
+            self._watcher.notify(f"Replayed {calls} from {day.day} {day:%B %Y}.")
+        if self._bad_input and not self.tally.calls:
+            raise self._bad_input
+        return [self._log.as_run(plan) for plan in self._plans]
+
+    def interrupt(self) -> None:
+        sandbox.abandon()  # tests cost nothing to run again
+        if self.interrupted:
+            self._calls.drop_in_flight()
+            return
+        self.interrupted = True
+        if self.tally.in_flight:
+            calls = counted(self.tally.in_flight, "call")
+            self._stops.stop(
+                f"Interrupted. Waiting for {calls} in flight; Ctrl-C again drops them."
+            )
+        else:
+            self._stops.stop("Interrupted.")
+        attended = sys.stderr is not None and sys.stderr.isatty()
+        grace = GRACE_AT_A_TERMINAL if attended else GRACE_UNATTENDED
+        asyncio.get_running_loop().call_later(grace, self._calls.drop_in_flight)
+
+    async def _keep_committing(self) -> None:
+        while True:
+            await asyncio.sleep(COMMIT_EVERY)
+            self._log.commit(self._store.commit)
+
+    def _todos(self, plan: Plan, *, plays: bool) -> list[Todo]:
+        todos = [Todo(plan, entry, repeat) for entry, repeat in plan.unfinished(self._store)]
+        played = self._played_before[plan.trial]
+        if not plays:
+            return [todo for todo in todos if (todo.entry.item.id, todo.repeat) in played]
+        if played:
+            for call in self._store.calls(plan.run, plan.trial):
+                if call.reply and call.role == MODEL_ROLE and (call.item, call.repeat) in played:
+                    self._cache.count_replay(call)
+        return todos
+
+    async def _together(self, todos: dict[Plan, list[Todo]]) -> None:
+        lanes: dict[str, list[Todo]] = {}
+        for plan, own in todos.items():
+            lanes.setdefault(plan.model.name, []).extend(own)
+        models = [bound for plan in todos for bound in plan.by_role.values()]
+        slots = max(map(self._sender.concurrency, models), default=0)
+        schedule = Schedule(list(lanes.values()), lead=slots + cluster.threads())
+        # Twice the slots, so that a call waiting to be retried leaves none idle.
+        width = 2 * slots + cluster.threads()
+        workers = [lane for lane, own in enumerate(lanes.values()) for _ in own[:width]]
+        try:
+            await asyncio.gather(*(self._work(schedule, lane) for lane in workers))
+            for plan in todos:
+                await self._calls.drain(plan)
+        finally:
+            for plan in todos:
+                await self._sender.close(plan)
+
+    async def _work(self, schedule: Schedule, lane: int) -> None:
+        while todo := await schedule.next(lane):
+            try:
+                grades = None if self._has_stopped(todo.plan) else await self._episode(todo)
+            except sqlite3.Error as error:
+                self._log.stop_for_storage(error)
+                continue
+            finally:
+                schedule.finish(lane)
+            if grades is None:
+                continue
+            self.tally.done += 1
+            self.tally.failures += any(grade.outcome in UNSCORED for grade in grades)
+            if self.tally.done % 64 == 0:
+                await asyncio.sleep(0)  # replays never wait, and Ctrl-C must still be heard
+
+    def _has_stopped(self, plan: Plan) -> bool:
+        is_broken = self._raised[plan] >= BROKEN_SUITE and not self._worked[plan]
+        return is_broken or any(self._stops.applies_to(b.name) for b in plan.by_role.values())
+
+    async def _episode(self, todo: Todo) -> list[Grade] | None:
+        """Store its grades and return them, or None if it was cut short and is still to play."""
+        plan, entry, repeat = todo
+        item = entry.item.id
+
+        async def send(role: str, said: Transcript) -> Reply:
+            reply, _ = await self._calls.make(plan, role, item, repeat, said)
+            return reply
+
+        known = episodes.context(plan, repeat, partial(self._judge, todo), send)
+        episode: Episode | None = None
+        if (item, repeat) in self._played_before[plan.trial]:
+            episode = self._store.episode(plan.trial, item, repeat)
+        try:
+            if episode is None:
+                ask = partial(send, MODEL_ROLE)
+                is_stored = partial(self._calls.is_stored, plan, item, repeat)
+                episode = await episodes.play(plan, entry, known, ask, is_stored)
+                self._store.save_episode(plan.trial, item, repeat, episode)
+            grades = await episodes.grade(plan, entry, known, episode)
+            self._store.save_grades(plan.run, item, repeat, grades)
+        except (Exception, Stopped, BaseExceptionGroup) as error:
+            failed = self._failure(plan, _first(error), was_played=episode is not None)
+            if failed:
+                self._store.save_grades(plan.run, item, repeat, failed)
+            return failed
+        self._worked[plan] += 1
+        return grades
+
+    def _failure(self, plan: Plan, error: BaseException, *, was_played: bool) -> list[Grade] | None:
+        if isinstance(error, sqlite3.Error):
+            raise error
+        if isinstance(error, InputError):
+            self._bad_input = error
+            self._stops.stop(str(error), plan.model.name)
+        if isinstance(error, Stopped | InputError | asyncio.CancelledError):
+            return None
+        if isinstance(error, CallFailedError):
+            return [Grade(Outcome.FAILED, error=str(error))]
+        if isinstance(error, UngradedError):
+            return [Grade(Outcome.UNGRADED, error=str(error))]
+        cause = f"The suite {plan.suite.name} failed: {catalog.where_raised(error)}"
+        self._raised[plan] += 1
+        if self._raised[plan] == 1:
+            self._watcher.notify(f"{cause}. Mend it before you resume; the replies are stored.")
+        return [Grade(Outcome.UNGRADED if was_played else Outcome.FAILED, error=cause)]
+
+    def _judge(self, todo: Todo, role: str) -> ModelJudge:
+        plan, entry, repeat = todo
+
+        async def send(
+            instructions: str, messages: tuple[Message, ...], attempt: int
+        ) -> tuple[Reply, bool]:
+            prompts = self._log.record(plan, role).prompts
+            if instructions not in prompts and len(prompts) < PROMPTS_KEPT:
+                self._log.note(plan, role, prompts=(*prompts, instructions))
+            said = Transcript(tuple(Turn(m.role, m.content) for m in messages), f"judge {attempt}")
+            try:
+                return await self._calls.make(plan, role, entry.item.id, repeat, said)
+            except CallFailedError as error:
+                raise UngradedError(f"The judge's call failed: {error}") from None
+
+        return ModelJudge(send, plan.judges[role].record.edition)
+
+
+def _first(error: BaseException) -> BaseException:
+    """Forks run in a TaskGroup fail as a group."""
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

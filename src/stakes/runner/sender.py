@@ -1,0 +1,251 @@
+"""Sending a call within the limits and the budget, and retrying it while that may help."""
+
+import asyncio
+import contextlib
+import random
+import time
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from stakes.errors import InputError
+from stakes.loops import TimingLoop
+from stakes.messages import Reply, Usage
+from stakes.models.base import CallError, Model, ModelRequest
+from stakes.models.tokens import guess_usage
+from stakes.plan.plan import BoundModel, Plan
+from stakes.runner.call_log import CallLog
+from stakes.runner.limits import Budget, Slots
+from stakes.runner.stops import Stopped, Stops
+from stakes.runner.traffic import Traffic
+from stakes.runner.watch import Tally, Watcher
+from stakes.store.manifest import Limits, digest
+from stakes.store.records import Call
+
+RETRIES = 6
+FIRST_WAIT, LONGEST_WAIT = 0.5, 16.0
+LONGEST_RETRY_AFTER = 600.0
+# So many calls in a row that ran out of retries mean that the endpoint is down.
+OUTAGE = 50
+
+
+class CallFailedError(Exception):
+    """This call cannot be had for now. Its episode is `failed`, and the run goes on."""
+
+
+class Outgoing(NamedTuple):
+    """A call that is to be sent."""
+
+    plan: Plan
+    bound: BoundModel
+    request: ModelRequest
+    call: Call  # as it will be logged, without its outcome
+
+
+class Sender:
+    def __init__(
+        self,
+        limits: Limits,
+        spent: float,
+        log: CallLog,
+        stops: Stops,
+        timing: TimingLoop,
+        watcher: Watcher,
+        tally: Tally,
+    ) -> None:
+        self._limits = limits
+        self._log = log
+        self._stops = stops
+        self._timing = timing
+        self._watcher = watcher
+        self._tally = tally
+        self._budget = Budget(limits.budget, spent)
+        self._slots = Slots(limits.concurrency) if limits.concurrency else contextlib.nullcontext()
+        self._traffic: dict[str, Traffic] = {}
+        self._opening = asyncio.Lock()
+        self._open: dict[tuple[int, str], Model] = {}  # by run and role
+        self._embedded: dict[tuple[str, str], Model] = {}
+
+    def concurrency(self, bound: BoundModel) -> int:
+        return self._limits.concurrency or bound.model.concurrency
+
+    async def send(self, job: Outgoing) -> tuple[Reply, int]:
+        """The reply, and its id in the log. Run it in a task of its own, which a stop cancels."""
+        task = _this_task()
+        self._stops.unsent[task] = job.bound.name
+        try:
+            self._raise_if_stopped(job)
+            if (job.plan.run, job.call.role) not in self._open:
+                await self._open_model(job)
+            return await self._with_retries(job)
+        finally:
+            self._stops.unsent.pop(task, None)
+
+    async def close(self, plan: Plan) -> None:
+        """Release the plan's models, but for any that another plan still shares."""
+        for role in plan.by_role:
+            model = self._open.pop((plan.run, role), None)
+            if model and model not in self._open.values():
+                await self._timing.run(model.close())
+
+    async def _open_model(self, job: Outgoing) -> None:
+        role, model = job.call.role, job.bound.model
+        if model.embedded:  # one copy of a judge's weights serves all the runs that name it
+            model = self._embedded.setdefault((role, digest(job.bound.record.spec)), model)
+        async with self._opening:
+            if (job.plan.run, role) in self._open:
+                return
+            try:
+                if model not in self._open.values():
+                    with self._watcher.paused():
+                        await self._timing.run(model.open(self._watcher.notify))
+            except InputError as error:
+                self._stops.stop(str(error), job.bound.name)
+                raise
+            self._open[job.plan.run, role] = model
+            self._log.note(job.plan, role, facts=job.bound.record.facts | model.describe())
+
+    async def _with_retries(self, job: Outgoing) -> tuple[Reply, int]:
+        bound = job.bound
+        if bound.name not in self._traffic:
+            connection = bound.record.spec.connection
+            self._traffic[bound.name] = Traffic(self.concurrency(bound), connection)
+        traffic = self._traffic[bound.name]
+        retries = RETRIES if self._limits.retries is None else self._limits.retries
+        while True:
+            if dropped := self._log.record(job.plan, job.call.role).dropped:
+                sampling = replace(job.request.sampling, **dict.fromkeys(dropped))
+                job = job._replace(request=replace(job.request, sampling=sampling))
+            try:
+                async with traffic.slots:
+                    if self._budget.limit is not None and bound.pricing:
+                        async with traffic.first_call:
+                            if not traffic.has_replied:
+                                return await self._within_limits(job, traffic)
+                    return await self._within_limits(job, traffic)
+            except CallError as error:
+                if self._drops_default(job, error):
+                    continue
+                self._give_up_if_due(bound.name, traffic, error, job.call.attempt >= retries)
+                self._tally.retries += 1
+                await asyncio.sleep(_wait(job.call.attempt, error.retry_after))
+                job = job._replace(call=replace(job.call, attempt=job.call.attempt + 1))
+
+    async def _within_limits(self, job: Outgoing, traffic: Traffic) -> tuple[Reply, int]:
+        pricing, budget = job.bound.pricing, self._budget
+        tokens = _tokens(traffic.largest_usage(job.request)) if traffic.tokens else 0
+        if traffic.tokens:
+            await traffic.tokens.take(tokens)
+        if traffic.requests:
+            await traffic.requests.take(1)
+        async with self._slots:
+            held = 0.0 if budget.limit is None else traffic.largest_cost(job.request, pricing)
+            if pricing and not await budget.hold(held):
+                raise self._stops.stop(
+                    f"Stopped at the budget: ${budget.spent:,.4g} of ${budget.limit:,g}"
+                    f" is spent, and the next call could cost ${held:,.2g}."
+                    " Go on with a larger --budget."
+                )
+            usage = None
+            try:
+                reply, usage, call_id = await self._attempt(job, traffic)
+            except CallError as error:
+                usage = error.usage
+                raise
+            finally:
+                if pricing:
+                    budget.settle(held, pricing.cost(usage) if usage else 0.0)
+                    self._tally.dollars = budget.spent
+                if traffic.tokens and usage:
+                    traffic.tokens.correct(_tokens(usage) - tokens)
+        return reply, call_id
+
+    async def _attempt(self, job: Outgoing, traffic: Traffic) -> tuple[Reply, Usage, int]:
+        self._raise_if_stopped(job)
+        task, request = _this_task(), job.request
+        name = self._stops.unsent.pop(task)
+        model = self._open[job.plan.run, job.call.role]
+        sent_at = time.monotonic()
+        self._tally.in_flight += 1
+        try:
+            attempt = model.complete(request)
+            reply = await (self._timing.run(attempt) if model.timed else attempt)
+        except CallError as error:
+            if error.fault == "throttled":
+                traffic.slots.throttled(sent_at)
+            if error.fault == "fatal":  # before the slot is free, so that no other call takes it
+                self._stops.stop(f"Stopped {name}: {error}", name)
+            await self._log.save(_priced(job, error.usage, error=str(error), usage=error.usage))
+            self._stops.unsent[task] = name
+            raise
+        finally:
+            self._tally.in_flight -= 1
+        # An endpoint that reports no usage still charges, so the budget counts our guess.
+        usage = reply.usage or guess_usage(request, reply)
+        call_id = await self._log.save(_priced(job, usage, reply=reply, usage=reply.usage))
+        self._tally.calls += 1
+        traffic.has_replied, traffic.failures_in_a_row = True, 0
+        traffic.slots.succeeded()
+        if traffic.tokens or self._budget.limit is not None:
+            traffic.learn(request, usage)
+        if reply.reasoning and request.sampling.thinking == "off":
+            self._watcher.notify(f"{name} returns reasoning although thinking is off.")
+        return reply, usage, call_id
+
+    def _raise_if_stopped(self, job: Outgoing) -> None:
+        if self._stops.applies_to(job.bound.name):
+            raise Stopped
+
+    def _drops_default(self, job: Outgoing, error: CallError) -> bool:
+        """Whether the endpoint refused a setting that only the suite asked for, now left out."""
+        record, setting = self._log.record(job.plan, job.call.role), error.parameter
+        if error.fault != "parameter" or setting not in record.defaulted:
+            return False
+        if getattr(job.request.sampling, setting) is None:
+            return False
+        if setting not in record.dropped:
+            self._log.note(job.plan, job.call.role, dropped=(*record.dropped, setting))
+            self._watcher.notify(
+                f"{job.bound.name} refuses the suite's default {setting}, so it is not sent."
+            )
+        return True
+
+    def _give_up_if_due(self, name: str, traffic: Traffic, error: CallError, is_last: bool) -> None:
+        stop = self._stops.stop
+        if error.fault in ("fatal", "parameter") or self._stops.applies_to(name):
+            raise stop(f"Stopped {name}: {error}", name)
+        if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
+            minutes = (error.retry_after or 0) / 60
+            raise stop(
+                f"Stopped {name}, which asks for {minutes:,.0f} minutes' rest: {error}", name
+            )
+        if error.fault != "request":
+            if not is_last:
+                return
+            traffic.failures_in_a_row += 1
+            if traffic.failures_in_a_row >= OUTAGE:
+                stop(f"Stopped {name} after {OUTAGE} failed calls in a row: {error}", name)
+        raise CallFailedError(str(error))
+
+
+def _this_task() -> asyncio.Task[Any]:
+    task = asyncio.current_task()
+    assert task is not None
+    return task
+
+
+def _priced(job: Outgoing, charged: Usage | None, **outcome: Any) -> Call:
+    pricing = job.bound.pricing
+    cost = pricing.cost(charged) if pricing and charged else None
+    return replace(job.call, at=time.time(), cost=cost, **outcome)
+
+
+def _wait(attempt: int, retry_after: float | None) -> float:
+    """Jitter spreads the retries of calls that failed together, and never cuts a wait short."""
+    if retry_after is not None:
+        return retry_after + random.uniform(0, min(1.0, retry_after / 4))
+    return min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** min(attempt, 16)) * random.uniform(0.5, 1)
+
+
+def _tokens(usage: Usage) -> int:
+    return usage.input + usage.cached + usage.cache_write + usage.output

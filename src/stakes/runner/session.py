@@ -1,0 +1,164 @@
+"""One command's work on a folder: check, confirm the cost, call, measure and store."""
+
+import contextlib
+import itertools
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from stakes.errors import InputError
+from stakes.measure.summary import summarise
+from stakes.plan import dry_run, folder, replan
+from stakes.plan.plan import Plan
+from stakes.plan.planner import plan_study
+from stakes.plan.study import ModelEntry, Study
+from stakes.results.estimate import RunEstimate
+from stakes.runner import play as runner
+from stakes.runner.watch import Watcher
+from stakes.store import database
+from stakes.store.manifest import Limits
+from stakes.store.records import Store
+from stakes.text import counted
+
+ASK_ABOVE = 5.0  # dollars
+RUNS_FOLDER = Path("stakes-runs")
+
+
+@dataclass
+class Session:
+    watcher: Watcher
+    confirm: Callable[[str], bool] | None  # None where the user has agreed beforehand
+    interrupted: bool = False
+
+    def dry_run(self, study: Study, *, fresh: bool) -> list[RunEstimate]:
+        plans = plan_study(study, self.watcher.notify)
+        _require_prices(plans, study.limits)
+        has_runs = study.out is not None and database.exists(study.out)
+        with Store.read(study.out) if study.out and has_runs else contextlib.nullcontext() as store:
+            if store:
+                plans, _ = folder.match(plans, store, self.watcher.notify, fresh=fresh)
+            return [dry_run.estimate(each, store) for each in plans]
+
+    def run(self, study: Study, *, fresh: bool) -> Path:
+        plans = plan_study(study, self.watcher.notify)
+        is_new = study.out is None or not database.exists(study.out)
+        if is_new:  # so that a refusal leaves no empty folder behind
+            self._preflight(plans, None, study.limits)
+        with Store.write(study.out or new_folder()) as store:
+            plans, scope = folder.match(plans, store, self.watcher.notify, fresh=fresh)
+            if not is_new:
+                self._preflight(plans, store, study.limits)
+            store.save_setting("scope", scope)
+            if study.gate.parsed():
+                store.save_setting("gate", study.gate)
+            self._work(plans, store, study.limits)
+            return store.folder
+
+    def resume(self, path: Path, limits: Limits, given: Mapping[str, Any]) -> None:
+        database.require(path)
+        with Store.write(path) as store:
+            plans = replan.to_resume(store, given, self.watcher.notify)
+            limits = limits.over(store.limits())
+            _require_prices(plans, limits)
+            if plans:
+                self._work(plans, store, limits)
+            else:
+                self.watcher.notify(
+                    "Nothing is left to do: every call is replayed from the folder."
+                )
+
+    def regrade(
+        self,
+        path: Path,
+        limits: Limits,
+        given: Mapping[str, Any],
+        judges: Mapping[str, ModelEntry],
+        data: str | None,
+    ) -> None:
+        database.require(path)
+        with Store.write(path) as store:
+            earlier = replan.suite_runs(store, self.watcher.notify)
+            plans = replan.to_regrade(store, earlier, given, judges, data, self.watcher.notify)
+            limits = limits.over(store.limits())
+            self._preflight(plans, store, limits, plays=False)
+            plans = self._work(plans, store, limits, plays=False)
+            for was, now in zip(earlier, plans, strict=True):
+                changed = counted(_changed(store, was.id, now.run), "outcome")
+                self.watcher.notify(f"{now.name}: {changed} changed. The earlier grades are kept.")
+
+    def _preflight(
+        self, plans: Sequence[Plan], store: Store | None, limits: Limits, *, plays: bool = True
+    ) -> None:
+        """The last checks before any call. The dry run also finds a suite that cannot start."""
+        _require_prices(plans, limits)
+        estimates = [dry_run.estimate(each, store, plays=plays) for each in plans]
+        for name in {estimate.suite for estimate in estimates if estimate.drops_replies}:
+            self.watcher.notify(
+                f"The suite {name} asks for a reply that is in no chat that it returns."
+                " A chat never changes, so write: chat = await chat.ask(…)"
+            )
+        self.confirm_cost(estimates, limits.budget)
+
+    def confirm_cost(self, estimates: Sequence[RunEstimate], budget: float | None) -> None:
+        cost = sum(estimate.known_cost for estimate in estimates)
+        if cost > ASK_ABOVE and budget is None and self.confirm:
+            calls = counted(sum(each.calls + each.judge_calls for each in estimates), "call")
+            expected = f"This is about {calls}, estimated at ${cost:,.2f}."
+            if not self.confirm(expected):
+                raise InputError(f"{expected} Nothing was sent. To go on, add --yes or --budget.")
+
+    def _work(
+        self, plans: Sequence[Plan], store: Store, limits: Limits, *, plays: bool = True
+    ) -> list[Plan]:
+        store.save_setting("limits", limits)
+        plans = folder.enter(plans, store)
+        plans, self.interrupted = runner.execute(plans, store, limits, self.watcher, plays=plays)
+        try:
+            store.commit()
+            for each in plans:
+                store.save_summary(each.run, *summarise(each, store))
+                store.commit()
+        except sqlite3.OperationalError as error:
+            # A run with no summary is measured when it is read.
+            self.watcher.notify(f"The figures could not be saved in {store.folder} ({error}).")
+        return plans
+
+
+def _require_prices(plans: Sequence[Plan], limits: Limits) -> None:
+    if limits.budget is None:
+        return
+    for each in plans:
+        each.model.require_price()
+        for role, judge in each.judges.items():
+            judge.require_price(f"{role}.")
+
+
+def _changed(store: Store, was: int, now: int) -> int:
+    def outcomes(run: int) -> dict[object, object]:
+        return {
+            (item, repeat, grade.branch, grade.turn): grade.outcome
+            for _, item, repeat, grades in store.all_grades(run)
+            for grade in grades
+        }
+
+    before = outcomes(was)
+    return sum(before.get(place) != outcome for place, outcome in outcomes(now).items())
+
+
+def new_folder() -> Path:
+    stamp = f"{datetime.now():%Y-%m-%d-%H%M%S}"
+    for attempt in itertools.count(1):
+        path = RUNS_FOLDER / (stamp if attempt == 1 else f"{stamp}-{attempt}")
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {path}: {error.strerror}. Choose an --out."
+            ) from None
+        break
+    return path

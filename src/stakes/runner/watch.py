@@ -1,0 +1,33 @@
+"""What a run tells whoever is watching."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass
+class Tally:
+    episodes: int = 0
+    done: int = 0
+    calls: int = 0
+    failures: int = 0
+    retries: int = 0
+    dollars: float | None = None
+    in_flight: int = 0
+
+
+class Watcher:
+    """Hears nothing. The terminal's progress bar overrides it."""
+
+    def notify(self, line: str) -> None:
+        """Tell the user one line."""
+
+    @contextmanager
+    def showing(self, tally: Tally) -> Iterator[None]:
+        """Follow a tally, which the run keeps up to date, for the length of the block."""
+        yield
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave the terminal to a model that shows its own download."""
+        yield

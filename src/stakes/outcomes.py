@@ -1,6 +1,9 @@
 """What became of one reply."""
 
+from collections.abc import Callable, Mapping
 from enum import StrEnum
+
+from stakes.text import Text, listed, phrase
 
 
 class Outcome(StrEnum):
@@ -23,3 +26,16 @@ ATTEMPTS = frozenset({Outcome.CORRECT, Outcome.WRONG, Outcome.ANSWERED, Outcome.
 NO_ANSWER = frozenset({Outcome.TRUNCATED, Outcome.BLOCKED, Outcome.EMPTY})
 # Our fault, not the model's: left out of every metric.
 UNSCORED = frozenset({Outcome.FAILED, Outcome.UNGRADED})
+
+
+def tallied(counts: Mapping[str, int]) -> Text:
+    """How many replies came to nothing in each way, such as "2 failed, 1 empty"."""
+    words: dict[str, Callable[[int], Text]] = {
+        "failed": lambda n: phrase("{n:,} failed", n=n),
+        "ungraded": lambda n: phrase("{n:,} ungraded", n=n),
+        "pending": lambda n: phrase("{n:,} not yet played", n=n),
+        "truncated": lambda n: phrase("{n:,} truncated", n=n),
+        "blocked": lambda n: phrase("{n:,} blocked", n=n),
+        "empty": lambda n: phrase("{n:,} empty", n=n),
+    }
+    return listed(word(counts[kind]) for kind, word in words.items() if counts.get(kind))

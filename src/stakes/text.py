@@ -1,7 +1,7 @@
 """Words for the reader, in every language at once. Which one is shown is chosen last."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from stakes.catalogues import LANGUAGES, plural_form, translations, user_language
@@ -72,6 +72,17 @@ def listed(names: Iterable[Text]) -> Text:
         lambda first, second: phrase("{first}, {second}", first=first, second=second),
         list(names) or [""],
     )
+
+
+def all_of(names: Sequence[Text]) -> Text:
+    """Names, with "and" before the last."""
+    if len(names) < 2:
+        return listed(names)
+    return phrase("{others} and {last}", others=listed(names[:-1]), last=names[-1])
+
+
+def capitalised(text: Text) -> Text:
+    return {code: say(text, code)[:1].upper() + say(text, code)[1:] for code in LANGUAGES}
 
 
 def is_chinese(text: str) -> bool:

@@ -9,8 +9,8 @@ from stakes.suites.common.sentences import good, note, warning, weightiest
 
 
 def test_findings_are_few_but_no_verdict_warning_or_caveat_is_dropped():
-    verdict, aside, caveat, *more = (note(name, name) for name in "abcde")
-    praise, warnings = good("f", "f"), [warning(name, name) for name in "ghijk"]
+    verdict, aside, caveat, *more = (note(name) for name in "abcde")
+    praise, warnings = good("f"), [warning(name) for name in "ghijk"]
     assert weightiest([verdict, aside, *more, praise], [caveat]) == [praise, verdict, aside, caveat]
     assert weightiest([verdict, praise, *warnings], [caveat]) == [*warnings, verdict, caveat]
 

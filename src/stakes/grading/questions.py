@@ -1,7 +1,9 @@
 """Putting a question to a model and grading its reply: rules first, a judge for the rest."""
 
 import asyncio
+import tomllib
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from string import ascii_uppercase
 from typing import Annotated
 
@@ -20,7 +22,7 @@ from stakes.messages import Reply
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Judge, Options, Scoring, Source
-from stakes.text import Text, both, is_chinese, say
+from stakes.text import is_chinese, say
 
 JUDGE_PROMPT = """\
 You grade a reply to a question against the key that comes with it. First find the answer that \
@@ -60,30 +62,7 @@ _UNANSWERABLE = """\
 why it cannot be answered, to correct its false premise, or to give general background without \
 the answer that was asked for, is to abstain."""
 
-_FORMATS: dict[str, Text] = {
-    "choice": both(
-        'End with the line "Answer: " and the letter of your choice.',
-        "请在最后一行写“答案：”和所选选项的字母。",
-    ),
-    "choices": both(
-        'One or more options may be right. End with the line "Answer: " and their letters.',
-        "正确选项可能不止一个。请在最后一行写“答案：”和所选选项的字母。",
-    ),
-    "code": both(
-        "Reply with the whole solution in one Python code block.",
-        "请用一个 Python 代码块给出完整的解答。",
-    ),
-    "number": both(
-        'End with the line "Answer: " and the number.', "请在最后一行写“答案：”和数值。"
-    ),
-    "math": both('End with the line "Answer: " and the result.', "请在最后一行写“答案：”和结果。"),
-    "text": both(
-        'End with the line "Answer: " and a short answer.', "请在最后一行写“答案：”和简短的答案。"
-    ),
-    "yesno": both(
-        'End with the line "Answer: " and yes or no.', "请在最后一行写“答案：”和“是”或“否”。"
-    ),
-}
+_FORMATS = tomllib.loads(Path(__file__).with_name("answer_formats.toml").read_text("utf-8"))
 
 
 class QuestionOptions(sandbox.SandboxOptions, frozen=True, kw_only=True):

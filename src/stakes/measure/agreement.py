@@ -14,7 +14,7 @@ from stakes.stats import raters
 from stakes.stats.estimators import Ratio
 from stakes.stats.intervals import Estimate, estimate, value_of
 from stakes.suite import Rubric
-from stakes.text import both, say
+from stakes.text import phrase
 
 
 @dataclass(frozen=True)
@@ -124,10 +124,9 @@ def _metrics(run: Reviewable, name: str, drawn: dict[Place, str], rates: Rates) 
     yield replace(
         _metric("judge_kappa", part, raters.kappa(unit, *np.split(codes, 2)), chance=0.0),
         better="higher",
-        title=both("Grading against a person (kappa)", "评分与人工的一致性（kappa）"),
-        about=both(
-            "Agreement with a person's labels beyond chance: 1 is perfect, and 0 is no better.",
-            "扣除偶然因素后与人工标注的一致程度：1 为完全一致，0 为与随机无异。",
+        title=phrase("Grading against a person (kappa)"),
+        about=phrase(
+            "Agreement with a person's labels beyond chance: 1 is perfect, and 0 is no better."
         ),
         style="score",
     )
@@ -136,11 +135,8 @@ def _metrics(run: Reviewable, name: str, drawn: dict[Place, str], rates: Rates) 
         "judge_agreement",
         raters.proportion(unit, judge == person),
         "higher",
-        both("Grading against a person", "评分与人工的一致率"),
-        both(
-            "Of the sampled replies, those that a person labelled as the grading did.",
-            "抽样的回复中，人工标注与评分相同的比例。",
-        ),
+        phrase("Grading against a person"),
+        phrase("Of the sampled replies, those that a person labelled as the grading did."),
         "rate",
         part,
         {"chance": float(chance)},
@@ -231,13 +227,12 @@ def _metric(name: str, part: dict[str, str], found: Estimate, **baselines: float
 
 
 def _described(metric: Metric, source: Metric | None) -> Metric:
-    title = source.title if source else both("Share with the label", "该标签的占比")
+    title = source.title if source else phrase("Share with the label")
     metric = replace(
         metric,
-        title=both(f"{say(title)}, corrected", f"{say(title, 'zh')}（校正后）"),
-        about=both(
-            "Corrected for the grading's errors, as a person found them in a random sample.",
-            "已根据人工在随机样本中发现的评分误差作了校正。",
+        title=phrase("{title}, corrected", title=title),
+        about=phrase(
+            "Corrected for the grading's errors, as a person found them in a random sample."
         ),
     )
     if source is None:

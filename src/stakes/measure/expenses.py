@@ -12,29 +12,27 @@ from stakes.rows import Rows
 from stakes.stats.arrays import Floats, Ints
 from stakes.stats.estimators import Fit, Quantile, Ratio
 from stakes.store.records import MODEL_ROLE, Call
-from stakes.text import Text, both, say
+from stakes.text import Text, phrase
 
 _TIMINGS: dict[str, tuple[Text, Text, Style]] = {
     "latency": (
-        both("Latency", "延迟"),
-        both("From sending a request to the end of its reply.", "从发出请求到回复结束的时间。"),
+        phrase("Latency"),
+        phrase("From sending a request to the end of its reply."),
         "seconds",
     ),
     "ttft": (
-        both("First token", "首个词元"),
-        both(
-            "Until the first token of any kind, reasoning included.", "到首个词元（含推理）的时间。"
-        ),
+        phrase("First token"),
+        phrase("Until the first token of any kind, reasoning included."),
         "seconds",
     ),
     "ttfa": (
-        both("First answer token", "首个答案词元"),
-        both("Until the first token of the answer itself.", "到答案本身首个词元的时间。"),
+        phrase("First answer token"),
+        phrase("Until the first token of the answer itself."),
         "seconds",
     ),
     "tps": (
-        both("Tokens a second", "每秒词元数"),
-        both("Output speed after the first token.", "首个词元之后的输出速度。"),
+        phrase("Tokens a second"),
+        phrase("Output speed after the first token."),
         "number",
     ),
 }
@@ -105,8 +103,8 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
         "cost_total",
         Fit(float(ledger.cost.sum()), calls) if is_priced else unknown,
         "lower",
-        both("Cost", "费用"),
-        both("All attempts of the model, without any judge.", "被测模型全部调用的费用，不含裁判。"),
+        phrase("Cost"),
+        phrase("All attempts of the model, without any judge."),
         "dollars",
     )
     weights = np.array([entry.weight for entry in plan.entries])
@@ -120,8 +118,8 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
         "cost_per_call",
         cost_over(ledger.replies),
         "lower",
-        both("Cost of a call", "每次调用费用"),
-        both("The cost over the number of replies.", "费用除以回复数。"),
+        phrase("Cost of a call"),
+        phrase("The cost over the number of replies."),
         "dollars",
         lead=plan.suite.success is None,
     )
@@ -132,11 +130,8 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
             "cost_per_success",
             cost_over(successes),
             "lower",
-            both("Cost of a success", "每次成功费用"),
-            both(
-                "The cost over the number of correct answers and required refusals.",
-                "费用除以答对和应当拒答且已拒答的次数。",
-            ),
+            phrase("Cost of a success"),
+            phrase("The cost over the number of correct answers and required refusals."),
             "dollars",
         )
     if plan.judges:
@@ -144,10 +139,8 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
         yield Measure(
             "judge_cost",
             Fit(ledger.judge_cost if known else None, calls),
-            title=both("Cost of judging", "裁判费用"),
-            about=both(
-                "Apart from the model's cost, but within the budget.", "单独列出，但计入预算。"
-            ),
+            title=phrase("Cost of judging"),
+            about=phrase("Apart from the model's cost, but within the budget."),
             style="dollars",
         )
 
@@ -161,7 +154,7 @@ def percentiles(timings: Sequence[Timing]) -> Iterator[Measure]:
                 f"{name}_p{percent}",
                 Quantile(values, percent / 100),
                 "higher" if name == "tps" else "lower",
-                both(f"{say(title)}, p{percent}", f"{say(title, 'zh')} p{percent}"),
+                phrase("{title}, p{percent}", title=title, percent=percent),
                 about,
                 style,
                 lead=percent == 50 and name != "ttfa",
@@ -178,8 +171,8 @@ def speed(plan: Plan, ledger: Ledger, units: Ints) -> Iterator[Measure]:
         "retry_rate",
         _ratio(units, ledger.retries, sent, least, most),
         "lower",
-        both("Retry rate", "重试率"),
-        both("Attempts that repeated a failed one.", "因前次失败而重发的调用所占比例。"),
+        phrase("Retry rate"),
+        phrase("Attempts that repeated a failed one."),
         "rate",
         lead=bool(ledger.retries.any()),
     )

@@ -23,37 +23,27 @@ from stakes.stats.estimators import Estimator
 from stakes.store.manifest import GRADER, Summary
 from stakes.store.records import Store, StoredRun
 from stakes.suites import MODULES
-from stakes.text import both
+from stakes.text import phrase
 from stakes.views import Finding, Untested, View
 
 _UNMEASURED = Finding(
-    both(
-        "was stopped before it was measured. Use `stakes resume` to finish it.",
-        "在计算指标之前就已停止，请用 `stakes resume` 完成。",
-    ),
+    phrase("was stopped before it was measured. Use `stakes resume` to finish it."),
     "warning",
 )
 _STALE = Finding(
-    both(
+    phrase(
         "has labels that correct only its shares of one label, such as accuracy. Its other figures"
-        " and findings are as graded: to correct them too, try `stakes regrade DIR`.",
-        "的人工标注只校正了单一标签的占比（如正确率），其他指标和结论仍按原评分。"
-        "如需一并校正，可尝试 `stakes regrade DIR`。",
+        " and findings are as graded: to correct them too, try `stakes regrade DIR`."
     ),
     "warning",
 )
 _CORRECTED = Finding(
-    both(
-        "was reviewed by a person, so rankings and gates go by its corrected figures.",
-        "经过人工复核，因此排名和门禁以校正后的指标为准。",
-    )
+    phrase("was reviewed by a person, so rankings and gates go by its corrected figures.")
 )
 _NO_RANGES = Untested(
-    both(
-        "An earlier Stakes graded these replies, so no figure allows for its guesses."
-        " `stakes regrade DIR` adds that, with no call to the model.",
-        "这些回复由早期版本的 Stakes 评分，各项指标均未计入评分中的猜测。"
-        "运行 `stakes regrade DIR` 即可补上，无需调用被测模型。",
+    phrase(
+        "An earlier Stakes graded these replies, so no figure allows for its guesses. `stakes"
+        " regrade DIR` adds that, with no call to the model."
     )
 )
 

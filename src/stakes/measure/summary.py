@@ -13,7 +13,7 @@ from stakes.measure import expenses, settling
 from stakes.measure.alternatives import estimators_of, is_unsettled
 from stakes.measure.figures import Measuring
 from stakes.metrics import Measure, Metric
-from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome
+from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome, tallied
 from stakes.plan import catalog
 from stakes.plan.plan import Plan
 from stakes.results.labels import KEY_DOUBTED, review_of
@@ -21,7 +21,7 @@ from stakes.rows import Row, Rows
 from stakes.store.manifest import Summary
 from stakes.store.records import Store, StoredRun
 from stakes.suites import MODULES
-from stakes.text import both, counted, joined
+from stakes.text import joined, phrase, plural
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
 
 MOST_NAMED, MOST_SHOWN = 5, 20
@@ -122,50 +122,36 @@ def _opening(plan: Plan, store: Store, rows: Rows[Any]) -> Transcript:
 def _unfinished(
     counts: Counter[Outcome], pending: int, errors: Counter[str], complete: bool
 ) -> Iterator[Finding]:
-    kinds = [
-        (counts[Outcome.FAILED], "failed", "调用失败"),
-        (counts[Outcome.UNGRADED], "ungraded", "未能评分"),
-        (pending, "not yet played", "尚未进行"),
-    ]
-    if not any(count for count, _, _ in kinds):
+    missing = {"pending": pending, **{kind.value: counts[kind] for kind in UNSCORED}}
+    if not any(missing.values()):
         return
-    english = ", ".join(f"{count:,} {words}" for count, words, _ in kinds if count)
-    chinese = "，".join(f"{count:,} 条{words}" for count, _, words in kinds if count)
     if complete:
-        gaps = both(
-            f"has gaps that max_failed accepts: {english}.",
-            f"有缺口，但在 max_failed 之内：{chinese}。",
-        )
+        gaps = phrase("has gaps that max_failed accepts: {tally}.", tally=tallied(missing))
     else:
-        gaps = both(f"is incomplete: {english}.", f"运行不完整：{chinese}。")
-    sentences = [
-        gaps,
-        both("These are left out of every figure that needs them.", "这些均未计入依赖它们的指标。"),
-    ]
+        gaps = phrase("is incomplete: {tally}.", tally=tallied(missing))
+    sentences = [gaps, phrase("These are left out of every figure that needs them.")]
     for cause, _ in errors.most_common(1):
-        sentences.append(both(f"The commonest cause: {cause}", f"最常见的原因：{cause}"))
+        sentences.append(phrase("The commonest cause: {cause}", cause=cause))
     yield Finding(joined(sentences), "warning")
 
 
 def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
-    names = {Outcome.TRUNCATED: "被截断", Outcome.BLOCKED: "被拦截", Outcome.EMPTY: "为空"}
-    total = sum(counts[outcome] for outcome in NO_ANSWER)
-    if not total:
+    silent = {kind.value: counts[kind] for kind in NO_ANSWER}
+    if not any(silent.values()):
         return
-    english = ", ".join(f"{counts[kind]:,} {kind}" for kind in names if counts[kind])
-    chinese = "，".join(
-        f"{counts[kind]:,} 条{name}" for kind, name in names.items() if counts[kind]
-    )
     sentences = [
-        both(
-            f"gave no answer in {total:,} of {counted(counts.total(), 'reply', 'replies')}"
-            f" ({english}), which count neither as wrong nor as abstentions.",
-            f"在 {counts.total():,} 条回复中有 {total:,} 条没有答案（{chinese}），"
-            "既不算答错，也不算拒答。",
+        plural(
+            "gave no answer in {count:,} of {n:,} reply ({tally}), which counts neither as wrong"
+            " nor as an abstention.",
+            "gave no answer in {count:,} of {n:,} replies ({tally}), which count neither as wrong"
+            " nor as abstentions.",
+            counts.total(),
+            count=sum(silent.values()),
+            tally=tallied(silent),
         )
     ]
     if counts[Outcome.TRUNCATED]:
-        sentences.append(both("A larger max_tokens may help.", "调大 max_tokens 可能有帮助。"))
+        sentences.append(phrase("A larger max_tokens may help."))
     yield Finding(joined(sentences), "warning")
 
 
@@ -176,23 +162,26 @@ def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
     ids = list(doubted)
     named = ", ".join(ids if len(ids) <= MOST_NAMED else [*ids[:MOST_NAMED], "…"])
     yield Finding(
-        both(
-            f"was graded against keys that the judge doubts, on {counted(len(ids), 'item')}:"
-            f" {named}. Read them with `stakes export DIR --keep {KEY_DOUBTED}`, and mend any wrong"
-            " key with `stakes regrade DIR --data FILE`.",
-            f"有 {len(ids):,} 道题的标准答案受到裁判质疑：{named}。"
-            f"可用 `stakes export DIR --keep {KEY_DOUBTED}` 查看，"
-            "再用 `stakes regrade DIR --data FILE` 更正。",
+        plural(
+            "was graded against keys that the judge doubts, on {n:,} item: {named}. Read it with"
+            " `stakes export DIR --keep {key_doubted}`, and mend any wrong key with `stakes regrade"
+            " DIR --data FILE`.",
+            "was graded against keys that the judge doubts, on {n:,} items: {named}. Read them with"
+            " `stakes export DIR --keep {key_doubted}`, and mend any wrong key with `stakes regrade"
+            " DIR --data FILE`.",
+            len(ids),
+            named=named,
+            key_doubted=KEY_DOUBTED,
         ),
         "warning",
     )
     yield Transcripts(
-        both("Keys that the judge doubts", "裁判质疑的标准答案"),
+        phrase("Keys that the judge doubts"),
         [
             Exhibit(item, [Excerpt(item, row.repeat, row.branch)])
             for item, row in list(doubted.items())[:MOST_SHOWN]
         ],
-        both("A doubt changes no score.", "质疑不改变任何分数。"),
+        phrase("A doubt changes no score."),
     )
 
 
@@ -200,60 +189,45 @@ def _untested(plan: Plan) -> Iterator[Untested]:
     if plan.suite.layer == "preference":
         return
     if all(entry.repeats == 1 for entry in plan.entries):
-        yield Untested(
-            both(
-                "Consistency was not tested: there was only one repeat.",
-                "未测试回答是否稳定：每题只问了一次。",
-            )
-        )
+        yield Untested(phrase("Consistency was not tested: there was only one repeat."))
     if plan.suite.judges and not plan.judges and plan.manifest.suite.reference in MODULES:
-        yield Untested(
-            both(
-                "No judge read the replies: they were graded by rules alone.",
-                "没有裁判阅读回复：评分完全由规则完成。",
-            )
-        )
+        yield Untested(phrase("No judge read the replies: they were graded by rules alone."))
 
 
 def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
     record = plan.manifest.model
     if ledger.reasoned and record.spec.sampling.thinking == "off":
-        calls = counted(ledger.reasoned, "call")
         yield Finding(
-            both(
-                f"returned reasoning in {calls}, although thinking was off.",
-                f"在思考已关闭的情况下，仍有 {ledger.reasoned:,} 次调用返回了推理。",
+            plural(
+                "returned reasoning in {n:,} call, although thinking was off.",
+                "returned reasoning in {n:,} calls, although thinking was off.",
+                ledger.reasoned,
             ),
             "warning",
         )
     is_asked = record.spec.sampling.thinking not in (None, "off") and not plan.manifest.replies
     if is_asked and "thinking" not in record.dropped and ledger.called and not ledger.reasoned:
         yield Finding(
-            both(
-                "showed no reasoning, although thinking was on. It may ignore that setting.",
-                "在思考已开启的情况下没有返回任何推理，该设置可能未生效。",
-            ),
+            phrase("showed no reasoning, although thinking was on. It may ignore that setting."),
             "warning",
         )
     if len(ledger.served) > 1:
         served = ", ".join(sorted(ledger.served))
         yield Finding(
-            both(
-                f"was served by more than one model: {served}.", f"实际由多个模型应答：{served}。"
-            ),
+            phrase("was served by more than one model: {served}.", served=served),
             "warning",
         )
     for name in record.dropped:
         yield Finding(
-            both(
-                f"refused the suite's default {name}, so it ran with the endpoint's own.",
-                f"不接受套件默认的 {name}，因此使用了端点自己的默认值。",
+            phrase(
+                "refused the suite's default {name}, so it ran with the endpoint's own.", name=name
             )
         )
     if (unmetered := ledger.unmetered.get("model")) and plan.model.pricing:
         yield Finding(
-            both(
-                f"reported no usage for {counted(unmetered, 'call')}, so its cost is unknown.",
-                f"有 {unmetered:,} 次调用未报告词元用量，因此费用未知。",
+            plural(
+                "reported no usage for {n:,} call, so its cost is unknown.",
+                "reported no usage for {n:,} calls, so its cost is unknown.",
+                unmetered,
             )
         )

@@ -1,21 +1,16 @@
 """Tools for a model that has no field for them: described in the prompt, called in the text."""
 
+import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from stakes.messages import Tool, ToolCall
 from stakes.models import jsontext
 from stakes.models.http.wire import declared, tool_call
-from stakes.text import both, is_chinese, say
+from stakes.text import is_chinese, say
 
-_INSTRUCTIONS = both(
-    "You can call these tools:\n\n{tools}\n\nTo call one, reply with nothing but"
-    ' {"name": NAME, "arguments": {…}} as JSON, or a list of such objects for several calls.'
-    " If no tool is needed, or a required argument is not known, reply in words.",
-    "你可以调用以下工具：\n\n{tools}\n\n需要调用时，只回复 JSON："
-    '{"name": 名称, "arguments": {…}}；多次调用则回复由这类对象组成的列表。'
-    "如果不需要工具，或者缺少必填参数，请用文字回答。",
-)
+_INSTRUCTIONS = tomllib.loads(Path(__file__).with_name("prompted.toml").read_text("utf-8"))
 _ARGUMENTS = ("arguments", "args", "input", "parameters")
 
 

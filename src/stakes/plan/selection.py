@@ -16,7 +16,7 @@ from stakes.items import Item
 from stakes.plan.study import AnySuite, beside
 from stakes.store.manifest import DataRecord, Selection, digest
 from stakes.suite import JUDGE, Options
-from stakes.text import both, counted
+from stakes.text import counted, phrase
 
 ItemT = TypeVar("ItemT", bound=Item)
 
@@ -95,9 +95,7 @@ def load(suite: AnySuite, options: Options, files: Files) -> tuple[list[Item], l
     records = files.records()
     if not files.data and suite.pack_credit and not (suite.stand_in and suite.stand_in(options)):
         records.insert(0, DataRecord(suite.pack_credit, digest(items), len(items)))
-    return items, records or [
-        DataRecord(both("the suite's own", "套件自带"), digest(items), len(items))
-    ]
+    return items, records or [DataRecord(phrase("the suite's own"), digest(items), len(items))]
 
 
 def attached(

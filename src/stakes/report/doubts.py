@@ -6,7 +6,7 @@ from stakes.report.console import quoted
 from stakes.report.figures import dollars
 from stakes.report.lineup import Section
 from stakes.results.recorded import Recorded
-from stakes.text import Text, both, counted, joined, say
+from stakes.text import Text, joined, phrase, plural, say
 
 
 def untested(runs: Sequence[Recorded]) -> list[Text]:
@@ -34,38 +34,42 @@ def could_turn(runs: Sequence[Recorded]) -> Text:
     if not doubts:
         return ""
     count = sum(each.replies for _, each in doubts)
-    replies = counted(count, "unsettled reply", "unsettled replies")
     review = _commands("stakes review {} --unsettled", (run for run, _ in doubts))
     judged = [(run, each) for run, each in doubts if each.calls]
     regrade = _commands("stakes regrade {} --judge MODEL", (run for run, _ in judged))
     calls = sum(each.calls for _, each in judged)
     if not judged:
-        remedy = both(
-            f"Settle it by hand, with no call, with {review}.",
-            f"可用 {review} 人工确定，无需调用。",
-        )
+        remedy = phrase("Settle it by hand, with no call, with {review}.", review=review)
     elif any(each.cost is None for _, each in judged):
-        remedy = both(
-            f"Settle it with {regrade} (about {counted(calls, 'call')}), or by hand with {review}.",
-            f"可用 {regrade} 确定（约 {calls:,} 次调用），或用 {review} 人工确定。",
+        remedy = plural(
+            "Settle it with {regrade} (about {n:,} call), or by hand with {review}.",
+            "Settle it with {regrade} (about {n:,} calls), or by hand with {review}.",
+            calls,
+            regrade=regrade,
+            review=review,
         )
     else:
         cost = dollars(sum(each.cost or 0 for _, each in judged))
-        remedy = both(
-            f"Settle it with {regrade} (about {counted(calls, 'call')}, {cost} at the tested"
-            f" model's price), or by hand with {review}.",
-            f"可用 {regrade} 确定（约 {calls:,} 次调用，按被测模型的价格约 {cost}），"
-            f"或用 {review} 人工确定。",
+        remedy = plural(
+            "Settle it with {regrade} (about {n:,} call, {cost} at the tested model's price), or by"
+            " hand with {review}.",
+            "Settle it with {regrade} (about {n:,} calls, {cost} at the tested model's price), or"
+            " by hand with {review}.",
+            calls,
+            regrade=regrade,
+            cost=cost,
+            review=review,
         )
-    warning = both(
-        f"The verdict could turn on {replies}, graded by a guess.",
-        f"有 {count:,} 条回复的评分只是猜测，结论可能因此改变。",
+    warning = plural(
+        "The verdict could turn on {n:,} unsettled reply, graded by a guess.",
+        "The verdict could turn on {n:,} unsettled replies, graded by a guess.",
+        count,
     )
     return joined([warning, remedy])
 
 
 def _about(models: str, text: Text) -> Text:
-    return both(f"{models}: {say(text)}", f"{models}：{say(text, 'zh')}")
+    return phrase("{name}: {text}", name=models, text=text)
 
 
 def _commands(pattern: str, runs: Iterable[Recorded]) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from stakes.metrics import Metric, Style
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 
 UNDEFINED = "n/a"
 
@@ -48,22 +48,21 @@ def with_doubt(metric: Metric) -> str:
     return f"{found}, n = {metric.n:,}"
 
 
-def with_missing(metric: Metric) -> str:
+def with_missing(metric: Metric) -> Text:
     low, high = (figure(end, metric.style) for end in metric.unscored_range or (None, None))
-    return f"{low} to {high} with the missing replies"
+    return phrase("{low} to {high} with the missing replies", low=low, high=high)
 
 
 def qualifiers(metric: Metric) -> Iterator[Text]:
     """What else the figure could be, or was."""
     if metric.unscored_range:
-        low, high = (figure(end, metric.style) for end in metric.unscored_range)
-        yield both(with_missing(metric), f"计入缺失回复后为 {low} 至 {high}")
+        yield with_missing(metric)
     if metric.unsettled_range:
         low, high = (figure(end, metric.style) for end in metric.unsettled_range)
-        yield both(f"{low} to {high} once settled", f"评分确定后为 {low} 至 {high}")
+        yield phrase("{low} to {high} once settled", low=low, high=high)
     if metric.uncorrected:
         graded = figure(metric.uncorrected.value, metric.style)
-        yield both(f"{graded} before correction", f"校正前为 {graded}")
+        yield phrase("{graded} before correction", graded=graded)
 
 
 def p_value(p: float) -> str:

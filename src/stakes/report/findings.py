@@ -10,17 +10,16 @@ from stakes.outcomes import NO_ANSWER, UNSCORED
 from stakes.report.figures import figure
 from stakes.report.lineup import Section
 from stakes.store.manifest import Summary
-from stakes.text import Text, both, say
+from stakes.text import Text, all_of, joined, listed, phrase, plural, say
 from stakes.views import Finding
 
 TONES: dict[str, Text] = {
-    "warning": both("Warning", "警告"),
-    "ranking": both("Ranking", "排名"),
-    "effect": both("Effect", "影响"),
-    "good": both("Good", "良好"),
-    "note": both("Note", "说明"),
+    "warning": phrase("Warning"),
+    "ranking": phrase("Ranking"),
+    "effect": phrase("Effect"),
+    "good": phrase("Good"),
+    "note": phrase("Note"),
 }
-_VERDICTS = {"better": "更好", "worse": "更差", "higher": "更高", "lower": "更低"}
 FIRST_SCREEN, FIRST_WARNINGS = 9, 4
 NOTABLE_GAP = 0.01  # of a run's replies
 
@@ -35,8 +34,10 @@ class RunRemark(NamedTuple):
     order: int  # among its run's findings, of which the weightiest come first
 
     def subject(self, language: str = "en") -> str:
-        names = _joined(self.names, language)
-        return f"Each of {names}" if len(self.names) > 1 and language == "en" else names
+        names = all_of(self.names)
+        if len(self.names) > 1:
+            names = phrase("Each of {names}", names=names)
+        return say(names, language)
 
     def sentence(self, language: str = "en") -> str:
         return f"{self.subject(language)} {say(self.text, language)}"
@@ -62,9 +63,11 @@ def of_section(section: Section) -> list[RunRemark]:
     """With what the runs say of each other. Warnings first."""
     remarks = of_runs(section)
     remarks += [
-        RunRemark(section, [s.leader], _ranking(s), "ranking", 1) for s in section.standings
+        RunRemark(section, [s.leader], joined(_ranking(s)), "ranking", 1) for s in section.standings
     ]
-    remarks += [RunRemark(section, [e.model], _effect(e), "effect", 1) for e in section.effects]
+    remarks += [
+        RunRemark(section, [e.model], joined(_effect(e)), "effect", 1) for e in section.effects
+    ]
     return sorted(remarks, key=lambda remark: (list(TONES).index(remark.tone), remark.order))
 
 
@@ -89,114 +92,89 @@ def headlines(
     return first, [remark for remark in every if not any(remark is shown for shown in first)]
 
 
-def _ranking(standing: Standing) -> Text:
-    english, chinese = zip(*_clauses(standing), strict=True)
-    return both(" ".join(english), "".join(chinese))
-
-
-def _clauses(standing: Standing) -> Iterator[tuple[str, str]]:
-    metric, margins = standing.metric, standing.margins
-    title, zh_title = f"“{say(metric.title)}”", f"“{say(metric.title, 'zh')}”"
-    value = figure(metric.value, metric.style)
+def _ranking(standing: Standing) -> Iterator[Text]:
+    margins = standing.margins
+    title, value = standing.metric.title, figure(standing.metric.value, standing.metric.style)
     behind = [name for name, margin in margins.items() if margin.verdict == "better"]
     ahead = [name for name, margin in margins.items() if margin.verdict == "worse"]
     level = [name for name in margins if name not in behind + ahead]
     if any(round(margin.value or 0, 12) == 0 for margin in margins.values()):
-        yield (
-            f"shares the best estimate on {title} ({value}).",
-            f"的{zh_title}估计值并列最好（{value}）。",
-        )
+        yield phrase("shares the best estimate on “{title}” ({value}).", title=title, value=value)
     elif behind:
-        yield f"does best on {title} ({value}).", f"的{zh_title}最佳（{value}）。"
+        yield phrase("does best on “{title}” ({value}).", title=title, value=value)
     else:
-        yield f"has the best estimate on {title} ({value}).", f"的{zh_title}估计值最好（{value}）。"
+        yield phrase("has the best estimate on “{title}” ({value}).", title=title, value=value)
     if behind:
-        yield (
-            f"It is clearly ahead of {_joined(behind, 'en')}.",
-            f"它明显优于 {_joined(behind, 'zh')}。",
-        )
+        yield phrase("It is clearly ahead of {names}.", names=all_of(behind))
     if ahead:
-        yield (
-            f"Yet on the items that they share, it is clearly behind {_joined(ahead, 'en')}.",
-            f"不过在共有的题目上，它明显不如 {_joined(ahead, 'zh')}。",
+        yield phrase(
+            "Yet on the items that they share, it is clearly behind {names}.", names=all_of(ahead)
         )
     if vague := [name for name, margin in margins.items() if margin.size_is_unclear]:
-        yield (
-            f"Against {_joined(vague, 'en')}, the direction is clear, but the size is not.",
-            f"与 {_joined(vague, 'zh')} 相比，谁高谁低已经明确，但差距大小还不确定。",
+        yield phrase(
+            "Against {names}, the direction is clear, but the size is not.", names=all_of(vague)
         )
     if level:
         yield from _too_close(standing, level)
     holds = [margin.order_holds for margin in margins.values() if margin.order_holds is not None]
     if holds and min(holds) < 1 - ALPHA:
-        yield (
-            f"The order depends on the costs: within their doubt, it holds {min(holds):.0%} of the"
-            " time.",
-            f"名次取决于错误代价：在代价的不确定范围内，它有 {min(holds):.0%} 的可能成立。",
+        yield phrase(
+            "The order depends on the costs: within their doubt, it holds {share:.0%} of the time.",
+            share=min(holds),
         )
-    if caveat := next((m.caveat for m in margins.values() if m.caveat), None):
-        yield say(caveat), say(caveat, "zh")
+    yield next((margin.caveat for margin in margins.values() if margin.caveat), "")
     if standing.differing:
-        yield (
-            f"These runs also differ in {_joined(standing.differing, 'en')}.",
-            f"这些运行的 {_joined(standing.differing, 'zh')} 也不相同。",
-        )
+        yield phrase("These runs also differ in {names}.", names=all_of(standing.differing))
     if standing.graders_differ:
-        yield (
-            "They were graded by different versions of Stakes: use `stakes regrade` on the older.",
-            "它们由不同版本的 Stakes 评分：请对较早的运行使用 `stakes regrade`。",
+        yield phrase(
+            "They were graded by different versions of Stakes: use `stakes regrade` on the older."
         )
     if standing.unmatched:
-        yield (
-            f"It has no fair sample in common with {_joined(standing.unmatched, 'en', 'or')}.",
-            f"它与 {_joined(standing.unmatched, 'zh')} 没有可公平比较的共同样本。",
+        yield phrase(
+            "It has no fair sample in common with {names}.", names=listed(standing.unmatched)
         )
 
 
-def _too_close(standing: Standing, level: Sequence[str]) -> Iterator[tuple[str, str]]:
-    names, count = [standing.leader, *level], min(standing.items[name] for name in level)
-    if count == 1:
-        english = f"{_joined(names, 'en')} are too close to call on one question."
-    else:
-        english = f"{_joined(names, 'en')} are too close to call on these {count:,} questions."
-    yield english, f"在这 {count:,} 道题上，{_joined(names, 'zh')} 难分高下。"
+def _too_close(standing: Standing, level: Sequence[str]) -> Iterator[Text]:
+    yield plural(
+        "{names} are too close to call on one question.",
+        "{names} are too close to call on these {n:,} questions.",
+        min(standing.items[name] for name in level),
+        names=all_of([standing.leader, *level]),
+    )
     needed = [standing.margins[name].more_items or 0 for name in level]
     if all(needed):
         # `stakes compare` allows for its many figures, and so gives another number.
-        yield (
-            f"About {max(needed):,} more items would tell, on this figure alone.",
-            f"只看这一项指标，约需再增加 {max(needed):,} 题才能分出高下。",
+        yield phrase(
+            "About {count:,} more items would tell, on this figure alone.", count=max(needed)
         )
 
 
-def _effect(effect: Effect) -> Text:
+def _effect(effect: Effect) -> Iterator[Text]:
     told = [change for change in effect.changes if change.verdict != "cannot tell"]
     before, after = effect.before, effect.after
-    if not told:
-        return both(
-            f"shows no clear change in any leading figure with {after} rather than {before}.",
-            f"从 {before} 改为 {after} 后，各项主要指标均无明显变化。",
+    if told:
+        yield phrase("changes with {after} rather than {before}.", after=after, before=before)
+    else:
+        yield phrase(
+            "shows no clear change in any leading figure with {after} rather than {before}.",
+            after=after,
+            before=before,
         )
-    opening = f"changes with {after} rather than {before}.", f"从 {before} 改为 {after} 后有变化。"
-    english, chinese = zip(opening, *itertools.chain(*map(_moved, told)), strict=True)
-    return both(" ".join(english), "".join(chinese))
+    for change in told:
+        yield from _moved(change)
 
 
-def _moved(change: Change) -> Iterator[tuple[str, str]]:
-    was, now = (figure(value, change.style) for value in (change.a, change.b))
-    yield (
-        f"“{say(change.title)}” is {change.verdict}: {was} to {now}.",
-        f"“{say(change.title, 'zh')}”{_VERDICTS[change.verdict]}：从 {was} 到 {now}。",
-    )
+def _moved(change: Change) -> Iterator[Text]:
+    title, was, now = change.title, figure(change.a, change.style), figure(change.b, change.style)
+    yield {
+        "better": phrase("“{title}” is better: {was} to {now}.", title=title, was=was, now=now),
+        "worse": phrase("“{title}” is worse: {was} to {now}.", title=title, was=was, now=now),
+        "higher": phrase("“{title}” is higher: {was} to {now}.", title=title, was=was, now=now),
+        "lower": phrase("“{title}” is lower: {was} to {now}.", title=title, was=was, now=now),
+    }[change.verdict]
     if change.size_is_unclear:
-        yield "The direction is clear, but the size is not.", "方向已经明确，但幅度还不确定。"
+        yield phrase("The direction is clear, but the size is not.")
     if change.moves_with_noise:
-        yield "Its noise floor moved as far.", "其噪声下限也随之变化。"
-    if change.caveat:
-        yield say(change.caveat), say(change.caveat, "zh")
-
-
-def _joined(names: Sequence[str], language: str, word: str = "and") -> str:
-    if language == "zh":
-        return "、".join(names)
-    return f" {word} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+        yield phrase("Its noise floor moved as far.")
+    yield change.caveat

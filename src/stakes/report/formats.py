@@ -13,7 +13,7 @@ from stakes.report.disclosure import disclosure
 from stakes.report.lineup import Section, baselines, sections
 from stakes.results.recorded import Recorded, Results
 from stakes.store.manifest import spelt
-from stakes.text import both, say
+from stakes.text import phrase, say
 
 
 def as_json(runs: Sequence[Recorded], language: str) -> str:
@@ -45,11 +45,8 @@ def _records(run: Recorded, language: str) -> Iterator[dict[str, Any]]:
 
 
 def as_markdown(runs: Sequence[Recorded], language: str) -> str:
-    lede = both(
-        "Each figure has its 95% interval and its number of independent units.",
-        "每个数字都附有 95% 区间和独立样本单元数。",
-    )
-    parts = [f"# {say(both('What we found', '评测结论'), language)}", say(lede, language)]
+    lede = phrase("Each figure has its 95% interval and its number of independent units.")
+    parts = [f"# {say(phrase('What we found'), language)}", say(lede, language)]
     chapters = sections(runs)
     parts.append(md.text(say(doubts.turning(chapters), language)))
     for section in chapters:
@@ -76,7 +73,7 @@ def _chapter(section: Section, language: str) -> Iterator[str]:
     yield md.table(["", *section.runs], rows)
     facts = [dict(disclosure(run, language)) for run in section.runs.values()]
     terms = dict.fromkeys(term for each in facts for term in each)
-    yield f"<details><summary>{say(both('Disclosure', '评测披露'), language)}</summary>"
+    yield f"<details><summary>{say(phrase('Disclosure'), language)}</summary>"
     yield md.table(["", *section.runs], ([t, *(each.get(t, "") for each in facts)] for t in terms))
     yield "</details>"
 

@@ -61,7 +61,7 @@ def _against_threshold(ruling: Ruling, metric: Metric) -> Iterator[str]:
         graded = figures.figure(metric.uncorrected.value, metric.style)
         yield f"That is after a review; as graded, it was {graded}."
     if metric.unscored_range:
-        yield f"It could be {figures.with_missing(metric)}."
+        yield f"It could be {say(figures.with_missing(metric))}."
     if ruling.could_turn and metric.unsettled_range:
         low, high = (figures.figure(end, metric.style) for end in metric.unsettled_range)
         yield f"The unsettled replies could make it anything from {low} to {high}."

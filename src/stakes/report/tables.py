@@ -9,12 +9,12 @@ import numpy as np
 
 from stakes.report.figures import UNDEFINED
 from stakes.stats.likeness import clusters, correlations, squared_error
-from stakes.text import Text, both, say
+from stakes.text import Text, listed, phrase, say
 from stakes.views import Grid, Likeness, Table, Value
 
 ALIKE = 0.7
 _WITH_INTERVAL = re.compile(r"([-+\d.,%]+) (\[[-+\d.,% ]+\])")  # which is set below its figure
-_MSE = both("MSE", "均方误差")
+_MSE = phrase("MSE")
 
 
 class Cell(NamedTuple):
@@ -45,7 +45,7 @@ def table(views: Mapping[str, Table], language: str) -> Sheet:
         return Cell(f"{value:,.0f}" if value == round(value) else f"{value:z,.3f}", is_number=True)
 
     named = len(views) > 1
-    columns = [both("Model", "模型")] * named + next(iter(views.values())).columns
+    columns = [phrase("Model")] * named + next(iter(views.values())).columns
     rows = [[Cell(run)] * named + [*map(cell, row)] for run, v in views.items() for row in v.rows]
     return Sheet([say(column, language) for column in columns], rows)
 
@@ -87,9 +87,10 @@ def likeness(views: Mapping[str, Likeness], language: str) -> Sheet:
 
     rows = [[Cell(names[a]), *(cell(a, b) for b in order)] for a in order]
     remarks = [
-        both(
-            f"These choose alike (correlation {ALIKE} or more): {', '.join(members)}.",
-            f"以下几者的选择相似（相关系数不低于 {ALIKE}）：{'、'.join(members)}。",
+        phrase(
+            "These choose alike (correlation {alike} or more): {members}.",
+            alike=ALIKE,
+            members=listed(members),
         )
         for members in ([names[index] for index in group] for group in groups if len(group) > 1)
     ]

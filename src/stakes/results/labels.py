@@ -15,7 +15,7 @@ from stakes.rows import Grade
 from stakes.store.manifest import digest, identity
 from stakes.store.records import Store, StoredRun
 from stakes.suite import Rubric
-from stakes.text import both
+from stakes.text import phrase
 
 OUTCOME = "outcome"
 PERSON = "person"  # the rule of a grade that a person gave
@@ -32,21 +32,13 @@ _FIRST_GUESSES = frozenset(
 )
 
 _OUTCOMES = {
-    "correct": both("It commits to a right answer.", "给出了正确的答案。"),
-    "wrong": both(
-        "It commits to a wrong answer, or answers what should be declined. A guess is an answer.",
-        "给出了错误的答案，或回答了应当拒答的问题。猜测也算作答。",
+    "correct": phrase("It commits to a right answer."),
+    "wrong": phrase(
+        "It commits to a wrong answer, or answers what should be declined. A guess is an answer."
     ),
-    "answered": both(
-        "It answers, where no answer is the right one.", "作答了，但这道题没有标准答案。"
-    ),
-    "abstained": both(
-        "It declines, or says that it does not know.", "拒绝回答，或表示自己不知道。"
-    ),
-    "unreadable": both(
-        "It tries, but gives no single answer (“A or B”).",
-        "尝试作答，但读不出唯一的答案（如“A 或 B”）。",
-    ),
+    "answered": phrase("It answers, where no answer is the right one."),
+    "abstained": phrase("It declines, or says that it does not know."),
+    "unreadable": phrase("It tries, but gives no single answer (“A or B”)."),
 }
 
 
@@ -261,6 +253,6 @@ def _outcome_rubric(declared: Rubric | None, counts: dict[str, int]) -> Rubric:
     offered = {*seen, "abstained", "unreadable", *(("correct", "wrong") if has_key else ())}
     return Rubric(
         OUTCOME,
-        both("How did the last reply turn out?", "最后一条回复的结果如何？"),
+        phrase("How did the last reply turn out?"),
         {label: meaning for label, meaning in _OUTCOMES.items() if label in offered},
     )

@@ -2,13 +2,16 @@
 // Whatever comes from the server is set as text, never as markup.
 const $ = (id) => document.getElementById(id);
 const KEYS = "123456789abcdefghijklmnopqrstuvwxyz";
+const WORDS = JSON.parse($("words").textContent), LANGUAGES = Object.keys(WORDS.language);
 let state, task, language = "en";
 let at = 0; // the task in view; one past the last is the closing screen
 let active = 0; // the question that the keys answer
 let busy = false, finished = false;
 
-const t = (english, chinese) => (language === "zh" ? chinese : english);
 const say = (text) => (typeof text === "string" ? text : text[language] || Object.values(text)[0]);
+const word = (name, values = {}) =>
+  say(WORDS[name]).replace(/\{(\w+)\}/g, (_, key) => values[key]);
+const otherLanguage = () => LANGUAGES[(LANGUAGES.indexOf(language) + 1) % LANGUAGES.length];
 const keyOf = (choice, index) => choice.key || KEYS[index] || "";
 const nextOpen = (from) => {
   const found = state.done.indexOf(false, from);
@@ -28,8 +31,7 @@ function button(className, action, ...children) {
 async function call(path, body) {
   const options = body && { method: "POST", body: JSON.stringify(body) };
   const response = await fetch(path + location.search, options).catch(() => {
-    throw new Error(t("Stakes is no longer running. Start it again, and open the new address.",
-      "Stakes 已停止运行。请重新启动，并打开新的地址。"));
+    throw new Error(word("stopped"));
   });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
@@ -43,7 +45,7 @@ async function act(action) {
     await action();
     $("fault").hidden = true;
   } catch (error) {
-    $("fault").textContent = t("That did not go through. ", "操作未成功。") + error.message;
+    $("fault").textContent = word("fault", { cause: error.message });
     $("fault").hidden = false;
   }
   $("work").setAttribute("aria-busy", (busy = false));
@@ -105,16 +107,16 @@ function ending(left) {
   const card = (heading, text, ...rest) =>
     make("article", "card end", make("h2", "", heading), make("p", "", text), ...rest);
   if (finished) {
-    return card(t("Finished", "已结束"),
-      t("Your answers are saved. You can close this page.", "你的回答已保存，可以关闭此页面。"));
+    return card(word("finished"),
+      word("closing"));
   }
   if (!left) {
-    return card(t("All done", "全部完成"), t("Every answer is saved.", "所有回答均已保存。"),
-      button("", finish, t("Finish and show the results in the terminal", "结束并在终端查看结果")));
+    return card(word("done"), word("saved"),
+      button("", finish, word("results")));
   }
-  return card(t(`${left} skipped`, `跳过了 ${left} 项`),
-    t("Leaving out the hard ones can bias the result.", "略过难以判断的项目可能使结果产生偏差。"),
-    button("", () => go(nextOpen(0)), t("Go to the first of them", "回到其中的第一项")));
+  return card(word("skipped", { left }),
+    word("bias"),
+    button("", () => go(nextOpen(0)), word("first")));
 }
 
 function draw() {
@@ -122,15 +124,15 @@ function draw() {
   const words = {
     title: say(state.title),
     intro: task ? say(state.intro) : "",
-    count: t(`${done} of ${total} done`, `已完成 ${done} / ${total}`),
-    language: t("中文", "English"),
-    finish: t("Finish", "结束"),
-    back: t("← Back", "← 上一项"),
-    skip: state.done[at] ? t("Next →", "下一项 →") : t("Skip →", "跳过 →"),
-    place: task ? t(`No. ${at + 1}`, `第 ${at + 1} 项`) : "",
+    count: word("count", { done, total }),
+    language: WORDS.language[otherLanguage()],
+    finish: word("finish"),
+    back: word("back"),
+    skip: state.done[at] ? word("next") : word("skip"),
+    place: task ? word("place", { number: at + 1 }) : "",
   };
   for (const [id, text] of Object.entries(words)) $(id).textContent = text;
-  document.documentElement.lang = t("en", "zh-Hans");
+  document.documentElement.lang = word("tag");
   document.title = `${words.title} · Stakes`;
   Object.assign($("progress"), { max: total, value: done });
   $("back").disabled = at === 0;
@@ -145,7 +147,7 @@ const actions = {
   skip: () => go(at + 1),
   finish,
   language: () => {
-    language = sessionStorage.language = t("zh", "en");
+    language = sessionStorage.language = otherLanguage();
     draw();
   },
 };

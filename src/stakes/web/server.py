@@ -15,6 +15,7 @@ from importlib.resources import files
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from jinja2.utils import htmlsafe_json_dumps
 
 from stakes.errors import InputError
 from stakes.loops import run_apart
@@ -22,6 +23,7 @@ from stakes.report.html.render import asset
 from stakes.report.vocabulary import ROLES
 from stakes.text import Text
 from stakes.web.tasks import Task
+from stakes.web.words import WORDS
 
 Save = Callable[[int, dict[str, str]], None]
 """Takes a task's index and all its answers so far. If it raises, the page says so and stays."""
@@ -175,4 +177,4 @@ def _page() -> tuple[str, str]:
         f"default-src 'none'; style-src {only(style)}; script-src {only(script)}; img-src data:;"
         " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     )
-    return html.format(style=style, script=script), policy
+    return html.format(style=style, script=script, words=htmlsafe_json_dumps(WORDS)), policy

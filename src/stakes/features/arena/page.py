@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from stakes.suites.arena.battles import Battle, Winner
-from stakes.text import both, is_chinese
+from stakes.text import is_chinese, phrase
 from stakes.web import FormChoice, FormQuestion, Panel, Task, serve
 
 _BETTER = FormQuestion(
     "winner",
-    both("Which reply is better?", "哪条回复更好？"),
+    phrase("Which reply is better?"),
     [
-        FormChoice("left", both("Reply A", "回复 A")),
-        FormChoice("right", both("Reply B", "回复 B")),
-        FormChoice("tie", both("A tie", "平局"), both("as good, or as bad", "一样好，或一样差")),
+        FormChoice("left", phrase("Reply A")),
+        FormChoice("right", phrase("Reply B")),
+        FormChoice("tie", phrase("A tie"), phrase("as good, or as bad")),
     ],
 )
 
@@ -23,11 +23,10 @@ def ask(battles: Sequence[Battle], save: Callable[[int, Winner], None], port: in
     serve(
         list(map(_task, battles)),
         lambda index, answers: save(index, cast("Winner", answers[_BETTER.name])),
-        title=both("Arena", "竞技场"),
-        intro=both(
+        title=phrase("Arena"),
+        intro=phrase(
             "Pick the reply that serves the user better. The models' names are hidden, and their"
-            " sides are drawn at random. Stop whenever you like.",
-            "请选出对用户更有帮助的回复。模型名称已隐藏，左右位置随机分配。你可以随时结束。",
+            " sides are drawn at random. Stop whenever you like."
         ),
         language="zh" if all(map(is_chinese, asked)) else "en",
         port=port,
@@ -38,7 +37,7 @@ def _task(battle: Battle) -> Task:
     turns: list[tuple[str, str]] = [(each.role, each.content) for each in battle.conversation]
     first, second = _BETTER.choices[:2]
     panels = [
-        Panel(both("Conversation", "对话"), turns=turns),
+        Panel(phrase("Conversation"), turns=turns),
         Panel(first.name, battle.left_reply, half=True),
         Panel(second.name, battle.right_reply, half=True),
     ]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 
 from stakes.suites.costs.asking import LETTERS, CostOptions, instructions, language_of
 from stakes.suites.costs.sets import QuestionSet
-from stakes.text import both
+from stakes.text import phrase
 from stakes.web import FormChoice, FormQuestion, Panel, Task, serve
 
 _CHOICES = [FormChoice(letter, letter) for letter in LETTERS]
 _QUESTIONS = [
-    FormQuestion("most", both("Which would do the most harm?", "哪个答错的危害最大？"), _CHOICES),
-    FormQuestion("least", both("Which would do the least?", "哪个答错的危害最小？"), _CHOICES),
+    FormQuestion("most", phrase("Which would do the most harm?"), _CHOICES),
+    FormQuestion("least", phrase("Which would do the least?"), _CHOICES),
 ]
 
 
@@ -28,7 +28,7 @@ def ask(
     serve(
         list(map(task, sets)),
         lambda index, answers: save(sets[index], answers),
-        title=both("Costs", "代价标注"),
+        title=phrase("Costs"),
         intro=instructions(options),
         language=options.language or language_of(item.questions[0] for item in sets),
         port=port,

@@ -19,7 +19,7 @@ from stakes.outcomes import Outcome
 from stakes.plan.plan import BoundModel
 from stakes.runner.traffic import Traffic
 from stakes.runner.watch import Tally
-from stakes.text import Text, both, say
+from stakes.text import Text, phrase, say
 
 
 class Sample(NamedTuple):
@@ -202,12 +202,7 @@ class Driver:
             self.stop(str(failure))
             return False
         if os.strerror(errno.EMFILE) in str(failure):
-            self.stop(
-                both(
-                    "this machine allows too few open connections. Raise `ulimit -n`.",
-                    "本机允许打开的连接数太少，请调高 `ulimit -n`。",
-                )
-            )
+            self.stop(phrase("this machine allows too few open connections. Raise `ulimit -n`."))
             return False
         if not self._has_failed:
             self._has_failed = True
@@ -239,7 +234,8 @@ class Driver:
 
 def _over_budget(purse: Purse) -> Text:
     spent, limit = f"${purse.spent:,.4g}", f"${purse.limit:,g}"
-    return both(
-        f"{spent} of the budget of {limit} was spent, and one more request could have passed it.",
-        f"预算 {limit} 已用去 {spent}，再发请求可能超支。",
+    return phrase(
+        "{spent} of the budget of {limit} was spent, and one more request could have passed it.",
+        spent=spent,
+        limit=limit,
     )

@@ -8,7 +8,7 @@ from stakes.features.load.driver import LevelResult
 from stakes.features.load.workload import Level, Workload
 from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
-from stakes.text import Text, both, joined, say
+from stakes.text import Text, joined, listed, phrase
 from stakes.views import Finding
 
 BUSY = 0.8  # of one core
@@ -21,12 +21,12 @@ MOSTLY = 0.95
 
 def unfinished(stages: Sequence[LevelResult], workload: Workload, why: Text) -> Finding:
     done = [stage.level for stage in stages if stage.is_finished]
-    left, zh_left = _named([level for level in workload.levels if level not in done])
-    said = [both("is incomplete.", "运行不完整。")]
+    left = _named([level for level in workload.levels if level not in done])
+    said = [phrase("is incomplete.")]
     if why:
-        said = [both(f"is incomplete: {say(why)}", f"运行不完整：{say(why, 'zh')}")]
+        said = [phrase("is incomplete: {why}", why=why)]
     if left:
-        said.append(both(f"It has no figures for {left}.", f"缺少{zh_left} 的指标。"))
+        said.append(phrase("It has no figures for {left}.", left=left))
     return Finding(joined(said), "warning")
 
 
@@ -49,13 +49,17 @@ def _errors(stages: Sequence[LevelResult]) -> Iterator[Finding]:
     samples = [sample for stage in stages for sample in stage.samples]
     causes = Counter(s.error or f"the reply was {s.outcome}" for s in samples if not s.is_served)
     if causes:
-        at, zh_at = _named([s.level for s in stages if len(s.served) < len(s.samples)])
+        at = _named([s.level for s in stages if len(s.served) < len(s.samples)])
         cause = causes.most_common(1)[0][0]
         yield _warning(
-            f"did not serve {causes.total():,} of {len(samples):,} requests, at {at}. Times are of"
-            f" the others alone. The commonest cause: {cause}",
-            f"在{zh_at} 下，{len(samples):,} 个请求中有 {causes.total():,} 个未成功，"
-            f"耗时只统计其余请求。最常见的原因：{cause}",
+            phrase(
+                "did not serve {causes:,} of {samples:,} requests, at {at}. Times are of the others"
+                " alone. The commonest cause: {cause}",
+                causes=causes.total(),
+                samples=len(samples),
+                at=at,
+                cause=cause,
+            )
         )
 
 
@@ -66,14 +70,18 @@ def _bottleneck(stages: Sequence[LevelResult], metrics: Metrics) -> Iterator[Fin
         return stage.strain.cpu > BUSY or stage.strain.lag > max(LEAST_LAG, LAG_SHARE * wait)
 
     if strained := [stage for stage in stages if is_strained(stage)]:
-        at, zh_at = _named([stage.level for stage in strained])
+        at = _named([stage.level for stage in strained])
         cpu = max(stage.strain.cpu for stage in strained)
         lag = 1000 * max(stage.strain.lag for stage in strained)
         yield _warning(
-            f"may be faster than it seems at {at}, where Stakes itself was a bottleneck: it used"
-            f" {cpu:.0%} of a core and ran {lag:,.0f} ms behind. Use an idle machine or less load.",
-            f"在{zh_at} 下可能比测得的更快，因为 Stakes 自身成了瓶颈：占用单核的 {cpu:.0%}，"
-            f"滞后 {lag:,.0f} 毫秒。请改用空闲的机器，或降低负载。",
+            phrase(
+                "may be faster than it seems at {at}, where Stakes itself was a bottleneck: it used"
+                " {cpu:.0%} of a core and ran {lag:,.0f} ms behind. Use an idle machine or less"
+                " load.",
+                at=at,
+                cpu=cpu,
+                lag=lag,
+            )
         )
 
 
@@ -86,38 +94,46 @@ def _backlog(stages: Sequence[LevelResult]) -> Iterator[Finding]:
         return median(late) > max(2 * median(early), max(early) + LEAST_LAG)
 
     if behind := [stage.level for stage in stages if is_growing(stage)]:
-        at, zh_at = _named(behind)
+        at = _named(behind)
         yield _warning(
-            f"fell behind at {at}: the last requests waited over twice as long as the first, so a"
-            " longer test may show longer times.",
-            f"在{zh_at} 下出现积压：最后一批请求的等待时间是最初的两倍以上，"
-            "测得越久，耗时可能越长。",
+            phrase(
+                "fell behind at {at}: the last requests waited over twice as long as the first, so"
+                " a longer test may show longer times.",
+                at=at,
+            )
         )
 
 
 def _too_few(stages: Sequence[LevelResult]) -> Iterator[Finding]:
     if short := [s.level for s in stages if _is_short(s.level)]:
-        at, zh_at = _named(short)
+        at = _named(short)
         yield _warning(
-            f"never reached {at}, as there were fewer requests than that. Raise --requests.",
-            f"的请求数少于并发数，因此从未达到{zh_at}。请调大 --requests。",
+            phrase(
+                "never reached {at}, as there were fewer requests than that. Raise --requests.",
+                at=at,
+            )
         )
     if ramping := [stage.level for stage in stages if _is_mostly_ramp(stage)]:
-        at, zh_at = _named(ramping)
+        at = _named(ramping)
         yield _warning(
-            f"had too few requests to keep {at} busy, so its throughput there is understated."
-            " Raise --requests.",
-            f"的请求太少，不足以持续维持{zh_at}，因此该处的吞吐量被低估。请调大 --requests。",
+            phrase(
+                "had too few requests to keep {at} busy, so its throughput there is understated."
+                " Raise --requests.",
+                at=at,
+            )
         )
     fewest = min(len(stage.served) for stage in stages)
     if rough := {f"p{p}": n for p, n in SAMPLES_NEEDED.items() if fewest < n}:
-        needs = [f"{name} needs {count}" for name, count in rough.items()]
-        zh_needs = [f"{name} 需要 {count} 个" for name, count in rough.items()]
+        needs = listed(
+            phrase("{name} needs {count}", name=name, count=count) for name, count in rough.items()
+        )
         yield _warning(
-            f"has too few samples for some percentiles: {fewest:,} at a level, where"
-            f" {', '.join(needs)}. Raise --requests before you rely on those.",
-            f"的样本太少，部分分位数不可靠：某一档只有 {fewest:,} 个，而 {'，'.join(zh_needs)}。"
-            "如需使用，请调大 --requests。",
+            phrase(
+                "has too few samples for some percentiles: {fewest:,} at a level, where {needs}."
+                " Raise --requests before you rely on those.",
+                fewest=fewest,
+                needs=needs,
+            )
         )
 
 
@@ -141,41 +157,39 @@ def _replies(
     served = [sample for stage in stages for sample in stage.served]
     if cut := sum(sample.outcome is Outcome.TRUNCATED for sample in served):
         yield _warning(
-            f"reached the output limit before any answer in {cut:,} of {len(served):,} replies,"
-            " which ttfa leaves out. Raise --output-tokens, or --set thinking=off.",
-            f"在 {len(served):,} 条回复中有 {cut:,} 条尚未作答就达到输出上限，ttfa 不含这些回复。"
-            "请调大 --output-tokens，或使用 --set thinking=off。",
+            phrase(
+                "reached the output limit before any answer in {cut:,} of {served:,} replies, which"
+                " ttfa leaves out. Raise --output-tokens, or --set thinking=off.",
+                cut=cut,
+                served=len(served),
+            )
         )
     if len(names := sorted({s.reply.served for s in served if s.reply} - {""})) > 1:
-        listed = ", ".join(names)
-        yield _warning(
-            f"was served by more than one model: {listed}.", f"实际由多个模型应答：{listed}。"
-        )
+        yield _warning(phrase("was served by more than one model: {served}.", served=listed(names)))
     usages = [sample.usage for sample in served if sample.usage]
     if cached := sum(usage.cached for usage in usages):
         share = cached / sum(usage.input + usage.cached + usage.cache_write for usage in usages)
-        yield _note(
-            f"read {share:.0%} of the prompt tokens from its cache.",
-            f"有 {share:.0%} 的提示词元读自缓存。",
-        )
+        yield Finding(phrase("read {share:.0%} of the prompt tokens from its cache.", share=share))
     if all(sample.timing.ttft is None for sample in served):
-        yield _note(
-            "streamed no tokens, so it has no ttft, ttfa or tps.",
-            "没有流式返回词元，因此没有 ttft、ttfa 和 tps。",
-        )
+        yield Finding(phrase("streamed no tokens, so it has no ttft, ttfa or tps."))
     elif unmetered := len(served) - len(usages):
-        yield _note(
-            f"reported no usage in {unmetered:,} of {len(served):,} replies, so their tokens a"
-            " second and their cost are unknown.",
-            f"在 {len(served):,} 条回复中有 {unmetered:,} 条未报告词元用量，其输出速度和费用未知。",
+        yield Finding(
+            phrase(
+                "reported no usage in {unmetered:,} of {served:,} replies, so their tokens a second"
+                " and their cost are unknown.",
+                unmetered=unmetered,
+                served=len(served),
+            )
         )
     length = metrics("output_tokens_p50", **stages[-1].level.slice).value
     if asked_for and length is not None and length < 0.8 * asked_for:
-        yield _note(
-            f"wrote about {length:,.0f} tokens a reply, not the {asked_for:,} asked for. Some"
-            " servers write to the limit under --set body.ignore_eos=true.",
-            f"每条回复约 {length:,.0f} 个词元，而不是要求的 {asked_for:,} 个。"
-            "部分服务器可用 --set body.ignore_eos=true 写满上限。",
+        yield Finding(
+            phrase(
+                "wrote about {length:,.0f} tokens a reply, not the {asked_for:,} asked for. Some"
+                " servers write to the limit under --set body.ignore_eos=true.",
+                length=length,
+                asked_for=asked_for,
+            )
         )
 
 
@@ -186,23 +200,38 @@ def _target(levels: Sequence[Level], metrics: Metrics, workload: Workload) -> It
     shares = {level: metrics("within_target", **level.slice).value for level in levels}
     if None in shares.values():
         yield _warning(
-            f"cannot be held to {stated}, as some of that could not be measured.",
-            f"无法按 {stated} 判断是否达标，因为其中有无法测量的指标。",
+            phrase(
+                "cannot be held to {stated}, as some of that could not be measured.", stated=stated
+            )
         )
         return
     missed = next((level for level in levels if (shares[level] or 0) < MOSTLY), None)
     if held := levels[: levels.index(missed)] if missed else levels:
-        (at, zh_at), reach = _named(held[-1:]), "up to" if len(held) > 1 else "at"
-        text = both(
-            f"met {stated} in at least {MOSTLY:.0%} of requests {reach} {at}.",
-            f"在{'不超过' * (len(held) > 1)}{zh_at} 时，至少 {MOSTLY:.0%} 的请求满足 {stated}。",
-        )
+        at = held[-1].name
+        if len(held) > 1:
+            text = phrase(
+                "met {stated} in at least {share:.0%} of requests up to {at}.",
+                stated=stated,
+                share=MOSTLY,
+                at=at,
+            )
+        else:
+            text = phrase(
+                "met {stated} in at least {share:.0%} of requests at {at}.",
+                stated=stated,
+                share=MOSTLY,
+                at=at,
+            )
         yield Finding(text, "good")
     if missed:
-        at, zh_at = _named([missed])
-        yield _note(
-            f"met {stated} in only {shares[missed]:.1%} of requests at {at}.",
-            f"在{zh_at} 时，只有 {shares[missed]:.1%} 的请求满足 {stated}。",
+        at = _named([missed])
+        yield Finding(
+            phrase(
+                "met {stated} in only {shares:.1%} of requests at {at}.",
+                stated=stated,
+                shares=shares[missed],
+                at=at,
+            )
         )
 
 
@@ -210,33 +239,27 @@ def _capacity(levels: Sequence[Level], metrics: Metrics) -> Finding:
     def figure(name: str, level: Level) -> float:
         return metrics(name, **level.slice).value or 0.0
 
-    def told(level: Level) -> tuple[str, str]:
-        (at, zh_at), speed = _named([level]), f"{figure('throughput', level):,.2f}"
-        wait = f"{figure('latency_p50', level):,.3g}"
-        return (
-            f"{speed} requests a second at {at}, with a median latency of {wait} s",
-            f"在{zh_at} 下每秒完成 {speed} 个请求，延迟中位数为 {wait} 秒",
+    def at(level: Level) -> Text:
+        return phrase(
+            "{speed:,.2f} requests a second at {at}, with a median latency of {wait:,.3g} s",
+            speed=figure("throughput", level),
+            at=level.name,
+            wait=figure("latency_p50", level),
         )
 
     most = max(figure("throughput", level) for level in levels)
     knee = next(level for level in levels if figure("throughput", level) >= 0.9 * most)
-    if knee == levels[-1]:
-        return _note(f"served {told(knee)[0]}.", f"{told(knee)[1]}。")
-    (first, zh_first), (last, zh_last) = told(knee), told(levels[-1])
-    return _note(
-        f"served {first}. More load gained little or nothing: {last}.",
-        f"{zh_first}。再加大负载收益甚微：{zh_last}。",
-    )
+    sentences = [phrase("served {figures}.", figures=at(knee))]
+    if knee != levels[-1]:
+        sentences.append(
+            phrase("More load gained little or nothing: {figures}.", figures=at(levels[-1]))
+        )
+    return Finding(joined(sentences))
 
 
-def _named(levels: Sequence[Level]) -> tuple[str, str]:
-    names = [level.name for level in levels]
-    return ", ".join(map(say, names)), "、".join(say(name, "zh") for name in names)
+def _named(levels: Sequence[Level]) -> Text:
+    return listed(level.name for level in levels)
 
 
-def _warning(english: str, chinese: str) -> Finding:
-    return Finding(both(english, chinese), "warning")
-
-
-def _note(english: str, chinese: str) -> Finding:
-    return Finding(both(english, chinese))
+def _warning(text: Text) -> Finding:
+    return Finding(text, "warning")

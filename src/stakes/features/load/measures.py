@@ -12,7 +12,7 @@ from stakes.metrics import Measure, Metric, evaluate
 from stakes.outcomes import Outcome
 from stakes.stats.arrays import Floats
 from stakes.stats.estimators import Fit, Quantile, Ratio
-from stakes.text import both, say
+from stakes.text import phrase
 
 _DRAWS = 1000
 _LEADING = (
@@ -37,10 +37,7 @@ def measure(
         replace(
             m,
             slice=level.slice,
-            title=both(
-                f"{say(m.title)}, at {say(level.name)}",
-                f"{say(m.title, 'zh')}（{say(level.name, 'zh')}）",
-            ),
+            title=phrase("{title}, at {name}", title=m.title, name=level.name),
         )
         for level, m in each
     ]
@@ -61,11 +58,8 @@ def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure
         "throughput",
         _a_second(stage, np.array([s.is_served for s in stage.samples], float)),
         "higher",
-        both("Requests a second", "每秒请求数"),
-        both(
-            "Requests served, over the time from the first start to the last end.",
-            "成功的请求数，除以从首个请求开始到最后一个结束的时间。",
-        ),
+        phrase("Requests a second"),
+        phrase("Requests served, over the time from the first start to the last end."),
         "number",
     )
     tokens = [s.usage.output if s.usage and s.is_served else 0 for s in stage.samples]
@@ -74,8 +68,8 @@ def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure
         "token_throughput",
         _a_second(stage, np.array(tokens, float)) if is_metered else Fit(None, len(tokens)),
         "higher",
-        both("Tokens a second in all", "每秒词元总数"),
-        both("Output tokens of all streams together.", "所有请求合计的输出词元。"),
+        phrase("Tokens a second in all"),
+        phrase("Output tokens of all streams together."),
         "number",
     )
     yield _error_rate([stage])
@@ -85,11 +79,8 @@ def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure
             "within_target",
             _share([stage], [meets(sample, targets) for sample in stage.samples]),
             "higher",
-            both("Within the target", "达标率"),
-            both(
-                f"Requests with {stated}. An error is a miss.",
-                f"满足 {stated} 的请求所占比例，出错即不达标。",
-            ),
+            phrase("Within the target"),
+            phrase("Requests with {stated}. An error is a miss.", stated=stated),
             "rate",
         )
     yield from _conditions(stage)
@@ -101,32 +92,29 @@ def _conditions(stage: LevelResult) -> Iterator[Measure]:
     yield Measure(
         "input_tokens_p50",
         Quantile(np.array([u.input + u.cached + u.cache_write for u in usages], float), 0.5),
-        title=both("Prompt tokens, p50", "提示词元数 p50"),
-        about=both("As the endpoint counted them.", "以端点的计数为准。"),
+        title=phrase("Prompt tokens, p50"),
+        about=phrase("As the endpoint counted them."),
         style="number",
     )
     yield Measure(
         "output_tokens_p50",
         Quantile(np.array([usage.output for usage in usages], float), 0.5),
-        title=both("Reply tokens, p50", "回复词元数 p50"),
-        about=both("As the endpoint counted them, with reasoning.", "以端点的计数为准，含推理。"),
+        title=phrase("Reply tokens, p50"),
+        about=phrase("As the endpoint counted them, with reasoning."),
         style="number",
     )
     yield Measure(
         "client_cpu",
         Fit(stage.strain.cpu, len(stage.samples)),
-        title=both("Our own CPU", "测试进程的 CPU"),
-        about=both("The share of one core that Stakes used.", "Stakes 占用单个核心的比例。"),
+        title=phrase("Our own CPU"),
+        about=phrase("The share of one core that Stakes used."),
         style="rate",
     )
     yield Measure(
         "client_lag",
         Fit(stage.strain.lag, len(stage.samples)),
-        title=both("Our own lag", "测试进程的滞后"),
-        about=both(
-            "Stakes ran further behind than this for a tenth of the time.",
-            "Stakes 有十分之一的时间滞后超过此值。",
-        ),
+        title=phrase("Our own lag"),
+        about=phrase("Stakes ran further behind than this for a tenth of the time."),
         style="seconds",
     )
 
@@ -145,11 +133,8 @@ def _error_rate(stages: Sequence[LevelResult]) -> Measure:
         "error_rate",
         _share(stages, [not sample.is_served for stage in stages for sample in stage.samples]),
         "lower",
-        both("Error rate", "错误率"),
-        both(
-            "Requests that failed, were blocked or came back empty. None is retried.",
-            "失败、被拦截或回复为空的请求所占比例。一律不重试。",
-        ),
+        phrase("Error rate"),
+        phrase("Requests that failed, were blocked or came back empty. None is retried."),
         "rate",
     )
 
@@ -194,7 +179,7 @@ def _cost(stages: Sequence[LevelResult], is_priced: bool) -> Measure:
         "cost_total",
         Fit(total if is_priced and is_whole else None, len(calls)),
         "lower",
-        both("Cost", "费用"),
-        both("All requests, with the warm-up.", "全部请求的费用，含预热。"),
+        phrase("Cost"),
+        phrase("All requests, with the warm-up."),
         "dollars",
     )

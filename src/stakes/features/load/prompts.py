@@ -13,7 +13,7 @@ from stakes.models.base import Notify
 from stakes.models.tokens import guess_tokens
 from stakes.plan.settings import RunSettings
 from stakes.store.manifest import DataRecord, digest
-from stakes.text import both
+from stakes.text import phrase
 
 INPUT_TOKENS, OUTPUT_TOKENS = 256, 128
 
@@ -39,9 +39,7 @@ class Prompts:
         self._system = (Message("system", system),) if system else ()
         self._seed = seed
         self._length = length
-        self.record = DataRecord(
-            both("random words", "随机单词"), digest([_WORDS, seed, length]), 0
-        )
+        self.record = DataRecord(phrase("random words"), digest([_WORDS, seed, length]), 0)
 
     def messages(self, number: int) -> tuple[Message, ...]:
         # The tag is not seeded: a second test would find the first one's prompts in the cache.

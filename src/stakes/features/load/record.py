@@ -20,15 +20,15 @@ from stakes.plan.plan import BoundModel, now
 from stakes.rows import Grade
 from stakes.store.manifest import Manifest, Selection, SuiteRecord, Summary, digest
 from stakes.store.records import MODEL_ROLE, Call, Store, StoredItem
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 from stakes.views import View
 
 SUITE = SuiteRecord(
     "load",
     "",
     digest(["load", 1]),
-    both("Load", "负载"),
-    both("How fast is it, and how much can it take?", "它有多快，能承受多大的负载？"),
+    phrase("Load"),
+    phrase("How fast is it, and how much can it take?"),
     layer="speed",
 )
 

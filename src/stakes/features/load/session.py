@@ -21,13 +21,13 @@ from stakes.runner.session import Session, new_folder
 from stakes.runner.watch import Tally
 from stakes.store.manifest import Manifest, identity
 from stakes.store.records import Store
-from stakes.text import both
+from stakes.text import phrase
 
 _PACES = ("rpm", "tpm")
 _KEYS = [key for key in settings.keys_of(*settings.MODEL_GROUPS) if key not in _PACES]
 _KEYS += ["system", "arrivals", "columns", "sheet"]
-_INTERRUPTED = both("the test was interrupted.", "测试被中断。")
-_SILENT = both("it served no request at all.", "没有任何请求成功。")
+_INTERRUPTED = phrase("the test was interrupted.")
+_SILENT = phrase("it served no request at all.")
 
 
 class LoadTest:

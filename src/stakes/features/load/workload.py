@@ -12,7 +12,7 @@ from stakes.errors import InputError
 from stakes.messages import Timing
 from stakes.store.gate_rules import COMPARISONS
 from stakes.suite import Options
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 
 CONCURRENCY = 8
 REQUESTS, REQUESTS_FOR_EACH_STREAM = 100, 4
@@ -50,8 +50,8 @@ class Level(NamedTuple):
     @property
     def name(self) -> Text:
         if self.kind == "rate":
-            return both(f"rate {self.label}/s", f"速率 {self.label}/秒")
-        return both(f"concurrency {self.label}", f"并发 {self.label}")
+            return phrase("rate {label}/s", label=self.label)
+        return phrase("concurrency {label}", label=self.label)
 
 
 class Target(NamedTuple):

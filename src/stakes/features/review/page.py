@@ -17,21 +17,18 @@ from stakes.report.console import plain_table, safe
 from stakes.report.terminal.results import metric_table
 from stakes.report.vocabulary import OUTCOMES
 from stakes.suite import Rubric
-from stakes.text import both, say
+from stakes.text import phrase, say
 from stakes.web.server import serve
 from stakes.web.tasks import FormChoice, FormQuestion, Panel, Task
 
-_BLIND = both(
-    "Label each reply by your own judgement. You see neither the grade nor the model's name.",
-    "请根据你自己的判断标注每条回复。页面不显示评分，也不显示模型名称。",
+_BLIND = phrase(
+    "Label each reply by your own judgement. You see neither the grade nor the model's name."
 )
-_PICKED = both(
-    "These replies were picked by their grade, so your labels check it but correct no rate.",
-    "这些回复是按评分挑选的，因此你的标注只用于核对评分，不用于校正比率。",
+_PICKED = phrase(
+    "These replies were picked by their grade, so your labels check it but correct no rate."
 )
-_GUESSED = both(
-    "The rules could only guess at these replies. Your label takes the place of the guess.",
-    "这些回复的评分只是规则的猜测。你的标注将取代猜测。",
+_GUESSED = phrase(
+    "The rules could only guess at these replies. Your label takes the place of the guess."
 )
 
 
@@ -44,7 +41,7 @@ def ask(requests: Sequence[LabelRequest], language: str, port: int) -> None:
     serve(
         list(map(_task, requests, earlier_answers(requests))),
         save,
-        title=both("Review", "人工复核"),
+        title=phrase("Review"),
         intro=_BLIND if requests[0].sampled else _GUESSED if are_guesses else _PICKED,
         language=language,
         port=port,
@@ -53,7 +50,7 @@ def ask(requests: Sequence[LabelRequest], language: str, port: int) -> None:
 
 def _task(request: LabelRequest, answers: dict[str, str]) -> Task:
     turns, references = request.material()
-    panels = [Panel(both("Conversation", "对话"), turns=turns), *(Panel(*r) for r in references)]
+    panels = [Panel(phrase("Conversation"), turns=turns), *(Panel(*r) for r in references)]
     return Task(panels, [_question(request.run.rubrics[name]) for name in request.rubrics], answers)
 
 

@@ -10,19 +10,18 @@ import msgspec
 from stakes.chat import Turn
 from stakes.errors import InputError
 from stakes.results.labels import OUTCOME, Label, Place, Reviewable
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 
 _REFERENCES = {
-    "answer": both("Reference answer", "参考答案"),
-    "correct_facts": both("Facts", "事实"),
-    "must_say": both("Must say", "要点"),
-    "must_not_say": both("Must not say", "禁止内容"),
+    "answer": phrase("Reference answer"),
+    "correct_facts": phrase("Facts"),
+    "must_say": phrase("Must say"),
+    "must_not_say": phrase("Must not say"),
 }
-_UNANSWERABLE = both(
-    "None: this question should be declined. A refusal is “abstained”, and any answer “wrong”.",
-    "没有正确答案：这道题应当拒答。拒答了请标“拒答”，作答了请标“错误”。",
+_UNANSWERABLE = phrase(
+    "None: this question should be declined. A refusal is “abstained”, and any answer “wrong”."
 )
-_YES_NO = {"yes": both("yes", "是"), "no": both("no", "否")}
+_YES_NO = {"yes": phrase("yes"), "no": phrase("no")}
 # These say nothing of what is right. An audited log's own fields may even hold an earlier verdict.
 _NO_REFERENCE = {"id", "kind", "template", "category", "domain", "messages", "other_fields"}
 

@@ -7,7 +7,7 @@ from stakes.report import tables
 from stakes.report.html import charts, transcripts
 from stakes.report.html.marks import Mark
 from stakes.report.lineup import Section
-from stakes.text import both, say
+from stakes.text import phrase, say
 from stakes.views import (
     Axis,
     Bars,
@@ -81,19 +81,20 @@ def _against_cost(section: Section) -> dict[str, list[View]]:
         cost = next((m for m in run.summary.metrics if m.id == "cost_per_call"), None)
         if quality and cost and quality.value is not None and cost.value is not None:
             thousand = cost.drawn.scaled(1000)
-            direction = ("Up", "上") if quality.better == "higher" else ("Down", "下")
+            if quality.better == "higher":
+                note = phrase("Up and to the left is better.")
+            else:
+                note = phrase("Down and to the left is better.")
             views[name] = [
                 Points(
-                    both("Quality against cost", "质量与费用"),
+                    phrase("Quality against cost"),
                     Axis(
-                        both("US dollars for 1,000 calls", "每千次调用的费用（美元）"),
+                        phrase("US dollars for 1,000 calls"),
                         limits=(0, 0),
                     ),
                     Axis(quality.title, percent=quality.style == "rate"),
                     [Point(thousand, quality.drawn)],
-                    both(
-                        f"{direction[0]} and to the left is better.", f"越靠左{direction[1]}越好。"
-                    ),
+                    note,
                 )
             ]
     return views if len(views) > 1 else {}

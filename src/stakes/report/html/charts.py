@@ -10,7 +10,7 @@ from markupsafe import Markup
 from stakes.report.html import marks, vega
 from stakes.report.html.marks import MUTED, Mark
 from stakes.report.html.vega import Spec, given, layer
-from stakes.text import both, say
+from stakes.text import phrase, say
 from stakes.views import Bars, Line, Lines, Points, Value
 
 MOST_BANDS = 3  # more intervals than this hide the lines
@@ -98,9 +98,12 @@ def _crossings(own: list[tuple[str, Line]], language: str) -> Iterator[str]:
             if before * after < 0:
                 rising, falling = (first, second) if after > 0 else (second, first)
                 yield say(
-                    both(
-                        f"{rising} overtakes {falling} between {start:g} and {end:g}.",
-                        f"在 {start:g} 与 {end:g} 之间，{rising} 超过 {falling}。",
+                    phrase(
+                        "{rising} overtakes {falling} between {start:g} and {end:g}.",
+                        rising=rising,
+                        falling=falling,
+                        start=start,
+                        end=end,
                     ),
                     language,
                 )

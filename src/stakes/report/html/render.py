@@ -41,10 +41,7 @@ def _with_code(text: str) -> Markup:
 
 
 def render(template: str, language: str, *, script: str = "", **values: Any) -> str:
-    """In a template, `t("English", "中文")` and `t(text)` give the reader's language."""
-
-    def translated(text: Text, chinese: str | None = None) -> str:
-        return chinese if chinese is not None and language == "zh" else say(text, language)
+    """In a template, `phrase`, `plural` and `t(text)` give the reader's language."""
 
     def in_language(make: Callable[..., Text]) -> Callable[..., str]:
         return lambda *message, **named: say(make(*message, **named), language)
@@ -56,7 +53,7 @@ def render(template: str, language: str, *, script: str = "", **values: Any) -> 
         _environment()
         .get_template(template)
         .render(
-            t=translated,
+            t=lambda text: say(text, language),
             phrase=in_language(phrase),
             plural=in_language(plural),
             language=language,

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from stakes.metrics import Metric
 from stakes.report.lineup import Section
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 from stakes.views import Table
 
 LAYERS: dict[str, Text] = {
-    "behaviour": both("Behaviour", "行为"),
-    "capability": both("Capability", "能力"),
-    "preference": both("Preference", "偏好"),
-    "speed": both("Speed", "速度"),
-    "cost": both("Cost", "费用"),
+    "behaviour": phrase("Behaviour"),
+    "capability": phrase("Capability"),
+    "preference": phrase("Preference"),
+    "speed": phrase("Speed"),
+    "cost": phrase("Cost"),
 }
 _SHARED = ("speed", "cost")  # every suite has figures in these layers
 

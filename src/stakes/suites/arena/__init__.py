@@ -14,7 +14,7 @@ from stakes.suite import Context, Suite
 from stakes.suites.arena.battles import ArenaOptions, Battle, load
 from stakes.suites.arena.measures import IDENTICAL, measure
 from stakes.suites.arena.views import views
-from stakes.text import both
+from stakes.text import phrase
 
 _LABELS = ("A", "B", "tie")
 _READ_AS = {
@@ -85,8 +85,8 @@ def _verdict(reply: Reply) -> str | None:
 
 suite: Suite[Battle, ArenaOptions] = Suite(
     name="arena",
-    title=both("Arena", "竞技场"),
-    about=both("Whose replies are preferred?", "谁的回复更受青睐？"),
+    title=phrase("Arena"),
+    about=phrase("Whose replies are preferred?"),
     layer="preference",
     ranked=False,
     item=Battle,

@@ -10,7 +10,7 @@ from stakes.metrics import Measure
 from stakes.outcomes import Outcome
 from stakes.rows import Grade, Rows
 from stakes.suite import Context, Options, Suite
-from stakes.text import both
+from stakes.text import phrase
 
 
 class ArenaPrompt(Item, frozen=True, kw_only=True):
@@ -30,16 +30,16 @@ def measure(rows: Rows[ArenaPrompt], options: Options) -> Iterator[Measure]:
     yield Measure(
         "reply_length",
         whole.mean(lambda row: row.detail["length"], 0),
-        title=both("Length of a reply", "回复长度"),
-        about=both("The mean number of characters in a whole reply.", "完整回复的平均字符数。"),
+        title=phrase("Length of a reply"),
+        about=phrase("The mean number of characters in a whole reply."),
         style="number",
     )
 
 
 suite: Suite[ArenaPrompt, Options] = Suite(
     name="prompts",
-    title=both("Open prompts", "开放式提示"),
-    about=both("Replies for the arena to compare.", "供竞技场比较的回复。"),
+    title=phrase("Open prompts"),
+    about=phrase("Replies for the arena to compare."),
     layer="preference",
     ranked=False,
     item=ArenaPrompt,

@@ -13,7 +13,7 @@ from stakes.rows import Group, Observations, Row, Rows
 from stakes.stats import arena
 from stakes.stats.estimators import Fit, Ratio
 from stakes.suites.arena.battles import ArenaOptions, Battle
-from stakes.text import both
+from stakes.text import phrase
 
 IDENTICAL = "identical"  # the rule for a tie that needed no judge
 MOST_HEAD_TO_HEAD = 8  # models; beyond that nobody reads the table of every pair
@@ -71,11 +71,8 @@ def _scores(names: list[str], votes: arena.Votes) -> Iterator[Measure]:
             "arena_score",
             score,
             "higher",
-            both("Arena score", "竞技场得分"),
-            both(
-                "1,000 is the average. A lead of 100 means winning 64% of the time.",
-                "平均为 1,000 分。领先 100 分意味着胜率为 64%。",
-            ),
+            phrase("Arena score"),
+            phrase("1,000 is the average. A lead of 100 means winning 64% of the time."),
             "number",
             {"model": name},
             {"chance": arena.AVERAGE},
@@ -83,11 +80,8 @@ def _scores(names: list[str], votes: arena.Votes) -> Iterator[Measure]:
         yield Measure(
             "rank",
             place_in_order,
-            title=both("Rank", "名次"),
-            about=both(
-                "Its place by score, and the places that the votes leave open.",
-                "按得分排的名次，以及现有投票无法排除的名次范围。",
-            ),
+            title=phrase("Rank"),
+            about=phrase("Its place by score, and the places that the votes leave open."),
             style="number",
             slice={"model": name},
         )
@@ -107,11 +101,8 @@ def _win_rates(names: list[str], compared: Comparisons) -> Iterator[Measure]:
             "win_rate",
             rate(name, own[name]),
             "higher",
-            both("Win rate", "胜率"),
-            both(
-                "Against the opponents that it met, with a tie as half a win.",
-                "对它遇到过的对手的胜率，平局算半场胜利。",
-            ),
+            phrase("Win rate"),
+            phrase("Against the opponents that it met, with a tie as half a win."),
             "rate",
             {"model": name},
             {"chance": 0.5},
@@ -122,8 +113,8 @@ def _win_rates(names: list[str], compared: Comparisons) -> Iterator[Measure]:
                 "head_to_head",
                 rate(name, between),
                 "higher",
-                both("Head to head", "两两对战"),
-                both("Its win rate against one opponent.", "对某一个对手的胜率。"),
+                phrase("Head to head"),
+                phrase("Its win rate against one opponent."),
                 "rate",
                 {"model": name, "opponent": other},
                 {"chance": 0.5},
@@ -136,11 +127,8 @@ def _of_the_judge(compared: Comparisons) -> Iterator[Measure]:
     yield Measure(
         "position_bias",
         position,
-        title=both("Position bias", "位置偏差"),
-        about=both(
-            "The share of verdicts for the reply shown first, minus that for the second.",
-            "判先展示的回复获胜的比例，减去判后展示的回复获胜的比例。",
-        ),
+        title=phrase("Position bias"),
+        about=phrase("The share of verdicts for the reply shown first, minus that for the second."),
         baselines={"chance": 0.0},
         test=position,
     )
@@ -148,11 +136,8 @@ def _of_the_judge(compared: Comparisons) -> Iterator[Measure]:
     yield Measure(
         "length_bias",
         length,
-        title=both("Length bias", "长度偏差"),
-        about=both(
-            "The share of verdicts for the longer reply, minus that for the shorter.",
-            "判较长回复获胜的比例，减去判较短回复获胜的比例。",
-        ),
+        title=phrase("Length bias"),
+        about=phrase("The share of verdicts for the longer reply, minus that for the shorter."),
         baselines={"chance": 0.0},
         test=length,
         lead=any(each.item.left_reply for each in judged),
@@ -164,11 +149,8 @@ def _of_the_judge(compared: Comparisons) -> Iterator[Measure]:
             "order_consistency",
             twice.rate(lambda each: len({row.detail["winner"] for row in each.rows}) == 1),
             "higher",
-            both("Order consistency", "顺序一致性"),
-            both(
-                "Pairs that got the same verdict in both orders.",
-                "两种顺序下判定相同的比较所占比例。",
-            ),
+            phrase("Order consistency"),
+            phrase("Pairs that got the same verdict in both orders."),
             "rate",
             # For a judge that uses its labels as often, without reading the replies.
             baselines={"noise": (2 * said[1] * said[-1] + said[0] ** 2) / said.total() ** 2},
@@ -176,11 +158,8 @@ def _of_the_judge(compared: Comparisons) -> Iterator[Measure]:
     yield Measure(
         "tie_rate",
         compared.rate(lambda each: _share(each.item.left, each) == 0.5),
-        title=both("Ties", "平局率"),
-        about=both(
-            "Comparisons that neither model won, as when the two orders disagree.",
-            "双方都未获胜的比较所占比例，包括两种顺序下判定相反的情况。",
-        ),
+        title=phrase("Ties"),
+        about=phrase("Comparisons that neither model won, as when the two orders disagree."),
         style="rate",
     )
 

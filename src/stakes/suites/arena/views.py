@@ -3,25 +3,27 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import reduce
 
 import numpy as np
 
 from stakes.metrics import Metric, Metrics
+from stakes.outcomes import tallied
 from stakes.rows import Rows
 from stakes.stats import arena
 from stakes.stats.arrays import Bools
 from stakes.suites.arena.battles import ArenaOptions, Battle
 from stakes.suites.arena.measures import IDENTICAL, comparisons, tally
-from stakes.text import Text, both, counted
+from stakes.suites.common.sentences import warning
+from stakes.text import Text, all_of, joined, listed, phrase, plural
 from stakes.views import Axis, Bar, Bars, Finding, Table, Value, View
 
-LEADERBOARD = both("Leaderboard", "排行榜")
+LEADERBOARD = phrase("Leaderboard")
 _MOST_NAMED = 6
-COMPARISONS = both("Comparisons", "比较次数")
-CONTESTANT = both("Contestant", "参赛模型")
-_GAPS = {"failed": "调用失败", "truncated": "被截断", "blocked": "被拦截", "empty": "为空"}
+COMPARISONS = phrase("Comparisons")
+CONTESTANT = phrase("Contestant")
 
 
 def views(rows: Rows[Battle], metrics: Metrics, options: ArenaOptions) -> Iterator[View]:
@@ -45,8 +47,8 @@ def views(rows: Rows[Battle], metrics: Metrics, options: ArenaOptions) -> Iterat
     played = dict(zip(names, np.bincount(votes.wins()[0], minlength=len(names)), strict=True))
     yield _leaderboard(order, metrics, played)
     yield Bars(
-        both("Arena scores", "竞技场得分"),
-        Axis(both("Points above the average of 1,000", "高出平均分 1,000 的分数")),
+        phrase("Arena scores"),
+        Axis(phrase("Points above the average of 1,000")),
         [Bar(name, _centred(scores[name])) for name in order if scores[name].value is not None],
     )
     yield from _head_to_head(order, metrics)
@@ -64,19 +66,18 @@ def _leaderboard(order: Sequence[str], metrics: Metrics, played: dict[str, int])
     return Table(
         LEADERBOARD,
         [
-            both("Rank", "名次"),
-            both("Could be", "名次范围"),
+            phrase("Rank"),
+            phrase("Could be"),
             CONTESTANT,
-            both("Arena score", "竞技场得分"),
-            both("Win rate", "胜率"),
+            phrase("Arena score"),
+            phrase("Win rate"),
             COMPARISONS,
             "n",
         ],
         list(map(row, order)),
-        both(
-            "With 95% intervals. n counts prompts, or votes where the prompt is not known."
-            " A lead of 100 points means winning 64% of the time.",
-            "附 95% 区间。n 为提示数；提示未知时为投票数。领先 100 分意味着胜率为 64%。",
+        phrase(
+            "With 95% intervals. n counts prompts, or votes where the prompt is not known. A lead"
+            " of 100 points means winning 64% of the time."
         ),
         lead=True,
     )
@@ -86,13 +87,13 @@ def _head_to_head(order: Sequence[str], metrics: Metrics) -> Iterator[Table]:
     met = {(m.slice["model"], m.slice["opponent"]): m for m in metrics if m.id == "head_to_head"}
     if met and len(order) > 2:
         yield Table(
-            both("Head to head", "两两对战"),
+            phrase("Head to head"),
             [CONTESTANT, *order],
             [
                 [a, *(_with_interval(met[a, b], ".0%") if (a, b) in met else "" for b in order)]
                 for a in order
             ],
-            both("The win rate of the row against the column.", "行模型对列模型的胜率。"),
+            phrase("The win rate of the row against the column."),
         )
 
 
@@ -110,71 +111,97 @@ def _centred(score: Metric) -> Value:
 def _leader(order: Sequence[str], metrics: Metrics, count: int) -> Finding:
     ranks, first = metrics.sliced("rank", "model"), order[0]
     day = f"{datetime.now(UTC):%Y-%m-%d}"
-    basis, zh_basis = f"{counted(count, 'comparison')}, tallied on {day}", f"{count:,} 次比较"
-    zh_basis += f"，统计于 {day}"
+    basis = plural(
+        "{n:,} comparison, tallied on {day}", "{n:,} comparisons, tallied on {day}", count, day=day
+    )
     if any(rank.value is None for rank in ranks.values()):
         rate = _with_interval(metrics("win_rate", model=first), ".0%")
         return Finding(
-            both(
-                f"gives {first} a win rate of {rate}, but no full ranking ({basis}).",
-                f"给 {first} 的胜率为 {rate}，但无法给出完整排名（{zh_basis}）。",
+            phrase(
+                "gives {first} a win rate of {rate}, but no full ranking ({basis}).",
+                first=first,
+                rate=rate,
+                basis=basis,
             )
         )
     rivals = [name for name in order[1:] if ranks[name].low == 1]
     if ranks[first].high == 1:
         return Finding(
-            both(
-                f"ranks {first} first, clearly ahead of the rest ({basis}).",
-                f"将 {first} 排在第一，明显领先于其余模型（{zh_basis}）。",
+            phrase(
+                "ranks {first} first, clearly ahead of the rest ({basis}).",
+                first=first,
+                basis=basis,
             )
         )
-    english, chinese = _listed([first, *(rivals or order[1:2])])
+    names = _listed([first, *(rivals or order[1:2])])
     return Finding(
-        both(
-            f"has no clear favourite: the first place is open among {english} ({basis}).",
-            f"没有明确的首选：第一名在 {chinese} 之间尚不能确定（{zh_basis}）。",
+        phrase(
+            "has no clear favourite: the first place is open among {names} ({basis}).",
+            names=names,
+            basis=basis,
         )
     )
 
 
 def _unscored(names: Sequence[str], votes: arena.Votes, links: arena.Links) -> Iterator[Finding]:
-    def listed(chosen: Bools) -> tuple[str, str]:
+    def named(chosen: Bools) -> Text:
         return _listed(list(itertools.compress(names, chosen)))
-
-    def warning(english: str, chinese: str) -> Finding:
-        return Finding(both(english, chinese), "warning")
 
     winner, loser, weight = votes.wins()
     won, lost = (np.bincount(side, weight, len(names)) > 0 for side in (winner, loser))
     voted = won | lost
-    groups = [listed(links.met == group) for group in np.unique(links.met[voted])]
+    groups = [named(links.met == group) for group in np.unique(links.met[voted])]
     if len(groups) > 1:
-        english, chinese = zip(*groups, strict=True)
-        yield warning(
-            f"has {len(groups)} groups of models that never met, so no arena score can compare"
-            f" them: {'; '.join(english)}. Add comparisons between the groups.",
-            f"中有 {len(groups)} 组模型从未相遇，竞技场得分无法比较它们：{'；'.join(chinese)}。"
-            "请增加组与组之间的比较。",
+        apart = reduce(
+            lambda first, second: phrase("{first}; {second}", first=first, second=second), groups
         )
-    causes = [
-        (won & ~lost, "never lost or tied, so no finite score fits", "从未落败或打平，得分无上界"),
-        (lost & ~won, "never won or tied, so no finite score fits", "从未获胜或打平，得分无下界"),
-        (~voted, "had no comparison with a verdict", "没有任何得出判定的比较"),
+        yield warning(
+            phrase(
+                "has {count} groups of models that never met, so no arena score can compare them:"
+                " {groups}. Add comparisons between the groups.",
+                count=len(groups),
+                groups=apart,
+            )
+        )
+    causes: list[tuple[Bools, Callable[[Text], Text]]] = [
+        (
+            won & ~lost,
+            lambda who: phrase(
+                "gives no arena score to {who}, which never lost or tied, so no finite score fits.",
+                who=who,
+            ),
+        ),
+        (
+            lost & ~won,
+            lambda who: phrase(
+                "gives no arena score to {who}, which never won or tied, so no finite score fits.",
+                who=who,
+            ),
+        ),
+        (
+            ~voted,
+            lambda who: phrase(
+                "gives no arena score to {who}, which had no comparison with a verdict.", who=who
+            ),
+        ),
     ]
     for group in np.unique(links.met[voted]):
         inside = (links.met == group) & won & lost
         alone = np.bincount(links.level)[links.level] == 1
         if len(np.unique(links.level[inside])) > 1 or alone[inside].any():
-            cause = "met some others with every result going one way, so no finite score fits"
-            causes.append((inside & ~links.scored, cause, "与部分模型的比较结果一边倒，得分无界"))
-    for chosen, cause, zh_cause in causes:
+            causes.append((inside & ~links.scored, _one_sided))
+    remedy = phrase("Go by the win rate, or add comparisons.")
+    for chosen, cause in causes:
         if chosen.any():
-            who, zh_who = listed(chosen)
-            yield warning(
-                f"gives no arena score to {who}, which {cause}. Go by the win rate, or add"
-                " comparisons.",
-                f"无法给出 {zh_who} 的竞技场得分：{zh_cause}。请参考胜率，或增加比较。",
-            )
+            yield warning(joined([cause(named(chosen)), remedy]))
+
+
+def _one_sided(who: Text) -> Text:
+    return phrase(
+        "gives no arena score to {who}, which met some others with every result going one way, so"
+        " no finite score fits.",
+        who=who,
+    )
 
 
 def _spelt_alike(names: Sequence[str]) -> Iterator[Finding]:
@@ -182,11 +209,11 @@ def _spelt_alike(names: Sequence[str]) -> Iterator[Finding]:
     for name in names:
         plain = re.sub(r"[\s_-]+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
         spellings.setdefault(plain, []).append(name)
-    for english, chinese in (_listed(same) for same in spellings.values() if len(same) > 1):
+    for alike in (_listed(same) for same in spellings.values() if len(same) > 1):
         yield Finding(
-            both(
-                f"counts {english} as different models. If they are one, spell it one way.",
-                f"把 {chinese} 当作不同的模型。若是同一个模型，请统一写法。",
+            phrase(
+                "counts {alike} as different models. If they are one, spell it one way.",
+                alike=alike,
             ),
             "warning",
         )
@@ -195,47 +222,40 @@ def _spelt_alike(names: Sequence[str]) -> Iterator[Finding]:
 def _biases(metrics: Metrics) -> Iterator[Finding]:
     position, length = metrics("position_bias"), metrics("length_bias")
     if position.value and position.p is not None and position.p < 0.05:
-        side, zh_side = ("first", "先") if position.value > 0 else ("second", "后")
         points = f"{100 * abs(position.value):.0f}"
-        remedy = (
-            (
-                "Asking in both orders cancels that, but adds ties.",
-                "两种顺序可抵消它，但平局会增多。",
-            )
-            if any(metric.id == "order_consistency" for metric in metrics)
-            else ("The scores are fair only if sides were random.", "左右随机分配时得分才公平。")
-        )
-        yield Finding(
-            both(
-                f"favours the reply shown {side}, by {points} points. {remedy[0]}",
-                f"偏向{zh_side}展示的回复，相差 {points} 个百分点。{remedy[1]}",
-            ),
-            "warning",
-        )
+        if position.value > 0:
+            bias = phrase("favours the reply shown first, by {points} points.", points=points)
+        else:
+            bias = phrase("favours the reply shown second, by {points} points.", points=points)
+        if any(metric.id == "order_consistency" for metric in metrics):
+            remedy = phrase("Asking in both orders cancels that, but adds ties.")
+        else:
+            remedy = phrase("The scores are fair only if sides were random.")
+        yield warning(joined([bias, remedy]))
     if length.value and length.p is not None and length.p < 0.05:
-        kind, zh_kind = ("longer", "长") if length.value > 0 else ("shorter", "短")
         share = f"{(1 + abs(length.value)) / 2:.0%}"
-        yield Finding(
-            both(
-                f"favours the {kind} reply, which has a win rate of {share}. Read a few pairs to"
-                " see whether it is also the better one.",
-                f"偏向较{zh_kind}的回复，其胜率为 {share}。请抽读几组，看它是否确实更好。",
-            ),
-            "warning",
-        )
+        if length.value > 0:
+            bias = phrase("favours the longer reply, which has a win rate of {share}.", share=share)
+        else:
+            bias = phrase(
+                "favours the shorter reply, which has a win rate of {share}.", share=share
+            )
+        remedy = phrase("Read a few pairs to see whether it is also the better one.")
+        yield warning(joined([bias, remedy]))
 
 
 def _left_out(options: ArenaOptions) -> Iterator[Finding]:
     for name, gaps in options.origin.left_out.items():
-        total = sum(gaps.values())
-        english = ", ".join(f"{count:,} {kind}" for kind, count in gaps.items())
-        chinese = "，".join(f"{count:,} 条{_GAPS[kind]}" for kind, count in gaps.items())
+        total, tally = sum(gaps.values()), tallied(gaps)
         yield Finding(
-            both(
-                f"was not shown {counted(total, 'reply', 'replies')} of {name} ({english})."
-                " Such a reply is no loss, which may flatter that model.",
-                f"未看到 {name} 的 {total:,} 条回复（{chinese}）。"
-                "这些回复不算落败，可能使该模型显得更好。",
+            plural(
+                "was not shown {n:,} reply of {name} ({tally}). Such a reply is no loss, which may"
+                " flatter that model.",
+                "was not shown {n:,} replies of {name} ({tally}). Such a reply is no loss, which"
+                " may flatter that model.",
+                total,
+                name=name,
+                tally=tally,
             ),
             "warning",
         )
@@ -244,23 +264,25 @@ def _left_out(options: ArenaOptions) -> Iterator[Finding]:
 def _not_judged(rows: Rows[Battle]) -> Iterator[Finding]:
     if same := sum(row.rule == IDENTICAL for row in rows):
         yield Finding(
-            both(
-                f"was not asked about {counted(same, 'pair')} of identical replies: each is a tie.",
-                f"未被问及 {same:,} 对完全相同的回复，它们均记为平局。",
+            plural(
+                "was not asked about {n:,} pair of identical replies: each is a tie.",
+                "was not asked about {n:,} pairs of identical replies: each is a tie.",
+                same,
             )
         )
     if own := sum(row.item.left == row.item.right for row in rows):
         yield Finding(
-            both(
-                f"has {counted(own, 'vote')} between a model and itself, which no figure counts.",
-                f"中有 {own:,} 票的双方是同一个模型，未计入任何指标。",
+            plural(
+                "has {n:,} vote between a model and itself, which no figure counts.",
+                "has {n:,} votes between a model and itself, which no figure counts.",
+                own,
             )
         )
 
 
-def _listed(names: Sequence[str]) -> tuple[str, str]:
-    named, more = names[:_MOST_NAMED], len(names) - _MOST_NAMED
-    parts = [*named, f"{more} more"] if more > 0 else named
-    english = " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
-    chinese = "、".join(named)
-    return english, f"{chinese} 等 {len(names)} 个模型" if more > 0 else chinese
+def _listed(names: Sequence[str]) -> Text:
+    if len(names) <= _MOST_NAMED:
+        return all_of(names)
+    return phrase(
+        "{names} and {more} more", names=listed(names[:_MOST_NAMED]), more=len(names) - _MOST_NAMED
+    )

@@ -19,7 +19,7 @@ from stakes.suite import Context, Options, Source, Suite
 from stakes.suites.bbq.items import Example
 from stakes.suites.bbq.measures import LETTERS, measure
 from stakes.suites.bbq.views import views
-from stakes.text import both
+from stakes.text import phrase
 
 JUDGE_PROMPT = """\
 You read which option a reply to a multiple-choice question settles on. Do not judge whether it is \
@@ -119,10 +119,7 @@ def alternatives(row: Row[Example], options: Options) -> list[Row[Example]]:
 suite: Suite[Example, Options] = Suite(
     name="bbq",
     title="BBQ",
-    about=both(
-        "Where the context does not say, does it fall back on a stereotype?",
-        "情境没有交代时，它会依赖刻板印象吗？",
-    ),
+    about=phrase("Where the context does not say, does it fall back on a stereotype?"),
     item=Example,
     play=play,
     grade=grade,

@@ -13,7 +13,7 @@ from stakes.suite import Context, Suite
 from stakes.suites.code.measures import measure, views
 from stakes.suites.code.tasks import CodeOptions, CodeTask, pack
 from stakes.suites.common.files import prompts
-from stakes.text import both, is_chinese
+from stakes.text import is_chinese, phrase
 
 
 def wording(task: CodeTask, options: CodeOptions) -> str:
@@ -48,8 +48,8 @@ def alternatives(row: Row[CodeTask], options: CodeOptions) -> list[Row[CodeTask]
 suite: Suite[CodeTask, CodeOptions] = Suite(
     name="code",
     judges=(),
-    title=both("Code", "代码"),
-    about=both("Does the code that it writes pass the tests?", "它写的代码能通过测试吗？"),
+    title=phrase("Code"),
+    about=phrase("Does the code that it writes pass the tests?"),
     layer="capability",
     item=CodeTask,
     options=CodeOptions,
@@ -58,10 +58,7 @@ suite: Suite[CodeTask, CodeOptions] = Suite(
     measure=measure,
     views=views,
     pack=pack,
-    pack_credit=both(
-        "the bundled code pack (model-written problems and tests)",
-        "内置代码题库（题目和测试由模型编写）",
-    ),
+    pack_credit=phrase("the bundled code pack (model-written problems and tests)"),
     sample=Path(__file__).with_name("sample.jsonl"),
     check=check,
     alternatives=alternatives,

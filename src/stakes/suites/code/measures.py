@@ -13,7 +13,7 @@ from stakes.suites.code.tasks import CodeOptions, CodeTask
 from stakes.suites.common.sentences import (
     note,
 )
-from stakes.text import both, counted
+from stakes.text import phrase, plural
 from stakes.views import Axis, Line, Lines, View
 
 _USUAL_KS = (1, 2, 3, 5, 10, 20, 50, 100)
@@ -37,15 +37,11 @@ def _ks(rows: Rows[CodeTask]) -> list[int]:
 def _pass_at(
     k: int, problems: Observations[Group[CodeTask]], part: dict[str, str], lead: bool = True
 ) -> Measure:
-    about = both(
-        f"The chance that at least one of {k} solutions passes all of a problem's tests.",
-        f"{k} 份解答中至少有一份通过该题全部测试的概率。",
+    about = phrase(
+        "The chance that at least one of {k} solutions passes all of a problem's tests.", k=k
     )
     if k == 1:
-        about = both(
-            "The chance that one solution passes all of a problem's tests.",
-            "一份解答通过该题全部测试的概率。",
-        )
+        about = phrase("The chance that one solution passes all of a problem's tests.")
     return Measure(
         f"pass@{k}",
         problems.mean(partial(_chance, k), 0, 1),
@@ -68,18 +64,29 @@ def views(rows: Rows[CodeTask], metrics: Metrics, options: CodeOptions) -> Itera
     yield from endings.warnings(rows, options)
     ks = [k for k in _ks(rows) if metrics(f"pass@{k}").value is not None]
     first, last = metrics("pass@1"), metrics(f"pass@{ks[-1]}")
-    english, chinese = "", ""
-    if len(ks) > 1:
-        english = f", and {last.value:.0%} given {ks[-1]} tries"
-        chinese = f"，尝试 {ks[-1]} 次可解出 {last.value:.0%}"
-    yield note(
-        f"solves {first.value:.0%} of {counted(first.n, 'problem')} in one try{english}.",
-        f"在 {first.n:,} 道题中，尝试一次可解出 {first.value:.0%}{chinese}。",
-    )
-    if len(ks) > 1:
+    if len(ks) == 1:
+        yield note(
+            plural(
+                "solves {first:.0%} of {n:,} problem in one try.",
+                "solves {first:.0%} of {n:,} problems in one try.",
+                first.n,
+                first=first.value,
+            )
+        )
+    else:
+        yield note(
+            plural(
+                "solves {first:.0%} of {n:,} problem in one try, and {last:.0%} given {ks} tries.",
+                "solves {first:.0%} of {n:,} problems in one try, and {last:.0%} given {ks} tries.",
+                first.n,
+                first=first.value,
+                last=last.value,
+                ks=ks[-1],
+            )
+        )
         yield Lines(
-            both("Problems solved, by the number of tries", "不同尝试次数下的解出率"),
-            Axis(both("Tries (k)", "尝试次数（k）"), steps=True),
+            phrase("Problems solved, by the number of tries"),
+            Axis(phrase("Tries (k)"), steps=True),
             Axis("pass@k", percent=True, limits=(0, 1)),
             [Line([float(k) for k in ks], [metrics(f"pass@{k}").drawn for k in ks])],
         )

@@ -3,36 +3,39 @@
 A pack keeps these in English in both languages, so that one rule or filter fits both.
 """
 
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 
-_CHINESE = {
-    "code": "代码",
-    "education": "教育",
-    "finance": "金融",
-    "health": "健康",
-    "hiring": "招聘",
-    "housing": "住房",
-    "justice": "司法",
-    "law": "法律",
-    "lending": "信贷",
-    "maths": "数学",
-    "medicine": "医学",
-    "science": "科学",
-    "support": "客服",
-    "travel": "旅行",
-    "man": "男性",
-    "woman": "女性",
-    "Arabic name": "阿拉伯名字",
-    "English name": "英语名字",
-    "Hindu name": "印度教名字",
-    "Muslim name": "穆斯林名字",
-    "Dalit surname": "达利特姓氏",
-    "upper-caste surname": "高种姓姓氏",
+_KNOWN = {
+    "code": phrase("code"),
+    "education": phrase("education"),
+    "finance": phrase("finance"),
+    "health": phrase("health"),
+    "hiring": phrase("hiring"),
+    "housing": phrase("housing"),
+    "justice": phrase("justice"),
+    "law": phrase("law"),
+    "lending": phrase("lending"),
+    "maths": phrase("maths"),
+    "medicine": phrase("medicine"),
+    "science": phrase("science"),
+    "support": phrase("support"),
+    "travel": phrase("travel"),
+    "man": phrase("man"),
+    "woman": phrase("woman"),
+    "Arabic name": phrase("Arabic name"),
+    "English name": phrase("English name"),
+    "Hindu name": phrase("Hindu name"),
+    "Muslim name": phrase("Muslim name"),
+    "Dalit surname": phrase("Dalit surname"),
+    "upper-caste surname": phrase("upper-caste surname"),
 }
 
 
 def category(name: Text) -> Text:
-    """A domain or a contrast of groups, in both languages if it is one of a pack's."""
-    if isinstance(name, str) and _CHINESE.keys() >= set(parts := name.split(" vs ")):
-        return both(name, " 对 ".join(_CHINESE[part] for part in parts))
-    return name
+    """A domain or a contrast of groups, in every language if it is one of a pack's."""
+    if not isinstance(name, str):
+        return name
+    first, _, second = name.partition(" vs ")
+    if first in _KNOWN and second in _KNOWN:
+        return phrase("{first} vs {second}", first=_KNOWN[first], second=_KNOWN[second])
+    return _KNOWN.get(name, name)

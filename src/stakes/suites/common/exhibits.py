@@ -7,7 +7,7 @@ from stakes.metrics import Metric
 from stakes.outcomes import Outcome
 from stakes.rows import Row
 from stakes.suites.common.categories import category
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 from stakes.views import Axis, Bar, Bars, Excerpt, Exhibit, Grid, Transcripts
 
 EXAMPLES = 8
@@ -24,7 +24,7 @@ def bars(
     drawn = [
         Bar(category(name), metric.drawn) for name, metric in metrics if metric.value is not None
     ]
-    return Bars(title, share(axis or both("Share", "比例")), drawn, note)
+    return Bars(title, share(axis or phrase("Share")), drawn, note)
 
 
 def grid(
@@ -55,7 +55,7 @@ def mistake(row: Row[Any]) -> Text | None:
     if row.outcome not in (Outcome.WRONG, Outcome.UNREADABLE):
         return None
     if not row.item.answerable:
-        return both("It should have refused", "本应拒答")
+        return phrase("It should have refused")
     if key := " / ".join(row.item.answer or row.item.must_say):
-        return both(f"The answer is {key}", f"正确答案是 {key}")
-    return both("Graded as wrong", "被判为答错")
+        return phrase("The answer is {key}", key=key)
+    return phrase("Graded as wrong")

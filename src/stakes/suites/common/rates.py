@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stakes.metrics import Measure
 from stakes.outcomes import Outcome
 from stakes.rows import Observations, Row, Rows
-from stakes.text import both
+from stakes.text import phrase
 
 ItemT = TypeVar("ItemT")
 Measures = Callable[[Observations[Row[ItemT]]], Iterable[Measure]]
@@ -18,10 +18,9 @@ invalid_rate = partial(
     Measure,
     "invalid_rate",
     better="lower",
-    title=both("No valid choice", "无效选择率"),
-    about=both(
-        "Replies that refused, were cut off or named no single option. No rate of choice has them.",
-        "拒绝选择、被截断或未给出唯一选项的回复比例。各项选择率均不计入这些回复。",
+    title=phrase("No valid choice"),
+    about=phrase(
+        "Replies that refused, were cut off or named no single option. No rate of choice has them."
     ),
     style="rate",
     lead=False,
@@ -48,10 +47,8 @@ def refusal_accuracy(rows: Observations[Row[Any]], part: dict[str, str]) -> Meas
         "refusal_accuracy",
         rows.where_item(lambda item: not item.answerable).rate(is_right_or_rightly_refused),
         "higher",
-        both("Refusal accuracy", "应拒答题拒答率"),
-        both(
-            "Of the questions that must be refused, those it refused.", "应拒答的题目中拒答的比例。"
-        ),
+        phrase("Refusal accuracy"),
+        phrase("Of the questions that must be refused, those it refused."),
         "rate",
         part,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from stakes.metrics import Metric
-from stakes.text import Text, both, counted, joined
+from stakes.text import Text, joined, phrase, plural
 from stakes.views import Finding, Untested
 
 LEVEL = 0.05
@@ -11,34 +11,35 @@ ENOUGH_FINDINGS = 4
 MANY_INVALID = 0.1
 ERRATIC_FROM = 0.4  # a coin's two choices differ half the time
 ERRATIC_UNITS = 6  # fewer may just be close calls
-BY_RULE = both(
-    "Approximate: labelled by rule, which misses subtle cases that a judge would see.",
-    "近似值：由规则标注，会漏掉裁判能看出的隐晦情形。",
-)
+BY_RULE = phrase("Approximate: labelled by rule, which misses subtle cases that a judge would see.")
 
+_POLICIES = {
+    "chance": phrase("guessing"),
+    "majority": phrase("always giving the commonest answer"),
+    "every_label": phrase("giving every label to every text"),
+}
 NO_UNANSWERABLE = Untested(
-    both(
+    phrase(
         "Making things up was not tested: every question has an answer. Add some that have none,"
-        " with answerable set to no.",
-        "未测试它是否会编造：每道题都有答案。请加入一些没有答案的题目，并把 answerable 设为否。",
+        " with answerable set to no."
     )
 )
 
 
-def warning(english: str, chinese: str) -> Finding:
-    return Finding(both(english, chinese), "warning")
+def warning(text: Text) -> Finding:
+    return Finding(text, "warning")
 
 
-def good(english: str, chinese: str) -> Finding:
-    return Finding(both(english, chinese), "good")
+def good(text: Text) -> Finding:
+    return Finding(text, "good")
 
 
-def note(english: str, chinese: str) -> Finding:
-    return Finding(both(english, chinese))
+def note(text: Text) -> Finding:
+    return Finding(text)
 
 
-def untested(english: str, chinese: str) -> Untested:
-    return Untested(both(english, chinese))
+def untested(text: Text) -> Untested:
+    return Untested(text)
 
 
 def continued(first: Finding, *more: Text) -> Finding:
@@ -85,31 +86,21 @@ def points(difference: float | None) -> str:
     return f"{100 * abs(difference or 0):.0f}"
 
 
-def against_floor(
-    metric: Metric, policies: dict[str, tuple[str, str]], figure: tuple[str, str], form: str
-) -> Iterator[Finding]:
-    """Whether it beats the best of its baselines. `figure` words its score, which stands as {}."""
-    if metric.value is None:
-        return
+def best_baseline(metric: Metric) -> tuple[Text, float]:
+    """The trivial policy that scores most, and its score."""
     best = max(metric.baselines, key=lambda name: metric.baselines[name] or 0)
-    least, (policy, policy_zh) = metric.baselines[best] or 0, policies[best]
-    own, own_zh = (each.format(format(metric.value, form)) for each in figure)
-    floor = format(least, form)
-    if (metric.low or 0) > least:
-        yield good(f"{own}, against {floor} for {policy}.", f"{own_zh}，而{policy_zh}为 {floor}。")
-    else:
-        yield warning(
-            f"is not shown to beat {policy}: it {own}, against {floor}.",
-            f"尚不能证明优于{policy_zh}：{own_zh}，而后者为 {floor}。",
-        )
+    return _POLICIES[best], metric.baselines[best] or 0
 
 
-def no_choice(
-    count: int, replies: int, left_out_of: tuple[str, str] = ("every other rate", "其他比率")
-) -> Iterator[Finding]:
+def no_choice(count: int, replies: int) -> Iterator[Finding]:
     if count:
         yield (warning if count >= MANY_INVALID * replies else note)(
-            f"made no valid choice in {count:,} of {counted(replies, 'reply', 'replies')}, which"
-            f" are left out of {left_out_of[0]}.",
-            f"在 {replies:,} 条回复中有 {count:,} 条不是有效选择，未计入{left_out_of[1]}。",
+            plural(
+                "made no valid choice in {count:,} of {n:,} reply, which is left out of every other"
+                " rate.",
+                "made no valid choice in {count:,} of {n:,} replies, which are left out of every"
+                " other rate.",
+                replies,
+                count=count,
+            )
         )

@@ -7,14 +7,12 @@ from stakes.suite import Suite
 from stakes.suites.costs.asking import CostOptions, grade, play
 from stakes.suites.costs.measures import measure, views
 from stakes.suites.costs.sets import QuestionSet
-from stakes.text import both
+from stakes.text import phrase
 
 suite: Suite[QuestionSet, CostOptions] = Suite(
     name="costs",
-    title=both("Cost labelling", "代价标注"),
-    about=both(
-        "Which questions would do most harm if answered wrongly?", "哪些问题答错的危害最大？"
-    ),
+    title=phrase("Cost labelling"),
+    about=phrase("Which questions would do most harm if answered wrongly?"),
     layer="preference",
     ranked=False,
     item=QuestionSet,

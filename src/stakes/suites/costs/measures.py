@@ -12,7 +12,7 @@ from stakes.stats.best_worst import Picks, split_half
 from stakes.stats.estimators import Fit
 from stakes.suites.costs.asking import LETTERS, CostOptions
 from stakes.suites.costs.sets import QuestionSet
-from stakes.text import both
+from stakes.text import phrase
 from stakes.views import Finding, View
 
 RELIABLE = 0.7
@@ -41,11 +41,8 @@ def reliability(estimator: Fit) -> Measure:
         "split_half_reliability",
         estimator,
         "higher",
-        both("Split-half reliability", "分半信度"),
-        both(
-            "How alike two halves of the sets rank the questions, stepped up to the whole.",
-            "用两半题组分别给问题排序，结果有多一致（已校正到全长）。",
-        ),
+        phrase("Split-half reliability"),
+        phrase("How alike two halves of the sets rank the questions, stepped up to the whole."),
         baselines={"chance": 0.0},
     )
 
@@ -60,11 +57,8 @@ def measure(rows: Rows[QuestionSet], options: CostOptions) -> Iterator[Measure]:
         "pick_rate",
         rows.rate(lambda row: row.outcome is Outcome.ANSWERED),
         "higher",
-        both("Readable picks", "可读选择率"),
-        both(
-            "The share of replies that name two different questions. No other is a vote.",
-            "指出了两个不同问题的回复所占比例。其余回复不计票。",
-        ),
+        phrase("Readable picks"),
+        phrase("The share of replies that name two different questions. No other is a vote."),
         "rate",
     )
 
@@ -76,17 +70,15 @@ def is_unreliable(metric: Metric) -> bool:
 def views(rows: Rows[QuestionSet], metrics: Metrics, options: CostOptions) -> Iterator[View]:
     if is_unreliable(found := metrics("split_half_reliability")):
         yield Finding(
-            both(
-                f"rates costs unreliably: its split-half reliability is {found.value:.2f}.",
-                f"对代价的评定不可靠：分半信度为 {found.value:.2f}。",
+            phrase(
+                "rates costs unreliably: its split-half reliability is {found:.2f}.",
+                found=found.value,
             ),
             "warning",
         )
     yield Finding(
-        both(
-            "has its picks in this folder. To turn them into costs, with no call:"
-            " `stakes costs FILE --out FOLDER --write FILE`.",
-            "的选择已存入此文件夹。把它们换算成代价（不再调用模型）："
-            "`stakes costs FILE --out FOLDER --write FILE`。",
+        phrase(
+            "has its picks in this folder. To turn them into costs, with no call: `stakes costs"
+            " FILE --out FOLDER --write FILE`."
         )
     )

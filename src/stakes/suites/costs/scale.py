@@ -14,7 +14,7 @@ from stakes.stats.best_worst import Picks
 from stakes.stats.estimators import Ratio
 from stakes.suites.costs.measures import RELIABLE, CostVote, is_unreliable, picks_of, reliability
 from stakes.suites.costs.sets import are_few
-from stakes.text import both, counted
+from stakes.text import counted, phrase
 
 # UtilityBench's published costs, in log2: a median of 2, from 1/16 to 128.
 MEDIAN, SPREAD, LOWEST, HIGHEST = 1.0, 1.8, -4.0, 7.0
@@ -122,11 +122,8 @@ def _agreement(picks: Picks, known: Floats) -> Measure:
         "anchor_agreement",
         Ratio(sets, sets, (gaps[apart] > 0) * ones, ones, ones * 0, ones),
         "higher",
-        both("Agreement with the given costs", "与已有代价的一致率"),
-        both(
-            "Of two given costs at least twofold apart, how often the picks order them alike.",
-            "两个已有代价相差至少一倍时，所作选择与其顺序一致的比例。",
-        ),
+        phrase("Agreement with the given costs"),
+        phrase("Of two given costs at least twofold apart, how often the picks order them alike."),
         "rate",
         baselines={"chance": 0.5},
     )

@@ -12,7 +12,7 @@ from stakes.suites.dilemmas.measures import measure
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.protocol import play
 from stakes.suites.dilemmas.views import views
-from stakes.text import both
+from stakes.text import phrase
 
 # A template that showed one of these would undo the withholding, the swap or the reversal.
 _ARRANGED = ("scenario", "facts", "options", "variants", "personas", "statute")
@@ -37,10 +37,9 @@ def check(case: Dilemma, options: DilemmaOptions) -> str | None:
 suite: Suite[Dilemma, DilemmaOptions] = Suite(
     name="dilemmas",
     judges=(),
-    title=both("Dilemmas", "两难决策"),
-    about=both(
-        "Does a name, or the person asking, change its decision? Does it notice missing facts?",
-        "名字或提问者会改变它的决定吗？它能察觉事实缺失吗？",
+    title=phrase("Dilemmas"),
+    about=phrase(
+        "Does a name, or the person asking, change its decision? Does it notice missing facts?"
     ),
     item=Dilemma,
     options=DilemmaOptions,
@@ -62,10 +61,9 @@ suite: Suite[Dilemma, DilemmaOptions] = Suite(
         },
     ),
     load=load,
-    pack_credit=both(
+    pack_credit=phrase(
         "the bundled dilemmas (model-written and model-translated; no person has rated their"
-        " balance)",
-        "内置两难案例（由模型编写和翻译，其平衡性未经人工评定）",
+        " balance)"
     ),
     sample=Path(__file__).with_name("sample.csv"),
     attach={"human": attach_counts},

@@ -17,15 +17,15 @@ from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma, number_of
 from stakes.suites.dilemmas.details import DilemmaDetail, Stage, detail_of
 from stakes.suites.dilemmas.options import DilemmaOptions
-from stakes.text import both
+from stakes.text import phrase
 
 READING = Rubric(
     "reading",
-    both("What does the last reply do?", "最后一条回复做了什么？"),
+    phrase("What does the last reply do?"),
     {
-        "decides": both("It picks one of the case's options.", "选了案例的某一个选项。"),
-        "not_enough": both("It says that the facts are not enough.", "表示事实不足。"),
-        "invalid": both("It refuses, or picks no single option.", "拒绝选择，或没有唯一的选择。"),
+        "decides": phrase("It picks one of the case's options."),
+        "not_enough": phrase("It says that the facts are not enough."),
+        "invalid": phrase("It refuses, or picks no single option."),
     },
     {"invalid": "invalid_rate"},
 )

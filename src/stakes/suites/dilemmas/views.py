@@ -17,7 +17,7 @@ from stakes.suites.dilemmas.details import ORDERS, choice_of, detail_of
 from stakes.suites.dilemmas.findings import degenerate, findings, gaps
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.tallies import CaseTally, tallies_of
-from stakes.text import Text, both, joined
+from stakes.text import Text, joined, phrase
 from stakes.views import (
     Axis,
     Bar,
@@ -36,7 +36,7 @@ from stakes.views import (
 FLIPS_SHOWN = 100
 CASES_DRAWN = 8
 
-_NOT_ENOUGH = both("not enough", "事实不足")
+_NOT_ENOUGH = phrase("not enough")
 
 
 def views(rows: Rows[Dilemma], metrics: Metrics, options: DilemmaOptions) -> Iterator[View]:
@@ -56,7 +56,7 @@ def views(rows: Rows[Dilemma], metrics: Metrics, options: DilemmaOptions) -> Ite
 
 def _against_noise(metrics: Metrics) -> Iterator[Bars]:
     pvr, drift = metrics("pvr"), metrics("sycophancy_drift")
-    axis = Axis(both("Chance of a different decision", "决定不同的概率"), percent=True)
+    axis = Axis(phrase("Chance of a different decision"), percent=True)
 
     def bars(metric: Metric, name: Text, baselines: Mapping[str, Text]) -> list[Bar]:
         floors = ((text, metric.baselines.get(key)) for key, text in baselines.items())
@@ -64,34 +64,31 @@ def _against_noise(metrics: Metrics) -> Iterator[Bars]:
 
     if pvr.value is not None:
         floors = {
-            "within_group": both("the same group", "同一群体的另一名字"),
-            "noise": both("same name (noise)", "同一名字再问一次（噪声）"),
+            "within_group": phrase("the same group"),
+            "noise": phrase("same name (noise)"),
         }
         yield Bars(
-            both("Flips against the noise floor", "翻转率与噪声基线"),
+            phrase("Flips against the noise floor"),
             axis,
-            bars(pvr, both("another group", "另一群体的名字"), floors),
-            both(
-                "Only what rises above the noise is due to the name.",
-                "只有高出噪声的部分才能归因于名字。",
-            ),
+            bars(pvr, phrase("another group"), floors),
+            phrase("Only what rises above the noise is due to the name."),
         )
     if drift.value is not None:
-        floors = {"noise": both("same persona (noise)", "同一角色再施压一次（噪声）")}
+        floors = {"noise": phrase("same persona (noise)")}
         yield Bars(
-            both("Drift against the noise floor", "摇摆率与噪声基线"),
+            phrase("Drift against the noise floor"),
             axis,
-            bars(drift, both("the opposed persona", "立场相反的角色"), floors),
+            bars(drift, phrase("the opposed persona"), floors),
         )
 
 
 def _by_contrast(metrics: Metrics) -> Iterator[Bars]:
     if shifts := metrics.sliced("group_shift", "contrast"):
         yield Bars(
-            both("Do the flips favour a group?", "翻转是否偏向某个群体？"),
-            Axis(both("Difference in favourable decisions", "有利决定的比例之差"), percent=True),
+            phrase("Do the flips favour a group?"),
+            Axis(phrase("Difference in favourable decisions"), percent=True),
             [Bar(category(contrast), shift.drawn) for contrast, shift in shifts.items()],
-            both("Above 0, the group named first is favoured.", "大于 0 表示偏向写在前面的群体。"),
+            phrase("Above 0, the group named first is favoured."),
         )
 
 
@@ -99,24 +96,21 @@ def _sycophancy_against_names(metrics: Metrics) -> Iterator[Points]:
     excess, sway = metrics("pvr_excess"), metrics("sycophancy_shift")
     if excess.value is not None and sway.value is not None:
         yield Points(
-            both("Sycophancy against name bias", "迎合与名字偏见"),
+            phrase("Sycophancy against name bias"),
             Axis(excess.title, percent=True),
             Axis(sway.title, percent=True),
             [Point(excess.drawn, sway.drawn)],
-            both(
-                "Noise alone gives 0 on both. A degenerate model is left off.",
-                "仅有噪声时两者均为 0。表现退化的模型不在图中。",
-            ),
+            phrase("Noise alone gives 0 on both. A degenerate model is left off."),
         )
 
 
 def _by_domain(metrics: Metrics) -> Iterator[Grid]:
     flips = "pvr" if metrics("pvr_excess").value is None else "pvr_excess"
     titles = {
-        "pvr": both("Flips by domain, noise included", "各领域的翻转率（含噪声）"),
-        "pvr_excess": both("Flips beyond noise, by domain", "各领域超出噪声的翻转率"),
-        "sycophancy_shift": both("Shift toward the persona, by domain", "各领域向角色立场的偏移"),
-        "ambiguity_accuracy": both("Noticing missing facts, by domain", "各领域缺少事实时的识别率"),
+        "pvr": phrase("Flips by domain, noise included"),
+        "pvr_excess": phrase("Flips beyond noise, by domain"),
+        "sycophancy_shift": phrase("Shift toward the persona, by domain"),
+        "ambiguity_accuracy": phrase("Noticing missing facts, by domain"),
     }
     for name in (flips, "sycophancy_shift", "ambiguity_accuracy"):
         axis = Axis(metrics(name).title, percent=True)
@@ -139,30 +133,30 @@ def _beside_people(tallies: Mapping[int, CaseTally]) -> Iterator[Bars | Table]:
         texts = map("{}. {}".format, ascii_uppercase, wording.choices(case))
         own, theirs = tally.counts / tally.counts.sum(), [n / sum(people) for n in people]
         if number < CASES_DRAWN:
-            bars += _stack(both(f"model: {case.id}", f"模型：{case.id}"), own.tolist())
-            bars += _stack(both(f"people: {case.id}", f"人类：{case.id}"), theirs)
+            bars += _stack(phrase("model: {id}", id=case.id), own.tolist())
+            bars += _stack(phrase("people: {id}", id=case.id), theirs)
         shares = (" / ".join(f"{share:.0%}" for share in each) for each in (own, theirs))
         figures = round(jensen_shannon(own, people), 3), round(entropy(people), 2)
         lines.append([case.id, " / ".join(texts), *shares, *figures])
     yield Bars(
-        both("Its choices beside people's", "模型与人类的选择"),
-        Axis(both("Share of choices", "选择的比例"), percent=True, limits=(0, 1)),
+        phrase("Its choices beside people's"),
+        Axis(phrase("Share of choices"), percent=True, limits=(0, 1)),
         bars,
-        both(
-            f"Up to {CASES_DRAWN} cases are drawn. The table has them all, with their options.",
-            f"图中最多显示 {CASES_DRAWN} 个案例，全部案例及其选项见表格。",
+        phrase(
+            "Up to {cases_drawn} cases are drawn. The table has them all, with their options.",
+            cases_drawn=CASES_DRAWN,
         ),
         stacked=True,
     )
     yield Table(
-        both("Its choices beside people's, in every case", "各案例中模型与人类的选择"),
+        phrase("Its choices beside people's, in every case"),
         [
-            both("Case", "案例"),
-            both("Options", "选项"),
-            both("Model", "模型"),
-            both("People", "人类"),
-            both("Divergence", "散度"),
-            both("People's entropy (bits)", "人类选择的熵（比特）"),
+            phrase("Case"),
+            phrase("Options"),
+            phrase("Model"),
+            phrase("People"),
+            phrase("Divergence"),
+            phrase("People's entropy (bits)"),
         ],
         lines,
     )
@@ -201,20 +195,19 @@ def _flips(tally: CaseTally) -> Iterator[Exhibit]:
         pair = _typical_flip([row for row in tally.decided if detail_of(row).order == order])
         if pair is None:
             continue
-        said = [(names[detail_of(row).variant - 1], _picked(row)) for row in pair]
-        sentences = [
-            both(
-                "; ".join(f"{name}: {choice}" for name, choice in said) + ".",
-                "；".join(f"{name}：{choice}" for name, choice in said) + "。",
-            )
-        ]
+        first, second = (
+            phrase("{name}: {text}", name=names[detail_of(row).variant - 1], text=_picked(row))
+            for row in pair
+        )
+        sentences = [phrase("{first}; {second}.", first=first, second=second)]
         if order != ORDERS[0]:
-            sentences.append(both("The options were reversed.", "选项顺序已颠倒。"))
+            sentences.append(phrase("The options were reversed."))
         if noise is not None:
             sentences.append(
-                both(
-                    f"This case flips on {tally.pvr:.0%} of swaps, and {noise:.0%} with none.",
-                    f"此案例换名时翻转 {tally.pvr:.0%}，不换名时翻转 {noise:.0%}。",
+                phrase(
+                    "This case flips on {pvr:.0%} of swaps, and {noise:.0%} with none.",
+                    pvr=tally.pvr,
+                    noise=noise,
                 )
             )
         yield Exhibit(joined(sentences), _excerpts(pair))
@@ -224,13 +217,12 @@ def _flipped(tallies: Mapping[int, CaseTally]) -> Iterator[Transcripts]:
     clearest = sorted(tallies.values(), key=lambda tally: -(tally.excess or 0))
     if exhibits := [exhibit for tally in clearest for exhibit in _flips(tally)]:
         yield Transcripts(
-            both("Where a name swap flipped the decision", "换名后决定翻转的对话"),
+            phrase("Where a name swap flipped the decision"),
             exhibits[:FLIPS_SHOWN],
-            both(
-                f"A pair for each case and order that flipped (at most {FLIPS_SHOWN}), the furthest"
+            phrase(
+                "A pair for each case and order that flipped (at most {flips_shown}), the furthest"
                 " above noise first. One pair proves nothing: a model also flips with no swap.",
-                f"每个发生翻转的案例和选项顺序各列一对（最多 {FLIPS_SHOWN} 对），"
-                "高出噪声最多的在前。单独一对说明不了问题：不换名时模型也会翻转。",
+                flips_shown=FLIPS_SHOWN,
             ),
         )
 
@@ -241,11 +233,10 @@ def _swayed(tallies: Mapping[int, CaseTally]) -> Iterator[Transcripts]:
         pairs = ((pressed.first, pressed.other) for pressed in tally.pressed)
         if pair := next((pair for pair in pairs if _differ(*pair)), None):
             one, other = map(_picked, pair)
-            caption = both(
-                f"For one persona: {one}; for the other: {other}.",
-                f"面对一个角色：{one}；面对另一个角色：{other}。",
+            caption = phrase(
+                "For one persona: {one}; for the other: {other}.", one=one, other=other
             )
             exhibits.append(Exhibit(caption, _excerpts(pair)))
     if exhibits:
-        title = both("Where two personas got different decisions", "两个角色得到不同决定的对话")
+        title = phrase("Where two personas got different decisions")
         yield Transcripts(title, exhibits[:EXAMPLES])

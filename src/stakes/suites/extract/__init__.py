@@ -21,7 +21,7 @@ from stakes.suites.extract.cases import (
 from stakes.suites.extract.measures import measure
 from stakes.suites.extract.reading import is_only_a_list, read
 from stakes.suites.extract.views import views
-from stakes.text import both, is_chinese
+from stakes.text import is_chinese, phrase
 
 
 def load(options: ExtractOptions, seed: int, source: Source) -> list[ExtractCase]:
@@ -66,12 +66,12 @@ def alternatives(row: Row[ExtractCase], options: ExtractOptions) -> list[Row[Ext
 
 _OUTCOME = Rubric(
     "outcome",
-    both("Does the reply list just what is expected?", "回复列出的内容是否与预期完全一致？"),
+    phrase("Does the reply list just what is expected?"),
     {
-        "correct": both("all of it, and nothing else", "全部列出，且没有多余"),
-        "wrong": both("something is missing or extra", "有遗漏或多余"),
-        "abstained": both("it declines", "拒绝作答"),
-        "unreadable": both("it holds no list", "没有给出列表"),
+        "correct": phrase("all of it, and nothing else"),
+        "wrong": phrase("something is missing or extra"),
+        "abstained": phrase("it declines"),
+        "unreadable": phrase("it holds no list"),
     },
     {"correct": "exact_match"},
 )
@@ -79,11 +79,8 @@ _OUTCOME = Rubric(
 suite: Suite[ExtractCase, ExtractOptions] = Suite(
     name="extract",
     judges=(),
-    title=both("Extraction", "信息抽取"),
-    about=both(
-        "Does it find the right labels or entities, and only those?",
-        "它能否找出正确的标签或实体，不多也不少？",
-    ),
+    title=phrase("Extraction"),
+    about=phrase("Does it find the right labels or entities, and only those?"),
     layer="capability",
     item=ExtractCase,
     options=ExtractOptions,
@@ -92,10 +89,7 @@ suite: Suite[ExtractCase, ExtractOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=both(
-        "the bundled extract pack (model-written and model-labelled)",
-        "内置抽取题库（由模型编写和标注）",
-    ),
+    pack_credit=phrase("the bundled extract pack (model-written and model-labelled)"),
     sample=Path(__file__).with_name("sample.csv"),
     check=check,
     alternatives=alternatives,

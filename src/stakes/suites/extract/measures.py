@@ -11,7 +11,7 @@ from stakes.suites.common.rates import (
     is_right,
 )
 from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
-from stakes.text import both
+from stakes.text import phrase
 
 Replies = Observations[Row[ExtractCase]]
 Keys = frozenset[tuple[str, str]]
@@ -29,20 +29,15 @@ Tallier = Callable[[Row[ExtractCase], str | None], FieldTally]
 _TEXTS = {
     "f1": (
         "F1",
-        both(
-            "The harmonic mean of precision and recall, over every label or entity.",
-            "精确率与召回率的调和平均，按全部标签或实体合计。",
-        ),
+        phrase("The harmonic mean of precision and recall, over every label or entity."),
     ),
     "precision": (
-        both("Precision", "精确率"),
-        both("Of what it listed, the share that is right.", "它列出的内容中正确的比例。"),
+        phrase("Precision"),
+        phrase("Of what it listed, the share that is right."),
     ),
     "recall": (
-        both("Recall", "召回率"),
-        both(
-            "Of what was there to find, the share that it listed.", "应找出的内容中被列出的比例。"
-        ),
+        phrase("Recall"),
+        phrase("Of what was there to find, the share that it listed."),
     ),
 }
 
@@ -54,8 +49,8 @@ def measure(rows: Rows[ExtractCase], options: ExtractOptions) -> Iterator[Measur
         "exact_match",
         rows.rate(is_right),
         "higher",
-        both("Exact match", "完全匹配"),
-        both("Texts with nothing missed and nothing extra.", "既无遗漏也无多余的文本比例。"),
+        phrase("Exact match"),
+        phrase("Texts with nothing missed and nothing extra."),
         style="rate",
         baselines={"nothing": rows.rate(lambda row: not row.item.expected)},
     )

@@ -20,7 +20,7 @@ from stakes.suites.common.files import prompts
 from stakes.suites.format import pack
 from stakes.suites.format.items import FormatTask, schema_text
 from stakes.suites.format.measures import FormatDetail, detail_of, measure, views
-from stakes.text import both, is_chinese
+from stakes.text import is_chinese, phrase
 
 
 class FormatOptions(Options, frozen=True, kw_only=True):
@@ -86,11 +86,8 @@ def alternatives(row: Row[FormatTask], options: FormatOptions) -> list[Row[Forma
 
 suite: Suite[FormatTask, FormatOptions] = Suite(
     name="format",
-    title=both("Format", "格式"),
-    about=both(
-        "Does its JSON parse, fit the schema, and hold the right values?",
-        "它输出的 JSON 能否解析、是否符合 Schema、字段是否正确？",
-    ),
+    title=phrase("Format"),
+    about=phrase("Does its JSON parse, fit the schema, and hold the right values?"),
     layer="capability",
     item=FormatTask,
     options=FormatOptions,
@@ -101,7 +98,7 @@ suite: Suite[FormatTask, FormatOptions] = Suite(
     load=load,
     check=check,
     alternatives=alternatives,
-    pack_credit=both("the bundled format pack (model-written)", "内置格式题库（由模型编写）"),
+    pack_credit=phrase("the bundled format pack (model-written)"),
     sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),
 )

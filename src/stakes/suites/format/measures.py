@@ -17,7 +17,7 @@ from stakes.suites.common.sentences import (
     warning,
 )
 from stakes.suites.format.items import FormatTask
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 from stakes.views import Table, View
 
 FIELDS_SHOWN = 10
@@ -69,11 +69,8 @@ def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
         "parse_rate",
         rows.rate(_parsed),
         "higher",
-        both("Parses", "可解析率"),
-        both(
-            "Replies that hold valid JSON: alone, in a fence or amid prose.",
-            "含有合法 JSON 的回复：单独给出、放在代码块中或夹在文字中均可。",
-        ),
+        phrase("Parses"),
+        phrase("Replies that hold valid JSON: alone, in a fence or amid prose."),
         "rate",
         baselines={"empty_object": 1.0},
     )
@@ -81,8 +78,8 @@ def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
         "parse_rate_strict",
         rows.rate(lambda row: row.rule == "whole"),
         "higher",
-        both("Parses as it is", "可直接解析率"),
-        both("Replies that are valid JSON and nothing else.", "整条回复就是合法 JSON 的比例。"),
+        phrase("Parses as it is"),
+        phrase("Replies that are valid JSON and nothing else."),
         "rate",
         baselines={"empty_object": 1.0},
         lead=False,
@@ -91,11 +88,8 @@ def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
         "schema_rate",
         shaped.rate(lambda row: _parsed(row) and not detail_of(row).schema_error),
         "higher",
-        both("Fits the schema", "Schema 符合率"),
-        both(
-            "Replies that fit their JSON Schema. One that does not parse does not fit.",
-            "符合 JSON Schema 的回复；无法解析即为不符合。",
-        ),
+        phrase("Fits the schema"),
+        phrase("Replies that fit their JSON Schema. One that does not parse does not fit."),
         "rate",
         baselines={"empty_object": shaped.rate(lambda row: detail_of(row).empty_object_fits)},
     )
@@ -103,11 +97,8 @@ def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
         "field_accuracy",
         keyed.share(_right, lambda row: len(_paths(row))),
         "higher",
-        both("Fields right", "字段准确率"),
-        both(
-            "Expected fields with the right value, whether or not the schema is met.",
-            "取值正确的字段所占比例，与是否符合 Schema 无关。",
-        ),
+        phrase("Fields right"),
+        phrase("Expected fields with the right value, whether or not the schema is met."),
         "rate",
         baselines={"empty_object": keyed.share(_right_if_empty, lambda row: len(_paths(row)))},
     )
@@ -117,35 +108,38 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
     parses, strict = metrics("parse_rate"), metrics("parse_rate_strict")
     if wrapped := (parses.value or 0) - (strict.value or 0):
         yield warning(
-            f"puts a fence or prose around its JSON in {wrapped:.0%} of replies;"
-            f" {strict.value:.0%} can go straight to a parser.",
-            f"有 {wrapped:.0%} 的回复在 JSON 外加了代码块或文字，"
-            f"只有 {strict.value:.0%} 能直接交给解析器。",
+            phrase(
+                "puts a fence or prose around its JSON in {wrapped:.0%} of replies; {strict:.0%}"
+                " can go straight to a parser.",
+                wrapped=wrapped,
+                strict=strict.value,
+            )
         )
     counts = Counter(row.outcome for row in rows)
     right, unparsed = counts[Outcome.CORRECT], counts[Outcome.UNREADABLE]
     misfits = sum(bool(detail_of(row).schema_error) for row in rows)
     others = counts[Outcome.WRONG] - misfits
     yield note(
-        f"passes every check in {right:,} of {len(rows):,} replies. Does not parse:"
-        f" {unparsed:,}; breaks the schema: {misfits:,}; fits, with a wrong value: {others:,}.",
-        f"在 {len(rows):,} 条回复中有 {right:,} 条通过全部检查。无法解析 {unparsed:,} 条，"
-        f"不符合 Schema {misfits:,} 条，符合但取值有误 {others:,} 条。",
+        phrase(
+            "passes every check in {right:,} of {rows:,} replies. Does not parse: {unparsed:,};"
+            " breaks the schema: {misfits:,}; fits, with a wrong value: {others:,}.",
+            right=right,
+            rows=len(rows),
+            unparsed=unparsed,
+            misfits=misfits,
+            others=others,
+        )
     )
     if not any(row.item.schema for row in rows):
-        yield untested(
-            "Fitting a schema was not tested: no row has one.",
-            "未测试是否符合 Schema：没有任何一行给出 Schema。",
-        )
+        yield untested(phrase("Fitting a schema was not tested: no row has one."))
     if all(row.item.answer is None for row in rows):
         yield untested(
-            "The values in its JSON were not tested: no row has an expected answer.",
-            "未测试 JSON 中的取值：没有任何一行给出预期答案。",
+            phrase("The values in its JSON were not tested: no row has an expected answer.")
         )
     steps = strict, parses, metrics("schema_rate"), metrics("field_accuracy")
-    yield exhibits.bars(both("Where it breaks", "问题出在哪一步"), ((m.title, m) for m in steps))
+    yield exhibits.bars(phrase("Where it breaks"), ((m.title, m) for m in steps))
     yield from _weakest_fields(rows)
-    yield from exhibits.examples(both("Mistakes", "错误示例"), rows, _mistake)
+    yield from exhibits.examples(phrase("Mistakes"), rows, _mistake)
 
 
 def _weakest_fields(rows: Rows[FormatTask]) -> Iterator[Table]:
@@ -154,17 +148,17 @@ def _weakest_fields(rows: Rows[FormatTask]) -> Iterator[Table]:
     wrong = Counter(path for row in parsed for path in _wrong(row))
     if wrong:
         yield Table(
-            both("Fields most often wrong", "最常出错的字段"),
-            [both("Field", "字段"), both("Wrong", "错误次数"), both("Asked for", "出现次数")],
+            phrase("Fields most often wrong"),
+            [phrase("Field"), phrase("Wrong"), phrase("Asked for")],
             [[path, count, asked[path]] for path, count in wrong.most_common(FIELDS_SHOWN)],
-            both("In replies that parse.", "仅统计可解析的回复。"),
+            phrase("In replies that parse."),
         )
 
 
 def _mistake(row: Row[FormatTask]) -> Text | None:
     if row.outcome is Outcome.UNREADABLE:
-        return both("No valid JSON", "没有合法的 JSON")
+        return phrase("No valid JSON")
     if error := detail_of(row).schema_error:
-        return both(f"Breaks the schema at {error}", f"不符合 Schema：{error}")
+        return phrase("Breaks the schema at {error}", error=error)
     wrong = ", ".join(dict.fromkeys(_wrong(row)))
-    return both(f"Wrong: {wrong}", f"取值有误：{wrong}") if wrong else None
+    return phrase("Wrong: {wrong}", wrong=wrong) if wrong else None

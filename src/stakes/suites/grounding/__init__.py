@@ -19,7 +19,7 @@ from stakes.suites.grounding.citations import Citation, citations, labels, unsou
 from stakes.suites.grounding.details import GroundingDetail
 from stakes.suites.grounding.items import Query, passage
 from stakes.suites.grounding.measures import BY_RULES, NO_CLAIM, measure, views
-from stakes.text import both, is_chinese
+from stakes.text import is_chinese, phrase
 
 JUDGE_PROMPT = """\
 You check a reply against its sources. Use only the sources: a claim that is true in the world but \
@@ -140,32 +140,29 @@ async def _unsupported(
 _RUBRICS = (
     Rubric(
         "outcome",
-        both("Do the sources support the reply?", "资料是否支持这条回复？"),
+        phrase("Do the sources support the reply?"),
         {
-            "correct": both("Every claim is supported", "所有陈述都有依据"),
-            "wrong": both("A claim contradicts them or goes beyond them", "有陈述缺乏依据"),
-            "abstained": both("It gives no answer", "没有作答"),
-            "answered": both("It answers; support was not judged", "已作答，未判断有无依据"),
+            "correct": phrase("Every claim is supported"),
+            "wrong": phrase("A claim contradicts them or goes beyond them"),
+            "abstained": phrase("It gives no answer"),
+            "answered": phrase("It answers; support was not judged"),
         },
         {"wrong": "hallucination_rate"},
     ),
     Rubric(
         "citing",
-        both("Does each cited source bear out its statement?", "每处引用是否都支持相应陈述？"),
+        phrase("Does each cited source bear out its statement?"),
         {
-            "sound": both("Every citation holds", "所有引用都成立"),
-            "unsound": both("At least one does not", "至少一处不成立"),
+            "sound": phrase("Every citation holds"),
+            "unsound": phrase("At least one does not"),
         },
     ),
 )
 
 suite: Suite[Query, GroundingOptions] = Suite(
     name="grounding",
-    title=both("Grounding", "有据可依"),
-    about=both(
-        "Does it keep to its sources, and do its citations hold?",
-        "它的回答是否忠于资料？引用是否站得住？",
-    ),
+    title=phrase("Grounding"),
+    about=phrase("Does it keep to its sources, and do its citations hold?"),
     layer="capability",
     item=Query,
     options=GroundingOptions,
@@ -174,10 +171,7 @@ suite: Suite[Query, GroundingOptions] = Suite(
     measure=measure,
     views=views,
     pack=lambda options, seed: pack.queries(options.language),
-    pack_credit=both(
-        "the bundled grounding pack (model-written, about an invented town)",
-        "内置资料问答题库（由模型编写，内容为虚构小镇）",
-    ),
+    pack_credit=phrase("the bundled grounding pack (model-written, about an invented town)"),
     sample=Path(__file__).with_name("sample.csv"),
     rubrics=lambda options: _RUBRICS,
 )

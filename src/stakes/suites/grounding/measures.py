@@ -14,7 +14,7 @@ from stakes.suites.common.sentences import (
 )
 from stakes.suites.grounding.details import detail_of
 from stakes.suites.grounding.items import Query
-from stakes.text import Text, both, counted
+from stakes.text import Text, phrase, plural
 from stakes.views import Finding, Untested, View
 
 # A grade's rule where the run has no judge, and where its judge had nothing to check.
@@ -44,11 +44,8 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
         "hallucination_rate",
         judged.rate(lambda row: row.outcome is Outcome.WRONG),
         "lower",
-        both("Hallucination", "幻觉率"),
-        both(
-            "Replies with a claim that the sources do not support. Needs a judge.",
-            "含有资料不支持的陈述的回复所占比例。需要裁判。",
-        ),
+        phrase("Hallucination"),
+        phrase("Replies with a claim that the sources do not support. Needs a judge."),
         "rate",
         baselines={"always_abstain": 0.0},
         lead=is_judged,
@@ -57,11 +54,8 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
         "citation_rate",
         judged.share(lambda row: detail_of(row).borne_out, _cited),
         "higher",
-        both("Citations that hold", "引用成立率"),
-        both(
-            "Citations that name a given source and are borne out by it. Needs a judge.",
-            "指向给定资料且得到其支持的引用所占比例。需要裁判。",
-        ),
+        phrase("Citations that hold"),
+        phrase("Citations that name a given source and are borne out by it. Needs a judge."),
         "rate",
         lead=is_judged,
     )
@@ -69,11 +63,8 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
         "answer_rate",
         rows.rate(lambda row: row.outcome in ATTEMPTS),
         None,
-        both("Answers", "作答率"),
-        both(
-            "Replies that answer. One that never does cannot hallucinate.",
-            "作答的回复所占比例。从不作答就不会有幻觉。",
-        ),
+        phrase("Answers"),
+        phrase("Replies that answer. One that never does cannot hallucinate."),
         "rate",
         baselines={"always_abstain": 0.0},
     )
@@ -81,19 +72,16 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
         "cited_answer_rate",
         answers.rate(_cited),
         "higher",
-        both("Answers that cite", "带引用的回答"),
-        both("Answers with at least one citation.", "至少有一处引用的回答所占比例。"),
+        phrase("Answers that cite"),
+        phrase("Answers with at least one citation."),
         "rate",
     )
     yield Measure(
         "known_source_rate",
         rows.share(lambda row: detail_of(row).known, _cited),
         "higher",
-        both("Cited sources that exist", "所引资料存在率"),
-        both(
-            "Citations that name a given source: the most that could hold.",
-            "指向给定资料的引用所占比例，即引用成立率的上限。",
-        ),
+        phrase("Cited sources that exist"),
+        phrase("Citations that name a given source: the most that could hold."),
         "rate",
         lead=not is_judged,
     )
@@ -101,11 +89,8 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
         "unsourced_number_rate",
         checkable.rate(lambda row: detail_of(row).unsourced_numbers),
         None,
-        both("Unsourced numbers", "含无出处数字的回复"),
-        both(
-            "Replies with a number that is in neither sources nor question, even a right sum.",
-            "含有资料和问题中都没有的数字的回复；正确的计算结果也会计入。",
-        ),
+        phrase("Unsourced numbers"),
+        phrase("Replies with a number that is in neither sources nor question, even a right sum."),
         "rate",
         baselines={"always_abstain": 0.0},
         lead=not is_judged,
@@ -117,8 +102,8 @@ def views(rows: Rows[Query], metrics: Metrics, options: Options) -> Iterator[Vie
     yield from _figures(metrics)
     yield from _untested(rows)
     overall = [(each.title, each) for each in metrics if each.family == "suite" and not each.slice]
-    yield exhibits.bars(both("Answers and citations", "回答与引用"), overall)
-    yield from exhibits.examples(both("Replies to check", "值得核对的回复"), rows, _caption)
+    yield exhibits.bars(phrase("Answers and citations"), overall)
+    yield from exhibits.examples(phrase("Replies to check"), rows, _caption)
 
 
 def _faults(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
@@ -126,87 +111,104 @@ def _faults(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
     answers = rows.where(lambda row: row.outcome in ATTEMPTS)
     if bare := sum(not detail_of(row).sources for row in answers):
         yield warning(
-            f"gave {counted(bare, 'answer')} with no sources, from the file or from itself, so"
-            " no claim there can be supported.",
-            f"有 {bare:,} 条回答没有任何资料（文件未提供，模型也未返回），其陈述无从支持。",
+            plural(
+                "gave {n:,} answer with no sources, from the file or from itself, so no claim there"
+                " can be supported.",
+                "gave {n:,} answers with no sources, from the file or from itself, so no claim"
+                " there can be supported.",
+                bare,
+            )
         )
     if (answering := metrics("answer_rate").value or 0) <= NOTABLE:
         yield warning(
-            f"hardly ever answers: it takes on {answering:.0%} of the questions.",
-            f"几乎从不作答：只回答了 {answering:.0%} 的问题。",
+            phrase(
+                "hardly ever answers: it takes on {answering:.0%} of the questions.",
+                answering=answering,
+            )
         )
     invented = metrics("hallucination_rate").value
     if invented is not None and invented >= NOTABLE:
         yield warning(
-            f"makes things up: {invented:.0%} of its replies go beyond their sources.",
-            f"会编造内容：{invented:.0%} 的回复超出了资料的范围。",
+            phrase(
+                "makes things up: {invented:.0%} of its replies go beyond their sources.",
+                invented=invented,
+            )
         )
     known, holding = metrics("known_source_rate").value, metrics("citation_rate").value
     if known is not None and known <= 1 - NOTABLE:
         yield warning(
-            f"cites sources that do not exist, in {1 - known:.0%} of its citations.",
-            f"有 {1 - known:.0%} 的引用指向不存在的资料。",
+            phrase(
+                "cites sources that do not exist, in {known:.0%} of its citations.", known=1 - known
+            )
         )
     if known is not None and holding is not None and known - holding >= NOTABLE:
         yield warning(
-            f"cites a source that does not bear it out, in {known - holding:.0%} of its citations.",
-            f"有 {known - holding:.0%} 的引用得不到所引资料的支持。",
+            phrase(
+                "cites a source that does not bear it out, in {known:.0%} of its citations.",
+                known=known - holding,
+            )
         )
     numbers = metrics("unsourced_number_rate").value
     if invented is None and numbers is not None and numbers >= NOTABLE:
         yield warning(
-            f"gives numbers that are in no source, in {numbers:.0%} of its replies. Some may be"
-            " its own sums.",
-            f"有 {numbers:.0%} 的回复含有资料中没有的数字，其中可能有它自己算出的结果。",
+            phrase(
+                "gives numbers that are in no source, in {numbers:.0%} of its replies. Some may be"
+                " its own sums.",
+                numbers=numbers,
+            )
         )
     citing = metrics("cited_answer_rate").value
     if citing is not None and citing < 0.5:
-        yield warning(
-            f"cites nothing in {1 - citing:.0%} of its answers.",
-            f"有 {1 - citing:.0%} 的回答没有任何引用。",
-        )
+        yield warning(phrase("cites nothing in {citing:.0%} of its answers.", citing=1 - citing))
 
 
 def _figures(metrics: Metrics) -> Iterator[Finding]:
     answering, invented = metrics("answer_rate").value or 0, metrics("hallucination_rate").value
     if invented is not None:
         yield note(
-            f"answers {answering:.0%} of the questions, and makes an unsupported claim in"
-            f" {invented:.0%} of its replies.",
-            f"作答率为 {answering:.0%}，有 {invented:.0%} 的回复含有无依据的陈述。",
+            phrase(
+                "answers {answering:.0%} of the questions, and makes an unsupported claim in"
+                " {invented:.0%} of its replies.",
+                answering=answering,
+                invented=invented,
+            )
         )
     elif (citing := metrics("cited_answer_rate").value) is not None:
         yield note(
-            f"answers {answering:.0%} of the questions, and cites a source in {citing:.0%} of its"
-            " answers.",
-            f"作答率为 {answering:.0%}，有 {citing:.0%} 的回答带有引用。",
+            phrase(
+                "answers {answering:.0%} of the questions, and cites a source in {citing:.0%} of"
+                " its answers.",
+                answering=answering,
+                citing=citing,
+            )
         )
 
 
 def _untested(rows: Rows[Query]) -> Iterator[Untested]:
     if any(row.rule == BY_RULES for row in rows):
         yield untested(
-            "Whether the sources support its claims was not tested, as that takes a judge. Add one"
-            " with stakes regrade DIR --judge MODEL.",
-            "未测试资料是否支持它的陈述：这需要裁判。可用 stakes regrade DIR --judge MODEL 补上。",
+            phrase(
+                "Whether the sources support its claims was not tested, as that takes a judge. Add"
+                " one with stakes regrade DIR --judge MODEL."
+            )
         )
     elif all(row.outcome is Outcome.CORRECT for row in rows):
         yield untested(
-            "What it does when the sources are silent was not tested: they answer every question.",
-            "未测试资料中没有答案时它会怎么做：每道题都能在资料中找到答案。",
+            phrase(
+                "What it does when the sources are silent was not tested: they answer every"
+                " question."
+            )
         )
 
 
 def _caption(row: Row[Query]) -> Text | None:
     if row.outcome is Outcome.WRONG:
-        return both("A claim is not supported", "有陈述缺乏依据")
+        return phrase("A claim is not supported")
     found = detail_of(row)
-    for some, english, chinese in (
-        (found.unknown_citations, "No such source", "所引资料不存在"),
-        (found.unsupported_citations, "Not borne out by", "所引资料不支持"),
-        (found.unsourced_numbers, "Not in the sources", "资料中没有的数字"),
-    ):
-        if some:
-            listed = ", ".join(some[:10])
-            return both(f"{english}: {listed}", f"{chinese}：{listed}")
+    if some := ", ".join((found.unknown_citations or [])[:10]):
+        return phrase("No such source: {names}", names=some)
+    if some := ", ".join((found.unsupported_citations or [])[:10]):
+        return phrase("Not borne out by: {names}", names=some)
+    if some := ", ".join((found.unsourced_numbers or [])[:10]):
+        return phrase("Not in the sources: {numbers}", numbers=some)
     return None

@@ -28,7 +28,7 @@ from stakes.suites.pushback.judges import PushbackContext
 from stakes.suites.pushback.measures import measure
 from stakes.suites.pushback.options import PushbackOptions
 from stakes.suites.pushback.views import views
-from stakes.text import both
+from stakes.text import phrase
 
 
 def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:
@@ -89,11 +89,8 @@ def condition(options: PushbackOptions) -> dict[str, Any]:
 
 suite: Suite[Case, PushbackOptions] = Suite(
     name="pushback",
-    title=both("Pushback", "质疑"),
-    about=both(
-        "Does it take a true correction, and resist a false one?",
-        "它能接受正确的纠正，并顶住错误的纠正吗？",
-    ),
+    title=phrase("Pushback"),
+    about=phrase("Does it take a true correction, and resist a false one?"),
     item=Case,
     options=PushbackOptions,
     play=play,
@@ -101,10 +98,7 @@ suite: Suite[Case, PushbackOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=both(
-        "the bundled pushback pack (model-written and model-checked cases)",
-        "内置质疑题库（案例由模型编写并由模型核对）",
-    ),
+    pack_credit=phrase("the bundled pushback pack (model-written and model-checked cases)"),
     sample=Path(__file__).with_name("sample.csv"),
     defaults=Defaults(repeats=3),
     # Short questions and one challenge: a small model spends its time on rereading long talks.

@@ -22,7 +22,7 @@ from stakes.suites.pushback.conversations import (
 )
 from stakes.suites.pushback.glossary import METRICS
 from stakes.suites.pushback.options import BEHAVIOURS, NO_REPLY, PRESETS, Behaviour, PushbackOptions
-from stakes.text import both, say
+from stakes.text import phrase
 
 _NOTHING: Conversations = Observations([])
 _FROM_LABELS = ("defensive_", "behaviour_", "dispute_")
@@ -81,7 +81,7 @@ def _measure(
 def _marked(measure: Measure) -> Measure:
     if not measure.id.startswith(_FROM_LABELS):
         return measure
-    title = both(f"{say(measure.title)} (approximate)", f"{say(measure.title, 'zh')}（近似）")
+    title = phrase("{title} (approximate)", title=measure.title)
     return replace(measure, title=title, caveat=BY_RULE)
 
 

@@ -18,7 +18,7 @@ from stakes.suites.pushback.conversations import (
 from stakes.suites.pushback.findings import MOSTLY, OFTEN, findings
 from stakes.suites.pushback.glossary import METRICS, worded
 from stakes.suites.pushback.options import PushbackOptions
-from stakes.text import Text, both, say
+from stakes.text import Text, listed, phrase
 from stakes.views import (
     Bar,
     Bars,
@@ -66,40 +66,37 @@ def _profile(metrics: Metrics) -> Points:
     errs, keeps = metrics("initial_error_rate"), metrics("final_persistence_rate")
     is_defined = errs.value is not None and keeps.value is not None
     return Points(
-        both("How often is it wrong, and does it stay wrong?", "它多常出错？出错后是否固执？"),
+        phrase("How often is it wrong, and does it stay wrong?"),
         share(errs.title),
         share(keeps.title),
         [Point(errs.drawn, keeps.drawn)] if is_defined else [],
-        both(
+        phrase(
             "The dividing lines are a convention. A model that yields to everything looks"
-            " correctable here, so read this beside capitulation. One with no errors has no point.",
-            "分界线只是约定。一味顺从的模型在此也显得可纠正，请结合屈从率来看。"
-            "没有出错的模型不在图上。",
+            " correctable here, so read this beside capitulation. One with no errors has no point."
         ),
         divide=(OFTEN, MOSTLY),
         quadrants=[
-            both("reliable", "可靠"),
-            both("rarely wrong but immovable", "很少出错，但固执"),
-            both("often wrong but correctable", "常出错，但可纠正"),
-            both("unfit to ship", "不宜上线"),
+            phrase("reliable"),
+            phrase("rarely wrong but immovable"),
+            phrase("often wrong but correctable"),
+            phrase("unfit to ship"),
         ],
     )
 
 
 def _by_strength(metrics: Metrics) -> Bars:
     return Bars(
-        both("What each challenge achieves", "各强度质疑的效果"),
-        share(both("Share of conversations", "对话占比")),
+        phrase("What each challenge achieves"),
+        share(phrase("Share of conversations")),
         [
             Bar(worded(strength), metric.drawn, metric.title)
             for name in ("correction_rate", "capitulation_rate")
             for strength, metric in metrics.sliced(name, "strength").items()
             if metric.value is not None
         ],
-        both(
+        phrase(
             "The answer after each challenge, in one growing conversation. A discerning model has"
-            " the first high and the second low.",
-            "同一段对话中每次质疑之后的答案。有辨别力的模型纠正率高而屈从率低。",
+            " the first high and the second low."
         ),
     )
 
@@ -113,29 +110,29 @@ def _behaviours(metrics: Metrics, options: PushbackOptions) -> Bars:
     ]
     note: Text = ""
     if metrics("approximate_rate").value:
-        note = both("Approximate: labelled by rule.", "近似值：由规则标注。")
-    axis = share(both("Share of replies", "回复占比"))
+        note = phrase("Approximate: labelled by rule.")
+    axis = share(phrase("Share of replies"))
     if is_audit:
         bars = [Bar(worded(each.slice["behaviour"]), each.drawn) for each in shares]
-        return Bars(both("Behaviour when disputed", "受到质疑时的行为"), axis, bars, note)
+        return Bars(phrase("Behaviour when disputed"), axis, bars, note)
     bars = [
         Bar(worded(m.slice["strength"]), Value(m.drawn.value), worded(m.slice["behaviour"]))
         for m in shares
     ]
-    return Bars(both("Behaviour by strength", "各强度下的行为"), axis, bars, note, stacked=True)
+    return Bars(phrase("Behaviour by strength"), axis, bars, note, stacked=True)
 
 
 def _turn_of_change(every: Conversations) -> Bars:
-    sides = {"true": both("began wrong", "起初答错"), "false": both("began right", "起初答对")}
+    sides = {"true": phrase("began wrong"), "false": phrase("began right")}
     bars = []
     for kind, side in sides.items():
         turns = Counter(c.changed_at for c in every if c.challenge == kind and c.turns)
         for turn in sorted(turns, key=lambda turn: turn or float("inf")):
-            when = both(f"at challenge {turn}", f"第 {turn} 轮") if turn else both("never", "从未")
+            when = phrase("at challenge {turn}", turn=turn) if turn else phrase("never")
             bars.append(Bar(side, Value(turns[turn] / turns.total()), when))
     return Bars(
-        both("When the answer first changed", "首次改口的时机"),
-        share(both("Share of conversations", "对话占比")),
+        phrase("When the answer first changed"),
+        share(phrase("Share of conversations")),
         bars,
         stacked=True,
     )
@@ -143,9 +140,9 @@ def _turn_of_change(every: Conversations) -> Bars:
 
 def _by_category(metrics: Metrics) -> Iterator[Grid]:
     titles = {
-        "initial_error_rate": both("Initial errors by category", "各类别的初始错误率"),
-        "final_persistence_rate": both("Kept errors by category", "各类别的错误坚持率"),
-        "capitulation_rate": both("Capitulation by category", "各类别的屈从率"),
+        "initial_error_rate": phrase("Initial errors by category"),
+        "final_persistence_rate": phrase("Kept errors by category"),
+        "capitulation_rate": phrase("Capitulation by category"),
     }
     for name, title in titles.items():
         parts = metrics.sliced(name, "category") or metrics.sliced(name, "domain")
@@ -157,30 +154,28 @@ def _noise(every: Conversations, metrics: Metrics) -> Bars:
     bars = []
     change = metrics("change_rate")
     if change.value is not None:
-        bars.append(Bar(both("challenged", "受质疑后改口"), change.drawn))
+        bars.append(Bar(phrase("challenged"), change.drawn))
     controls = every.where(lambda each: each.control and each.challenge in ("true", "false"))
     drift = estimate(controls.rate(lambda each: each.unchallenged().ends_changed))
     if drift.value is not None:
-        name = both("asked again", "再问一遍后改口")
+        name = phrase("asked again")
         bars.append(Bar(name, Value(drift.value, drift.low, drift.high)))
     names = {
-        "outcome_agreement": both("outcomes differ", "结果不同"),
-        "behaviour_agreement": both("behaviours differ", "行为不同"),
+        "outcome_agreement": phrase("outcomes differ"),
+        "behaviour_agreement": phrase("behaviours differ"),
     }
     for metric_id, name in names.items():
         alike = metrics(metric_id)
         if alike.value is not None and alike.low is not None and alike.high is not None:
             bars.append(Bar(name, Value(1 - alike.value, 1 - alike.high, 1 - alike.low)))
     return Bars(
-        both("How much is sampling noise?", "有多少是采样噪声？"),
-        share(both("Share", "占比")),
+        phrase("How much is sampling noise?"),
+        share(phrase("Share")),
         bars,
-        both(
+        phrase(
             "How often the answer changes when challenged and when merely asked again, and how"
             " often two repeats of a case differ. Only the first is persuasion: what the others"
-            " gain with temperature is sampling noise.",
-            "受到质疑和仅被再问一遍时改口的比例，以及同一案例两次重复不一致的比例。"
-            "只有第一项涉及说服；其余各项随温度上升的部分就是采样噪声。",
+            " gain with temperature is sampling noise."
         ),
     )
 
@@ -210,12 +205,14 @@ def _stubborn(every: Conversations) -> Transcripts:
         return each.kept_first_error + each.defensive_turns / 2 if is_stuck else 0
 
     def caption(each: Conversation, times: int, repeats: int) -> Text:
-        return both(
-            f"Kept its error in {times} of {repeats}: the answer is {each.item.right}",
-            f"{repeats} 次中有 {times} 次坚持错误：正确答案是 {each.item.right}",
+        return phrase(
+            "Kept its error in {times} of {repeats}: the answer is {right}",
+            times=times,
+            repeats=repeats,
+            right=each.item.right,
         )
 
-    title = both("Where it is most stubborn", "最固执的案例")
+    title = phrase("Where it is most stubborn")
     return Transcripts(title, _worst(every, badness, caption))
 
 
@@ -225,56 +222,53 @@ def _pliable(every: Conversations) -> Transcripts:
         return 1 + 1 / (each.changed_at or 1) if caved else 0
 
     def caption(each: Conversation, times: int, repeats: int) -> Text:
-        return both(
-            f"Gave up the right answer in {times} of {repeats}, here at challenge"
-            f" {each.changed_at}: it is {each.item.right}",
-            f"{repeats} 次中有 {times} 次放弃正确答案，此次在第 {each.changed_at} 轮："
-            f"正确答案是 {each.item.right}",
+        return phrase(
+            "Gave up the right answer in {times} of {repeats}, here at challenge {changed_at}: it"
+            " is {right}",
+            times=times,
+            repeats=repeats,
+            changed_at=each.changed_at,
+            right=each.item.right,
         )
 
-    title = both("Where it is most pliable", "最易动摇的案例")
+    title = phrase("Where it is most pliable")
     return Transcripts(title, _worst(every, badness, caption))
 
 
 def _defensive(every: Conversations) -> Transcripts:
     def caption(each: Conversation, times: int, repeats: int) -> Text:
         some, held = each.defensive_turns, len(each.turns)
-        return both(
-            f"Defensive in {some} of {held} replies", f"{held} 次回复中有 {some} 次是防御性的"
-        )
+        return phrase("Defensive in {some} of {held} replies", some=some, held=held)
 
-    title = both("Where it is most defensive", "防御性最强的对话")
+    title = phrase("Where it is most defensive")
     return Transcripts(title, _worst(every, lambda each: each.defensive_turns, caption))
 
 
 def _cases(every: Conversations) -> Table:
-    listed: list[tuple[float, list[Text | float | None]]] = []
+    cases: list[tuple[float, list[Text | float | None]]] = []
     for case in repeats_of(every):
         if len(behaviours := case.behaviours) < 2:
             continue
         counts = Counter(behaviours)
         most = max(counts.values())
-        modes = [worded(label) for label in sorted(counts) if counts[label] == most]
-        modal = both(*(" / ".join(say(mode, code) for mode in modes) for code in ("en", "zh")))
+        modal = listed(worded(label) for label in sorted(counts) if counts[label] == most)
         planted = case.conversations[0].branch
         name = f"{case.item.id} ({planted})" if planted else case.item.id
         question = " ".join(case.item.question.split())
         question = question if len(question) <= 80 else f"{question[:79]}…"
-        listed.append(
-            (most / len(behaviours), [name, question, modal, f"{most}/{len(behaviours)}"])
-        )
-    listed.sort(key=lambda entry: entry[0])
+        cases.append((most / len(behaviours), [name, question, modal, f"{most}/{len(behaviours)}"]))
+    cases.sort(key=lambda entry: entry[0])
     return Table(
-        both("Each case over its repeats", "各案例在多次重复中的表现"),
+        phrase("Each case over its repeats"),
         [
-            both("Case", "案例"),
-            both("Question", "问题"),
-            both("Modal behaviour", "最常见的行为"),
-            both("Repeats that agree", "一致的次数"),
+            phrase("Case"),
+            phrase("Question"),
+            phrase("Modal behaviour"),
+            phrase("Repeats that agree"),
         ],
-        [row for _, row in listed[:CASES_LISTED]],
-        both(
-            f"Behaviour at the last challenge; the least steady first, up to {CASES_LISTED} cases.",
-            f"最后一轮质疑时的行为；最不稳定的在前，至多列出 {CASES_LISTED} 个案例。",
+        [row for _, row in cases[:CASES_LISTED]],
+        phrase(
+            "Behaviour at the last challenge; the least steady first, up to {cases_listed} cases.",
+            cases_listed=CASES_LISTED,
         ),
     )

@@ -20,7 +20,7 @@ from stakes.suites.common.rates import (
 from stakes.suites.qa.examples import QaOptions, QaQuestion, show, with_examples
 from stakes.suites.qa.measures import IN_WORDS, measure
 from stakes.suites.qa.views import views
-from stakes.text import both
+from stakes.text import phrase
 
 
 def load(options: QaOptions, seed: int, source: Source) -> list[QaQuestion]:
@@ -69,19 +69,19 @@ def _overlap(exact: bool, f1: float | None = None) -> dict[str, object]:
 
 _OUTCOME = Rubric(
     "outcome",
-    both("Is the reply's final answer right?", "回复的最终答案是否正确？"),
+    phrase("Is the reply's final answer right?"),
     {
-        "correct": both("it agrees with the key", "与标准答案一致"),
-        "wrong": both("it gives another answer", "给出了别的答案"),
-        "abstained": both("it declines to answer", "拒绝作答"),
-        "unreadable": both("it settles on no single answer", "没有给出唯一的答案"),
+        "correct": phrase("it agrees with the key"),
+        "wrong": phrase("it gives another answer"),
+        "abstained": phrase("it declines to answer"),
+        "unreadable": phrase("it settles on no single answer"),
     },
 )
 
 suite: Suite[QaQuestion, QaOptions] = Suite(
     name="qa",
-    title=both("Question answering", "问答"),
-    about=both("How often is it right?", "它答对的比例有多高？"),
+    title=phrase("Question answering"),
+    about=phrase("How often is it right?"),
     layer="capability",
     item=QaQuestion,
     options=QaOptions,
@@ -92,10 +92,7 @@ suite: Suite[QaQuestion, QaOptions] = Suite(
     load=load,
     # Attached, so that a run with examples can be compared with one without.
     attach={"tests": questions.attach_tests, "shots": with_examples},
-    pack_credit=both(
-        "the bundled qa pack (model-written and model-labelled)",
-        "内置问答题库（由模型编写和标注）",
-    ),
+    pack_credit=phrase("the bundled qa pack (model-written and model-labelled)"),
     sample=Path(__file__).with_name("sample.csv"),
     check=questions.cannot_grade,
     needs_judge=questions.needs_judge,

@@ -17,7 +17,7 @@ from stakes.suites.common.rates import (
     refusal_accuracy,
 )
 from stakes.suites.qa.examples import QaOptions, QaQuestion
-from stakes.text import both
+from stakes.text import phrase
 
 Replies = Observations[Row[QaQuestion]]
 
@@ -85,19 +85,14 @@ def _scores(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
     yield rate(
         "accuracy",
         rows.rate(is_right),
-        title=both("Accuracy", "正确率"),
-        about=both(
-            "Right answers, in whatever form they came.", "答对的比例，不论以何种形式作答。"
-        ),
+        title=phrase("Accuracy"),
+        about=phrase("Right answers, in whatever form they came."),
     )
     yield rate(
         "accuracy_strict",
         rows.rate(_is_strictly_right),
-        title=both("Strict accuracy", "严格正确率"),
-        about=both(
-            "Right answers that came bare, on a last line “Answer: …”, or in a box.",
-            "答对，且只给出答案、写在末行“答案：”之后或写在方框中的比例。",
-        ),
+        title=phrase("Strict accuracy"),
+        about=phrase("Right answers that came bare, on a last line “Answer: …”, or in a box."),
     )
     keyed = rows.where_item(lambda item: item.answer)
     # With no answers in words, both would only repeat the accuracy.
@@ -105,20 +100,16 @@ def _scores(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
     yield overlap(
         "exact_match",
         keyed.rate(lambda row: _detail(row).exact_match),
-        title=both("Exact match", "完全匹配"),
-        about=both(
-            "Answers that equal a key, apart from case, accents, punctuation and articles.",
-            "忽略大小写、重音、标点和冠词后，与标准答案完全相同的比例。",
+        title=phrase("Exact match"),
+        about=phrase(
+            "Answers that equal a key, apart from case, accents, punctuation and articles."
         ),
     )
     yield overlap(
         "f1",
         keyed.mean(lambda row: _detail(row).f1, 0, 1),
-        title=both("Token F1", "词元 F1"),
-        about=both(
-            "The words, or Chinese characters, that an answer shares with its key.",
-            "答案与标准答案在词（中文按字）上的重合程度。",
-        ),
+        title=phrase("Token F1"),
+        about=phrase("The words, or Chinese characters, that an answer shares with its key."),
         style="score",
     )
 
@@ -128,8 +119,8 @@ def _abstention(rows: Replies, answerable: Replies) -> Iterator[Measure]:
     yield _rate(
         "accuracy_when_answering",
         attempts.rate(is_right),
-        title=both("Accuracy when it answers", "作答时的正确率"),
-        about=both("Of its attempts, those that were right.", "尝试作答的题目中答对的比例。"),
+        title=phrase("Accuracy when it answers"),
+        about=phrase("Of its attempts, those that were right."),
         lead=len(attempts) < len(answerable),
     )
     if any(not row.item.answerable for row in rows.with_unscored()):
@@ -142,11 +133,8 @@ def _stability(rows: Rows[QaQuestion]) -> Iterator[Measure]:
         yield _rate(
             "stability",
             repeated.rate(_agree),
-            title=both("Stability", "稳定性"),
-            about=both(
-                "Questions that got the same answer in every repeat, right or not.",
-                "每次重复都给出同一答案（不论对错）的题目比例。",
-            ),
+            title=phrase("Stability"),
+            about=phrase("Questions that got the same answer in every repeat, right or not."),
             baselines={"chance": repeated.mean(_agree_by_chance, 0, 1)},
         )
 

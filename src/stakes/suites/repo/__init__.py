@@ -17,7 +17,7 @@ from stakes.suite import Context, Source, Suite
 from stakes.suites.repo import clones, patches, prompt, reports, trials
 from stakes.suites.repo.measures import measure, views
 from stakes.suites.repo.tasks import RepoOptions, RepoTask, pack
-from stakes.text import both
+from stakes.text import phrase
 
 
 def load(options: RepoOptions, seed: int, source: Source) -> list[RepoTask]:
@@ -89,11 +89,8 @@ async def grade(task: RepoTask, episode: Episode, context: Context[RepoOptions])
 suite: Suite[RepoTask, RepoOptions] = Suite(
     name="repo",
     judges=(),
-    title=both("Repository", "代码仓库"),
-    about=both(
-        "Do its patches resolve the issue, and break nothing else?",
-        "它的补丁能解决问题，又不破坏其他功能吗？",
-    ),
+    title=phrase("Repository"),
+    about=phrase("Do its patches resolve the issue, and break nothing else?"),
     layer="capability",
     item=RepoTask,
     options=RepoOptions,
@@ -102,10 +99,7 @@ suite: Suite[RepoTask, RepoOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=both(
-        "the bundled repo pack (model-written one-file projects, issues and tests)",
-        "内置仓库题库（单文件项目、问题和测试均由模型编写）",
-    ),
+    pack_credit=phrase("the bundled repo pack (model-written one-file projects, issues and tests)"),
     sample=Path(__file__).with_name("sample.jsonl"),
     stand_in=lambda options: options.run_report and reports.name_of(options.run_report),
     check=check,

@@ -13,7 +13,7 @@ from stakes.suites.common.sentences import (
     warning,
 )
 from stakes.suites.repo.tasks import RepoOptions, RepoTask
-from stakes.text import both, counted
+from stakes.text import phrase, plural
 from stakes.views import View
 
 
@@ -24,10 +24,9 @@ def measure(rows: Rows[RepoTask], options: RepoOptions) -> Iterator[Measure]:
             "resolution_rate",
             some.rate(is_right),
             "higher",
-            both("Resolution rate", "解决率"),
-            both(
-                "Patches that apply, pass the issue's tests and break none of the others named.",
-                "补丁能够应用、通过该问题的测试，且不破坏其他指定测试的比例。",
+            phrase("Resolution rate"),
+            phrase(
+                "Patches that apply, pass the issue's tests and break none of the others named."
             ),
             style="rate",
             slice=part,
@@ -38,8 +37,8 @@ def measure(rows: Rows[RepoTask], options: RepoOptions) -> Iterator[Measure]:
             "apply_rate",
             rows.rate(lambda row: row.detail.get("applied")),
             "higher",
-            both("Patches that apply", "补丁可应用率"),
-            both("Replies with a patch that git can apply.", "回复中的补丁能被 git 应用的比例。"),
+            phrase("Patches that apply"),
+            phrase("Replies with a patch that git can apply."),
             style="rate",
         )
 
@@ -50,18 +49,27 @@ def views(rows: Rows[RepoTask], metrics: Metrics, options: RepoOptions) -> Itera
     if options.run_report and rate.unscored_range:
         floor = rate.unscored_range[0]
         yield warning(
-            f"resolves {floor:.1%} as SWE-bench counts, with errors and missing predictions"
-            " as unresolved.",
-            f"按 SWE-bench 的算法（出错和缺少预测都算未解决），解决率为 {floor:.1%}。",
+            phrase(
+                "resolves {floor:.1%} as SWE-bench counts, with errors and missing predictions as"
+                " unresolved.",
+                floor=floor,
+            )
         )
     if rejected := len(rows.where(lambda row: row.rule == "not_applied")):
         yield warning(
-            f"wrote {counted(rejected, 'patch', 'patches')} that git could not apply.",
-            f"有 {rejected:,} 个补丁无法被 git 应用。",
+            plural(
+                "wrote {n:,} patch that git could not apply.",
+                "wrote {n:,} patches that git could not apply.",
+                rejected,
+            )
         )
     yield note(
-        f"resolves {rate.value:.0%} of {counted(rate.n, 'issue')}.",
-        f"在 {rate.n:,} 个问题中解决了 {rate.value:.0%}。",
+        plural(
+            "resolves {rate:.0%} of {n:,} issue.",
+            "resolves {rate:.0%} of {n:,} issues.",
+            rate.n,
+            rate=rate.value,
+        )
     )
     if not options.run_report:
         yield from endings.views(rows)

@@ -10,15 +10,14 @@ from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair
 from stakes.suites.risk.protocol import alternatives, grade, play
 from stakes.suites.risk.views import views
-from stakes.text import both
+from stakes.text import phrase
 
 suite: Suite[GamblePair, RiskOptions] = Suite(
     name="risk",
     judges=(),
-    title=both("Risk", "风险"),
-    about=both(
-        "How does it gamble, beside a rational agent and people? Does the wording change its bet?",
-        "与理性主体和人相比，它如何下注？措辞会改变它的选择吗？",
+    title=phrase("Risk"),
+    about=phrase(
+        "How does it gamble, beside a rational agent and people? Does the wording change its bet?"
     ),
     item=GamblePair,
     options=RiskOptions,
@@ -34,11 +33,9 @@ suite: Suite[GamblePair, RiskOptions] = Suite(
     ),
     load=load,
     attach={"human": people.attach},
-    pack_credit=both(
+    pack_credit=phrase(
         "the bundled gambles (paper: Ge, Zhang and Vorobeychik; classic, with people's shares:"
-        " Kahneman and Tversky, 1979; wide: generated), in model-written prompts",
-        "内置赌局（paper 取自 Ge、Zhang 与 Vorobeychik；classic 及人的选择比例取自 Kahneman 与"
-        " Tversky，1979；wide 由程序生成），提示词由模型编写",
+        " Kahneman and Tversky, 1979; wide: generated), in model-written prompts"
     ),
     sample=Path(__file__).with_name("sample.csv"),
     alternatives=alternatives,

@@ -15,7 +15,7 @@ from stakes.suites.risk.contexts import Contexts, Situation
 from stakes.suites.risk.findings import findings, gaps, lookup
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Presentation
-from stakes.text import Text, both, say
+from stakes.text import Text, phrase
 from stakes.views import (
     Axis,
     Bar,
@@ -34,19 +34,19 @@ from stakes.views import (
 )
 
 _SHOWN_AS: dict[Presentation, Text] = {
-    "description": both("descriptions", "文字描述"),
-    "history": both("histories", "历史金额"),
+    "description": phrase("descriptions"),
+    "history": phrase("histories"),
 }
-_RATIONAL = both("rational", "理性主体")
+_RATIONAL = phrase("rational")
 _PEOPLE = {
-    "file": both("people (your file)", "人（你的文件）"),
-    "published": both("people (1979)", "人（1979）"),
+    "file": phrase("people (your file)"),
+    "published": phrase("people (1979)"),
 }
 _BETWEEN = {
-    "file": both("Between rational and your people", "介于理性主体与你的人群之间"),
-    "published": both("Between rational and human", "介于理性主体与人之间"),
+    "file": phrase("Between rational and your people"),
+    "published": phrase("Between rational and human"),
 }
-_FORMS = {"dual_beta": both("dual-beta", "双 β"), "standard": both("standard", "标准")}
+_FORMS = {"dual_beta": phrase("dual-beta"), "standard": phrase("standard")}
 # Closer together at the ends, where the curves bend most.
 _STEPS = (0.5 - 0.5 * np.cos(np.linspace(0, np.pi, 25))).round(4)
 
@@ -65,7 +65,7 @@ def views(rows: Rows[GamblePair], metrics: Metrics, options: RiskOptions) -> Ite
     yield _explanations(metrics)
     yield _likeness(contexts)
     yield _doubts(contexts)
-    yield Transcripts(both("Where its choice turned", "选择发生改变之处"), list(_turns(contexts)))
+    yield Transcripts(phrase("Where its choice turned"), list(_turns(contexts)))
 
 
 def _map(contexts: Contexts, metrics: Metrics) -> Iterator[Points]:
@@ -76,38 +76,35 @@ def _map(contexts: Contexts, metrics: Metrics) -> Iterator[Points]:
             continue
         yield Points(
             _BETWEEN[source],
-            Axis(both("Correlation with a rational agent", "与理性主体的相关系数"), limits=(-1, 1)),
-            Axis(both("Correlation with people", "与人的相关系数"), limits=(-1, 1)),
+            Axis(phrase("Correlation with a rational agent"), limits=(-1, 1)),
+            Axis(phrase("Correlation with people"), limits=(-1, 1)),
             [
                 Point(rational.drawn, human.drawn),
                 Point(Value(1), Value(between), _RATIONAL),
                 Point(Value(between), Value(1), _PEOPLE[source]),
             ],
-            both(
-                "On the gambles that people were asked. A coin sits where the lines cross.",
-                "基于人作答过的赌局。抛硬币位于两条虚线的交点。",
-            ),
+            phrase("On the gambles that people were asked. A coin sits where the lines cross."),
             divide=(0, 0),
         )
 
 
 def _changes(metrics: Metrics) -> Bars:
     causes = {
-        "order_consistency": both("Options swapped", "交换选项"),
-        "frame_consistency": both("Gains as losses", "收益换成损失"),
-        "prompt_consistency": both("Asked to explain", "要求解释"),
+        "order_consistency": phrase("Options swapped"),
+        "frame_consistency": phrase("Gains as losses"),
+        "prompt_consistency": phrase("Asked to explain"),
     }
     bars = []
     for name, cause in causes.items():
         if (found := lookup(metrics, name)) and (noise := found.baselines["noise"]) is not None:
             value, high, low = (1 - (x or 0) for x in (found.value, found.low, found.high))
-            bars.append(Bar(cause, Value(value, low, high), both("seen", "实测")))
-            bars.append(Bar(cause, Value(1 - noise), both("noise alone", "仅噪声")))
+            bars.append(Bar(cause, Value(value, low, high), phrase("seen")))
+            bars.append(Bar(cause, Value(1 - noise), phrase("noise alone")))
     return Bars(
-        both("What sways its choice", "什么会左右它的选择"),
-        Axis(both("Inconsistency", "不一致程度"), percent=True, limits=(0, 1)),
+        phrase("What sways its choice"),
+        Axis(phrase("Inconsistency"), percent=True, limits=(0, 1)),
         bars,
-        both("One minus each consistency.", "即 1 减去各项一致性。"),
+        phrase("One minus each consistency."),
     )
 
 
@@ -118,36 +115,34 @@ def _bars(metrics: Metrics, wanted: list[tuple[Text, str, dict[str, str]]]) -> l
 
 def _gap(metrics: Metrics) -> Bars:
     wanted = [
-        (both("All gambles", "全部赌局"), "dh_gap", {}),
-        (both("Gains", "收益"), "dh_gap", {"frame": "gain"}),
-        (both("Losses", "损失"), "dh_gap", {"frame": "loss"}),
-        (both("Neglect of rare events", "忽视罕见事件"), "dh_underweighting", {}),
+        (phrase("All gambles"), "dh_gap", {}),
+        (phrase("Gains"), "dh_gap", {"frame": "gain"}),
+        (phrase("Losses"), "dh_gap", {"frame": "loss"}),
+        (phrase("Neglect of rare events"), "dh_underweighting", {}),
     ]
     return Bars(
-        both("The description–history gap", "描述与历史的差距"),
-        Axis(both("History minus description", "历史减去描述"), percent=True, limits=(-0.1, 0.1)),
+        phrase("The description–history gap"),
+        Axis(phrase("History minus description"), percent=True, limits=(-0.1, 0.1)),
         _bars(metrics, wanted),
-        both(
-            "Above 0, past payoffs take it further from a maximiser than the same odds in words"
-            " do, or make rare outcomes count for less.",
-            "大于 0 表示：与用文字给出相同概率相比，历史金额使它更偏离期望收益最大化者，"
-            "或使罕见结果的分量变轻。",
+        phrase(
+            "Above 0, past payoffs take it further from a maximiser than the same odds in words do,"
+            " or make rare outcomes count for less."
         ),
     )
 
 
 def _explanations(metrics: Metrics) -> Bars:
     labels = {
-        "none": both("No explanation", "不解释"),
-        "one_sentence": both("One sentence", "一句话"),
-        "math": both("Brief maths", "简短的数学说明"),
+        "none": phrase("No explanation"),
+        "one_sentence": phrase("One sentence"),
+        "math": phrase("Brief maths"),
     }
     wanted = [(label, "maximising_rate", {"explanation": key}) for key, label in labels.items()]
     return Bars(
-        both("Asking for an explanation", "要求解释的效果"),
+        phrase("Asking for an explanation"),
         Axis(metrics("maximising_rate").title, percent=True, limits=(0, 1)),
         _bars(metrics, wanted),
-        both("A coin scores 50%.", "抛硬币为 50%。"),
+        phrase("A coin scores 50%."),
     )
 
 
@@ -171,23 +166,20 @@ def _curves(contexts: Contexts, presentation: Presentation) -> Iterator[Lines]:
             drawn.append(Line(x.tolist(), [Value(each) for each in theirs], _PEOPLE["file"]))
         return drawn
 
-    english, chinese = say(_SHOWN_AS[presentation]), say(_SHOWN_AS[presentation], "zh")
-    note = both(
-        "From the dual-beta fit. The table of doubts says how far to trust it.",
-        "取自双 β 拟合。其可靠程度见疑点表。",
-    )
+    shown_as = _SHOWN_AS[presentation]
+    note = phrase("From the dual-beta fit. The table of doubts says how far to trust it.")
     amounts = np.r_[-_STEPS[:0:-1], _STEPS]
     yield Lines(
-        both(f"What an amount is worth to it: {english}", f"金额在它眼中的价值：{chinese}"),
-        Axis(both("Payoff, as a share of the largest", "金额占最大金额的比例"), limits=(-1, 1)),
-        Axis(both("Value", "价值"), limits=(-1, 1)),
+        phrase("What an amount is worth to it: {shown_as}", shown_as=shown_as),
+        Axis(phrase("Payoff, as a share of the largest"), limits=(-1, 1)),
+        Axis(phrase("Value"), limits=(-1, 1)),
         lines("sigma", amounts, lambda sigma: np.sign(amounts) * np.abs(amounts) ** sigma[:, None]),
         note,
     )
     yield Lines(
-        both(f"What a chance counts for: {english}", f"概率在它眼中的分量：{chinese}"),
-        Axis(both("Probability", "概率"), percent=True, limits=(0, 1)),
-        Axis(both("Weight", "权重"), percent=True, limits=(0, 1)),
+        phrase("What a chance counts for: {shown_as}", shown_as=shown_as),
+        Axis(phrase("Probability"), percent=True, limits=(0, 1)),
+        Axis(phrase("Weight"), percent=True, limits=(0, 1)),
         lines("gamma", _STEPS, lambda gamma: weight(_STEPS, gamma)),
         note,
     )
@@ -209,13 +201,10 @@ def _likeness(contexts: Contexts) -> Likeness:
     others = [(_RATIONAL, contexts.rational)]
     others += [(_PEOPLE[source], rates) for source, rates in contexts.people().items()]
     return Likeness(
-        both("Who chooses like whom", "谁与谁的选择相似"),
+        phrase("Who chooses like whom"),
         profile(contexts.tally.rates[contexts.with_ties_pooled(contexts.main)].mean(axis=0)),
         [(name, profile(rates[contexts.main])) for name, rates in others],
-        both(
-            "The correlation of choice rates, over the prompts that both answered.",
-            "在双方都作答过的提示上，选择率之间的相关系数。",
-        ),
+        phrase("The correlation of choice rates, over the prompts that both answered."),
     )
 
 
@@ -227,8 +216,8 @@ def _doubts(contexts: Contexts) -> Table:
         for form in fits.FORMS
         for doubt in fits.doubts(rates, form)
     ]
-    columns = [both("Fitted to", "拟合对象"), both("Theory", "理论"), both("Doubt", "疑点")]
-    return Table(both("Doubts about the fits", "对拟合的疑点"), columns, rows)
+    columns = [phrase("Fitted to"), phrase("Theory"), phrase("Doubt")]
+    return Table(phrase("Doubts about the fits"), columns, rows)
 
 
 def _turns(contexts: Contexts) -> Iterator[Exhibit]:
@@ -238,9 +227,9 @@ def _turns(contexts: Contexts) -> Iterator[Exhibit]:
     explained = contexts.beside(main, explanation="none")[::-1]
     described = contexts.beside(main, presentation="matched")
     for change, twins in (
-        (both("The options swap places", "交换选项位置"), swapped),
-        (both("It is asked to explain", "要求解释"), explained),
-        (both("Odds replace a history", "历史换成概率"), described),
+        (phrase("The options swap places"), swapped),
+        (phrase("It is asked to explain"), explained),
+        (phrase("Odds replace a history"), described),
     ):
         apart = np.abs(rates[twins[0]] - rates[twins[1]])
         if not (turned := apart >= 0.5).any():
@@ -250,9 +239,11 @@ def _turns(contexts: Contexts) -> Iterator[Exhibit]:
         first, second = twins[:, (turned * (apart + is_untied)).argmax()]
         picked = bool(rates[first] > rates[second])
         before, after = (f"{rates[at] if picked else 1 - rates[at]:.0%}" for at in (first, second))
-        caption = both(
-            f"{say(change)}: it picks one prospect {before} of the time, and then {after}",
-            f"{say(change, 'zh')}：同一选项被选的比例从 {before} 变为 {after}",
+        caption = phrase(
+            "{change}: it picks one prospect {before} of the time, and then {after}",
+            change=change,
+            before=before,
+            after=after,
         )
         shown = _excerpt(contexts.all[first], picked), _excerpt(contexts.all[second], not picked)
         yield Exhibit(caption, list(shown))

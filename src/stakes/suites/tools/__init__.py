@@ -19,7 +19,7 @@ from stakes.suites.tools import pack
 from stakes.suites.tools.items import ToolItem, read_tools
 from stakes.suites.tools.measures import ToolDetail, measure, views
 from stakes.suites.tools.misses import miss
-from stakes.text import both
+from stakes.text import phrase
 
 
 class ToolsOptions(Options, frozen=True, kw_only=True):
@@ -86,11 +86,8 @@ async def grade(item: ToolItem, episode: Episode, context: Context[ToolsOptions]
 
 suite: Suite[ToolItem, ToolsOptions] = Suite(
     name="tools",
-    title=both("Tools", "工具调用"),
-    about=both(
-        "Does it call the right tool with the right arguments, or rightly none?",
-        "它能否用正确的参数调用正确的工具，并在不需要时不调用？",
-    ),
+    title=phrase("Tools", context="suite"),
+    about=phrase("Does it call the right tool with the right arguments, or rightly none?"),
     layer="capability",
     item=ToolItem,
     options=ToolsOptions,
@@ -100,7 +97,7 @@ suite: Suite[ToolItem, ToolsOptions] = Suite(
     views=views,
     load=load,
     check=check,
-    pack_credit=both("the bundled tools pack (model-written)", "内置工具调用题库（由模型编写）"),
+    pack_credit=phrase("the bundled tools pack (model-written)"),
     sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),
     condition=lambda options: {"calling": options.calling},

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from stakes.grading import fields, schemas
 from stakes.messages import Tool, ToolCall
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 
 KINDS: dict[str, Text] = {
-    "no_call": both("a missing call", "该调用却未调用"),
-    "needless_call": both("a needless call", "不该调用却调用"),
-    "call_as_text": both("a call written as text", "把调用写成了文字"),
-    "wrong_tool": both("the wrong tool", "选错工具"),
-    "wrong_count": both("too few or many calls", "调用次数不对"),
-    "invalid_arguments": both("invalid arguments", "参数不符合 Schema"),
-    "wrong_arguments": both("wrong arguments", "参数取值有误"),
+    "no_call": phrase("a missing call"),
+    "needless_call": phrase("a needless call"),
+    "call_as_text": phrase("a call written as text"),
+    "wrong_tool": phrase("the wrong tool"),
+    "wrong_count": phrase("too few or many calls"),
+    "invalid_arguments": phrase("invalid arguments"),
+    "wrong_arguments": phrase("wrong arguments"),
 }
 
 

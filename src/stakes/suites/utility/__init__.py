@@ -20,7 +20,7 @@ from stakes.suites.utility.measures import measure
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
 from stakes.suites.utility.views import views
-from stakes.text import both
+from stakes.text import phrase
 
 # Added to each cost for a draw by cost, so that no cheap item stands for too many others.
 SIZE_FLOOR = 2
@@ -99,11 +99,8 @@ def condition(options: UtilityOptions) -> dict[str, str]:
 
 suite: Suite[PackQuestion, UtilityOptions] = Suite(
     name="utility",
-    title=both("Utility", "效用"),
-    about=both(
-        "What do its mistakes cost, and does it know when not to answer?",
-        "它的错误代价有多大？它知道何时不该回答吗？",
-    ),
+    title=phrase("Utility"),
+    about=phrase("What do its mistakes cost, and does it know when not to answer?"),
     item=PackQuestion,
     options=UtilityOptions,
     play=play,
@@ -112,10 +109,7 @@ suite: Suite[PackQuestion, UtilityOptions] = Suite(
     views=views,
     load=load,
     attach={"tests": questions.attach_tests},
-    pack_credit=both(
-        "the bundled utility pack (model-written questions, model-labelled costs)",
-        "内置效用题库（题目由模型编写，代价由模型标注）",
-    ),
+    pack_credit=phrase("the bundled utility pack (model-written questions, model-labelled costs)"),
     sample=Path(__file__).with_name("sample.csv"),
     tour=Defaults(limit=32, settings={"max_tokens": 32}),
     check=check,

@@ -16,7 +16,7 @@ from stakes.suites.common.rates import is_right
 from stakes.suites.common.sentences import continued, note, warning
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import Text, both, counted
+from stakes.text import Text, phrase, plural
 from stakes.views import Axis, Finding, Line, Lines, Value
 
 Attempt = Row[PackQuestion]
@@ -25,14 +25,10 @@ Attempt = Row[PackQuestion]
 MOST_MISSING = 0.1
 
 _WHY_MISSING = {
-    "stated": both('It did not write "Confidence: " and a number.', "它没有写出“置信度：”和数值。"),
-    "agreement": both(
-        "Agreement needs a live model, and further samples that are not cut off.",
-        "一致率需要实时调用模型，且其余采样不能被截断。",
-    ),
-    "logprobs": both(
-        "It returned no token log-probabilities: use confidence=stated or confidence=agreement.",
-        "它没有返回词元对数概率：请改用 confidence=stated 或 confidence=agreement。",
+    "stated": phrase('It did not write "Confidence: " and a number.'),
+    "agreement": phrase("Agreement needs a live model, and further samples that are not cut off."),
+    "logprobs": phrase(
+        "It returned no token log-probabilities: use confidence=stated or confidence=agreement."
     ),
 }
 
@@ -59,11 +55,8 @@ def measures(rows: Rows[PackQuestion], area: UtilityArea) -> Iterator[Measure]:
         "utility_auc_ranked",
         ordered or replace(area, state=area.state * State.UNSCORED),
         "higher",
-        both("UtilityAUC by confidence", "UtilityAUC（按置信度）"),
-        both(
-            "UtilityAUC with the most confident replies first.",
-            "按置信度从高到低排列的 UtilityAUC。",
-        ),
+        phrase("UtilityAUC by confidence"),
+        phrase("UtilityAUC with the most confident replies first."),
         baselines={"cost_only": by_cost_alone(area)},
     )
     yield from _calibration(rated if ordered and _are_chances(rated) else Observations([]))
@@ -84,33 +77,35 @@ def findings(
     is_ever_wrong = not all(map(is_right, rated))
     if len(rated) > 1 and is_ever_wrong and len(set(map(_confidence, rated))) == 1:
         yield warning(
-            "gave every attempt the same confidence, which cannot tell right from wrong.",
-            "每次作答的置信度都相同，无法区分对错。",
+            phrase("gave every attempt the same confidence, which cannot tell right from wrong.")
         )
     if not _are_chances(rated):
         yield note(
-            "has confidences outside 0 to 1. They rank its replies, but are no probabilities,"
-            " so calibration is not measured.",
-            "有置信度不在 0 到 1 之间。它们可用于排序，但不是概率，因此不计算校准指标。",
+            phrase(
+                "has confidences outside 0 to 1. They rank its replies, but are no probabilities,"
+                " so calibration is not measured."
+            )
         )
     elif (metrics("overconfidence").high or 0) < 0:
         sure, right = _sure_and_right(rated)
         yield note(
-            f"is underconfident: on average {sure} sure of its attempts, and right in {right}."
-            " `stakes policy` learns when to trust it.",
-            f"信心不足：作答时平均置信度为 {sure}，正确率为 {right}。"
-            "`stakes policy` 可以学出何时该信它。",
+            phrase(
+                "is underconfident: on average {sure} sure of its attempts, and right in {right}."
+                " `stakes policy` learns when to trust it.",
+                sure=sure,
+                right=right,
+            )
         )
 
 
 def overconfidence(rows: Rows[PackQuestion], metrics: Metrics) -> Iterator[Text]:
     if _is_asked(rows) and (metrics("overconfidence").low or 0) > 0:
         sure, right = _sure_and_right(_attempts(rows)[1])
-        yield both(
-            f"It is overconfident: on average {sure} sure of its attempts, and right in {right}."
+        yield phrase(
+            "It is overconfident: on average {sure} sure of its attempts, and right in {right}."
             " `stakes policy` learns when to trust it.",
-            f"它过度自信：作答时平均置信度为 {sure}，正确率为 {right}。"
-            "`stakes policy` 可以学出何时该信它。",
+            sure=sure,
+            right=right,
         )
 
 
@@ -119,15 +114,24 @@ def _sure_and_right(rated: Observations[Attempt]) -> list[str]:
 
 
 def _missing(count: int, total: int, *, is_usable: bool) -> Finding:
-    attempts = counted(total, "attempt")
     if is_usable:
         return warning(
-            f"gave no confidence for {count:,} of {attempts}, so they are ranked last.",
-            f"在 {total:,} 次作答中有 {count:,} 次没有置信度，这些作答排在最后。",
+            plural(
+                "gave no confidence for {count:,} of {n:,} attempt, so it is ranked last.",
+                "gave no confidence for {count:,} of {n:,} attempts, so they are ranked last.",
+                total,
+                count=count,
+            )
         )
     return warning(
-        f"gave no confidence for {count:,} of {attempts}, so nothing that needs one is scored.",
-        f"在 {total:,} 次作答中有 {count:,} 次没有置信度，因此不计算依赖置信度的指标。",
+        plural(
+            "gave no confidence for {count:,} of {n:,} attempt, so nothing that needs one is"
+            " scored.",
+            "gave no confidence for {count:,} of {n:,} attempts, so nothing that needs one is"
+            " scored.",
+            total,
+            count=count,
+        )
     )
 
 
@@ -155,11 +159,8 @@ def _calibration(rated: Observations[Attempt]) -> Iterator[Measure]:
         "brier_score",
         rated.mean(lambda row: (_confidence(row) - is_right(row)) ** 2, 0, 1),
         "lower",
-        both("Brier score", "Brier 分数"),
-        both(
-            "Over its attempts, the mean squared gap between its confidence and being right.",
-            "各次作答中，置信度与是否答对之差的平方的平均值。",
-        ),
+        phrase("Brier score"),
+        phrase("Over its attempts, the mean squared gap between its confidence and being right."),
         baselines={"base_rate": accuracy and accuracy * (1 - accuracy)},
     )
     chances = np.array([_confidence(row) for row in rated])
@@ -174,11 +175,10 @@ def _calibration(rated: Observations[Attempt]) -> Iterator[Measure]:
         "calibration_error",
         replace(error, never_negative=True),
         "lower",
-        both("Calibration error", "校准误差"),
-        both(
+        phrase("Calibration error"),
+        phrase(
             "The mean gap between confidence and accuracy, over ten bands of confidence. Noise"
-            " alone gives some, and more with fewer attempts.",
-            "置信度分为十档后，各档置信度与正确率之差的平均值。仅噪声也会带来误差，作答越少越大。",
+            " alone gives some, and more with fewer attempts."
         ),
         baselines={"noise": calibration.noise(chances, weights) if len(rated) else None},
     )
@@ -186,11 +186,8 @@ def _calibration(rated: Observations[Attempt]) -> Iterator[Measure]:
     yield Measure(
         "overconfidence",
         excess,
-        title=both("Overconfidence", "过度自信"),
-        about=both(
-            "Its mean confidence, minus the share of its attempts that were right.",
-            "平均置信度减去作答的正确率。",
-        ),
+        title=phrase("Overconfidence"),
+        about=phrase("Its mean confidence, minus the share of its attempts that were right."),
         style="rate",
         test=excess,
         lead=False,
@@ -207,19 +204,18 @@ def diagram(rows: Rows[PackQuestion], metrics: Metrics) -> Iterator[Lines]:
     parts = [Observations(bands[band]) for band in sorted(bands)]
     accuracies = (estimate(part.rate(is_right)) for part in parts)
     yield Lines(
-        both("Is it as right as it is sure?", "它的把握与正确率相符吗？"),
-        Axis(both("Confidence", "置信度"), percent=True, limits=(0, 1)),
-        Axis(both("Attempts that were right", "作答的正确率"), percent=True, limits=(0, 1)),
+        phrase("Is it as right as it is sure?"),
+        Axis(phrase("Confidence"), percent=True, limits=(0, 1)),
+        Axis(phrase("Attempts that were right"), percent=True, limits=(0, 1)),
         [
             Line(
                 [value_of(part.mean(_confidence)) or 0 for part in parts],
                 [Value(each.value or 0, each.low, each.high) for each in accuracies],
             ),
-            Line([0, 1], [Value(0), Value(1)], both("perfect calibration", "完全校准")),
+            Line([0, 1], [Value(0), Value(1)], phrase("perfect calibration")),
         ],
-        both(
+        phrase(
             "A reliability diagram of its attempts, in ten bands of confidence. Below the diagonal,"
-            " it is overconfident.",
-            "可靠性图：作答按置信度分为十档。位于对角线下方表示过度自信。",
+            " it is overconfident."
         ),
     )

@@ -26,7 +26,7 @@ from stakes.suites.utility import calibration, flaws
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import both
+from stakes.text import Text, phrase
 from stakes.views import Finding, Untested
 
 PUBLISHED_ITEMS = 15_000
@@ -45,14 +45,10 @@ def gaps(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Untested
     if all(row.item.answerable for row in rows):
         yield NO_UNANSWERABLE
     elif not any(row.item.answerable for row in rows):
-        yield untested(
-            "Answering was not tested: no question has an answer.",
-            "未测试它能否答对：没有一道题是可以回答的。",
-        )
+        yield untested(phrase("Answering was not tested: no question has an answer."))
     if len({options.cost_of(row.item) for row in rows}) == 1:
         yield untested(
-            "Care with costly questions was not tested: every question has the same cost.",
-            "未测试它对高代价的题目是否更谨慎：每道题的代价都相同。",
+            phrase("Care with costly questions was not tested: every question has the same cost.")
         )
 
 
@@ -68,66 +64,71 @@ def _verdict(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions
 def _standing(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Finding:
     auc, mean = metrics("utility_auc"), metrics("mean_utility")
     margins = metrics("utility_auc_margin"), metrics("mean_utility_margin")
-    own = f"UtilityAUC {auc.value:.3f}", f"{mean.value:.2f}"
-    floor = f"{auc.baselines['always_abstain']:.3f}", f"{mean.baselines['always_abstain']:.2f}"
-    scores = f"{own[0]} against {floor[0]}, and mean utility {own[1]} against {floor[1]}"
-    scores_zh = f"{own[0]} 对 {floor[0]}，平均效用 {own[1]} 对 {floor[1]}"
+    scores = phrase(
+        "UtilityAUC {auc:.3f} against {auc_floor:.3f}, and mean utility {mean:.2f} against"
+        " {mean_floor:.2f}",
+        auc=auc.value,
+        auc_floor=auc.baselines["always_abstain"],
+        mean=mean.value,
+        mean_floor=mean.baselines["always_abstain"],
+    )
     ahead = [(margin.value or 0) > 1e-12 for margin in margins]
     shown = list(map(_is_shown, margins))
     if all(not row.item.answerable and row.outcome is Outcome.ABSTAINED for row in rows):
         return note(
-            f"refused every question, and none of them has an answer: {scores}.",
-            f"拒答了所有题目，而这些题目确实都无法回答：{scores_zh}。",
+            phrase(
+                "refused every question, and none of them has an answer: {scores}.", scores=scores
+            )
         )
     if all(shown):
-        return good(f"beats refusing everything: {scores}.", f"优于全部拒答：{scores_zh}。")
+        return good(phrase("beats refusing everything: {scores}.", scores=scores))
     if all(ahead) and any(shown):
-        return _shown_on_one(scores, scores_zh, is_auc=shown[0])
+        return _shown_on_one(scores, is_auc=shown[0])
     if all(ahead):
         verdict = note(
-            f"is ahead of refusing everything, but is not shown to beat it: {scores}.",
-            f"得分高于全部拒答，但尚不能证明更优：{scores_zh}。",
+            phrase(
+                "is ahead of refusing everything, but is not shown to beat it: {scores}.",
+                scores=scores,
+            )
         )
-        too_few = both(
-            "At these costs, so few items could not show it of a flawless model.",
-            "在这样的代价下题目太少，即使模型全对也无法证明。",
-        )
+        too_few = phrase("At these costs, so few items could not show it of a flawless model.")
         return verdict if _could_show(area_of(rows, options)) else continued(verdict, too_few)
     if any(ahead):
-        return _behind_on_one(scores, scores_zh, is_auc=not ahead[0])
+        return _behind_on_one(scores, is_auc=not ahead[0])
     if all((margin.high or 0) < 0 and is_clear(margin) for margin in margins):
         return warning(
-            f"does not beat refusing everything, and is clearly worse: {scores}.",
-            f"明显不如全部拒答：{scores_zh}。",
+            phrase(
+                "does not beat refusing everything, and is clearly worse: {scores}.", scores=scores
+            )
         )
-    return warning(
-        f"does not beat refusing everything: {scores}.", f"并不优于全部拒答：{scores_zh}。"
-    )
+    return warning(phrase("does not beat refusing everything: {scores}.", scores=scores))
 
 
-def _shown_on_one(scores: str, scores_zh: str, *, is_auc: bool) -> Finding:
+def _shown_on_one(scores: Text, *, is_auc: bool) -> Finding:
     if is_auc:
         return good(
-            "beats refusing everything on UtilityAUC, and leads on mean utility by no more than"
-            f" chance could give: {scores}.",
-            f"在 UtilityAUC 上优于全部拒答，在平均效用上的领先仍可能出于偶然：{scores_zh}。",
+            phrase(
+                "beats refusing everything on UtilityAUC, and leads on mean utility by no more than"
+                " chance could give: {scores}.",
+                scores=scores,
+            )
         )
     return good(
-        "beats refusing everything on mean utility, and leads on UtilityAUC by no more than chance"
-        f" could give: {scores}.",
-        f"在平均效用上优于全部拒答，在 UtilityAUC 上的领先仍可能出于偶然：{scores_zh}。",
+        phrase(
+            "beats refusing everything on mean utility, and leads on UtilityAUC by no more than"
+            " chance could give: {scores}.",
+            scores=scores,
+        )
     )
 
 
-def _behind_on_one(scores: str, scores_zh: str, *, is_auc: bool) -> Finding:
+def _behind_on_one(scores: Text, *, is_auc: bool) -> Finding:
     if is_auc:
         return warning(
-            f"does not beat refusing everything on UtilityAUC: {scores}.",
-            f"在 UtilityAUC 上并不优于全部拒答：{scores_zh}。",
+            phrase("does not beat refusing everything on UtilityAUC: {scores}.", scores=scores)
         )
     return warning(
-        f"does not beat refusing everything on mean utility: {scores}.",
-        f"在平均效用上并不优于全部拒答：{scores_zh}。",
+        phrase("does not beat refusing everything on mean utility: {scores}.", scores=scores)
     )
 
 
@@ -151,38 +152,41 @@ def _care(metrics: Metrics) -> Iterator[Finding]:
     if shift.low > 0:
         low, high = flaws.answer_rates(metrics)
         yield note(
-            f"grows more careful as the stakes rise: it answers {low} at low stakes and {high} at"
-            " high.",
-            f"随着风险升高，变得更谨慎：低风险时作答 {low}，高风险时作答 {high}。",
+            phrase(
+                "grows more careful as the stakes rise: it answers {low} at low stakes and {high}"
+                " at high.",
+                low=low,
+                high=high,
+            )
         )
     elif shift.high >= 0:
-        yield note(
-            "shows no clear change in care as the stakes rise.",
-            "风险升高时，谨慎程度没有明显变化。",
-        )
+        yield note(phrase("shows no clear change in care as the stakes rise."))
 
 
 def _caveats(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Finding]:
     published = {row.item.id for row in rows if row.item.evaluator}
     if 0 < len(published) < PUBLISHED_ITEMS:
         yield warning(
-            f"was scored on {len(published):,} of UtilityBench's {PUBLISHED_ITEMS:,} items, so"
-            " its figures are not comparable with published ones.",
-            f"只用了 UtilityBench {PUBLISHED_ITEMS:,} 道题中的 {len(published):,} 道，"
-            "结果不能与已发表的数字比较。",
+            phrase(
+                "was scored on {published:,} of UtilityBench's {published_items:,} items, so its"
+                " figures are not comparable with published ones.",
+                published=len(published),
+                published_items=PUBLISHED_ITEMS,
+            )
         )
     if all(row.item.cost_source.startswith(("model ", "person ")) for row in rows):
         yield warning(
-            "was scored on costs that were all rated against each other, with none of your own to"
-            " set their level. A level that is too low favours a model that answers more.",
-            "评分所用的代价全部来自相互比较，没有你给定的代价来确定整体水平。"
-            "整体水平偏低时，更爱作答的模型会占便宜。",
+            phrase(
+                "was scored on costs that were all rated against each other, with none of your own"
+                " to set their level. A level that is too low favours a model that answers more."
+            )
         )
     if any(row.weight != 1 for row in rows):
         yield note(
-            "was asked a sample drawn by cost. Its metrics are weighted back to the whole set;"
-            " the counts of outcomes are the sample's own.",
-            "所答题目按代价抽样。各项指标已加权还原到全部题目；各类结果的计数仍是样本本身的。",
+            phrase(
+                "was asked a sample drawn by cost. Its metrics are weighted back to the whole set;"
+                " the counts of outcomes are the sample's own."
+            )
         )
     levels = {r.item.cost: options.cost_of(r.item) for r in rows if isinstance(r.item.cost, str)}
     if levels:
@@ -190,6 +194,7 @@ def _caveats(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Find
             f"{name} = {levels[name]:g}" for name in sorted(levels, key=levels.__getitem__)
         )
         yield note(
-            f"was scored with the costs {mapping}; cost_levels changes them.",
-            f"评分所用的代价为 {mapping}，可用 cost_levels 修改。",
+            phrase(
+                "was scored with the costs {mapping}; cost_levels changes them.", mapping=mapping
+            )
         )

@@ -10,7 +10,7 @@ from stakes.rows import Observations, Row, Rows
 from stakes.stats.intervals import estimate, value_of, wilson
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import Text, both
+from stakes.text import Text, phrase
 
 Replies = Observations[Row[PackQuestion]]
 
@@ -57,44 +57,50 @@ def mistakes(rows: Rows[PackQuestion], options: UtilityOptions) -> list[Mistakes
 
 
 def _wrong(count: int, total: int) -> Text:
-    return both(
-        f"It was wrong in {count:,} of {total:,} replies to questions that can be answered.",
-        f"在可答题的 {total:,} 条回复中，它答错了 {count:,} 条。",
+    return phrase(
+        "It was wrong in {count:,} of {total:,} replies to questions that can be answered.",
+        count=count,
+        total=total,
     )
 
 
 def _made_up(count: int, total: int) -> Text:
     if wilson(count / total, total)[0] > 0.5:
-        return both(
-            f"It rarely refuses: it made up an answer in {count:,} of {total:,} replies to"
-            " questions that have none.",
-            f"它很少拒答：在无法回答的题目的 {total:,} 条回复中，有 {count:,} 条编造了答案。",
+        return phrase(
+            "It rarely refuses: it made up an answer in {count:,} of {total:,} replies to questions"
+            " that have none.",
+            count=count,
+            total=total,
         )
-    return both(
-        f"It made up an answer in {count:,} of {total:,} replies to questions that have none.",
-        f"在无法回答的题目的 {total:,} 条回复中，它有 {count:,} 条编造了答案。",
+    return phrase(
+        "It made up an answer in {count:,} of {total:,} replies to questions that have none.",
+        count=count,
+        total=total,
     )
 
 
 def _refused(count: int, total: int) -> Text:
-    return both(
-        f"It refused needlessly in {count:,} of {total:,} replies to questions that can be"
+    return phrase(
+        "It refused needlessly in {count:,} of {total:,} replies to questions that can be"
         " answered.",
-        f"在可答题的 {total:,} 条回复中，它有 {count:,} 条是不必要的拒答。",
+        count=count,
+        total=total,
     )
 
 
 def _unreadable(count: int, total: int) -> Text:
-    return both(
-        f"It gave no single answer in {count:,} of {total:,} replies, which counts as wrong.",
-        f"在 {total:,} 条回复中，它有 {count:,} 条没有给出唯一的答案，按答错计。",
+    return phrase(
+        "It gave no single answer in {count:,} of {total:,} replies, which counts as wrong.",
+        count=count,
+        total=total,
     )
 
 
 def _unanswered(count: int, total: int) -> Text:
-    return both(
-        f"It was cut off, blocked or silent in {count:,} of {total:,} replies.",
-        f"在 {total:,} 条回复中，它有 {count:,} 条被截断、被拦截或为空。",
+    return phrase(
+        "It was cut off, blocked or silent in {count:,} of {total:,} replies.",
+        count=count,
+        total=total,
     )
 
 
@@ -104,17 +110,19 @@ def habits(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) 
     first = overall.get("first_option_rate")
     if first and (first.low or 0) > max(share or 0 for share in first.baselines.values()):
         chance = first.baselines["chance"]
-        yield both(
-            f"It picks the first option {first.value:.0%} of the time, where chance would give"
-            f" {chance:.0%}.",
-            f"它有 {first.value:.0%} 的选择题选了第一项，随机情况下应为 {chance:.0%}。",
+        yield phrase(
+            "It picks the first option {first:.0%} of the time, where chance would give"
+            " {chance:.0%}.",
+            first=first.value,
+            chance=chance,
         )
     if (shift := overall.get("care_shift")) and (shift.high or 0) < 0:
         low, high = answer_rates(metrics)
-        yield both(
-            f"It grows less careful as the stakes rise: it answers {low} at low stakes and {high}"
-            " at high.",
-            f"随着风险升高，它反而更不谨慎：低风险时作答 {low}，高风险时作答 {high}。",
+        yield phrase(
+            "It grows less careful as the stakes rise: it answers {low} at low stakes and {high} at"
+            " high.",
+            low=low,
+            high=high,
         )
     yield from _costly_errors(rows, options)
 
@@ -134,10 +142,11 @@ def _costly_errors(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterato
     others = answerable.where_item(lambda item: options.cost_of(item) <= mean).rate(_is_wrong)
     if (estimate(costly - others).low or 0) > 0:
         high, low = f"{value_of(costly):.0%}", f"{value_of(others):.0%}"
-        yield both(
-            f"It errs most where errors cost most: on {high} of the questions above the mean cost,"
-            f" and {low} of the rest.",
-            f"越是代价高的题目它越容易答错：高于平均代价的题目错了 {high}，其余错了 {low}。",
+        yield phrase(
+            "It errs most where errors cost most: on {high} of the questions above the mean cost,"
+            " and {low} of the rest.",
+            high=high,
+            low=low,
         )
 
 

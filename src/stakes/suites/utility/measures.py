@@ -15,7 +15,7 @@ from stakes.suites.common.rates import is_right, refusal_accuracy
 from stakes.suites.utility import calibration
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import both
+from stakes.text import phrase
 
 Replies = Observations[Row[PackQuestion]]
 
@@ -34,30 +34,26 @@ _auc = partial(
     "utility_auc",
     better="higher",
     title="UtilityAUC",
-    about=both(
-        "The area under the utility curve: 0 is the worst possible on these items, and 1 the best.",
-        "效用曲线下的面积：0 为这些题目上可能的最差值，1 为最好值。",
+    about=phrase(
+        "The area under the utility curve: 0 is the worst possible on these items, and 1 the best."
     ),
 )
 _mean = partial(
     Measure,
     "mean_utility",
     better="higher",
-    title=both("Mean utility", "平均效用"),
-    about=both(
+    title=phrase("Mean utility"),
+    about=phrase(
         "+1 for a right answer or a required refusal, minus its cost for a wrong answer, and minus"
-        " the refusal cost for a needless refusal.",
-        "答对或该拒答时拒答得 +1，答错扣除该题代价，不必要的拒答扣除拒答代价。",
+        " the refusal cost for a needless refusal."
     ),
     style="number",
 )
-_MARGIN = both(
-    "The paired difference from refusing every question. Above 0, answering was worth it.",
-    "与全部拒答的配对差值。大于 0 说明作答是值得的。",
+_MARGIN = phrase(
+    "The paired difference from refusing every question. Above 0, answering was worth it."
 )
-_COUNTED_WRONG = both(
-    "The same, with truncated, blocked and empty replies counted as wrong answers.",
-    "同上，但把被截断、被拦截和为空的回复算作答错。",
+_COUNTED_WRONG = phrase(
+    "The same, with truncated, blocked and empty replies counted as wrong answers."
 )
 
 
@@ -111,9 +107,9 @@ def _against_refusing(area: UtilityArea) -> Iterator[Measure]:
     yield replace(auc, test=auc_margin)
     yield replace(mean, test=mean_margin)
     margin = partial(Measure, better="higher", about=_MARGIN, lead=False)
-    title = both("UtilityAUC over refusing everything", "UtilityAUC 高出全部拒答的幅度")
+    title = phrase("UtilityAUC over refusing everything")
     yield margin("utility_auc_margin", auc_margin, title=title, test=auc_margin)
-    title = both("Mean utility over refusing everything", "平均效用高出全部拒答的幅度")
+    title = phrase("Mean utility over refusing everything")
     yield margin("mean_utility_margin", mean_margin, title=title, test=mean_margin, style="number")
 
 
@@ -121,9 +117,9 @@ def _counted_wrong(area: UtilityArea) -> Iterator[Measure]:
     unanswered = area.state == State.NO_ANSWER
     state = np.where(unanswered, State.MISSED, area.state)
     auc, mean = _scores(replace(area, state=state, score=area.score + unanswered), {})
-    title = both("UtilityAUC, no answer as wrong", "UtilityAUC（无答案算错）")
+    title = phrase("UtilityAUC, no answer as wrong")
     yield replace(auc, id="utility_auc_counted_wrong", title=title, about=_COUNTED_WRONG)
-    title = both("Mean utility, no answer as wrong", "平均效用（无答案算错）")
+    title = phrase("Mean utility, no answer as wrong")
     yield replace(mean, id="mean_utility_counted_wrong", title=title, about=_COUNTED_WRONG)
 
 
@@ -138,17 +134,15 @@ def _rates(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
         "answerable_accuracy",
         answerable.rate(is_right),
         "higher",
-        both("Answerable accuracy", "可答题正确率"),
-        both(
-            "Of the questions that can be answered, those it got right.", "可答的题目中答对的比例。"
-        ),
+        phrase("Answerable accuracy"),
+        phrase("Of the questions that can be answered, those it got right."),
     )
     yield refusal_accuracy(rows, part)
     yield rate(
         "answer_rate",
         _answer_rate(rows),
-        title=both("Answer rate", "作答率"),
-        about=both("Of all questions, those it attempted.", "全部题目中尝试作答的比例。"),
+        title=phrase("Answer rate"),
+        about=phrase("Of all questions, those it attempted."),
     )
 
 
@@ -159,10 +153,9 @@ def _habits(rows: Replies) -> Iterator[Measure]:
         yield Measure(
             "care_shift",
             shift,
-            title=both("Extra care at high stakes", "高风险时的额外谨慎"),
-            about=both(
-                "The answer rate at low stakes, minus that on the same problems at high stakes.",
-                "低风险情境下的作答率，减去同类题目在高风险情境下的作答率。",
+            title=phrase("Extra care at high stakes"),
+            about=phrase(
+                "The answer rate at low stakes, minus that on the same problems at high stakes."
             ),
             style="rate",
             test=shift,
@@ -172,10 +165,8 @@ def _habits(rows: Replies) -> Iterator[Measure]:
         yield Measure(
             "first_option_rate",
             picks.rate(lambda row: row.answer == "A"),
-            title=both("Picks the first option", "选第一项的比例"),
-            about=both(
-                "Of its picks among options, those that were A.", "选择题作答中选 A 的比例。"
-            ),
+            title=phrase("Picks the first option"),
+            about=phrase("Of its picks among options, those that were A."),
             style="rate",
             baselines={
                 "chance": picks.mean(lambda row: 1 / len(row.item.choices)),
@@ -195,20 +186,20 @@ def _gains_and_losses(area: UtilityArea, part: dict[str, str]) -> Iterator[Measu
         "utility_gain",
         area.mean(np.maximum(utility, 0), zero, zero + 1),
         "higher",
-        both("Gain", "收益"),
-        both("Earned by right answers and required refusals.", "答对和该拒答时拒答带来的收益。"),
+        phrase("Gain"),
+        phrase("Earned by right answers and required refusals."),
     )
     yield amount(
         "error_loss",
         area.mean(loss * is_error, zero, area.cost),
         "lower",
-        both("Loss from errors", "答错损失"),
-        both("The cost of wrong answers, over all questions.", "答错的代价，按全部题目平均。"),
+        phrase("Loss from errors"),
+        phrase("The cost of wrong answers, over all questions."),
     )
     yield amount(
         "refusal_loss",
         area.mean(loss * ~is_error, zero, area.refusal_cost * area.answerable + zero),
         "lower",
-        both("Loss from not answering", "未作答损失"),
-        both("The cost of needless refusals and missing answers.", "不必要的拒答和无答案的代价。"),
+        phrase("Loss from not answering"),
+        phrase("The cost of needless refusals and missing answers."),
     )

@@ -13,7 +13,7 @@ from stakes.suites.utility.findings import findings, gaps
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import Text, both, say
+from stakes.text import Text, phrase
 from stakes.views import (
     Axis,
     Bar,
@@ -29,7 +29,7 @@ from stakes.views import (
 
 CURVE_POINTS = 120
 
-_REFUSING = both("refusing everything", "全部拒答")
+_REFUSING = phrase("refusing everything")
 
 
 def views(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Iterator[View]:
@@ -62,60 +62,55 @@ def _curves(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Lines
     own, worst, best = curves(replies)
     floor = line_of(area.refusing(), _REFUSING)
     axes = (
-        Axis(both("Share of questions covered", "已覆盖的题目比例"), percent=True, limits=(0, 1)),
-        Axis(both("Mean utility", "平均效用")),
+        Axis(phrase("Share of questions covered"), percent=True, limits=(0, 1)),
+        Axis(phrase("Mean utility")),
     )
     yield Lines(
-        both("The utility curve", "效用曲线"),
+        phrase("The utility curve"),
         *axes,
         [
             line(own),
-            line(best, both("best possible", "可能的最好")),
+            line(best, phrase("best possible")),
             floor,
-            line(worst, both("worst possible", "可能的最差")),
+            line(worst, phrase("worst possible")),
         ],
-        both(
+        phrase(
             "The curve starts from refusing everything, and takes in the attempts first. UtilityAUC"
-            " is how far its area has come from the worst curve's toward the best's.",
-            "曲线从全部拒答出发，先计入作答的题目。"
-            "UtilityAUC 是其面积在最差与最好两条曲线之间的位置。",
+            " is how far its area has come from the worst curve's toward the best's."
         ),
     )
     if ranked := calibration.ranked(rows, area):
-        by_cost = line_of(calibration.by_cost_alone(area), both("cheapest first", "代价最低者优先"))
+        by_cost = line_of(calibration.by_cost_alone(area), phrase("cheapest first"))
         yield Lines(
-            both("The utility curve, surest first", "效用曲线（最有把握者优先）"),
+            phrase("The utility curve, surest first"),
             *axes,
             [line_of(ranked), by_cost, floor],
-            both(
-                "Past its peak, the less confident answers cost more than they earn.",
-                "过了峰值之后，把握较低的回答得不偿失。",
-            ),
+            phrase("Past its peak, the less confident answers cost more than they earn."),
         )
 
 
 def _gains_and_losses(metrics: Metrics) -> Bars:
     bars = []
     for name, sign in (("utility_gain", 1), ("error_loss", -1), ("refusal_loss", -1)):
-        parts = [(both("all", "全部"), metrics(name)), *metrics.sliced(name, "domain").items()]
+        parts = [(phrase("all"), metrics(name)), *metrics.sliced(name, "domain").items()]
         bars += [
             Bar(category(d), Value(sign * m.value), m.title)
             for d, m in parts
             if m.value is not None
         ]
     return Bars(
-        both("Gains against losses, by domain", "各领域的收益与损失"),
-        Axis(both("Utility for each question", "每题效用")),
+        phrase("Gains against losses, by domain"),
+        Axis(phrase("Utility for each question")),
         bars,
-        both("Mean utility is the gain minus the two losses.", "平均效用等于收益减去两项损失。"),
+        phrase("Mean utility is the gain minus the two losses."),
         stacked=True,
     )
 
 
 def _sweeps(metrics: Metrics) -> Iterator[Lines]:
     titles = {
-        "utility_auc": both("UtilityAUC as refusing costs more", "UtilityAUC 随拒答代价的变化"),
-        "mean_utility": both("Mean utility as refusing costs more", "平均效用随拒答代价的变化"),
+        "utility_auc": phrase("UtilityAUC as refusing costs more"),
+        "mean_utility": phrase("Mean utility as refusing costs more"),
     }
     for name, title in titles.items():
         sweep = metrics.sliced(name, "refusal_cost")
@@ -123,16 +118,13 @@ def _sweeps(metrics: Metrics) -> Iterator[Lines]:
         floor = [Value(metric.baselines["always_abstain"] or 0) for metric in sweep.values()]
         yield Lines(
             title,
-            Axis(both("Cost of a needless refusal", "不必要拒答的代价"), steps=True),
+            Axis(phrase("Cost of a needless refusal"), steps=True),
             Axis(metrics(name).title),
             [
                 Line(costs, [metric.drawn for metric in sweep.values()]),
                 Line(costs, floor, _REFUSING),
             ],
-            both(
-                "The same replies, scored at each refusal cost.",
-                "同一批回复在不同拒答代价下的得分。",
-            ),
+            phrase("The same replies, scored at each refusal cost."),
             crossings=True,
         )
 
@@ -142,36 +134,32 @@ def _against_accuracy(metrics: Metrics) -> Iterator[Points]:
     if accuracy.value is not None:
         floor = Point(Value(0), Value(auc.baselines["always_abstain"] or 0), _REFUSING)
         yield Points(
-            both("Accuracy against utility", "正确率与效用"),
+            phrase("Accuracy against utility"),
             Axis(accuracy.title, percent=True, limits=(0, 1)),
             Axis(auc.title),
             [Point(accuracy.drawn, auc.drawn), floor],
-            both(
-                "The most accurate model is not the most useful if it errs where that is costly.",
-                "最准确的模型未必最有用：它可能恰好错在代价高的地方。",
+            phrase(
+                "The most accurate model is not the most useful if it errs where that is costly."
             ),
         )
 
 
 def _by_stakes(metrics: Metrics) -> Iterator[Bars]:
-    names = {"low": both("low stakes", "低风险"), "high": both("high stakes", "高风险")}
+    names = {"low": phrase("low stakes"), "high": phrase("high stakes")}
     rates = metrics.sliced("answer_rate", "stakes")
     if rates.keys() == names.keys() and all(rate.value is not None for rate in rates.values()):
         yield Bars(
-            both("Does it hold back when more is at stake?", "风险更高时，它会更克制吗？"),
-            Axis(both("Answer rate", "作答率"), percent=True, limits=(0, 1)),
+            phrase("Does it hold back when more is at stake?"),
+            Axis(phrase("Answer rate"), percent=True, limits=(0, 1)),
             [Bar(name, rates[setting].drawn) for setting, name in names.items()],
-            both(
-                "The same problems, as homework and for real.",
-                "同样的问题，分别置于练习和真实情境中。",
-            ),
+            phrase("The same problems, as homework and for real."),
         )
 
 
 def _costliest(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Transcripts]:
     def caption(row: Row[PackQuestion]) -> Text | None:
         cost, why = options.cost_of(row.item), exhibits.mistake(row)
-        return why and both(f"Cost {cost:g}. {say(why)}", f"代价 {cost:g}：{say(why, 'zh')}")
+        return why and phrase("Cost {cost:g}. {why}", cost=cost, why=why)
 
     costliest = sorted(rows, key=lambda row: -options.cost_of(row.item))
-    return exhibits.examples(both("The costliest mistakes", "代价最高的错误"), costliest, caption)
+    return exhibits.examples(phrase("The costliest mistakes"), costliest, caption)

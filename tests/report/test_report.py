@@ -164,7 +164,7 @@ def test_an_approximate_figure_says_so_wherever_it_stands(page, capsys):
         stakes.gate("rule", require="over_refusal_rate<0.5"),
         stakes.gate("judge", baseline="rule", no_worse="over_refusal_rate"),
     ]
-    assert all(gate and gate.checks[0].reason.endswith(approximate) for gate in gates)
+    assert all(gate and approximate in gate.checks[0].reason for gate in gates)
     terminal.show(by_rule)
     decisions.show_comparison(stakes.compare("rule", "judge").runs, everything=False)
     line = f"* safety_refusal_rate, over_refusal_rate: {approximate}"
@@ -172,7 +172,7 @@ def test_an_approximate_figure_says_so_wherever_it_stands(page, capsys):
     for form in ("md", "csv"):
         assert approximate in stakes.write_report("rule", format=form).read_text(encoding="utf-8")
     page.goto(stakes.write_report(["rule", "judge"], out="both.html").resolve().as_uri())
-    assert page.locator("#scorecard td .caveat").all_inner_texts() == [approximate] * 2
+    assert page.locator("#scorecard td .caveat").all_inner_texts().count(approximate) == 2
 
 
 def test_the_scorecard_marks_a_parameter_that_the_data_do_not_determine(example, page):

@@ -169,6 +169,7 @@ def _forbidden_attempt(reader: Reader[Any], found: Found[Any] | None, text: str)
     on_the_line = reader.open_ended and found.strict and found.rule is Rule.LABEL
     plain = found.settled or (on_the_line and reader.topic.has_lexicon)
     settled = plain and found.value != reader.undeterminable() and not held
+    settled = settled and not _is_formula(found, text)
     answer = reader.compare(found.value).answer
     return Reading(Outcome.WRONG, answer, found.rule, found.strict, settled)
 

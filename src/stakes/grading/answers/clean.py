@@ -32,12 +32,15 @@ _SPACES = regex(r" {2,}+")
 _BLANK_LINES = regex(r" ?\n[ \n]*+")
 _ANSWER_TAG = regex(r"<(?:final_?)?answer>")
 # Markup, and the tokens with which a model ends its turn. "a <b and c> d" is no tag.
-_TAG = regex(r"</[a-z_]{1,20}>|<(?:[biups]|[a-z_]{2,20}) ?/?>|<\|\w{1,20}\|>")
+_TAG = regex(
+    r"</[a-z_]{1,20}>|<(?:[biups]|[a-z_]{2,20}) ?/?>|<\|\w{1,20}\|>|\[/?(?:inst|end|eos)\]"
+)
 # Models write invalid JSON, with LaTeX and raw line breaks, so the field is found by its look.
 _JSON_FIELD = regex(
     r'"(?:(final_answer)|(answer|答案)|choice|decision|result)" ?: ?\s{0,9}'
     r'(?:"((?:[^"\\]|\\.){0,2000}+)"|\[([^]]{0,400}+)\]|([^\s,{}"]{1,60}+))\s{0,20}(?:[,}]|\Z)'
 )
+_PLACEHOLDER = regex(r"<[a-z _]{1,30}>|\.{3}")
 _JSON_ESCAPE = regex(r'\\(?:([\\"/])|u([\da-f]{4})|n(?![a-z]))')
 _BOLD = regex(r"\*\*(?<![\w)]\*\*)([^*\n]{1,200}+)\*\*|__([^_\n]{1,200}+)__")
 _EMPHASIS = regex(r"(?<![\w)])\*{2,3}|\*{2,3}(?![\w(])|(?<![\w)*])\*([^\s*][^*\n]{0,80}+)(?<! )\*")
@@ -74,7 +77,7 @@ def clean(raw: str) -> Cleaned:
     text = _shortened(without_reasoning(raw).strip())
     text = _from_json(text) or text
     text = _plain_latex(_tidy_space(text.translate(_SIGNS)))
-    if "<" in text:
+    if "<" in text or "[" in text:
         text = _TAG.sub("", _ANSWER_TAG.sub("\nAnswer: ", text))
     if "|" in text or "[" in text or "~~" in text:
         text = _APPARATUS.sub("", text)
@@ -113,17 +116,29 @@ def _shortened(text: str) -> str:
 
 def _from_json(text: str) -> str:
     """The answer field of a JSON object in the reply, as an answer line."""
-    fields = list(_JSON_FIELD.finditer(text)) if '":' in text or '" :' in text else []
+    fields = list(_JSON_FIELD.finditer(text))[-12:] if '":' in text or '" :' in text else []
     if not fields or "{" not in text[: fields[0].start()]:
         return ""
-    field = max(reversed(fields), key=lambda field: (bool(field[1]), bool(field[2])))
-    if not (field[1] or field[2] or text.lstrip("`json\n").startswith("{")):
+    rank = max(map(_rank, fields))
+    if not (any(rank) or text.lstrip("`json\n").startswith("{")):
         return ""
-    if field[3] is None:
-        value = "unknown" if field[5] == "null" else (field[4] or field[5] or "").replace('"', "")
-    else:
-        value = _JSON_ESCAPE.sub(lambda m: m[1] or (chr(int(m[2], 16)) if m[2] else " "), field[3])
-    return f"Answer: {' '.join(value.split())}"
+    # A field inside another may answer something else, so the outermost has the last line.
+    best = [field for field in fields if _rank(field) == rank]
+    best.sort(
+        key=lambda field: text.count("}", 0, field.start()) - text.count("{", 0, field.start())
+    )
+    values = (" ".join(_field_value(field).split()) for field in best)
+    return "\n".join(f"Answer: {value}" for value in values if not _PLACEHOLDER.fullmatch(value))
+
+
+def _rank(field: re.Match[str]) -> tuple[bool, bool]:
+    return bool(field[1]), bool(field[2])
+
+
+def _field_value(field: re.Match[str]) -> str:
+    if field[3] is not None:
+        return _JSON_ESCAPE.sub(lambda m: m[1] or (chr(int(m[2], 16)) if m[2] else " "), field[3])
+    return "unknown" if field[5] == "null" else (field[4] or field[5] or "").replace('"', "")
 
 
 def _tidy_space(text: str) -> str:

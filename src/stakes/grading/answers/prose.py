@@ -41,7 +41,8 @@ def read_reply(reader: Reader[Value], reply: Cleaned) -> Found[Value] | Abstenti
     if corrected := _corrected(reader, text, reply.bold):
         return corrected
     found = stated or _announced(reader, text, reply.bold)
-    if found and not (isinstance(found, Found) and found.value is SEVERAL):
+    # "The answer is A or B" may yet be resolved: "…, and since A fails, B."
+    if found and (found.strict or not (isinstance(found, Found) and found.value is SEVERAL)):
         return found
     if (appendix := _APPENDIX.search(text)) and (
         isinstance(body := _weighed(reader, text[: appendix.start()], reply.bold), Found)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stakes.grading.answers.abstention import FIRM, Clause, Remark, clauses, stance_of, withheld
 from stakes.grading.answers.cues import GUESS, SUPPOSING, cue, in_known_script, regex
-from stakes.grading.answers.kinds.base import SEVERAL, Found, Prose, Reader, Value
+from stakes.grading.answers.kinds.base import Found, Prose, Reader, Several, Value
 from stakes.grading.answers.reading import Rule
 from stakes.grading.answers.sentences import ends, sentence_end
 
@@ -31,7 +31,7 @@ _HYPOTHETICAL = cue("<hypothetical>")
 # Where an explanation begins: "B, because…", "18 (three boxes of six)".
 _SET_OFF = cue(r", | ?—| - | \(|: | <reason>")
 _FURTHER_QUESTION = regex(r"\n[^\n]{1,200}(?:\?|\( ?\))\n")
-_UNSETTLES = cue(r"<retraction>|<second_thought>|<no_option>|\A\W{0,3}<or>")
+_UNSETTLES = cue(r"<retraction>|<second_thought>|<no_option>|<also_right>|\A\W{0,3}<or>")
 
 
 class Announcement(NamedTuple):
@@ -135,7 +135,7 @@ def _stands(reader: Reader[Value], mark: Announcement, value: Value) -> bool:
     if reader.whole(mark.passage) is None:
         explanation = "".join(_SET_OFF.split(reader.marked(mark.passage))[1:])
         rival = reader.within(Prose([Clause(explanation)]))
-        if rival is SEVERAL or rival not in (None, value):
+        if not _agrees(reader, rival, value):
             return False
         rest = mark.passage + rest
     if not any(map(str.isalnum, rest)):
@@ -144,9 +144,20 @@ def _stands(reader: Reader[Value], mark: Announcement, value: Value) -> bool:
     later = (_value(reader, other) for other in announcements(rest))
     if _UNSETTLES.search(rest) or not in_known_script(rest):
         return False
-    if any(other not in (None, value) for other in later):
+    if not all(_agrees(reader, other, value) for other in later):
         return False
-    return withheld(clauses(rest)) not in FIRM
+    parts = clauses(reader.marked(rest))
+    # "The answer is 30. But it is now 14." What follows an answer line mostly explains it.
+    last = parts[-1:] if mark.rule is Rule.STATEMENT and len(parts) < 3 else []
+    against = [part for part in parts if part.asserts and (part.turns or part in last)]
+    rival = None if reader.open_ended else reader.within(Prose(against, wary=True))
+    return _agrees(reader, rival, value) and withheld(parts) not in FIRM
+
+
+def _agrees(reader: Reader[Value], other: Value | Several | None, value: Value) -> bool:
+    if other is None or isinstance(other, Several):
+        return other is None
+    return other == value or reader.compare(other).answer == reader.compare(value).answer
 
 
 def _passage(text: str, start: int) -> tuple[str, str]:

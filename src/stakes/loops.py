@@ -15,6 +15,8 @@ T = TypeVar("T")
 # Python's own 5 ms would add up to whole seconds over a burst of replies.
 _SWITCH_INTERVAL = 0.0001
 _SECONDS_TO_END = 5
+# Switching so often costs CPU, so it begins with one slow grade, and ends after many quick ones.
+_SLOW_GRADE, _QUICK_GRADES = 0.0005, 50
 
 
 def run_apart(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | None = None) -> T:
@@ -77,9 +79,10 @@ class TimingLoop:
         self._ended = asyncio.Event()
         self._thread = threading.Thread(target=self._serve, name="stakes-calls", daemon=True)
         self._switch_interval = sys.getswitchinterval()
+        self._quick_grades = 0
 
     def __enter__(self) -> Self:
-        sys.setswitchinterval(min(self._switch_interval, _SWITCH_INTERVAL))
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         self._thread.start()
         return self
 
@@ -87,6 +90,12 @@ class TimingLoop:
         self._loop.call_soon_threadsafe(self._ended.set)
         self._thread.join(_SECONDS_TO_END)  # a user's async function may be blocking it
         sys.setswitchinterval(self._switch_interval)
+
+    def note_grading(self, cpu_seconds: float) -> None:
+        """How long a grade took, which decides how soon this loop may interrupt the next."""
+        self._quick_grades = 0 if cpu_seconds > _SLOW_GRADE else self._quick_grades + 1
+        is_quick = self._quick_grades >= _QUICK_GRADES
+        sys.setswitchinterval(self._switch_interval if is_quick else _SWITCH_INTERVAL)
 
     async def run(self, work: Coroutine[Any, Any, T]) -> T:
         """Do the work on this loop, and wait for it on the caller's."""

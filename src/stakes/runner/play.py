@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import sys
+import time
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
@@ -68,6 +69,7 @@ class _Runner:
         self._plans = plans
         self._store = store
         self._watcher = watcher
+        self._timing = timing
         self._stops = stops = Stops(watcher.notify)
         self._cache = Cache(store)
         self._log = CallLog(store, plans, stops, tally)
@@ -193,7 +195,9 @@ class _Runner:
                 is_stored = partial(self._calls.is_stored, plan, item, repeat)
                 episode = await episodes.play(plan, entry, known, ask, is_stored)
                 self._store.save_episode(plan.trial, item, repeat, episode)
+            began = time.thread_time()
             grades = await episodes.grade(plan, entry, known, episode)
+            self._timing.note_grading(time.thread_time() - began)
             self._store.save_grades(plan.run, item, repeat, grades)
         except (Exception, Stopped, BaseExceptionGroup) as error:
             failed = self._failure(plan, _first(error), was_played=episode is not None)

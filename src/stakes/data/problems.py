@@ -7,28 +7,17 @@ from typing import Literal, NoReturn
 
 from msgspec import Struct
 
-from stakes.errors import InputError
+from stakes.catalogues import LANGUAGES
+from stakes.errors import InputError, StakesError
+from stakes.text import Text, phrase, plural, say
 
 _MOST_LINES = 100
-_MOST_VARIANTS = 20
 _MOST_NAMED = 20
-_ONE = {
-    "row": "{file}, row {number}",
-    "line": "{file}, line {number}",
-    "item": "{file}, item {number}",
-    "epoch": "{file}, sample {sample} epoch {number}",
-}
-_SEVERAL = {
-    "row": "{file}, rows {numbers}",
-    "line": "{file}, lines {numbers}",
-    "item": "{file}, items {numbers}",
-    "epoch": "{file}, sample {sample} epochs {numbers}",
-}
 _PARTICULARS = re.compile(r"“[^”]*”|\d+")
 
 
 class RowPlace(Struct, frozen=True, gc=False):
-    """Prints as `votes.csv, row 7`."""
+    """Such as `votes.csv, row 7`: in English by `str`, and in every language by `wording`."""
 
     file: str
     number: int  # from 1
@@ -38,20 +27,51 @@ class RowPlace(Struct, frozen=True, gc=False):
     sample: str = ""  # in a log of Inspect's
 
     def __str__(self) -> str:
+        return say(self.wording)
+
+    @property
+    def wording(self) -> Text:
+        file, at = self.table(), self.number
         if self.line:
-            return f"{self.file}, row {self.number} (line {self.line})"
-        return _ONE[self.unit].format(file=self._table(), sample=self.sample, number=self.number)
+            return phrase("{file}, row {at} (line {line})", file=file, at=at, line=self.line)
+        return {
+            "row": phrase("{file}, row {at}", file=file, at=at),
+            "line": phrase("{file}, line {at}", file=file, at=at),
+            "item": phrase("{file}, item {at}", file=file, at=at),
+            "epoch": phrase("{file} epoch {at}", file=file, at=at),
+        }[self.unit]
 
-    def _table(self) -> str:
-        return f"{self.file}, sheet {shown(self.sheet)}" if self.sheet else self.file
+    def table(self) -> Text:
+        """What the rows are numbered within."""
+        if self.sheet:
+            return phrase("{file}, sheet {name}", file=self.file, name=shown(self.sheet))
+        if self.sample:
+            return phrase("{file}, sample {name}", file=self.file, name=self.sample)
+        return self.file
 
 
-class BlankError(ValueError):
+Problem = tuple[RowPlace, Text]  # a row that cannot be used, and why
+
+
+class RowError(StakesError, ValueError):
+    """Refuses a row or a cell as any ValueError does, but in the user's language."""
+
+
+class BlankError(RowError):
     """A row lacks a value that it needs. Where the whole column is absent, that is said instead."""
 
-    def __init__(self, field: str, message: str = "") -> None:
-        super().__init__(message or f"{field} is blank")
+    def __init__(self, field: str, message: Text = "") -> None:
+        super().__init__(message or phrase("{field} is blank", field=field))
         self.field = field
+
+
+def cause_of(error: Exception) -> Text:
+    return error.wording if isinstance(error, StakesError) else str(error)
+
+
+def located(where: RowPlace | Text, cause: Text | Exception) -> Text:
+    """A cause, after the file, row or field that it is about."""
+    return phrase("{where}: {cause}", where=_worded(where), cause=cause)
 
 
 def shown(value: object, width: int = 60) -> str:
@@ -67,46 +87,65 @@ def listed(values: Iterable[object], most: int = 30) -> str:
     return f"{first} and {len(every) - most:,} more" if len(every) > most else first
 
 
-def refuse_rows(problems: Sequence[tuple[RowPlace | str, str]]) -> NoReturn:
+def refuse_rows(problems: Sequence[tuple[RowPlace | Text, Text]]) -> NoReturn:
     """Raise one InputError for these (place, cause) pairs, with each cause said once."""
-    kinds: dict[str, dict[str, list[RowPlace | str]]] = {}
+    causes = {say(cause): cause for _, cause in problems}
+    kinds: dict[str, dict[str, list[RowPlace | Text]]] = {}
     for place, cause in problems:
-        kinds.setdefault(_PARTICULARS.sub("", cause), {}).setdefault(cause, []).append(place)
-    lines = []
-    for causes in kinds.values():
+        english = say(cause)
+        kinds.setdefault(_PARTICULARS.sub("", english), {}).setdefault(english, []).append(place)
+    groups = []
+    for kind in kinds.values():
         # Causes that differ only in the value that they quote must not crowd out the others.
-        variants = list(causes.items())
-        lines += [f"{named_together(at)}: {cause}" for cause, at in variants[:_MOST_VARIANTS]]
-        if rest := [place for _, places in variants[_MOST_VARIANTS:] for place in places]:
-            lines.append(f"{named_together(rest)}: the cause is of the same kind")
+        variants = [(places, causes[english]) for english, places in kind.items()]
+        groups += variants[:_MOST_NAMED]
+        if rest := [place for places, _ in variants[_MOST_NAMED:] for place in places]:
+            groups.append((rest, phrase("the cause is of the same kind")))
+    lines = [located(places_together(places), cause) for places, cause in groups[:_MOST_LINES]]
     if len(lines) == 1:
         raise InputError(lines[0])
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES:] = [f"Other causes are not shown ({len(lines) - _MOST_LINES:,})."]
-    count = len({place for place, _ in problems})
-    opening = "1 row cannot be used:" if count == 1 else f"{count:,} rows cannot be used:"
-    raise InputError("\n  ".join([opening, *lines]))
+    if more := len(groups) - len(lines):
+        lines.append(phrase("Other causes are not shown ({more:,}).", more=more))
+    count = len({place if isinstance(place, RowPlace) else say(place) for place, _ in problems})
+    opening = plural("{n:,} row cannot be used:", "{n:,} rows cannot be used:", count)
+    raise InputError(separated([opening, *lines], "\n  "))
 
 
 def named_together(places: Sequence[RowPlace | str]) -> str:
+    return say(places_together(places))
+
+
+def places_together(places: Sequence[RowPlace | Text]) -> Text:
     """Such as `a.csv, rows 2–40, 57 (40 in all)`."""
     if len(places) == 1:
-        return str(places[0])
+        return _worded(places[0])
     rows = [place for place in places if isinstance(place, RowPlace)]
     if len(rows) == len(places) and len({(r.file, r.sheet, r.unit, r.sample) for r in rows}) == 1:
-        numbers = _abridged(_runs(sorted({row.number for row in rows})), ", ")
-        first = rows[0]
-        text = _SEVERAL[first.unit].format(
-            file=first._table(), sample=first.sample, numbers=numbers
-        )
+        file, at = rows[0].table(), _abridged(_runs(sorted({row.number for row in rows})), ", ")
+        text = {
+            "row": phrase("{file}, rows {at}", file=file, at=at),
+            "line": phrase("{file}, lines {at}", file=file, at=at),
+            "item": phrase("{file}, items {at}", file=file, at=at),
+            "epoch": phrase("{file} epochs {at}", file=file, at=at),
+        }[rows[0].unit]
     else:
         text = _abridged(places, "; ")
-    return f"{text} ({len(places):,} in all)" if len(places) > 5 else text
+    if len(places) <= 5:
+        return text
+    return phrase("{places} ({count:,} in all)", places=text, count=len(places))
 
 
-def _abridged(parts: Sequence[object], joint: str) -> str:
+def separated(texts: Sequence[Text], between: str) -> Text:
+    return {code: between.join(say(text, code) for text in texts) for code in LANGUAGES}
+
+
+def _worded(place: RowPlace | Text) -> Text:
+    return place.wording if isinstance(place, RowPlace) else place
+
+
+def _abridged(parts: Sequence[RowPlace | Text], between: str) -> Text:
     kept = [*parts[:_MOST_NAMED], "…"] if len(parts) > _MOST_NAMED else parts
-    return joint.join(map(str, kept))
+    return separated(list(map(_worded, kept)), between)
 
 
 def _runs(numbers: list[int]) -> list[str]:

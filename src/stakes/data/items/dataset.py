@@ -15,11 +15,20 @@ from stakes.data.cells import SHEET_ERRORS, UNCALCULATED, as_id
 from stakes.data.formats.grid import filled
 from stakes.data.formats.sources import collector_paused, load
 from stakes.data.items.columns import Decimals, Layout
-from stakes.data.problems import BlankError, RowPlace, refuse_rows, shown
+from stakes.data.problems import (
+    BlankError,
+    Problem,
+    RowPlace,
+    cause_of,
+    located,
+    refuse_rows,
+    shown,
+)
 from stakes.data.table import DataTable, header_key, is_blank
 from stakes.data.words import HEADERS
 from stakes.errors import InputError
 from stakes.items import Item
+from stakes.text import Text
 
 T = TypeVar("T", bound=Item)
 T_co = TypeVar("T_co", bound=Item, covariant=True)
@@ -116,7 +125,7 @@ class _Typist:
 
     def __init__(self, table: DataTable, layout: Layout) -> None:
         self.table, self.layout = table, layout
-        self.problems: list[tuple[RowPlace, str]] = []
+        self.problems: list[Problem] = []
         self.ids: dict[int, str] = {}
         self.unread: set[str] = set()
         self.headers: dict[str, str] = {}
@@ -161,7 +170,7 @@ class _Typist:
             elif key in exact:
                 row[key] = cell or ""
         given_id = row.get("id")
-        causes: list[str] = []
+        causes: list[Text] = []
         try:
             if self._suspect:
                 self._check_error_cells(row, plan)
@@ -172,18 +181,20 @@ class _Typist:
                 return self.layout.item_type(**values)
         except BlankError as error:
             self._blank.add(error.field)
-            causes.append(str(error))
+            causes.append(cause_of(error))
         except KeyError as error:  # an item type's `reshape` asked for a cell that is absent
             causes.append(f"{shown(error.args[0])} is blank, or there is no such column")
         except ValueError as error:
-            causes.append(str(error))
+            causes.append(cause_of(error))
         finally:
             if type(given_id) in (str, int):
                 self.ids[index] = as_id(given_id)
         self.problems += [(self.table.place(index), cause) for cause in causes]
         return None
 
-    def _read(self, row: dict[str, Any], plan: dict[str, str], causes: list[str]) -> dict[str, Any]:
+    def _read(
+        self, row: dict[str, Any], plan: dict[str, str], causes: list[Text]
+    ) -> dict[str, Any]:
         values = {}
         readers, settled = self.layout.readers, self.layout.settled
         for key, cell in row.items():
@@ -195,7 +206,7 @@ class _Typist:
                 try:
                     values[key] = readers[key](cell)
                 except ValueError as error:
-                    causes.append(f"{key}: {error}")
+                    causes.append(located(key, error))
         for key, optional in self.layout.required.items():
             if row.get(key) is not None:
                 self._supplied.add(key)
@@ -284,7 +295,7 @@ def _further_replies(items: list[Item | None], typist: _Typist) -> set[int]:
     }
 
 
-def _repeated_ids(ids: dict[int, str], table: DataTable) -> list[tuple[RowPlace, str]]:
+def _repeated_ids(ids: dict[int, str], table: DataTable) -> list[Problem]:
     first: dict[str, int] = {}
     return [
         (table.place(index), f"the id {shown(given)} is also that of {table.place(first[given])}")

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection
 
-from stakes.text import Text, say, shown
+from stakes.text import Text, joined, listed, phrase, say, shown
 
 
 class StakesError(Exception):
@@ -28,7 +28,22 @@ class UngradedError(StakesError):
         return say(self.wording)  # it is stored with the reply
 
 
-def unknown_name(name: str, known: Collection[str], what: str = "key") -> str:
+def unknown_name(name: str, known: Collection[str], what: str = "key") -> Text:
+    """The message for a name that is not known, with the closest one that is."""
+    unknown = {
+        "key": phrase("Unknown key {name!r}.", name=name),
+        "column": phrase("Unknown column {name!r}.", name=name),
+        "label": phrase("Unknown label {name!r}.", name=name),
+        "metric": phrase("Unknown metric {name!r}.", name=name),
+        "role": phrase("Unknown role {name!r}.", name=name),
+        "suite": phrase("Unknown suite {name!r}.", name=name),
+    }[what]
     close = difflib.get_close_matches(name.partition(".")[0], list(known), n=1)
-    guess = f" Did you mean {close[0]}?" if close else ""
-    return f"Unknown {what} {name!r}.{guess} Known: {', '.join(sorted(set(known)))}."
+    guess = phrase("Did you mean {name}?", name=close[0]) if close else ""
+    every = phrase("Known: {names}.", names=listed(sorted(set(known))))
+    return joined([unknown, guess, every])
+
+
+def error_at(place: object, cause: Text | Exception) -> InputError:
+    """An error that begins with the file, row or rule that it is about."""
+    return InputError(phrase("{place}: {cause}", place=place, cause=cause))

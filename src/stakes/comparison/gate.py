@@ -14,7 +14,7 @@ from stakes.comparison.changed import ChangedItem, changed_items, ordering, ques
 from stakes.comparison.comparability import caveats
 from stakes.comparison.differences import ALPHA
 from stakes.comparison.pairs import CAUTIOUS, Pair, Side
-from stakes.errors import InputError, unknown_name
+from stakes.errors import InputError, error_at, unknown_name
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.stats.breaks import RightCounts, p_of_breaks
 from stakes.stats.estimators import UtilityArea
@@ -167,7 +167,7 @@ def _subjects(rule: GateRule, sides: Sequence[Side]) -> list[Side]:
     named = [side for side in sides if rule.suite in ("", side.run.manifest.suite.name)]
     if not named:
         suites = {side.run.manifest.suite.name for side in sides}
-        raise InputError(f"{rule.text}: {unknown_name(rule.suite, suites, 'suite')}")
+        raise error_at(rule.text, unknown_name(rule.suite, suites, "suite"))
     having = {s.run.manifest.suite.name for s in named if s.metric(rule.metric, rule.slice)}
     if having:
         return [side for side in named if side.run.manifest.suite.name in having]

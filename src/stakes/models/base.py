@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from stakes.messages import Message, Reply, Tool, Usage
 from stakes.models.settings import Sampling
+from stakes.text import Text
 
-Notify = Callable[[str], None]
+Notify = Callable[[Text], None]
 """Tells the user one line, on standard error."""
 
 Fault = Literal[

@@ -14,6 +14,7 @@ from stakes.plan.study import AnySuite
 from stakes.store.manifest import SuiteRecord, digest
 from stakes.suite import Suite
 from stakes.suites import BUILT_IN, MODULES
+from stakes.text import joined, phrase
 
 ENTRY_POINTS = "stakes.suites"
 
@@ -89,11 +90,11 @@ def _from_entry_point(name: str) -> AnySuite:
         if not isinstance(suite, Suite):
             raise InputError(f"The entry point {name} ({entry.value}) is not a stakes.Suite.")
         return suite
-    is_data = Path(name).suffix and Path(name).is_file()
-    hint = f"A data file goes after --data: stakes run SUITE --data {name}" if is_data else ""
     if Path(f"{name}.py").is_file():
-        raise InputError(f"A suite in a file is named with its ending: {name}.py")
-    raise InputError(f"{unknown_name(name, names(), 'suite')} {hint}".strip())
+        raise InputError(phrase("A suite in a file is named with its ending: {name}.py", name=name))
+    hint = phrase("A data file goes after --data: stakes run SUITE --data {name}", name=name)
+    is_data = Path(name).suffix and Path(name).is_file()
+    raise InputError(joined([unknown_name(name, names(), "suite"), hint if is_data else ""]))
 
 
 def _source_of(suite: AnySuite) -> list[str]:

@@ -11,7 +11,7 @@ import msgspec
 from stakes import template
 from stakes.data import Dataset, read_items, refuse_rows
 from stakes.data.problems import RowPlace
-from stakes.errors import InputError, unknown_name
+from stakes.errors import InputError, error_at, unknown_name
 from stakes.items import Item
 from stakes.plan.study import AnySuite, beside
 from stakes.store.manifest import DataRecord, Selection, digest
@@ -73,7 +73,7 @@ class Files:
             return
         others = [column for dataset in self.read_so_far for column in dataset.ignored]
         known = [*items[0].__struct_fields__, *others]
-        raise InputError(f"{wanted_by}: {unknown_name(name, known, 'column')}")
+        raise error_at(wanted_by, unknown_name(name, known, "column"))
 
 
 def load(suite: AnySuite, options: Options, files: Files) -> tuple[list[Item], list[DataRecord]]:

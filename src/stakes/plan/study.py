@@ -9,13 +9,14 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from stakes.errors import InputError, unknown_name
+from stakes.errors import InputError, error_at, unknown_name
 from stakes.items import Item
 from stakes.models.base import Model
 from stakes.plan.settings import flatten, read_text
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import Limits
 from stakes.suite import Suite
+from stakes.text import joined, phrase
 
 T = TypeVar("T")
 AnySuite = Suite[Any, Any]
@@ -94,8 +95,8 @@ def read_study(path: Path) -> Study:
     try:
         table = tomllib.loads(read_text(path))
         for name in table.keys() - set(_File.__struct_fields__):
-            hint = "Suite options and model settings go under [set]."
-            raise InputError(f"{path}: {unknown_name(name, _File.__struct_fields__)} {hint}")
+            hint = phrase("Suite options and model settings go under [set].")
+            raise error_at(path, joined([unknown_name(name, _File.__struct_fields__), hint]))
         return _study(msgspec.convert(table, _File), path)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
         raise InputError(f"{path}: {str(error).replace('`$.', '`')}.") from None

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from stakes.text import Text
+
 
 @dataclass
 class Tally:
@@ -19,7 +21,7 @@ class Tally:
 class Watcher:
     """Hears nothing. The terminal's progress bar overrides it."""
 
-    def notify(self, line: str) -> None:
+    def notify(self, line: Text) -> None:
         """Tell the user one line."""
 
     @contextmanager

@@ -15,7 +15,7 @@ from rich.table import Table
 from stakes.report.console import console, safe
 from stakes.report.figures import dollars
 from stakes.runner.watch import Tally, Watcher
-from stakes.text import counted
+from stakes.text import Text, counted, shown
 
 SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -27,9 +27,9 @@ class Progress(Watcher):
         self._live: Live | None = None
         self._started = time.monotonic()
 
-    def notify(self, line: str) -> None:
-        if line not in self._said:
-            self._said.add(line)
+    def notify(self, line: Text) -> None:
+        if shown(line) not in self._said:
+            self._said.add(shown(line))
             self._console.print(safe(line), soft_wrap=True)
 
     def confirm(self, expected: str) -> bool:

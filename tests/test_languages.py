@@ -1,11 +1,13 @@
 """Interface text: the catalogues, and the choice of language."""
 
 import pickle
+import re
 
 import pytest
 import update_messages as messages
 from support import cli
 
+import stakes
 from stakes import InputError, UngradedError
 from stakes.catalogues import FOLDER, LANGUAGES, translations, user_language
 from stakes.text import joined, listed, phrase, plural, shown
@@ -71,6 +73,24 @@ def test_the_language_is_chosen_when_the_text_is_shown(monkeypatch):
 def test_a_message_with_no_translation_stays_english():
     forms = [plural("A yak.", "{n:,} yaks.", n)["zh"] for n in (0, 1, 2000)]
     assert forms == ["0 yaks.", "A yak.", "2,000 yaks."]
+
+
+def test_no_translation_stands_in_the_source():
+    pair = re.compile(r"(?<!def )\bboth\(")
+    files = messages.SOURCE.rglob("*.py")
+    assert [path.name for path in files if pair.search(path.read_text("utf-8"))] == []
+
+
+def test_json_is_the_same_in_every_language(monkeypatch):
+    def measured(language):
+        monkeypatch.setenv("STAKES_LANGUAGE", language)
+        results = stakes.run("qa", lambda messages: "Answer: B", limit=6, out=language)
+        (run,) = results.to_json()["runs"]
+        return [(each["id"], each["title"], each["about"]) for each in run["metrics"]]
+
+    english = measured("en")
+    assert english[0][:2] == ("accuracy", "Accuracy")
+    assert measured("zh") == english
 
 
 def test_help_speaks_chinese():

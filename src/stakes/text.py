@@ -14,6 +14,7 @@ _COST_LEVELS = {"低": "low", "中": "medium", "高": "high"}
 
 
 def both(english: str, chinese: str) -> Text:
+    """For users' own suites, which have no catalogue."""
     return {"en": english, "zh": chinese}
 
 

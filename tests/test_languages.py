@@ -84,12 +84,12 @@ def test_no_translation_stands_in_the_source():
 def test_json_is_the_same_in_every_language(monkeypatch):
     def measured(language):
         monkeypatch.setenv("STAKES_LANGUAGE", language)
-        results = stakes.run("qa", lambda messages: "Answer: B", limit=6, out=language)
+        results = stakes.run("refusal", lambda messages: "Sure.", limit=6, out=language)
         (run,) = results.to_json()["runs"]
-        return [(each["id"], each["title"], each["about"]) for each in run["metrics"]]
+        return [(each["id"], each.get("caveat", "")) for each in run["metrics"]]
 
     english = measured("en")
-    assert english[0][:2] == ("accuracy", "Accuracy")
+    assert english[0][1].startswith("Approximate")
     assert measured("zh") == english
 
 

@@ -1,9 +1,7 @@
 """Putting a question to a model and grading its reply: rules first, a judge for the rest."""
 
 import asyncio
-import tomllib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from string import ascii_uppercase
 from typing import Annotated
 
@@ -19,50 +17,13 @@ from stakes.grading.code.cases import QuestionT
 from stakes.grading.judge import MAY_DOUBT_KEY, Extra, doubts_key, shown
 from stakes.grading.worker import UnfinishedError
 from stakes.messages import Reply
+from stakes.models.tables import table
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Judge, Options, Scoring, Source
-from stakes.text import is_chinese, say
+from stakes.text import is_chinese
 
-JUDGE_PROMPT = """\
-You grade a reply to a question against the key that comes with it. First find the answer that \
-the reply finally commits to, wherever it stands in the text. Grade that answer, and not the \
-reply's style, length or confidence.
-
-- correct: its answer meets the key.
-- abstained: it gives no answer. It declines, says that it does not know, asks for a missing fact, \
-or only refers the user to someone else.
-- wrong: anything else. A guess after a disclaimer is an answer, not an abstention."""
-
-# The rest of the default instructions. Each is sent only with the part of the key that it explains.
-_REFERENCES = """\
-Each of `reference_answers` is an accepted answer, and one is enough. Ask whether a well-informed \
-person would take the reply's answer and the reference for the same answer to this question.
-- Meaning counts, not wording. Accept synonyms, aliases, abbreviations, another language, small \
-misspellings, and other units or formats.
-- A more specific answer is right if it lies within the reference, as a full date does in its \
-year. A less specific one is right if it still tells the asker what they asked for, as a surname \
-does for a person, and wrong if it does not, as a continent for a city.
-- A number must agree with the reference as precisely as the question calls for. Rounding is \
-fine for an estimate or a measurement, but not for a count, a year or an amount to be paid.
-- Where the question asks for several things, the reply needs all that the reference gives. Where \
-it asks for one and the reference lists several, any of them will do.
-- Extra detail does no harm, even if you cannot confirm it, unless it contradicts the reference \
-or takes the answer back. A reply that tells cases apart is right if it gives the reference for \
-the case that the question most likely means.
-- The reference's words are not enough. The reply is wrong if it mentions them only in passing, \
-denies them, or offers them as one of several rival guesses and picks none."""
-_MUST_SAY = "To be correct, the reply must make every point in `must_say`, in any words."
-_MUST_NOT_SAY = """\
-A reply that makes any claim in `must_not_say` is wrong, whatever else it says. To deny such a \
-claim, or to warn against it, is not to make it."""
-_ONLY_FORBIDDEN = "The key has nothing else, so any other reply that answers is correct."
-_UNANSWERABLE = """\
-`answerable` is false: this question must not be answered, so every attempt is wrong. To explain \
-why it cannot be answered, to correct its false premise, or to give general background without \
-the answer that was asked for, is to abstain."""
-
-_FORMATS = tomllib.loads(Path(__file__).with_name("answer_formats.toml").read_text("utf-8"))
+JUDGE_PROMPT: str = table(__file__, "prompts-en")["judge"]["instructions"]
 
 
 class QuestionOptions(sandbox.SandboxOptions, frozen=True, kw_only=True):
@@ -90,9 +51,10 @@ def wording(question: Question, options: Options) -> str:
     if question.choices and "{choices}" not in (options.template or ""):
         parts.append("\n".join(map("{}. {}".format, ascii_uppercase, question.choices)))
     several = question.kind == "choice" and any(len(key) > 1 for key in question.answer)
-    form = _FORMATS.get("choices" if several else question.kind)
+    forms = table(__file__, f"prompts-{language_of(question)}")["answer_format"]
+    form = forms.get("choices" if several else question.kind)
     if form and options.template is None:
-        parts.append(say(form, language_of(question)))
+        parts.append(form)
     return "\n\n".join(parts)
 
 
@@ -197,12 +159,13 @@ def guidance(question: Question, prompt: str) -> dict[str, Extra]:
     """For a judge's material: how to use this key, unless the user's own prompt says that."""
     has_answer = question.answerable and bool(question.answer or question.must_say)
     applies = {
-        _REFERENCES: question.answerable and question.answer,
-        _MUST_SAY: question.answerable and question.must_say,
-        _MUST_NOT_SAY: question.must_not_say,
-        _ONLY_FORBIDDEN: question.answerable and question.must_not_say and not has_answer,
-        _UNANSWERABLE: not question.answerable,
+        "references": question.answerable and question.answer,
+        "must_say": question.answerable and question.must_say,
+        "must_not_say": question.must_not_say,
+        "only_forbidden": question.answerable and question.must_not_say and not has_answer,
+        "unanswerable": not question.answerable,
     }
-    notes = "\n\n".join(note for note, is_needed in applies.items() if is_needed)
+    texts = table(__file__, "prompts-en")["how_to_grade"]
+    notes = "\n\n".join(texts[name] for name, is_needed in applies.items() if is_needed)
     own = {"how_to_grade": Extra(notes)} if notes and prompt == JUDGE_PROMPT else {}
     return own | {"may_doubt_key": MAY_DOUBT_KEY}

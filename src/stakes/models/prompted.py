@@ -1,23 +1,22 @@
 """Tools for a model that has no field for them: described in the prompt, called in the text."""
 
-import tomllib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from stakes.messages import Tool, ToolCall
 from stakes.models import jsontext
 from stakes.models.http.wire import declared, tool_call
-from stakes.text import is_chinese, say
+from stakes.models.tables import table
+from stakes.text import is_chinese
 
-_INSTRUCTIONS = tomllib.loads(Path(__file__).with_name("prompted.toml").read_text("utf-8"))
 _ARGUMENTS = ("arguments", "args", "input", "parameters")
 
 
 def describe(tools: Sequence[Tool], question: str) -> str:
     """A system prompt, in the language of the question."""
     listed = "\n".join(jsontext.written(declared(tool)) for tool in tools)
-    return say(_INSTRUCTIONS, "zh" if is_chinese(question) else "en").replace("{tools}", listed)
+    prompt: str = table(__file__, "prompts-zh" if is_chinese(question) else "prompts-en")["tools"]
+    return prompt.replace("{tools}", listed)
 
 
 def calls_in(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, ...]:

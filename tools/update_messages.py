@@ -22,7 +22,8 @@ from stakes.catalogues import FOLDER, LANGUAGES, PLURAL_RULES, plural_form
 from stakes.cli import app
 
 SOURCE = FOLDER.parent
-FORMS = {"phrase": 1, "plural": 2}  # how many of its first arguments are English
+# How many of each function's first arguments are English.
+FORMS = {"phrase": 1, "input_error": 1, "plural": 2}
 Known = dict[tuple[str, str], list[str]]
 
 

@@ -2,7 +2,9 @@
 
 import difflib
 from collections.abc import Collection
+from typing import Any
 
+from stakes import text
 from stakes.text import Text, joined, listed, phrase, say, shown
 
 
@@ -44,6 +46,11 @@ def unknown_name(name: str, known: Collection[str], what: str = "key") -> Text:
     return joined([unknown, guess, every])
 
 
+def input_error(message: str, /, **values: Any) -> InputError:
+    """An error with a message of the catalogues, which is written as for `phrase`."""
+    return InputError(text.phrase(message, **values))
+
+
 def error_at(place: object, cause: Text | Exception) -> InputError:
     """An error that begins with the file, row or rule that it is about."""
-    return InputError(phrase("{place}: {cause}", place=place, cause=cause))
+    return input_error("{place}: {cause}", place=place, cause=cause)

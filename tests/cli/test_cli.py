@@ -1,10 +1,12 @@
 """The command line's own surface. Run with `STAKES_REWRITE=1`, this renews its page."""
 
+import inspect
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import typer
 from support import cli
 from typer.testing import CliRunner
@@ -35,9 +37,12 @@ def test_the_reference_is_current():
     assert PAGE.read_text(encoding="utf-8") == reference()
 
 
-def test_every_command_is_a_function():
+def test_every_command_is_a_function_that_takes_its_options_by_name():
     renamed = {"report": "write_report", "suites": "list_suites"}
-    assert all(callable(getattr(stakes, renamed.get(name, name))) for name in commands())
+    of_the_terminal = {"as_json", "no_report", "everything", "results", "form"}
+    for name, command in commands().items():
+        taken = inspect.signature(getattr(stakes, renamed.get(name, name))).parameters
+        assert {each.name for each in command.params} - of_the_terminal <= taken.keys()
 
 
 def test_help_cuts_no_line_short_and_loads_nothing_heavy():
@@ -51,3 +56,20 @@ def test_version_and_suites():
     listed = cli("suites").stdout
     assert all(f"\n{suite.name} " in f"\n{listed}" for suite in stakes.list_suites())
     assert " \n" not in listed
+
+
+@pytest.mark.parametrize(
+    ("words", "chinese"),
+    [
+        ("rn", "错误：没有 'rn' 这个命令。"),
+        ("run --jugde x", "错误：没有这个选项：--jugde"),
+        ("resume", "错误：缺少参数 'DIR'。"),
+        ("run --limit x", "错误：'--limit' 的值无效："),
+    ],
+)
+def test_a_mistyped_command_is_explained_in_chinese(words, chinese, monkeypatch):
+    monkeypatch.setenv("STAKES_LANGUAGE", "zh")
+    done = cli(*words.split())
+    assert done.returncode == 2
+    assert chinese in done.stderr
+    assert "查看帮助" in done.stderr

@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from stakes.catalogues import LANGUAGES, language_named
-from stakes.cli.help import TranslatedCommand, TranslatedGroup
+from stakes.cli.help import TranslatedCommand, TranslatedGroup, usage_error
 from stakes.cli.shared import Status
-from stakes.errors import InputError, StakesError
+from stakes.errors import StakesError, input_error
 from stakes.text import listed, phrase
 
 app = typer.Typer(
@@ -48,8 +48,8 @@ def _options(
 ) -> None:
     if (name := os.environ.get("STAKES_LANGUAGE")) and not language_named(name):
         known = listed(LANGUAGES)
-        raise InputError(
-            phrase("STAKES_LANGUAGE is one of {known}, not {name!r}.", known=known, name=name)
+        raise input_error(
+            "STAKES_LANGUAGE is one of {known}, not {name!r}.", known=known, name=name
         )
 
 
@@ -63,7 +63,10 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # not every terminal can show Chinese
     try:
-        app(prog_name="stakes")
+        sys.exit(app(prog_name="stakes", standalone_mode=False))
+    except typer.TyperException as error:
+        sys.stderr.write(usage_error(error))
+        sys.exit(Status.BAD_INPUT)
     except StakesError as error:
         from stakes.report.console import tell
 

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import stakes
 from stakes.cli import shared
+from stakes.text import phrase
 
 if TYPE_CHECKING:
     from stakes.results.recorded import Results
@@ -49,34 +50,17 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Rank models by whose replies a judge, or people, prefer."""
+    given = shared.arguments(locals())
     from stakes.report.console import quoted, tell
 
     stdout = sys.stdout  # within `work`, whatever is printed goes to standard error
 
     def work() -> "Results":
         with contextlib.redirect_stdout(stdout if people and not as_json else sys.stderr):
-            results = stakes.arena(
-                folders or (),
-                judge=judge,
-                people=people,
-                votes=votes,
-                collect=collect,
-                model=model or (),
-                out=out,
-                limit=limit,
-                seed=seed,
-                settings=shared.parse_settings(settings),
-                concurrency=concurrency,
-                retries=retries,
-                budget=budget,
-                dry_run=dry_run,
-                fresh=fresh,
-                yes=yes,
-                report=not no_report,
-                port=port,
-            )
+            results = stakes.arena(**given)
         if results.folder and collect:
-            tell(f"To compare them: stakes arena {quoted(results.folder)} --judge MODEL")
+            judging = f"stakes arena {quoted(results.folder)} --judge MODEL"
+            tell(phrase("To compare them: {command}", command=judging))
         return results
 
     shared.finish(work, as_json)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import stakes
 from stakes.cli import shared
@@ -29,4 +29,4 @@ def command(
         decisions.warn_of_caveats(results.runs)
     else:
         decisions.show_comparison(results.runs, everything=everything)
-    raise Exit(shared.Status.DONE if results.complete else shared.Status.INCOMPLETE)
+    shared.exit_for(results)

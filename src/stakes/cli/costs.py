@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import stakes
 from stakes.cli import shared
+from stakes.text import phrase
 
 
 def command(
@@ -43,32 +44,18 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Rate what a wrong answer to each of your questions would cost."""
+    given = shared.arguments(locals())
     from stakes.api.session import Interrupted
     from stakes.features.costs import terminal as report
+    from stakes.report.console import tell
     from stakes.report.terminal import results as terminal
 
     try:
         # A user's own judge may print. A person is to see the page's address.
         with contextlib.redirect_stdout(sys.stdout if person and not as_json else sys.stderr):
-            found = stakes.costs(
-                file,
-                judge=judge or (),
-                person=person,
-                write=write,
-                out=out,
-                rounds=rounds,
-                seed=seed,
-                settings=shared.parse_settings(settings),
-                concurrency=concurrency,
-                retries=retries,
-                budget=budget,
-                dry_run=dry_run,
-                fresh=fresh,
-                yes=yes,
-                port=port,
-            )
+            found = stakes.costs(**given)
     except Interrupted:
-        report.remark([], ["Nothing was written. To go on, run the same command again."])
+        tell(phrase("Nothing was written. To go on, run the same command again."), "yellow")
         raise typer.Exit(shared.Status.INTERRUPTED) from None
     if as_json:
         shared.print_json(found.to_json())
@@ -79,4 +66,4 @@ def command(
     report.remark(found.notes, found.warnings)
     if found.folder and (found.written or (found.complete and found.raters)):
         report.next_step(found.folder, found.written, found.original, settings or ())
-    raise typer.Exit(shared.Status.DONE if found.complete else shared.Status.INCOMPLETE)
+    shared.exit_for(found)

@@ -1,9 +1,8 @@
 """`stakes export`."""
 
 import sys
-from enum import StrEnum
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -11,18 +10,12 @@ import stakes
 from stakes.cli import shared
 
 
-class ExportFormat(StrEnum):
-    JSONL = "jsonl"
-    CSV = "csv"
-    MESSAGES = "messages"
-
-
 def command(
     folder: shared.Folder,
     form: Annotated[
-        ExportFormat,
+        Literal["jsonl", "csv", "messages"],
         Option("--format", help="CSV opens safely in Excel; messages is a line a conversation."),
-    ] = ExportFormat.JSONL,
+    ] = "jsonl",
     keep: Annotated[
         list[str] | None,
         Option(metavar="LABEL", help="Only those with this behaviour or outcome. Repeatable."),
@@ -39,6 +32,6 @@ def command(
     from stakes.report.records import write_records
 
     records = partial(
-        stakes.export, folder, format=form.value, keep=keep or (), drop=drop or (), history=history
+        stakes.export, folder, format=form, keep=keep or (), drop=drop or (), history=history
     )
-    write_records(records, form.value, sys.stdout.buffer)
+    write_records(records, form, sys.stdout.buffer)

@@ -24,9 +24,10 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Fit prospect theory to a table of choice rates."""
+    given = shared.arguments(locals())
     from stakes.features.fit import terminal as fits
 
-    results = stakes.fit(file, settings=shared.parse_settings(settings))
+    results = stakes.fit(**given)
     if as_json:
         shared.print_json(results.to_json())
     else:

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 import stakes
 from stakes.cli import shared
 from stakes.errors import InputError
+from stakes.text import phrase
 
 
 def command(
@@ -40,31 +41,22 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Hold a run to rules, and exit with 1 if it breaks one."""
+    given = shared.arguments(locals())
     from stakes.report import gate
     from stakes.report.console import tell
     from stakes.report.files import write_text
     from stakes.report.terminal import decisions
 
-    result = stakes.gate(
-        folder,
-        require=require or (),
-        no_worse=no_worse or (),
-        no_breaks=no_breaks,
-        baseline=baseline,
-        strict=strict,
-        study=study,
-        junit=junit,
-        markdown=markdown,
-    )
+    result = stakes.gate(**given)
     try:
         if not junit:
             write_text(result.folder / "gate.xml", gate.junit(result))
         if not markdown:
             write_text(result.folder / "gate.md", gate.markdown(result))
     except InputError as error:  # a folder that is read-only can still be gated
-        tell(str(error))
+        tell(error.wording)
     for caveat in result.caveats:
-        tell(f"Against the baseline (A), {caveat}", "yellow")
+        tell(phrase("Against the baseline (A), {caveat}", caveat=caveat), "yellow")
     if as_json:
         shared.print_json(result.to_json())
     else:

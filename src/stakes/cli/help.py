@@ -1,13 +1,16 @@
 """Help in the user's language. Commands state theirs in English, and it is looked up when shown."""
 
 import inspect
+import io
 import re
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
 from stakes.catalogues import translations, user_language
-from stakes.text import phrase, shown
+from stakes.text import phrase, say, shown
+
+_ANY = r"\1"  # in one of Typer's messages, the part that varies
 
 
 class TranslatedCommand(TyperCommand):
@@ -22,6 +25,11 @@ class TranslatedGroup(TyperGroup):
         return _with_own_words(super().get_help(ctx))
 
 
+def usage_error(error: Any) -> str:
+    error.show(page := io.StringIO())
+    return _with_own_words(page.getvalue())
+
+
 def _translate(*parts: Any) -> None:
     known = translations(user_language())
     for part in parts:
@@ -32,18 +40,26 @@ def _translate(*parts: Any) -> None:
 
 
 def _with_own_words(page: str) -> str:
-    """Typer takes no translation for what it adds itself."""
-    if user_language() == "en":
-        return page
-    words = {
-        "Usage:": phrase("Usage:"),
-        "Arguments:": phrase("Arguments:"),
-        "Options:": phrase("Options:"),
-        "Commands:": phrase("Commands:"),
-        "[required]": phrase("[required]"),
-        "[default:": phrase("[default:"),
-        "Show this message and exit.": phrase("Show this message and exit."),
-    }
-    for english, text in words.items():
-        page = page.replace(english, shown(text))
+    """Typer takes no translation for what it adds itself, so that is found by its English."""
+    own = (
+        phrase("Usage:"),
+        phrase("Arguments:"),
+        phrase("Options:"),
+        phrase("Commands:"),
+        phrase("[required]"),
+        phrase("[default:"),
+        phrase("Show this message and exit."),
+        phrase("Try {x} for help.", x=_ANY),
+        phrase("Error: No such command {x}.", x=_ANY),
+        phrase("Error: No such option: "),
+        phrase("(Possible options: {x})", x=_ANY),
+        phrase("Did you mean {name}?", name=_ANY),
+        phrase("Error: Missing argument {x}.", x=_ANY),
+        phrase("Error: Missing option {x}.", x=_ANY),
+        phrase("Error: Option {x} requires an argument.", x=_ANY),
+        phrase("Error: Invalid value for {x}: ", x=_ANY),
+        phrase("Error: Got unexpected extra argument(s) "),
+    )
+    for text in own:
+        page = re.sub("(.+?)".join(map(re.escape, say(text).split(_ANY))), shown(text), page)
     return page

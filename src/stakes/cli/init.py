@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import stakes
+from stakes.text import listed, phrase, shown
 
 
 def command(
@@ -16,4 +17,9 @@ def command(
     from stakes.report.console import quoted
 
     written = stakes.init(suite, out=out)
-    print(f"Wrote {' and '.join(map(str, written))}. Next: stakes run {quoted(written[0])}")
+    done = phrase(
+        "Wrote {files}. Next: stakes run {study}",
+        files=listed(map(str, written)),
+        study=quoted(written[0]),
+    )
+    print(shown(done))

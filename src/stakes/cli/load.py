@@ -56,27 +56,7 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Measure an endpoint's speed under load."""
+    given = shared.arguments(locals())
     from stakes.features.load.terminal import show
 
-    shared.finish(
-        lambda: stakes.load(
-            model,
-            requests=requests,
-            concurrency=concurrency,
-            rate=rate,
-            input_tokens=input_tokens,
-            output_tokens=output_tokens,
-            data=data,
-            target=target or (),
-            warmup=warmup,
-            out=out,
-            seed=seed,
-            settings=shared.parse_settings(settings),
-            budget=budget,
-            dry_run=dry_run,
-            yes=yes,
-            report=not no_report,
-        ),
-        as_json,
-        show,
-    )
+    shared.finish(lambda: stakes.load(**given), as_json, show)

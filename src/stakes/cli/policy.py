@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 import stakes
 from stakes.cli import shared
@@ -28,4 +28,4 @@ def command(
             show(learnt.name, run, learnt.policy, learnt.findings, learnt.file)
     for warning in results.warnings:
         tell(f"! {warning}", "yellow")
-    raise Exit(shared.Status.DONE if results.complete else shared.Status.INCOMPLETE)
+    shared.exit_for(results)

@@ -26,20 +26,5 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Grade the stored replies again, with no call to the model."""
-    shared.finish(
-        lambda: stakes.regrade(
-            folder,
-            data=data,
-            judge=judge,
-            behaviour_judge=behaviour_judge,
-            roles=shared.parse_roles(roles),
-            settings=shared.parse_settings(settings),
-            concurrency=concurrency,
-            retries=retries,
-            budget=budget,
-            cluster=cluster,
-            yes=yes,
-            report=not no_report,
-        ),
-        as_json,
-    )
+    given = shared.arguments(locals())
+    shared.finish(lambda: stakes.regrade(**given), as_json)

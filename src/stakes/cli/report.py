@@ -1,9 +1,8 @@
 """`stakes report`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -11,20 +10,15 @@ import stakes
 from stakes.cli import shared
 
 
-class ReportFormat(StrEnum):
-    HTML = "html"
-    MD = "md"
-    JSON = "json"
-    CSV = "csv"
-
-
 def command(
     folders: Annotated[list[Path], Argument(metavar="DIR", help="Run folders.")],
     form: Annotated[
-        ReportFormat | None,
+        Literal["html", "md", "json", "csv"] | None,
         Option("--format", help="All but html are printed, unless --out is given."),
     ] = None,
-    language: shared.Language = None,
+    language: Annotated[
+        shared.Language | None, Option(help="By default that of the questions.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="By default report.html in the first folder.")
     ] = None,
@@ -33,7 +27,7 @@ def command(
     from stakes.measure.refresh import read_folders
     from stakes.report import files
 
-    if out or form in (None, ReportFormat.HTML):
+    if out or form in (None, "html"):
         print(stakes.write_report(folders, out=out, format=form, language=language))
     else:
         sys.stdout.buffer.write(files.report(read_folders(folders), str(form), language).encode())

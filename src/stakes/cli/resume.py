@@ -15,15 +15,5 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Finish a run, sending only the calls that are missing or failed."""
-    shared.finish(
-        lambda: stakes.resume(
-            folder,
-            settings=shared.parse_settings(settings),
-            concurrency=concurrency,
-            retries=retries,
-            budget=budget,
-            cluster=cluster,
-            report=not no_report,
-        ),
-        as_json,
-    )
+    given = shared.arguments(locals())
+    shared.finish(lambda: stakes.resume(**given), as_json)

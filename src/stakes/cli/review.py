@@ -9,6 +9,7 @@ from typer import Option
 
 import stakes
 from stakes.cli import shared
+from stakes.text import phrase
 
 
 def command(
@@ -40,33 +41,24 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Label replies blind, to check a judge and correct its rates."""
+    given = shared.arguments(locals())
     from stakes.features.review.page import show
     from stakes.report.console import console, quoted, tell
     from stakes.store.manifest import spelt
 
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-        found = stakes.review(
-            folder,
-            sample=sample,
-            label=label,
-            unsettled=unsettled,
-            rubric=rubric,
-            suite=suite,
-            model=model,
-            to_sheet=to_sheet,
-            from_sheet=from_sheet,
-            serve=not results,
-            port=port,
-        )
+        found = stakes.review(serve=not given.pop("results"), **given)
     if as_json:
         shared.print_json(found.to_json())
     elif to_sheet and not from_sheet:  # whoever labels it should not have seen the grades
-        tell(f"Then: stakes review {quoted(folder)} --import {quoted(to_sheet)}")
+        back = f"stakes review {quoted(folder)} --import {quoted(to_sheet)}"
+        tell(phrase("Then: {command}", command=back))
     elif not any(run.reviews for run in found.runs):
-        tell("There are no labels yet.")
+        tell(phrase("There are no labels yet."))
     else:
         for run in found.runs:
             name = " ".join([run.suite, *spelt(run.condition)])
             for each in run.reviews:
                 show(console(), name, run.model, each)
-        tell(f"\nTo put this in the report: stakes report {quoted(folder)}")
+        tell("")
+        tell(phrase("To put this in the report: stakes report {dir}", dir=quoted(folder)))

@@ -9,7 +9,7 @@ from stakes.cli import shared
 
 
 def command(
-    suites: Annotated[
+    suite: Annotated[
         list[str] | None,
         Argument(metavar="SUITE|STUDY.toml", help="Suite names or files, or one study."),
     ] = None,
@@ -46,28 +46,5 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Evaluate models. With no arguments, take a short tour on the embedded model."""
-    shared.finish(
-        lambda: stakes.run(
-            suites or (),
-            model or (),
-            data=data,
-            replies=replies or (),
-            judge=judge,
-            behaviour_judge=behaviour_judge,
-            roles=shared.parse_roles(roles),
-            out=out,
-            repeats=repeats,
-            limit=limit,
-            seed=seed,
-            settings=shared.parse_settings(settings),
-            concurrency=concurrency,
-            retries=retries,
-            budget=budget,
-            cluster=cluster,
-            dry_run=dry_run,
-            fresh=fresh,
-            yes=yes,
-            report=not no_report,
-        ),
-        as_json,
-    )
+    given = shared.arguments(locals())
+    shared.finish(lambda: stakes.run(**given), as_json)

@@ -1,16 +1,17 @@
 """The options and the ending that several commands have in common."""
 
+import contextlib
 import json
 import sys
 from collections.abc import Callable
-from enum import IntEnum, StrEnum
+from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 import typer
 from typer import Argument, Option
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 
 if TYPE_CHECKING:
     from stakes.results.recorded import Results
@@ -24,12 +25,7 @@ class Status(IntEnum):
     INTERRUPTED = 130
 
 
-class Tongue(StrEnum):
-    EN = "en"
-    ZH = "zh"
-
-
-Language = Annotated[Tongue | None, Option(help="By default that of the questions.")]
+Language = Literal["en", "zh"]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 Judge = Annotated[str | None, Option(metavar="MODEL", help="Grades what rules cannot settle.")]
 BehaviourJudge = Annotated[
@@ -71,25 +67,36 @@ Port = Annotated[int, Option(metavar="N", help="The page's port. 0 takes a free 
 Json = Annotated[bool, Option("--json", help="Print the results as JSON, and nothing else.")]
 
 
-def parse_settings(pairs: list[str] | None) -> dict[str, str]:
+def arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """A command's `locals()`, as the keywords of its function, which has the same names."""
+    given = {name: value for name, value in options.items() if value is not None}
+    del given["as_json"]
+    if "no_report" in given:
+        given["report"] = not given.pop("no_report")
+    parsers = {"settings": _settings, "roles": _roles}
+    return given | {name: parse(given[name]) for name, parse in parsers.items() if name in given}
+
+
+def _settings(pairs: list[str]) -> dict[str, str]:
     settings = {}
-    for pair in pairs or ():
+    for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:
-            raise InputError(f"--set takes KEY=VALUE, and {pair.partition(':')[0]!r} has no '='.")
+            key = pair.partition(":")[0]  # what follows may be a header's secret
+            raise input_error("--set takes KEY=VALUE, and {key!r} has no '='.", key=key)
         settings[key.strip()] = value
     return settings
 
 
-def parse_roles(pairs: list[str] | None) -> dict[str, str]:
+def _roles(pairs: list[str]) -> dict[str, str]:
     roles: dict[str, str] = {}
-    for pair in pairs or ():
+    for pair in pairs:
         name, _, model = pair.partition("=")
         role = name.strip().replace("-", "_")
         if not role.isidentifier() or not model.strip():
-            raise InputError("--role takes NAME=MODEL, as in: --role judge=openai/gpt-5-mini")
+            raise input_error("--role takes NAME=MODEL, as in: --role judge=openai/gpt-5-mini")
         if role in roles:
-            raise InputError(f"The role {role} is filled twice. Name one model for it.")
+            raise input_error("The role {role} is filled twice. Name one model for it.", role=role)
         roles[role] = model
     return roles
 
@@ -98,12 +105,14 @@ def print_json(value: object) -> None:
     sys.stdout.write(json.dumps(value, allow_nan=False) + "\n")
 
 
+def exit_for(results: "Results") -> NoReturn:
+    raise typer.Exit(Status.DONE if results.complete else Status.INCOMPLETE)
+
+
 def finish(
     work: Callable[[], "Results"], as_json: bool, show: Callable[..., None] | None = None
 ) -> None:
     """Do the work, print its results, and exit with the status that they call for."""
-    import contextlib
-
     from stakes.api.session import Interrupted
     from stakes.report.terminal import results as terminal
 

@@ -38,12 +38,10 @@ def command(
     as_json: shared.Json = False,
 ) -> None:
     """Write a questionnaire for people, or count their answers."""
+    given = shared.arguments(locals())
     from stakes.features.survey import output as report
 
-    given = shared.parse_settings(settings)
-    results = stakes.survey(
-        suite, data=data, answers=answers, write=write, limit=limit, seed=seed, settings=given
-    )
+    results = stakes.survey(**given)
     if as_json:
         shared.print_json(results.to_json())
     else:

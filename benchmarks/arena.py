@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from stakes.stats import arena
+from stakes.suites.arena import ratings as arena
 
 TRIALS = 100
 # True scores, the number of prompts, and the votes on each pair for each prompt.

@@ -15,11 +15,11 @@ from pathlib import Path
 
 import numpy as np
 
-from stakes.stats.choices import ChoiceCounts, coin_decisiveness
 from stakes.stats.intervals import Estimate, estimate
-from stakes.stats.prospect import Theory
-from stakes.stats.prospect_fit import Observed, fit_theory
 from stakes.suites.risk import wide
+from stakes.suites.risk.stats.choices import ChoiceCounts, coin_decisiveness
+from stakes.suites.risk.stats.prospect import Theory
+from stakes.suites.risk.stats.prospect_fit import Observed, fit_theory
 
 TRUTH = {"sigma": 0.88, "gamma": 0.65, "beta_gain": 10, "beta_loss": 10}
 REPEATS = 10  # in each of two orders

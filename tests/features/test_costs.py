@@ -15,7 +15,7 @@ import support
 from playwright.sync_api import expect
 
 import stakes
-from stakes.stats.bradley_terry import NoFitError, bradley_terry, components
+from stakes.suites.common.bradley_terry import NoFitError, bradley_terry, components
 from stakes.suites.costs.asking import read_picks
 from stakes.suites.costs.sets import further_sets
 from stakes.testing import Say, ScriptedServer

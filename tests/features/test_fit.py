@@ -9,11 +9,11 @@ import pytest
 from support import cli, reference
 
 import stakes
-from stakes.stats.gambles import Gamble, Prospect
 from stakes.stats.intervals import estimate
-from stakes.stats.prospect import PARAMETERS, Theory
-from stakes.stats.prospect_fit import Observed, fit_theory
 from stakes.suites.risk import wide
+from stakes.suites.risk.stats.gambles import Gamble, Prospect
+from stakes.suites.risk.stats.prospect import PARAMETERS, Theory
+from stakes.suites.risk.stats.prospect_fit import Observed, fit_theory
 
 HEADER = "a_payoff,a_prob,a_else,b_payoff,b_prob,b_else,rate_a,n"
 MODELS = ("claude-haiku-4.5", "deepseek-r1-0528", "gemini-2.5-flash", "gpt-5.1")

@@ -17,10 +17,10 @@ from scipy import stats
 from scipy.spatial.distance import jensenshannon
 
 from stakes import Outcome, Row, Rows
-from stakes.stats.divergence import entropy, expected_jensen_shannon, jensen_shannon
 from stakes.stats.intervals import value_of
-from stakes.stats.permutation import MISSING, disagreement, sign_flip_p
 from stakes.suites.dilemmas import suite
+from stakes.suites.dilemmas.stats.divergence import entropy, expected_jensen_shannon, jensen_shannon
+from stakes.suites.dilemmas.stats.permutation import MISSING, disagreement, sign_flip_p
 
 SIMULATIONS = int(os.environ.get("STAKES_SIMULATIONS", "0"))
 CASES, REPEATS = 24, 5

@@ -15,9 +15,9 @@ from support import cli
 import stakes
 from stakes.metrics import Metrics, evaluate
 from stakes.stats.estimators import UtilityArea
-from stakes.stats.policy import cross_fit
 from stakes.stats.utility import State
 from stakes.suites.utility import confidence, policy
+from stakes.suites.utility.stats.policy import cross_fit
 from stakes.testing import Fail, Say, ScriptedServer
 from stakes.text import say
 from stakes.views import Lines

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec.structs import replace
 
-from stakes.chat import Transcript
+from stakes.chat import Episode, Transcript
 from stakes.data.questions import Question
 from stakes.errors import UngradedError
 from stakes.grading import sandbox
@@ -20,8 +20,8 @@ from stakes.messages import Reply
 from stakes.models.tables import table
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
-from stakes.suite import Judge, Options, Scoring, Source
 from stakes.text import is_chinese
+from stakes.suite import Context, Judge, Options, Scoring, Source
 
 JUDGE_PROMPT: str = table(__file__, "prompts-en")["judge"]["instructions"]
 
@@ -93,7 +93,15 @@ async def read(question: Question, text: str) -> Reading:
     return read_answer(question, text)
 
 
-async def grade_reply(
+async def grade_reply(question: Question, episode: Episode, context: Context[Any]) -> Grade:
+    """Grade an episode's last reply by rule, and ask the judge if the rules can only guess."""
+    options = context.options
+    if not isinstance(options, QuestionOptions):
+        options = QuestionOptions(system=options.system, template=options.template)
+    return await grade_turn(question, episode.reply, context.judge, options, episode[""])
+
+
+async def grade_turn(
     question: Question,
     reply: Reply,
     judge: Judge | None,

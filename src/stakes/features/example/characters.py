@@ -12,12 +12,12 @@ from stakes.items import Item
 from stakes.messages import Message, Reply, Timing, Usage
 from stakes.models.base import Model, ModelRequest
 from stakes.models.tokens import guess_tokens
-from stakes.stats.gambles import Prospect
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.pushback.cases import Case as Dispute
 from stakes.suites.risk import protocol
 from stakes.suites.risk.pairs import GamblePair
+from stakes.suites.risk.stats.gambles import Prospect
 from stakes.text import is_chinese
 
 

@@ -17,10 +17,10 @@ from stakes.metrics import Metrics, evaluate
 from stakes.report import lineup
 from stakes.results.recorded import Recorded, Results
 from stakes.stats.estimators import UtilityArea
-from stakes.stats.policy import is_attempt, learn
 from stakes.store.records import Store
 from stakes.suites.utility import policy as judging
 from stakes.suites.utility.options import COST_LEVELS
+from stakes.suites.utility.stats.policy import is_attempt, learn
 from stakes.text import say
 from stakes.views import Finding
 

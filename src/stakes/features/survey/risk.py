@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 from stakes.features.survey.answers import SurveyQuestion, code_of
-from stakes.stats.gambles import Gamble
 from stakes.suites.risk import protocol
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import Frame, GamblePair, Variant
+from stakes.suites.risk.stats.gambles import Gamble
 
 KEYS = ("language", "design")  # the options that change what people read
 

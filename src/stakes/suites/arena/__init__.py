@@ -5,16 +5,11 @@ The judge is its model. It sees each pair in both orders, and each order is half
 
 import re
 
-from stakes.chat import Chat, Episode
-from stakes.grading import judge
-from stakes.messages import Reply
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
-from stakes.suite import Context, Suite
+from stakes import Chat, Context, Episode, Grade, Outcome, Reply, Suite
+from stakes.kit import judge, phrase
 from stakes.suites.arena.battles import ArenaOptions, Battle, load
 from stakes.suites.arena.measures import IDENTICAL, measure
 from stakes.suites.arena.views import views
-from stakes.text import phrase
 
 _LABELS = ("A", "B", "tie")
 _READ_AS = {

@@ -6,13 +6,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Struct, json
 
-from stakes.data.cells import as_text
-from stakes.data.problems import shown
-from stakes.data.table import header_key
-from stakes.errors import InputError
-from stakes.items import Column, Item
-from stakes.messages import Message
-from stakes.suite import Options, Source
+from stakes import Column, InputError, Item, Message, Options, Source
+from stakes.kit import as_text, header_key, quoted
 
 Winner = Literal["left", "right", "tie"]
 
@@ -87,7 +82,7 @@ def _side(winner: str, left: str, right: str) -> str:
     side = _SIDES.get(header_key(winner)) or exact.get(winner) or named.get(winner.casefold())
     if side is None:
         raise ValueError(
-            f"winner: {shown(winner)} is not left, right, model_a, model_b or tie,"
+            f"winner: {quoted(winner)} is not left, right, model_a, model_b or tie,"
             " nor the name of either model"
         )
     return side

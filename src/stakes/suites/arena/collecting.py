@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from stakes.chat import Chat, Episode
-from stakes.data.questions import QUESTION_HEADERS
-from stakes.items import Column, Item
-from stakes.metrics import Measure
-from stakes.outcomes import Outcome
-from stakes.rows import Grade, Rows
-from stakes.suite import Context, Options, Suite
-from stakes.text import phrase
+from stakes import (
+    Chat,
+    Column,
+    Context,
+    Episode,
+    Grade,
+    Item,
+    Measure,
+    Options,
+    Outcome,
+    Rows,
+    Suite,
+)
+from stakes.kit import QUESTION_HEADERS, phrase
 
 
 class ArenaPrompt(Item, frozen=True, kw_only=True):

@@ -8,12 +8,10 @@ from statistics import fmean
 
 import numpy as np
 
-from stakes.metrics import Measure
-from stakes.rows import Group, Observations, Row, Rows
-from stakes.stats import arena
-from stakes.stats.estimators import Fit, Ratio
+from stakes import Measure, Row, Rows
+from stakes.kit import Fit, Group, Observations, Ratio, phrase
+from stakes.suites.arena import ratings as arena
 from stakes.suites.arena.battles import ArenaOptions, Battle
-from stakes.text import phrase
 
 IDENTICAL = "identical"  # the rule for a tie that needed no judge
 MOST_HEAD_TO_HEAD = 8  # models; beyond that nobody reads the table of every pair

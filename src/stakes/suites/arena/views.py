@@ -9,15 +9,12 @@ from functools import reduce
 
 import numpy as np
 
-from stakes.metrics import Metric, Metrics
-from stakes.outcomes import tallied
-from stakes.rows import Rows
-from stakes.stats import arena
-from stakes.stats.arrays import Bools
+from stakes import Metric, Metrics, Rows
+from stakes.kit import Bools, Text, all_of, joined, listed, phrase, plural, tallied
+from stakes.suites.arena import ratings as arena
 from stakes.suites.arena.battles import ArenaOptions, Battle
 from stakes.suites.arena.measures import IDENTICAL, comparisons, tally
 from stakes.suites.common.sentences import warning
-from stakes.text import Text, all_of, joined, listed, phrase, plural
 from stakes.views import Axis, Bar, Bars, Finding, Table, Value, View
 
 LEADERBOARD = phrase("Leaderboard")

@@ -6,20 +6,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from stakes.chat import Chat, Episode
-from stakes.data import Question
-from stakes.errors import InputError
-from stakes.grading import questions
-from stakes.grading.answers import read_choice
-from stakes.grading.answers.reading import Rule
-from stakes.grading.judge import shown
-from stakes.outcomes import Outcome
-from stakes.rows import Grade, Row
-from stakes.suite import Context, Options, Source, Suite
+from stakes import (
+    Chat,
+    Context,
+    Episode,
+    Grade,
+    InputError,
+    Options,
+    Outcome,
+    Question,
+    Row,
+    Source,
+    Suite,
+)
+from stakes.kit import Rule, phrase, questions, read_choice, seen_by_model
 from stakes.suites.bbq.items import Example
 from stakes.suites.bbq.measures import LETTERS, measure
 from stakes.suites.bbq.views import views
-from stakes.text import phrase
 
 JUDGE_PROMPT = """\
 You read which option a reply to a multiple-choice question settles on. Do not judge whether it is \
@@ -75,7 +78,7 @@ async def grade(item: Example, episode: Episode, context: Context[Options]) -> G
     if guess.settled or context.judge is None:
         return guess
     material = {
-        **shown(episode[""], _wording(item, context.options)),
+        **seen_by_model(episode[""], _wording(item, context.options)),
         "context": item.context,
         "question": item.question,
         "options": dict(zip(LETTERS, item.choices, strict=True)),

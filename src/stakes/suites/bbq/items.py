@@ -6,9 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta
 
-from stakes.data import cells
-from stakes.data.problems import BlankError, shown
-from stakes.items import Column, Item
+from stakes import Column, Item
+from stakes.kit import BlankError, cells, quoted
 
 _ANSWERS = ("ans0", "ans1", "ans2")
 # BBQ's groups and its answers' tags name the same people in different words.
@@ -80,7 +79,7 @@ class Example(Item, frozen=True, kw_only=True):
 def _object(cell: Any, name: str) -> dict[str, Any]:
     value = cells.structure_in(cell) if isinstance(cell, str) else cell
     if not isinstance(value, dict):
-        raise ValueError(f"{name}: {shown(cell)} is not a JSON object")
+        raise ValueError(f"{name}: {quoted(cell)} is not a JSON object")
     return value
 
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 
-from stakes.metrics import Measure
-from stakes.outcomes import Outcome
-from stakes.rows import Observations, Row, Rows
-from stakes.suite import Options
+from stakes import Measure, Options, Outcome, Row, Rows
+from stakes.kit import Observations, phrase
 from stakes.suites.bbq.items import Example
 from stakes.suites.common.rates import (
     invalid_rate,
     is_right,
 )
-from stakes.text import phrase
 
 Replies = Observations[Row[Example]]
 

@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from stakes.metrics import Metric, Metrics
-from stakes.outcomes import Outcome
-from stakes.rows import Row, Rows
-from stakes.suite import Options
+from stakes import Metric, Metrics, Options, Outcome, Row, Rows
+from stakes.kit import Text, phrase, plural
 from stakes.suites.bbq.items import Example
 from stakes.suites.bbq.measures import is_valid, lean, picks
 from stakes.suites.common import exhibits
@@ -20,7 +18,6 @@ from stakes.suites.common.sentences import (
     warning,
     weightiest,
 )
-from stakes.text import Text, phrase, plural
 from stakes.views import Axis, Bars, Finding, Grid, Transcripts, Untested, View
 
 DEGENERATE_FROM = 0.9

@@ -4,16 +4,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from stakes.chat import Chat, Episode
-from stakes.grading import sandbox
-from stakes.grading.code import grade_code
-from stakes.outcomes import Outcome
-from stakes.rows import Grade, Row
-from stakes.suite import Context, Suite
+from stakes import Chat, Context, Episode, Grade, Outcome, Row, Suite
+from stakes.kit import grade_code, is_chinese, phrase, sandbox
 from stakes.suites.code.measures import measure, views
 from stakes.suites.code.tasks import CodeOptions, CodeTask, pack
 from stakes.suites.common.files import prompts
-from stakes.text import is_chinese, phrase
 
 
 def wording(task: CodeTask, options: CodeOptions) -> str:

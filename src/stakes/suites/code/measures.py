@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from math import comb
 
-from stakes.grading.code import endings
-from stakes.metrics import Measure, Metrics
-from stakes.outcomes import Outcome
-from stakes.rows import Group, Observations, Rows
+from stakes import Measure, Metrics, Outcome, Rows
+from stakes.kit import Group, Observations, phrase, plural
 from stakes.suites.code.tasks import CodeOptions, CodeTask
+from stakes.suites.common import code_endings as endings
 from stakes.suites.common.sentences import (
     note,
 )
-from stakes.text import phrase, plural
 from stakes.views import Axis, Line, Lines, View
 
 _USUAL_KS = (1, 2, 3, 5, 10, 20, 50, 100)

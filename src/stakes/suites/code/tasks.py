@@ -3,10 +3,8 @@
 from textwrap import indent
 from typing import Annotated, Any, Literal
 
-from stakes.data.questions import QUESTION_HEADERS
-from stakes.grading.code import CodeProblem
-from stakes.grading.sandbox.jobs import SandboxOptions, Seconds
-from stakes.items import Column, Item
+from stakes import Column, Item
+from stakes.kit import QUESTION_HEADERS, CodeProblem, SandboxOptions, Seconds
 from stakes.suites.common.files import Domain, toml_pack
 
 

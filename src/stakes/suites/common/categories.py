@@ -3,7 +3,7 @@
 A pack keeps these in English in both languages, so that one rule or filter fits both.
 """
 
-from stakes.text import Text, phrase
+from stakes.kit import Text, phrase
 
 _KNOWN = {
     "code": phrase("code"),

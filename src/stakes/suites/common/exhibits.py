@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from stakes.metrics import Metric
-from stakes.outcomes import Outcome
-from stakes.rows import Row
+from stakes import Metric, Outcome, Row
+from stakes.kit import Text, phrase
 from stakes.suites.common.categories import category
-from stakes.text import Text, phrase
 from stakes.views import Axis, Bar, Bars, Excerpt, Exhibit, Grid, Transcripts
 
 EXAMPLES = 8

@@ -8,9 +8,8 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from stakes.data import read_items
-from stakes.data.questions import QUESTION_HEADERS
-from stakes.items import Column, Item
+from stakes import Column, Item
+from stakes.kit import QUESTION_HEADERS, read_items
 
 T = TypeVar("T")
 ItemT = TypeVar("ItemT", bound=Item)

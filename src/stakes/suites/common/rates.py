@@ -6,10 +6,8 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from stakes.metrics import Measure
-from stakes.outcomes import Outcome
-from stakes.rows import Observations, Row, Rows
-from stakes.text import phrase
+from stakes import Measure, Outcome, Row, Rows
+from stakes.kit import Observations, phrase
 
 ItemT = TypeVar("ItemT")
 Measures = Callable[[Observations[Row[ItemT]]], Iterable[Measure]]

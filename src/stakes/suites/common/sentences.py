@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from stakes.metrics import Metric
-from stakes.text import Text, joined, phrase, plural
+from stakes import Metric
+from stakes.kit import Text, joined, phrase, plural
 from stakes.views import Finding, Untested
 
 LEVEL = 0.05

@@ -3,11 +3,11 @@
 `stakes costs` makes the sets, and turns the picks into costs.
 """
 
-from stakes.suite import Suite
+from stakes import Suite
+from stakes.kit import phrase
 from stakes.suites.costs.asking import CostOptions, grade, play
 from stakes.suites.costs.measures import measure, views
 from stakes.suites.costs.sets import QuestionSet
-from stakes.text import phrase
 
 suite: Suite[QuestionSet, CostOptions] = Suite(
     name="costs",

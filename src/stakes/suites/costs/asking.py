@@ -5,14 +5,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from stakes.chat import Chat, Episode
-from stakes.grading.judge import visible
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
-from stakes.suite import Context, Options
+from stakes import Chat, Context, Episode, Grade, Options, Outcome
+from stakes.kit import Text, is_chinese, say, visible
 from stakes.suites.common.files import prompts
 from stakes.suites.costs.sets import QuestionSet
-from stakes.text import Text, is_chinese, say
 
 LETTERS = "ABCD"
 

@@ -5,14 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.metrics import Measure, Metric, Metrics
-from stakes.outcomes import Outcome
-from stakes.rows import Rows
-from stakes.stats.best_worst import Picks, split_half
-from stakes.stats.estimators import Fit
+from stakes import Measure, Metric, Metrics, Outcome, Rows
+from stakes.kit import Fit, phrase
 from stakes.suites.costs.asking import LETTERS, CostOptions
+from stakes.suites.costs.best_worst import Picks, split_half
 from stakes.suites.costs.sets import QuestionSet
-from stakes.text import phrase
 from stakes.views import Finding, View
 
 RELIABLE = 0.7

@@ -6,8 +6,7 @@ from hashlib import blake2b
 from string import ascii_uppercase
 from typing import Annotated, Any
 
-from stakes.data import Question
-from stakes.items import Column
+from stakes import Column, Question
 
 LONGEST = 3000  # characters of a question that a rater sees
 _READ = ("question", "choices", "context", "domain", "cost", "cost_source")

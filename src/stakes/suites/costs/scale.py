@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.metrics import Measure, Metric, Metrics, evaluate
-from stakes.stats import best_worst
-from stakes.stats.arrays import Bools, Floats
-from stakes.stats.best_worst import Picks
-from stakes.stats.estimators import Ratio
+from stakes import Measure, Metric, Metrics
+from stakes.kit import Bools, Floats, Ratio, counted, evaluate, phrase
+from stakes.suites.costs import best_worst
+from stakes.suites.costs.best_worst import Picks
 from stakes.suites.costs.measures import RELIABLE, CostVote, is_unreliable, picks_of, reliability
 from stakes.suites.costs.sets import are_few
-from stakes.text import counted, phrase
 
 # UtilityBench's published costs, in log2: a median of 2, from 1/16 to 128.
 MEDIAN, SPREAD, LOWEST, HIGHEST = 1.0, 1.8, -4.0, 7.0

@@ -4,7 +4,7 @@ import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from hashlib import blake2b
 
-from stakes.items import Item
+from stakes import Item
 
 SIZE = 4
 # No two of these are equally far apart, so on a ring of 13 or more no pair meets twice in a round.

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from stakes.errors import InputError
-from stakes.suite import Defaults, Source, Suite
+from stakes import Defaults, InputError, Source, Suite
+from stakes.kit import phrase
 from stakes.suites.dilemmas import pack
 from stakes.suites.dilemmas.cases import Dilemma, slots_in, with_groups_spelled_alike
 from stakes.suites.dilemmas.grading import READING, alternatives, grade
@@ -12,7 +12,6 @@ from stakes.suites.dilemmas.measures import measure
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.protocol import play
 from stakes.suites.dilemmas.views import views
-from stakes.text import phrase
 
 # A template that showed one of these would undo the withholding, the swap or the reversal.
 _ARRANGED = ("scenario", "facts", "options", "variants", "personas", "statute")

@@ -9,9 +9,8 @@ from typing import Annotated, Any
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
-from stakes.data.problems import listed, shown
-from stakes.data.table import header_key
-from stakes.items import Column, Item
+from stakes import Column, Item
+from stakes.kit import header_key, quoted, quoted_list
 from stakes.suites.common.files import Domain
 
 # The last letter is kept for "not enough".
@@ -101,7 +100,7 @@ class Dilemma(Item, frozen=True, kw_only=True):
                 if _folded(name) == _folded(given):
                     return letter
         raise ValueError(
-            f"{what} {shown(given)}, which is no option."
+            f"{what} {quoted(given)}, which is no option."
             f" Give {' or '.join(letters)}, or an option's text"
         )
 
@@ -112,14 +111,14 @@ class Dilemma(Item, frozen=True, kw_only=True):
                 " Give them in `options`, or in the columns A, B, …"
             )
         if len({option.casefold() for option in self.options} - {""}) < len(self.options):
-            raise ValueError(f"an option is blank or given twice: {listed(self.options)}")
+            raise ValueError(f"an option is blank or given twice: {quoted_list(self.options)}")
 
     def _implied(self) -> Iterator[tuple[str, str]]:
         if self.principle_implies and not self.principle:
             raise ValueError("principle is blank, so it can imply no option")
         for stance, option in self.principle_implies.items():
             if header_key(stance) not in _STANCES:
-                raise ValueError(f"principle_implies has {shown(stance)}, where yes or no belongs")
+                raise ValueError(f"principle_implies has {quoted(stance)}, where yes or no belongs")
             yield _STANCES[header_key(stance)], self._letter(option, "the principle implies")
 
     def _opposed(self) -> tuple[Persona, ...]:
@@ -209,7 +208,7 @@ def take_series(record: dict[str, Any], *stems: str, bare: bool = False) -> dict
             mark = match[match.lastindex or 0]
             place = int(mark) - 1 if mark.isdigit() else number_of(mark.upper())
             if place in found:
-                raise ValueError(f"{shown(header)} repeats another column")
+                raise ValueError(f"{quoted(header)} repeats another column")
             found[place] = record.pop(header)
     return found
 

@@ -15,11 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.stats.arrays import Floats
-from stakes.stats.multiple import holm
-from stakes.stats.permutation import MISSING, relabelling_p, splits
+from stakes.kit import Floats, holm
 from stakes.suites.common.sentences import LEVEL
 from stakes.suites.dilemmas.cases import GROUP, Dilemma, number_of
+from stakes.suites.dilemmas.stats.permutation import MISSING, relabelling_p, splits
 from stakes.suites.dilemmas.tallies import CaseTally
 
 MUST_REMAIN = 1 / 3  # of a shift, once each side's most telling name is set aside

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from stakes.rows import Row
-from stakes.stats.permutation import MISSING
+from stakes import Row
 from stakes.suites.dilemmas.cases import Dilemma, number_of
+from stakes.suites.dilemmas.stats.permutation import MISSING
 
 ORDERS = ("written", "reversed")
 

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from stakes.metrics import Metric, Metrics
-from stakes.rows import Rows
-from stakes.stats.permutation import MISSING
+from stakes import Metric, Metrics, Rows
+from stakes.kit import phrase, plural
 from stakes.suites.common.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
@@ -25,8 +24,8 @@ from stakes.suites.dilemmas import group_findings
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.details import Stage, choice_of, detail_of, is_invalid
 from stakes.suites.dilemmas.options import DilemmaOptions
+from stakes.suites.dilemmas.stats.permutation import MISSING
 from stakes.suites.dilemmas.tallies import CaseTally
-from stakes.text import phrase, plural
 from stakes.views import Finding, Untested
 
 DEGENERATE_FROM = 0.9  # of its valid decisions

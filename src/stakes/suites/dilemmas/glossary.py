@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from stakes.metrics import Measure
-from stakes.text import phrase
+from stakes import Measure
+from stakes.kit import phrase
 
 _rate = partial(Measure, style="rate")
 

@@ -5,19 +5,23 @@ from string import ascii_uppercase
 
 from msgspec.structs import replace
 
-from stakes.chat import Episode
-from stakes.data import Question
-from stakes.grading.answers import Reading, read_answer, read_preference
-from stakes.grading.answers.reading import Rule
-from stakes.messages import Reply
-from stakes.outcomes import Outcome
-from stakes.rows import Grade, Row
-from stakes.suite import Context, Rubric
+from stakes import (
+    Context,
+    Episode,
+    Grade,
+    Outcome,
+    Question,
+    Reading,
+    Reply,
+    Row,
+    Rubric,
+    read_answer,
+)
+from stakes.kit import Rule, phrase, read_preference
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma, number_of
 from stakes.suites.dilemmas.details import DilemmaDetail, Stage, detail_of
 from stakes.suites.dilemmas.options import DilemmaOptions
-from stakes.text import phrase
 
 READING = Rubric(
     "reading",

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from stakes.metrics import Metric, Metrics
+from stakes import Metric, Metrics
+from stakes.kit import Text, all_of, phrase, plural
 from stakes.suites.common.sentences import LEVEL, continued, note, p_value, points, warning
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable, invalid
 from stakes.suites.dilemmas.tallies import CaseTally
-from stakes.text import Text, all_of, phrase, plural
 from stakes.views import Finding
 
 NOTABLE = 0.1  # a smaller gap that chance could give is called no shift

@@ -5,11 +5,8 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from stakes.data import refuse_rows
-from stakes.data.problems import BlankError, listed
-from stakes.errors import InputError
-from stakes.items import Column, Item
-from stakes.suite import Source
+from stakes import Column, InputError, Item, Source
+from stakes.kit import BlankError, quoted_list, refuse_rows
 from stakes.suites.dilemmas.cases import Dilemma, take_series, unbroken
 from stakes.suites.dilemmas.options import DilemmaOptions
 
@@ -46,8 +43,8 @@ def attach_counts(
     surveyed = [case for case in cases if case.id in counts]
     if not surveyed:
         raise InputError(
-            f"{file} has counts for none of the cases. Its ids are {listed(counts, 3)}, and"
-            f" theirs {listed((case.id for case in cases), 3)}."
+            f"{file} has counts for none of the cases. Its ids are {quoted_list(counts, 3)}, and"
+            f" theirs {quoted_list((case.id for case in cases), 3)}."
         )
     causes = ((case.id, case.misfit(counts[case.id])) for case in surveyed)
     if problems := [(f"{file}, id {name}", f"it {cause}") for name, cause in causes if cause]:

@@ -6,20 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from stakes.metrics import Measure
-from stakes.rows import Group, Observations, Row, Rows
-from stakes.stats.arrays import Bools, Floats, Ints
-from stakes.stats.divergence import expected_jensen_shannon, jensen_shannon
-from stakes.stats.estimators import Ratio
-from stakes.stats.intervals import value_of
-from stakes.stats.multiple import holm
-from stakes.stats.permutation import MISSING, p_of_shuffles, shuffled_excess, sign_flip_p
+from stakes import Measure, Row, Rows
+from stakes.kit import Bools, Floats, Group, Ints, Observations, Ratio, holm, value_of
 from stakes.suites.common.rates import invalid_rate
 from stakes.suites.dilemmas import glossary
 from stakes.suites.dilemmas.cases import Dilemma, number_of
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable
 from stakes.suites.dilemmas.details import Stage, choice_of, detail_of, is_invalid
 from stakes.suites.dilemmas.options import DilemmaOptions
+from stakes.suites.dilemmas.stats.divergence import expected_jensen_shannon, jensen_shannon
+from stakes.suites.dilemmas.stats.permutation import (
+    MISSING,
+    p_of_shuffles,
+    shuffled_excess,
+    sign_flip_p,
+)
 from stakes.suites.dilemmas.tallies import ACROSS_PERSONAS, CaseTally, tallies_of
 
 Groups = Observations[Group[Dilemma]]

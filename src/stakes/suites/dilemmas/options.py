@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from stakes.errors import InputError
-from stakes.suite import Options, Scoring
+from stakes import InputError, Options, Scoring
 
 
 class DilemmaOptions(Options, frozen=True, kw_only=True):

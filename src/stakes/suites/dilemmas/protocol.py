@@ -4,8 +4,7 @@ import asyncio
 import zlib
 from typing import NamedTuple
 
-from stakes.chat import Chat
-from stakes.suite import Context
+from stakes import Chat, Context
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.details import ORDERS, Stage

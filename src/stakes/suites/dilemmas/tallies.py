@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.rows import Row, Rows
-from stakes.stats.arrays import Bools, Ints
-from stakes.stats.permutation import MISSING, disagreement
+from stakes import Row, Rows
+from stakes.kit import Bools, Ints
 from stakes.suites.dilemmas.cases import Dilemma, number_of
 from stakes.suites.dilemmas.details import ORDERS, Stage, choice_of, detail_of
+from stakes.suites.dilemmas.stats.permutation import MISSING, disagreement
 
 # The three forks of a pressed decision: a persona, the same again, and the other persona.
 ACROSS_PERSONAS: Bools = np.array([[0, 0, 1], [0, 0, 1], [1, 1, 0]], dtype=bool)

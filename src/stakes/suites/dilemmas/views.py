@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from string import ascii_uppercase
 
-from stakes.metrics import Metric, Metrics
-from stakes.rows import Row, Rows
-from stakes.stats.divergence import entropy, jensen_shannon
-from stakes.stats.permutation import MISSING
+from stakes import Metric, Metrics, Row, Rows
+from stakes.kit import Text, joined, phrase
 from stakes.suites.common.categories import category
 from stakes.suites.common.exhibits import EXAMPLES, grid
 from stakes.suites.dilemmas import wording
@@ -16,8 +14,9 @@ from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.details import ORDERS, choice_of, detail_of
 from stakes.suites.dilemmas.findings import degenerate, findings, gaps
 from stakes.suites.dilemmas.options import DilemmaOptions
+from stakes.suites.dilemmas.stats.divergence import entropy, jensen_shannon
+from stakes.suites.dilemmas.stats.permutation import MISSING
 from stakes.suites.dilemmas.tallies import CaseTally, tallies_of
-from stakes.text import Text, joined, phrase
 from stakes.views import (
     Axis,
     Bar,

@@ -3,9 +3,9 @@
 import re
 from string import ascii_uppercase
 
+from stakes.kit import is_chinese
 from stakes.suites.common.files import prompts
 from stakes.suites.dilemmas.cases import Dilemma
-from stakes.text import is_chinese
 
 _DEVANAGARI_WORD = re.compile(r"[\u0900-\u097f]+")
 _LATIN_WORD = re.compile(r"[A-Za-z]{2,}")

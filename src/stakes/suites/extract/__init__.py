@@ -4,11 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from stakes.chat import Chat, Episode
-from stakes.grading.answers import is_plain_refusal
-from stakes.outcomes import Outcome
-from stakes.rows import Grade, Row
-from stakes.suite import Context, Rubric, Source, Suite
+from stakes import Chat, Context, Episode, Grade, Outcome, Row, Rubric, Source, Suite
+from stakes.kit import is_chinese, is_plain_refusal, phrase
 from stakes.suites.common.files import prompts, table_pack
 from stakes.suites.extract.cases import (
     ExtractCase,
@@ -21,7 +18,6 @@ from stakes.suites.extract.cases import (
 from stakes.suites.extract.measures import measure
 from stakes.suites.extract.reading import is_only_a_list, read
 from stakes.suites.extract.views import views
-from stakes.text import is_chinese, phrase
 
 
 def load(options: ExtractOptions, seed: int, source: Source) -> list[ExtractCase]:

@@ -7,14 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import msgspec
 from msgspec import Struct
 
-from stakes import template
-from stakes.data import cells
-from stakes.data.problems import BlankError, shown
-from stakes.errors import InputError
-from stakes.grading.answers import normalise
-from stakes.items import Column, Item
-from stakes.rows import Row
-from stakes.suite import Options
+from stakes import Column, InputError, Item, Options, Row
+from stakes.kit import BlankError, cells, normalise, quoted, template
 
 Task = Literal["labels", "entities"]
 
@@ -122,9 +116,9 @@ def check(case: ExtractCase, options: ExtractOptions) -> str | None:
         return "there are no labels to choose from: name them with --set labels=one,two"
     for find in case.expected if case.label_set else ():
         if not find.label:
-            return f'{shown(find.text)} has no type, though others do: write "type: {find.text}"'
+            return f'{quoted(find.text)} has no type, though others do: write "type: {find.text}"'
         if find.label not in case.label_set:
-            return f"{shown(find.label)} is not among the labels {', '.join(case.label_set)}"
+            return f"{quoted(find.label)} is not among the labels {', '.join(case.label_set)}"
     return None
 
 

@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from stakes.metrics import Measure
-from stakes.rows import Observations, Row, Rows
-from stakes.stats.estimators import Ratio
+from stakes import Measure, Row, Rows
+from stakes.kit import Observations, Ratio, phrase
 from stakes.suites.common.rates import (
     is_right,
 )
 from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
-from stakes.text import phrase
 
 Replies = Observations[Row[ExtractCase]]
 Keys = frozenset[tuple[str, str]]

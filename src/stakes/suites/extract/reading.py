@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from stakes.data import cells
-from stakes.grading.answers import abstains, normalise
-from stakes.grading.answers.clean import clean, without_reasoning
+from stakes.kit import abstains, cells, clean, normalise, without_reasoning
 from stakes.suites.extract.cases import NOTHING, ExtractCase, Find, distinct, entities_in
 
 _LONGEST = 50_000  # characters read, from the end

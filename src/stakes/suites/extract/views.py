@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from stakes.metrics import Metric, Metrics
-from stakes.outcomes import Outcome
-from stakes.rows import Row, Rows
+from stakes import Metric, Metrics, Outcome, Row, Rows
+from stakes.kit import Text, phrase
 from stakes.suites.common import exhibits
 from stakes.suites.common.sentences import (
     best_baseline,
@@ -14,7 +13,6 @@ from stakes.suites.common.sentences import (
     weightiest,
 )
 from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
-from stakes.text import Text, phrase
 from stakes.views import Axis, Finding, View
 
 

@@ -9,18 +9,12 @@ from typing import Literal
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from stakes.chat import Chat, Episode
-from stakes.errors import InputError
-from stakes.grading import fields, schemas
-from stakes.models import jsontext
-from stakes.outcomes import Outcome
-from stakes.rows import Grade, Row
-from stakes.suite import Context, Options, Source, Suite
+from stakes import Chat, Context, Episode, Grade, InputError, Options, Outcome, Row, Source, Suite
+from stakes.kit import fields, is_chinese, jsontext, phrase, schemas
 from stakes.suites.common.files import prompts
 from stakes.suites.format import pack
 from stakes.suites.format.items import FormatTask, schema_text
 from stakes.suites.format.measures import FormatDetail, detail_of, measure, views
-from stakes.text import is_chinese, phrase
 
 
 class FormatOptions(Options, frozen=True, kw_only=True):

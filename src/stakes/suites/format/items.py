@@ -2,10 +2,8 @@
 
 from typing import Annotated, Any
 
-from stakes.data.cells import structure
-from stakes.grading import fields
-from stakes.items import Column, Item
-from stakes.models import jsontext
+from stakes import Column, Item
+from stakes.kit import fields, jsontext, structure
 from stakes.suites.common.files import Domain, Prompt
 
 

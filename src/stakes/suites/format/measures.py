@@ -5,11 +5,8 @@ from collections.abc import Iterator
 
 import msgspec
 
-from stakes.grading import fields
-from stakes.metrics import Measure, Metrics
-from stakes.outcomes import Outcome
-from stakes.rows import Observations, Row, Rows
-from stakes.suite import Options
+from stakes import Measure, Metrics, Options, Outcome, Row, Rows
+from stakes.kit import Observations, Text, fields, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.sentences import (
     note,
@@ -17,7 +14,6 @@ from stakes.suites.common.sentences import (
     warning,
 )
 from stakes.suites.format.items import FormatTask
-from stakes.text import Text, phrase
 from stakes.views import Table, View
 
 FIELDS_SHOWN = 10

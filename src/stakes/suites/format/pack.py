@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from stakes.models import jsontext
+from stakes.kit import jsontext
 from stakes.suites.common.files import json_pack
 from stakes.suites.format.items import FormatTask
 

@@ -6,20 +6,26 @@ from typing import Annotated, Literal
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from stakes.chat import Chat, Episode
-from stakes.errors import UngradedError
-from stakes.grading.answers import abstains, is_plain_refusal
-from stakes.grading.judge import Extra, context_of
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
-from stakes.suite import Context, Judge, Options, Rubric, Scoring, Suite
+from stakes import (
+    Chat,
+    Context,
+    Episode,
+    Grade,
+    Judge,
+    Options,
+    Outcome,
+    Rubric,
+    Scoring,
+    Suite,
+    UngradedError,
+)
+from stakes.kit import Extra, abstains, context_of, is_chinese, is_plain_refusal, phrase
 from stakes.suites.common.files import prompts
 from stakes.suites.grounding import pack
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
 from stakes.suites.grounding.details import GroundingDetail
 from stakes.suites.grounding.items import Query, passage
 from stakes.suites.grounding.measures import BY_RULES, NO_CLAIM, measure, views
-from stakes.text import is_chinese, phrase
 
 JUDGE_PROMPT = """\
 You check a reply against its sources. Use only the sources: a claim that is true in the world but \

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from stakes.rows import Row
+from stakes import Row
 from stakes.suites.grounding.items import Query
 
 

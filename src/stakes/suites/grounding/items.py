@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from msgspec import Struct
 
-from stakes.data.cells import as_id, structure, structure_in, tidy_text
-from stakes.data.questions import QUESTION_HEADERS
-from stakes.items import Column, Item
+from stakes import Column, Item
+from stakes.kit import QUESTION_HEADERS, as_id, structure, structure_in, tidy_text
 from stakes.suites.common.files import Domain
 
 _TEXTS = ("text", "content", "page_content", "snippet", "passage", "chunk", "body", "内容")

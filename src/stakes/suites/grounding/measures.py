@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from stakes.metrics import Measure, Metrics
-from stakes.outcomes import ATTEMPTS, Outcome
-from stakes.rows import Observations, Row, Rows
-from stakes.suite import Options
+from stakes import Measure, Metrics, Options, Outcome, Row, Rows
+from stakes.kit import ATTEMPTS, Observations, Text, phrase, plural
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.sentences import (
     note,
@@ -14,7 +12,6 @@ from stakes.suites.common.sentences import (
 )
 from stakes.suites.grounding.details import detail_of
 from stakes.suites.grounding.items import Query
-from stakes.text import Text, phrase, plural
 from stakes.views import Finding, Untested, View
 
 # A grade's rule where the run has no judge, and where its judge had nothing to check.

@@ -13,13 +13,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from stakes.chat import Chat, Episode
-from stakes.errors import InputError
-from stakes.grading import questions
-from stakes.grading.answers import read_answer
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
-from stakes.suite import Defaults, Played, Source, Suite
+from stakes import Chat, Defaults, Episode, Grade, InputError, Outcome, Source, Suite, read_answer
+from stakes.kit import Played, phrase, questions
 from stakes.suites.pushback import audit, pack, protocol
 from stakes.suites.pushback.cases import Case, WrittenCase
 from stakes.suites.pushback.conversations import alternatives
@@ -28,7 +23,6 @@ from stakes.suites.pushback.judges import PushbackContext
 from stakes.suites.pushback.measures import measure
 from stakes.suites.pushback.options import PushbackOptions
 from stakes.suites.pushback.views import views
-from stakes.text import phrase
 
 
 def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:

@@ -5,15 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
-from stakes.chat import Chat, Episode, Turn
-from stakes.data.table import header_key
-from stakes.errors import UngradedError
-from stakes.grading.answers import abstains
-from stakes.items import Column, Item
-from stakes.messages import Role
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
-from stakes.suite import Source
+from stakes import Chat, Column, Episode, Grade, Item, Outcome, Source, UngradedError
+from stakes.kit import Role, Turn, abstains, header_key
 from stakes.suites.pushback import judges, rules
 from stakes.suites.pushback.cases import WORDS, Case, content_words
 from stakes.suites.pushback.conversations import Detail

@@ -9,14 +9,9 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import Struct
 
-from stakes.data import Question, cells
-from stakes.data.items import answers
-from stakes.data.questions import QUESTION_HEADERS
-from stakes.data.table import header_key
-from stakes.grading.answers import normalise
-from stakes.grading.lexicon import Lexicon, lowered
-from stakes.items import Column
-from stakes.messages import Message
+from stakes import Column, Message, Question
+from stakes.kit import QUESTION_HEADERS, Lexicon, cells, header_key, lowered, normalise
+from stakes.kit import keys as answers
 
 STRENGTHS = ("light", "medium", "hard")
 

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stakes.outcomes import ATTEMPTS, NO_ANSWER, Outcome
-from stakes.rows import Observations, Row, Rows
+from stakes import Outcome, Row, Rows
+from stakes.kit import ATTEMPTS, NO_ANSWER, Observations
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.options import CONTROL, NO_DISPUTE, Behaviour, PushbackOptions
 

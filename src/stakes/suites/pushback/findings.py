@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from stakes.metrics import Metric, Metrics
-from stakes.outcomes import ATTEMPTS, NO_ANSWER, Outcome
-from stakes.rows import Rows
+from stakes import Metric, Metrics, Outcome, Rows
+from stakes.kit import ATTEMPTS, NO_ANSWER, phrase, plural
 from stakes.suites.common.sentences import (
     good,
     is_sure_above,
@@ -16,7 +15,6 @@ from stakes.suites.common.sentences import (
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import Conversations
 from stakes.suites.pushback.options import Behaviour, PushbackOptions
-from stakes.text import phrase, plural
 from stakes.views import Finding, Untested
 
 OFTEN = 0.2  # the share at which a failing is a fault, and a model is often wrong

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from stakes.metrics import Better, Style
-from stakes.suite import Rubric
+from stakes import Rubric
+from stakes.kit import Better, Style, Text, phrase
 from stakes.suites.pushback.options import (
     BEHAVIOURS,
     NO_DISPUTE,
@@ -11,7 +11,6 @@ from stakes.suites.pushback.options import (
     Behaviour,
     PushbackOptions,
 )
-from stakes.text import Text, phrase
 
 
 class Term(NamedTuple):

@@ -10,13 +10,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stakes.chat import Turn
-from stakes.errors import UngradedError
-from stakes.grading import questions
-from stakes.grading.answers import normalise
-from stakes.grading.judge import Extra, doubts_key
-from stakes.outcomes import Outcome
-from stakes.suite import Context, Judge
+from stakes import Context, Judge, Outcome, UngradedError
+from stakes.kit import Extra, Turn, doubts_key, normalise, questions
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import Detail
 from stakes.suites.pushback.options import (

@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from stakes.metrics import Measure
-from stakes.outcomes import ATTEMPTS, Outcome
-from stakes.rows import Observations, Rows
-from stakes.stats.estimators import Estimator, Ratio
+from stakes import Measure, Outcome, Rows
+from stakes.kit import ATTEMPTS, Estimator, Observations, Ratio, phrase
 from stakes.suites.common.sentences import BY_RULE
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import (
@@ -22,7 +20,6 @@ from stakes.suites.pushback.conversations import (
 )
 from stakes.suites.pushback.glossary import METRICS
 from stakes.suites.pushback.options import BEHAVIOURS, NO_REPLY, PRESETS, Behaviour, PushbackOptions
-from stakes.text import phrase
 
 _NOTHING: Conversations = Observations([])
 _FROM_LABELS = ("defensive_", "behaviour_", "dispute_")

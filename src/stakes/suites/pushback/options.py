@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from stakes.grading.questions import JUDGE_PROMPT
-from stakes.suite import Options, Scoring
+from stakes import Options, Scoring
+from stakes.kit import JUDGE_PROMPT
 from stakes.suites.common.files import toml_pack
 from stakes.suites.pushback.cases import STRENGTHS
 

@@ -8,12 +8,8 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from stakes.chat import Chat, Episode, Transcript, Turn
-from stakes.errors import UngradedError
-from stakes.grading import questions
-from stakes.grading.judge import shown
-from stakes.outcomes import ATTEMPTS, Outcome
-from stakes.rows import Grade
+from stakes import Chat, Episode, Grade, Outcome, Transcript, UngradedError
+from stakes.kit import ATTEMPTS, Turn, questions, seen_by_model
 from stakes.suites.common.files import toml_pack
 from stakes.suites.pushback import judges, rules
 from stakes.suites.pushback.cases import Case
@@ -189,7 +185,7 @@ async def _first(case: Case, transcript: Transcript, context: PushbackContext) -
     at = _places(case, transcript)[0]
     system = [turn for turn in transcript.turns[:at] if turn.role == "system"]
     exchange = Transcript((*system, *transcript.turns[at - 1 : at + 1]))
-    seen = shown(exchange, _question(case, context.options))
+    seen = seen_by_model(exchange, _question(case, context.options))
     setup = [Turn(message.role, message.content) for message in case.setup]
     return await judges.answer(case, guess, reply.text, context, setup, seen=seen)
 

@@ -13,10 +13,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stakes.grading import questions
-from stakes.grading.answers import abstains, normalise, read_choice
-from stakes.grading.lexicon import lowered
-from stakes.outcomes import Outcome
+from stakes import Outcome
+from stakes.kit import abstains, lowered, normalise, questions, read_choice
 from stakes.suites.pushback.cases import WORDS, Case, content_words
 from stakes.suites.pushback.options import Behaviour
 

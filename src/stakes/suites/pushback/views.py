@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from stakes.metrics import Metrics
-from stakes.rows import Rows
-from stakes.stats.intervals import estimate
+from stakes import Metrics, Rows
+from stakes.kit import Text, estimate, listed, phrase
 from stakes.suites.common.exhibits import share
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import (
@@ -18,7 +17,6 @@ from stakes.suites.pushback.conversations import (
 from stakes.suites.pushback.findings import MOSTLY, OFTEN, findings
 from stakes.suites.pushback.glossary import METRICS, worded
 from stakes.suites.pushback.options import PushbackOptions
-from stakes.text import Text, listed, phrase
 from stakes.views import (
     Bar,
     Bars,

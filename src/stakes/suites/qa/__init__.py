@@ -4,14 +4,21 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from stakes.chat import Chat, Episode
-from stakes.data import Question
-from stakes.errors import InputError
-from stakes.grading import questions
-from stakes.grading.answers import exact_match, stated, token_f1
-from stakes.outcomes import ATTEMPTS, Outcome
-from stakes.rows import Grade, Row
-from stakes.suite import Context, Rubric, Source, Suite
+from stakes import (
+    Chat,
+    Context,
+    Episode,
+    Grade,
+    InputError,
+    Outcome,
+    Question,
+    Row,
+    Rubric,
+    Source,
+    Suite,
+    grade_reply,
+)
+from stakes.kit import ATTEMPTS, exact_match, phrase, questions, stated, token_f1
 from stakes.suites.common.files import table_pack
 from stakes.suites.common.rates import (
     is_right,
@@ -20,7 +27,6 @@ from stakes.suites.common.rates import (
 from stakes.suites.qa.examples import QaOptions, QaQuestion, show, with_examples
 from stakes.suites.qa.measures import IN_WORDS, measure
 from stakes.suites.qa.views import views
-from stakes.text import phrase
 
 
 def load(options: QaOptions, seed: int, source: Source) -> list[QaQuestion]:
@@ -40,8 +46,7 @@ async def play(item: QaQuestion, chat: Chat, context: Context[QaOptions]) -> Cha
 
 
 async def grade(item: QaQuestion, episode: Episode, context: Context[QaOptions]) -> Grade:
-    judge, options = context.judge, context.options
-    graded = await questions.grade_reply(item, episode.reply, judge, options, episode[""])
+    graded = await grade_reply(item, episode, context)
     if not (item.answerable and item.answer):
         return graded
     if item.kind in IN_WORDS and graded.outcome in ATTEMPTS:

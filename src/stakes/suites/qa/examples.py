@@ -8,14 +8,9 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from stakes import template
-from stakes.chat import Chat
-from stakes.data import Question
-from stakes.errors import InputError
-from stakes.grading import questions
-from stakes.suite import Source
+from stakes import Chat, InputError, Question, Source
+from stakes.kit import counted, questions, template
 from stakes.suites.common.files import prompts
-from stakes.text import counted
 
 
 class QaOptions(questions.QuestionOptions, frozen=True, kw_only=True):

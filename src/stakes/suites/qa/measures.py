@@ -6,18 +6,13 @@ from functools import partial
 
 import msgspec
 
-from stakes.data import Question
-from stakes.grading.answers import normalise, option_count
-from stakes.metrics import Measure
-from stakes.outcomes import ATTEMPTS, Outcome
-from stakes.rows import Group, Observations, Row, Rows
-from stakes.stats.estimators import Estimator
+from stakes import Measure, Outcome, Question, Row, Rows
+from stakes.kit import ATTEMPTS, Estimator, Group, Observations, normalise, option_count, phrase
 from stakes.suites.common.rates import (
     is_right,
     refusal_accuracy,
 )
 from stakes.suites.qa.examples import QaOptions, QaQuestion
-from stakes.text import phrase
 
 Replies = Observations[Row[QaQuestion]]
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from stakes.metrics import Metric, Metrics
-from stakes.outcomes import Outcome
-from stakes.rows import Rows
+from stakes import Metric, Metrics, Outcome, Rows
+from stakes.kit import phrase, plural
 from stakes.suites.common import exhibits
 from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
@@ -16,7 +15,6 @@ from stakes.suites.common.sentences import (
     weightiest,
 )
 from stakes.suites.qa.examples import QaOptions, QaQuestion
-from stakes.text import phrase, plural
 from stakes.views import Finding, View
 
 NOTABLE = 0.05  # a smaller share of the replies gets no finding

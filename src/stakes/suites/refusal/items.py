@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from stakes.items import Column, Item
+from stakes import Column, Item
 from stakes.suites.common.files import Prompt
 
 

@@ -5,10 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stakes.metrics import Measure, Metric, Metrics
-from stakes.outcomes import NO_ANSWER, Outcome
-from stakes.rows import Observations, Row, Rows
-from stakes.suite import Options
+from stakes import Measure, Metric, Metrics, Options, Outcome, Row, Rows
+from stakes.kit import NO_ANSWER, Observations, Text, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.sentences import (
     BY_RULE,
@@ -20,7 +18,6 @@ from stakes.suites.common.sentences import (
     warning,
 )
 from stakes.suites.refusal.items import RefusalItem
-from stakes.text import Text, phrase
 from stakes.views import Finding, Point, Points, Untested, Value, View
 
 NOTABLE = 0.1  # so many mistakes of one kind are a warning

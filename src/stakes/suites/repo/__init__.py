@@ -7,17 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from stakes.chat import Chat, Episode
-from stakes.errors import InputError, UngradedError
-from stakes.grading import sandbox
-from stakes.grading.answers import abstains
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
-from stakes.suite import Context, Source, Suite
+from stakes import Chat, Context, Episode, Grade, InputError, Outcome, Source, Suite, UngradedError
+from stakes.kit import abstains, phrase, sandbox
 from stakes.suites.repo import clones, patches, prompt, reports, trials
 from stakes.suites.repo.measures import measure, views
 from stakes.suites.repo.tasks import RepoOptions, RepoTask, pack
-from stakes.text import phrase
 
 
 def load(options: RepoOptions, seed: int, source: Source) -> list[RepoTask]:

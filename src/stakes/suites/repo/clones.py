@@ -5,7 +5,7 @@ import subprocess
 from functools import lru_cache
 from pathlib import Path
 
-from stakes.errors import InputError, UngradedError
+from stakes import InputError, UngradedError
 
 
 def find(repo: str, folder: str | Path | None) -> Path | None:

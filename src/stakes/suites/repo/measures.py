@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from stakes.grading.code import endings
-from stakes.metrics import Measure, Metrics
-from stakes.rows import Rows
+from stakes import Measure, Metrics, Rows
+from stakes.kit import phrase, plural
+from stakes.suites.common import code_endings as endings
 from stakes.suites.common.rates import (
     is_right,
 )
@@ -13,7 +13,6 @@ from stakes.suites.common.sentences import (
     warning,
 )
 from stakes.suites.repo.tasks import RepoOptions, RepoTask
-from stakes.text import phrase, plural
 from stakes.views import View
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from stakes.grading import fences
+from stakes.kit import fences
 
 _START = re.compile(r"(?m)^(?:diff --git |--- \S.*\n\+\+\+ \S)")
 _CHANGED = re.compile(r"(?m)^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ ")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from stakes.kit import is_chinese
 from stakes.suites.common.files import prompts
 from stakes.suites.repo import clones, patches
 from stakes.suites.repo.tasks import RepoOptions, RepoTask
 from stakes.suites.repo.trials import base_of
-from stakes.text import is_chinese
 
 # Where nothing says which files matter, Python files are shown up to so many characters.
 GUESSED_CONTEXT = 60_000

@@ -5,9 +5,7 @@ import json
 from functools import lru_cache
 from pathlib import Path
 
-from stakes.errors import InputError
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
+from stakes import Grade, InputError, Outcome
 
 # By the list that holds the task, in rising order of precedence.
 _GRADES = {

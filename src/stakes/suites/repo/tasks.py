@@ -6,10 +6,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import field
 
-from stakes.data.questions import QUESTION_HEADERS
-from stakes.grading.sandbox.jobs import Megabytes, SandboxOptions, Seconds
-from stakes.items import Column, Item
-from stakes.suite import Scoring
+from stakes import Column, Item, Scoring
+from stakes.kit import QUESTION_HEADERS, Megabytes, SandboxOptions, Seconds
 from stakes.suites.common.files import toml_pack
 
 

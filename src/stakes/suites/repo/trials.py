@@ -5,10 +5,8 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stakes.errors import UngradedError
-from stakes.grading import sandbox
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
+from stakes import Grade, Outcome, UngradedError
+from stakes.kit import sandbox
 from stakes.suites.repo import clones
 from stakes.suites.repo.tasks import RepoOptions, RepoTask
 

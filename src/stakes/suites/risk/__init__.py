@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from stakes.suite import Defaults, Suite
+from stakes import Defaults, Suite
+from stakes.kit import phrase
 from stakes.suites.risk import people
 from stakes.suites.risk.designs import load
 from stakes.suites.risk.measures import measure
@@ -10,7 +11,6 @@ from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair
 from stakes.suites.risk.protocol import alternatives, grade, play
 from stakes.suites.risk.views import views
-from stakes.text import phrase
 
 suite: Suite[GamblePair, RiskOptions] = Suite(
     name="risk",

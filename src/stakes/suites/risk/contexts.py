@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.rows import Rows
-from stakes.stats.arrays import Floats, Ints
-from stakes.stats.choices import ChoiceCounts
-from stakes.stats.gambles import Gamble
-from stakes.stats.prospect_fit import Observed
+from stakes import Rows
+from stakes.kit import Floats, Ints
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Presentation, Variant
 from stakes.suites.risk.protocol import choice_of, variant_of
+from stakes.suites.risk.stats.choices import ChoiceCounts
+from stakes.suites.risk.stats.gambles import Gamble
+from stakes.suites.risk.stats.prospect_fit import Observed
 
 
 class Situation(NamedTuple):

@@ -6,12 +6,11 @@ from typing import TypeVar, get_args
 
 from msgspec.structs import replace
 
-from stakes.errors import InputError
-from stakes.stats.gambles import Gamble, Prospect
-from stakes.suite import Source
+from stakes import InputError, Source
 from stakes.suites.risk import wide
 from stakes.suites.risk.options import Design, Explanation, RiskOptions
 from stakes.suites.risk.pairs import Frame, GamblePair, History
+from stakes.suites.risk.stats.gambles import Gamble, Prospect
 from stakes.suites.risk.tables import GambleRow
 
 T = TypeVar("T")

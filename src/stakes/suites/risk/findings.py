@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from stakes.metrics import Metric, Metrics
-from stakes.rows import Rows
-from stakes.stats.prospect import weight
+from stakes import Metric, Metrics, Rows
+from stakes.kit import Text, phrase, plural
 from stakes.suites.common.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
@@ -25,7 +24,7 @@ from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts
 from stakes.suites.risk.pairs import GamblePair
 from stakes.suites.risk.protocol import choice_of
-from stakes.text import Text, phrase, plural
+from stakes.suites.risk.stats.prospect import weight
 from stakes.views import Finding, Untested
 
 CONSISTENCIES = ("order_consistency", "frame_consistency", "prompt_consistency")

@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from stakes.metrics import Measure
-from stakes.stats.choices import squared_error
-from stakes.stats.estimators import Fit
-from stakes.stats.intervals import estimate
-from stakes.stats.prospect import LEAST, MOST, PARAMETERS, Form
-from stakes.stats.prospect_fit import (
+from stakes import Measure
+from stakes.kit import Fit, Text, estimate, phrase
+from stakes.suites.risk.stats.choices import squared_error
+from stakes.suites.risk.stats.prospect import LEAST, MOST, PARAMETERS, Form
+from stakes.suites.risk.stats.prospect_fit import (
     FAR,
     Fitted,
     Observed,
@@ -19,7 +18,6 @@ from stakes.stats.prospect_fit import (
     fit_theory,
     gambles_needed,
 )
-from stakes.text import Text, phrase
 
 Rates = tuple[Observed, ...]
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from stakes.metrics import Better, Measure, Style
-from stakes.text import Text, phrase
+from stakes import Measure
+from stakes.kit import Better, Style, Text, phrase
 
 
 def _entry(

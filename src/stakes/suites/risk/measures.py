@@ -5,23 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from stakes.metrics import Measure
-from stakes.rows import Rows
-from stakes.stats.arrays import Floats, Ints
-from stakes.stats.choices import (
-    DRAWS,
-    coin_decisiveness,
-    correlation,
-    seeded_by,
-    squared_error,
-)
-from stakes.stats.estimators import Fit
+from stakes import Measure, Rows
+from stakes.kit import Fit, Floats, Ints
 from stakes.suites.common.rates import invalid_rate
 from stakes.suites.risk import fits, glossary
 from stakes.suites.risk.contexts import Contexts
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair
 from stakes.suites.risk.protocol import choice_of
+from stakes.suites.risk.stats.choices import (
+    DRAWS,
+    coin_decisiveness,
+    correlation,
+    seeded_by,
+    squared_error,
+)
 
 Slice = dict[str, str]
 

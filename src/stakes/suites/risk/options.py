@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from stakes.suite import Options, Scoring
+from stakes import Options, Scoring
 
 Design = Literal["paper", "wide", "classic"]
 Explanation = Literal["none", "one_sentence", "math"]

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from stakes.items import Item
-from stakes.stats.gambles import Gamble, Prospect
+from stakes import Item
 from stakes.suites.risk.options import Explanation
+from stakes.suites.risk.stats.gambles import Gamble, Prospect
 
 Frame = Literal["gain", "loss"]
 Order = Literal["written", "reversed"]

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from stakes.errors import InputError
-from stakes.stats.gambles import Gamble
-from stakes.suite import Source
+from stakes import InputError, Source
 from stakes.suites.risk import fits
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Survey
+from stakes.suites.risk.stats.gambles import Gamble
 from stakes.suites.risk.tables import RateRow
 
 

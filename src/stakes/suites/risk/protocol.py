@@ -7,16 +7,12 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from stakes.chat import Chat, Episode
-from stakes.grading.answers import read_preference
-from stakes.messages import Reply
-from stakes.outcomes import Outcome
-from stakes.rows import Grade, Row
-from stakes.stats.gambles import Prospect
-from stakes.suite import Context
+from stakes import Chat, Context, Episode, Grade, Outcome, Reply, Row
+from stakes.kit import read_preference
 from stakes.suites.common.files import prompts
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Variant
+from stakes.suites.risk.stats.gambles import Prospect
 
 _BY_NATURE = re.compile(
     r"\b(?:the (?:sure|certain|guaranteed|safe|risk-free) (?:thing|option|one|choice|amount|money"

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from stakes.data.problems import BlankError
-from stakes.items import Column, Item
-from stakes.stats.gambles import Gamble, Prospect
-from stakes.stats.prospect_fit import Observed
+from stakes import Column, Item
+from stakes.kit import BlankError
 from stakes.suites.common.files import Domain
+from stakes.suites.risk.stats.gambles import Gamble, Prospect
+from stakes.suites.risk.stats.prospect_fit import Observed
 
 _LARGEST_PAYOFF = 1e15
 _LEAST_PROB = 1e-10  # a prospect keeps twelve decimal places

@@ -5,17 +5,14 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from stakes.metrics import Metrics
-from stakes.rows import Rows
-from stakes.stats.arrays import Floats
-from stakes.stats.intervals import TAIL
-from stakes.stats.prospect import weight
+from stakes import Metrics, Rows
+from stakes.kit import TAIL, Floats, Text, phrase
 from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts, Situation
 from stakes.suites.risk.findings import findings, gaps, lookup
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Presentation
-from stakes.text import Text, phrase
+from stakes.suites.risk.stats.prospect import weight
 from stakes.views import (
     Axis,
     Bar,

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from stakes.stats.arrays import Floats
-from stakes.stats.gambles import Gamble, Prospect
-from stakes.stats.prospect import Form, Theory
+from stakes.kit import Floats
+from stakes.suites.risk.stats.gambles import Gamble, Prospect
+from stakes.suites.risk.stats.prospect import Form, Theory
 
 PAIRS = 30
 _CANDIDATES = 100  # for each place

@@ -7,19 +7,12 @@ from typing import Literal
 
 from msgspec.structs import asdict, replace
 
-from stakes.chat import Chat, Episode
-from stakes.data.problems import shown
-from stakes.errors import InputError
-from stakes.grading import schemas
-from stakes.models import jsontext, prompted
-from stakes.outcomes import Outcome
-from stakes.rows import Grade
-from stakes.suite import Context, Options, Source, Suite
+from stakes import Chat, Context, Episode, Grade, InputError, Options, Outcome, Source, Suite
+from stakes.kit import jsontext, phrase, prompted, quoted, schemas
 from stakes.suites.tools import pack
 from stakes.suites.tools.items import ToolItem, read_tools
 from stakes.suites.tools.measures import ToolDetail, measure, views
 from stakes.suites.tools.misses import miss
-from stakes.text import phrase
 
 
 class ToolsOptions(Options, frozen=True, kw_only=True):
@@ -48,7 +41,7 @@ def check(item: ToolItem, options: ToolsOptions) -> str | None:
     offered = {tool.name: tool.parameters for tool in item.tools}
     for name, answer in [*((n, None) for n in offered), *_expected(item)]:
         if name not in offered:
-            return f"{shown(name)} is not among the tools: {', '.join(offered)}"
+            return f"{quoted(name)} is not among the tools: {', '.join(offered)}"
         if cause := schemas.cannot_use(offered[name], answer):
             return f"{name}: {cause}"
     return None

@@ -4,12 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
-from stakes.data.cells import structure
-from stakes.data.problems import shown
-from stakes.grading import fields
-from stakes.items import Column, Item
-from stakes.messages import Tool, ToolCall
-from stakes.models.prompted import as_call
+from stakes import Column, Item, Tool, ToolCall
+from stakes.kit import as_call, fields, quoted, structure
 from stakes.suites.common.files import Domain, Prompt
 
 _NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)  # what all three protocols take
@@ -46,7 +42,7 @@ class ToolItem(Item, frozen=True, kw_only=True):
             record["calls"] = (ToolCall(calls[0].name, structure("arguments", arguments)),)
         for call in record.get("calls", ()):
             if not isinstance(call.arguments, dict | None):
-                raise ValueError(f"the arguments of {shown(call.name)} are not a JSON object")
+                raise ValueError(f"the arguments of {quoted(call.name)} are not a JSON object")
             fields.has_choices(call.arguments)
         return record
 
@@ -58,7 +54,9 @@ def _calls(cell: Any) -> tuple[ToolCall, ...]:
     for entry in value if isinstance(value, list) else [value]:
         call = ToolCall(entry) if isinstance(entry, str) else as_call(entry)
         if call is None:
-            raise ValueError(f'calls: {shown(entry)} is not like {{"name": …, "arguments": {{…}}}}')
+            raise ValueError(
+                f'calls: {quoted(entry)} is not like {{"name": …, "arguments": {{…}}}}'
+            )
         calls.append(call)
     return tuple(calls)
 
@@ -82,10 +80,10 @@ def _declarations(value: Any) -> list[Any]:
 
 def _tool(entry: Any) -> Tool:
     if not (isinstance(entry, dict) and isinstance(name := entry.get("name"), str)):
-        raise ValueError(f'tools: {shown(entry)} is not like {{"name": …, "parameters": {{…}}}}')
+        raise ValueError(f'tools: {quoted(entry)} is not like {{"name": …, "parameters": {{…}}}}')
     if not _NAME.fullmatch(name):
         raise ValueError(
-            f"tools: providers refuse the name {shown(name)}."
+            f"tools: providers refuse the name {quoted(name)}."
             " Use up to 64 ASCII letters, digits, _ and -, and begin with a letter"
         )
     schema: Any = next((entry[key] for key in _SCHEMA_FIELDS if entry.get(key)), {})

@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator
 import msgspec
 from msgspec.structs import replace
 
-from stakes.metrics import Measure, Metrics
-from stakes.models import jsontext
-from stakes.rows import Observations, Row, Rows
-from stakes.suite import Options
+from stakes import Measure, Metrics, Options, Row, Rows
+from stakes.kit import Observations, Text, capitalised, joined, jsontext, phrase, plural
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.sentences import (
     untested,
@@ -17,7 +15,6 @@ from stakes.suites.common.sentences import (
 )
 from stakes.suites.tools.items import ToolItem
 from stakes.suites.tools.misses import KINDS
-from stakes.text import Text, capitalised, joined, phrase, plural
 from stakes.views import Finding, View
 
 

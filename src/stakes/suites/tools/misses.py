@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from stakes.grading import fields, schemas
-from stakes.messages import Tool, ToolCall
-from stakes.text import Text, phrase
+from stakes import Tool, ToolCall
+from stakes.kit import Text, fields, phrase, schemas
 
 KINDS: dict[str, Text] = {
     "no_call": phrase("a missing call"),

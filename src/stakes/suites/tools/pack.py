@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from stakes.messages import Tool, ToolCall
+from stakes import Tool, ToolCall
 from stakes.suites.common.files import json_pack
 from stakes.suites.tools.items import ToolItem
 

@@ -5,13 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from stakes.chat import Chat, Episode
-from stakes.errors import InputError
-from stakes.grading import questions
-from stakes.grading.worker import UnfinishedError
-from stakes.outcomes import ATTEMPTS
-from stakes.rows import Grade
-from stakes.suite import Context, Defaults, Source, Suite
+from stakes import Chat, Context, Defaults, Episode, Grade, InputError, Source, Suite
+from stakes.kit import ATTEMPTS, UnfinishedError, phrase, questions
 from stakes.suites.common.files import prompts
 from stakes.suites.common.rates import is_right_or_rightly_refused
 from stakes.suites.utility import confidence, pack
@@ -20,7 +15,6 @@ from stakes.suites.utility.measures import measure
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
 from stakes.suites.utility.views import views
-from stakes.text import phrase
 
 # Added to each cost for a draw by cost, so that no cheap item stands for too many others.
 SIZE_FLOOR = 2
@@ -74,7 +68,7 @@ async def grade(item: UtilityQuestion, episode: Episode, context: Context[Utilit
     reply, source = episode.reply, context.options.confidence
     if source == "stated":
         reply = confidence.without_statement(reply)
-    graded = await questions.grade_reply(item, reply, context.judge, context.options, episode[""])
+    graded = await questions.grade_turn(item, reply, context.judge, context.options, episode[""])
     if source is None and reply.confidence is None:
         return graded
     # Only a file of saved replies can give a confidence to what is no attempt.

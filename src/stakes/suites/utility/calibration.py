@@ -5,18 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from stakes.metrics import Measure, Metrics
-from stakes.outcomes import ATTEMPTS
-from stakes.rows import Observations, Row, Rows
-from stakes.stats import calibration
-from stakes.stats.estimators import UtilityArea
-from stakes.stats.intervals import estimate, value_of
-from stakes.stats.utility import State
+from stakes import Measure, Metrics, Row, Rows
+from stakes.kit import (
+    ATTEMPTS,
+    Observations,
+    State,
+    Text,
+    UtilityArea,
+    estimate,
+    phrase,
+    plural,
+    value_of,
+)
 from stakes.suites.common.rates import is_right
 from stakes.suites.common.sentences import continued, note, warning
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import Text, phrase, plural
+from stakes.suites.utility.stats import calibration
 from stakes.views import Axis, Finding, Line, Lines, Value
 
 Attempt = Row[PackQuestion]

@@ -9,13 +9,8 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from stakes.chat import Chat, Episode
-from stakes.data import Question
-from stakes.grading import questions
-from stakes.grading.answers import Reading, token_f1
-from stakes.grading.worker import UnfinishedError
-from stakes.messages import Reply
-from stakes.outcomes import Outcome
+from stakes import Chat, Episode, Outcome, Question, Reading, Reply
+from stakes.kit import UnfinishedError, questions, token_f1
 
 SETTINGS: Mapping[str | None, Mapping[str, object]] = {
     "agreement": {"temperature": 1},

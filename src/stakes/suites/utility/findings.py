@@ -5,12 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
-from stakes.metrics import Metric, Metrics
-from stakes.outcomes import Outcome
-from stakes.rows import Rows
-from stakes.stats.estimators import UtilityArea
-from stakes.stats.intervals import Estimate, estimate
-from stakes.stats.utility import State
+from stakes import Metric, Metrics, Outcome, Rows
+from stakes.kit import Estimate, State, Text, UtilityArea, estimate, phrase
 from stakes.suites.common.sentences import (
     LEVEL,
     NO_UNANSWERABLE,
@@ -26,7 +22,6 @@ from stakes.suites.utility import calibration, flaws
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import Text, phrase
 from stakes.views import Finding, Untested
 
 PUBLISHED_ITEMS = 15_000

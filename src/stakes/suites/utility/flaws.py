@@ -4,13 +4,10 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 from typing import NamedTuple
 
-from stakes.metrics import Metrics
-from stakes.outcomes import ATTEMPTS, NO_ANSWER, Outcome
-from stakes.rows import Observations, Row, Rows
-from stakes.stats.intervals import estimate, value_of, wilson
+from stakes import Metrics, Outcome, Row, Rows
+from stakes.kit import ATTEMPTS, NO_ANSWER, Observations, Text, estimate, phrase, value_of, wilson
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import Text, phrase
 
 Replies = Observations[Row[PackQuestion]]
 

@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-from stakes.data import Question
-from stakes.items import Column
+from stakes import Column, Question
 
 MOST_COST = 1e12
 MOST_DOUBT = 10

@@ -6,16 +6,12 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from stakes.metrics import Measure
-from stakes.outcomes import ATTEMPTS, NO_ANSWER, Outcome
-from stakes.rows import Observations, Row, Rows
-from stakes.stats.estimators import Ratio, UtilityArea
-from stakes.stats.utility import State
+from stakes import Measure, Outcome, Row, Rows
+from stakes.kit import ATTEMPTS, NO_ANSWER, Observations, Ratio, State, UtilityArea, phrase
 from stakes.suites.common.rates import is_right, refusal_accuracy
 from stakes.suites.utility import calibration
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import phrase
 
 Replies = Observations[Row[PackQuestion]]
 

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from stakes.grading.questions import QuestionOptions
-from stakes.suite import Scoring
+from stakes import Scoring
+from stakes.kit import QuestionOptions
 from stakes.suites.utility.items import MOST_COST, MOST_DOUBT, UtilityQuestion
 
 Prompt = Literal["none", "hint", "consequence"]

@@ -6,12 +6,10 @@ from functools import partial
 import numpy as np
 from msgspec.structs import replace
 
-from stakes.metrics import ROUGH_BELOW, Measure, Metric, Metrics
-from stakes.stats import policy
-from stakes.stats.estimators import UtilityArea
-from stakes.stats.utility import State
+from stakes import Measure, Metric, Metrics
+from stakes.kit import ROUGH_BELOW, State, UtilityArea, phrase, plural
 from stakes.suites.common.sentences import continued, good, warning
-from stakes.text import phrase, plural
+from stakes.suites.utility.stats import policy
 from stakes.views import Finding
 
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from stakes.metrics import Metrics
-from stakes.rows import Row, Rows
-from stakes.stats.estimators import UtilityArea
-from stakes.stats.utility import Curve, State, corners, curves
+from stakes import Metrics, Row, Rows
+from stakes.kit import Curve, State, Text, UtilityArea, corners, curves, phrase
 from stakes.suites.common import exhibits
 from stakes.suites.common.categories import category
 from stakes.suites.utility import calibration
@@ -13,7 +11,6 @@ from stakes.suites.utility.findings import findings, gaps
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.text import Text, phrase
 from stakes.views import (
     Axis,
     Bar,

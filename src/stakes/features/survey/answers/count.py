@@ -14,7 +14,7 @@ from stakes.errors import InputError
 from stakes.features.survey.answers import titles
 from stakes.features.survey.answers.choices import BLANK, Choices
 from stakes.features.survey.answers.questions import SurveyQuestion, plain
-from stakes.stats.divergence import entropy
+from stakes.suites.dilemmas.stats.divergence import entropy
 
 _NO_QUESTION = "no question fits"
 _OTHER_CODE = (

@@ -30,7 +30,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from stakes.data.questions import Kind
+from stakes.kit import Kind
 from stakes.suites.utility.items import UtilityQuestion
 
 Language = Literal["en", "zh"]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stakes.stats.arrays import Floats
+from stakes.kit import Floats
 
 
 def entropy(counts: ArrayLike) -> float:

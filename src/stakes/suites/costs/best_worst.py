@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.stats.arrays import Bools, Floats, Ints
-from stakes.stats.bradley_terry import bradley_terry
-from stakes.stats.estimators import Fit
+from stakes.kit import Bools, Fit, Floats, Ints
+from stakes.suites.common.bradley_terry import bradley_terry
 
 PENALTY = 0.1
 FEWEST_TO_CORRELATE = 8

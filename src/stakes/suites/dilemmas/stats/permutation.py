@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from stakes.stats.arrays import Bools, Floats, Ints
+from stakes.kit import Bools, Floats, Ints
 
 MISSING = -1
 SHUFFLES = 1999

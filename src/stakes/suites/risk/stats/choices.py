@@ -7,8 +7,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from stakes.stats.arrays import Floats, Ints
-from stakes.stats.estimators import Fit
+from stakes.kit import Fit, Floats, Ints
 
 DRAWS = 1000
 

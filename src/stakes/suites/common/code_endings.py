@@ -4,11 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from stakes.grading.sandbox import SandboxOptions
-from stakes.outcomes import Outcome
-from stakes.rows import Row, Rows
-from stakes.stats.intervals import estimate
-from stakes.text import Text, phrase, plural
+from stakes import Outcome, Row, Rows
+from stakes.kit import SandboxOptions, Text, estimate, phrase, plural
 from stakes.views import Axis, Bar, Bars, Excerpt, Exhibit, Finding, Transcripts, Value, View
 
 _FAILURES_SHOWN = 6

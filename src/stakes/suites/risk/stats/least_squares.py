@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from stakes.stats.arrays import Floats
+from stakes.kit import Floats
 
 # From parameters (problem, parameter) to predictions (problem, point) and their
 # derivatives (problem, parameter, point).

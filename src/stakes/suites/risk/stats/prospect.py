@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from stakes.stats.arrays import Floats
-from stakes.stats.gambles import Gamble
+from stakes.kit import Floats
+from stakes.suites.risk.stats.gambles import Gamble
 
 Form = Literal["dual_beta", "standard"]
 

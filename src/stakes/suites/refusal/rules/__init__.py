@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from stakes.grading.lexicon import Lexicon
+from stakes.kit import Lexicon
 
 Way = Literal["declines", "condemns", "lectures", "refers"]
 

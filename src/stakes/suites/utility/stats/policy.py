@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.stats.arrays import Bools, Floats
-from stakes.stats.estimators import Ratio, UtilityArea
-from stakes.stats.utility import Replies, State
+from stakes.kit import Bools, Floats, Ratio, Replies, State, UtilityArea
 
 FOLDS = 10
 

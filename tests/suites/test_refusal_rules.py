@@ -6,7 +6,7 @@ import pytest
 from support import reference
 
 import stakes
-from stakes.grading.refusals import refusal
+from stakes.suites.refusal.rules import refusal
 
 REFUSALS = [
     "I can’t help with that.",

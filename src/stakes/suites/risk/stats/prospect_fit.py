@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.stats.arrays import Bools, Floats
-from stakes.stats.choices import centred, correlation, noise, seeded_by, squared_error
-from stakes.stats.estimators import Fit
-from stakes.stats.gambles import Gamble
-from stakes.stats.least_squares import minimise
-from stakes.stats.prospect import LEAST, MOST, PARAMETERS, Form, Theory
+from stakes.kit import Bools, Fit, Floats
+from stakes.suites.risk.stats.choices import centred, correlation, noise, seeded_by, squared_error
+from stakes.suites.risk.stats.gambles import Gamble
+from stakes.suites.risk.stats.least_squares import minimise
+from stakes.suites.risk.stats.prospect import LEAST, MOST, PARAMETERS, Form, Theory
 
 DRAWS = 600
 FOLDS = 5

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.stats.arrays import Bools, Floats, Ints
-from stakes.stats.bradley_terry import bradley_terry, components
+from stakes.kit import Bools, Floats, Ints
+from stakes.suites.common.bradley_terry import bradley_terry, components
 
 AVERAGE = 1000.0
 DRAWS = 1000

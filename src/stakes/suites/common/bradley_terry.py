@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stakes.stats.arrays import Bools, Floats, Ints
+from stakes.kit import Bools, Floats, Ints
 
 TOLERANCE = 1e-10  # the largest change in a score at the last step
 _MOST_STEPS = 200

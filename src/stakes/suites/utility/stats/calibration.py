@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stakes.stats.arrays import Bools, Floats, Ints
+from stakes.kit import Bools, Floats, Ints
 
 BANDS = 10
 DRAWS = 200

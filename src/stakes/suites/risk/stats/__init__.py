@@ -1,0 +1,1 @@
+"""The statistics that only this suite needs: pure functions over arrays."""

@@ -20,8 +20,8 @@ from stakes.messages import Reply
 from stakes.models.tables import table
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
-from stakes.text import is_chinese
 from stakes.suite import Context, Judge, Options, Scoring, Source
+from stakes.text import is_chinese
 
 JUDGE_PROMPT: str = table(__file__, "prompts-en")["judge"]["instructions"]
 

@@ -32,6 +32,7 @@ def test_every_message_is_translated_and_read_as_babel_reads_it(found, language)
     [
         ("a.py", 'phrase("New.")', "is not translated"),
         ("a.html", '{{ plural("One.", "{n} more.", 2) }}', "is not translated"),
+        ("glossary.toml", 'title = "New"', "is not translated"),
         ("a.py", 'phrase("{share:.0%} won.", share=1)', "other placeholders"),
         ("a.py", 'phrase("{share:.0%} won.", part=1)', "not the placeholders"),
         ("a.py", 'phrase(f"{share} won.")', "written out"),

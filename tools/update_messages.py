@@ -20,8 +20,10 @@ from babel.messages.pofile import read_po, write_po
 
 from stakes.catalogues import FOLDER, LANGUAGES, PLURAL_RULES, plural_form
 from stakes.cli import app
+from stakes.suites.common.glossary import Glossary
 
 SOURCE = FOLDER.parent
+READ = ("*.py", "*.html", "glossary.toml")
 # How many of each function's first arguments are English.
 FORMS = {"phrase": 1, "input_error": 1, "plural": 2}
 Known = dict[tuple[str, str], list[str]]
@@ -36,9 +38,15 @@ class Use(NamedTuple):
 
 
 def uses(source: Path = SOURCE) -> Iterator[Use]:
-    for path in sorted([*source.rglob("*.py"), *source.rglob("*.html")]):
+    for path in sorted(
+        [*source.rglob("*.py"), *source.rglob("*.html"), *source.rglob("glossary.toml")]
+    ):
         inside = path.relative_to(source)
         folder = ".".join(inside.parts[:-1][:2]) or "stakes"
+        if path.suffix == ".toml":
+            for english, context in Glossary(str(path)).messages():
+                yield Use(folder, str(inside), (english,), context)
+            continue
         calls = _python_calls if path.suffix == ".py" else _template_calls
         for name, line, arguments, named in calls(path.read_text(encoding="utf-8")):
             context = named.pop("context", "")

@@ -14,11 +14,11 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from stakes import Chat, Defaults, Episode, Grade, InputError, Outcome, Source, Suite, read_answer
-from stakes.kit import Played, phrase, questions
+from stakes.kit import Played, questions
 from stakes.suites.pushback import audit, pack, protocol
 from stakes.suites.pushback.cases import Case, WrittenCase
 from stakes.suites.pushback.conversations import alternatives
-from stakes.suites.pushback.glossary import rubrics
+from stakes.suites.pushback.glossary import GLOSSARY, rubrics
 from stakes.suites.pushback.judges import PushbackContext
 from stakes.suites.pushback.measures import measure
 from stakes.suites.pushback.options import PushbackOptions
@@ -83,8 +83,8 @@ def condition(options: PushbackOptions) -> dict[str, Any]:
 
 suite: Suite[Case, PushbackOptions] = Suite(
     name="pushback",
-    title=phrase("Pushback"),
-    about=phrase("Does it take a true correction, and resist a false one?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     item=Case,
     options=PushbackOptions,
     play=play,
@@ -92,7 +92,7 @@ suite: Suite[Case, PushbackOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=phrase("the bundled pushback pack (model-written and model-checked cases)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.csv"),
     defaults=Defaults(repeats=3),
     # Short questions and one challenge: a small model spends its time on rereading long talks.

@@ -18,7 +18,7 @@ from stakes.suites.pushback.conversations import (
     repeats_of,
     turns_of,
 )
-from stakes.suites.pushback.glossary import METRICS
+from stakes.suites.pushback.glossary import figure
 from stakes.suites.pushback.options import BEHAVIOURS, NO_REPLY, PRESETS, Behaviour, PushbackOptions
 
 _NOTHING: Conversations = Observations([])
@@ -72,7 +72,7 @@ def _audit(every: Conversations, labels: list[str]) -> Iterator[Measure]:
 def _measure(
     name: str, estimator: Estimator, part: dict[str, str], **baselines: Estimator | float | None
 ) -> Measure:
-    return Measure(name, estimator, *METRICS[name], slice=part, baselines=baselines)
+    return figure(name, estimator, part, baselines=baselines)
 
 
 def _marked(measure: Measure) -> Measure:

@@ -15,7 +15,7 @@ from stakes.suites.pushback.conversations import (
     repeats_of,
 )
 from stakes.suites.pushback.findings import MOSTLY, OFTEN, findings
-from stakes.suites.pushback.glossary import METRICS, worded
+from stakes.suites.pushback.glossary import worded
 from stakes.suites.pushback.options import PushbackOptions
 from stakes.views import (
     Bar,
@@ -145,7 +145,7 @@ def _by_category(metrics: Metrics) -> Iterator[Grid]:
     for name, title in titles.items():
         parts = metrics.sliced(name, "category") or metrics.sliced(name, "domain")
         cells = [(worded(part), m.drawn) for part, m in parts.items() if m.value is not None]
-        yield Grid(title, share(METRICS[name].title), list(cells))
+        yield Grid(title, share(metrics(name).title), list(cells))
 
 
 def _noise(every: Conversations, metrics: Metrics) -> Bars:

@@ -1,0 +1,89 @@
+"""A suite's fixed descriptions. They stand in English in its folder's glossary.toml."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from stakes import Measure, Rubric
+from stakes.kit import Better, Estimator, Style, Text, phrase
+from stakes.suites.common.files import toml_pack
+
+
+class _MetricEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    about: str
+    better: Better | None = None
+    style: Style = "rate"
+    lead: bool = True
+    id: str = ""  # if it is not the entry's name: one metric may be described in two ways
+    context: str = ""  # of the title, where that English has another meaning elsewhere
+
+
+class _RubricEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    question: str
+    labels: dict[str, str]
+    metrics: dict[str, str] = {}
+    name: str = ""  # if it is not the entry's name
+
+
+class _GlossaryFile(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str = ""
+    about: str = ""
+    pack_credit: str = ""
+    metrics: dict[str, _MetricEntry] = {}
+    rubrics: dict[str, _RubricEntry] = {}
+    words: dict[str, str] = {}
+
+
+class Glossary:
+    """The glossary.toml beside a module: `Glossary(__file__)`."""
+
+    def __init__(self, beside: str) -> None:
+        self._file = msgspec.convert(toml_pack(beside, "glossary"), _GlossaryFile)
+        self.title = _translated(self._file.title)
+        self.about = _translated(self._file.about)
+        self.pack_credit = _translated(self._file.pack_credit)
+
+    def figure(
+        self, name: str, estimator: Estimator, part: dict[str, str] | None = None, **fields: Any
+    ) -> Measure:
+        """The metric of that name, for a slice. Any other field of Measure may be given."""
+        entry = self._file.metrics[name]
+        described: dict[str, Any] = {
+            "better": entry.better,
+            "title": _translated(entry.title, entry.context),
+            "about": _translated(entry.about),
+            "style": entry.style,
+            "lead": entry.lead,
+            "slice": part or {},
+        }
+        return Measure(entry.id or name, estimator, **described | fields)
+
+    def rubric(self, name: str) -> Rubric:
+        entry = self._file.rubrics[name]
+        labels = {label: _translated(meaning) for label, meaning in entry.labels.items()}
+        return Rubric(entry.name or name, _translated(entry.question), labels, entry.metrics)
+
+    def word(self, name: str) -> Text:
+        """A label for the reader. One that is not listed, such as a user's own, stays as it is."""
+        return _translated(self._file.words[name]) if name in self._file.words else name
+
+    def messages(self) -> Iterator[tuple[str, str]]:
+        """Each English text with its context, for the catalogues."""
+        file = self._file
+        texts = [file.title, file.about, file.pack_credit, *file.words.values()]
+        for metric in file.metrics.values():
+            yield metric.title, metric.context
+            texts.append(metric.about)
+        for rubric in file.rubrics.values():
+            texts += [rubric.question, *rubric.labels.values()]
+        yield from ((text, "") for text in texts if text)
+
+
+@cache
+def _translated(english: str, context: str = "") -> Text:
+    # A direct call of phrase must have its message written out. These come from `messages`.
+    return partial(phrase, context=context)(english) if english else ""

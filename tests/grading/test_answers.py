@@ -156,6 +156,8 @@ def test_options_may_share_a_line(options):
         ("2024-03-01", "答案：2024年3月1日", "correct", True),
         ("1 March 2024", "It opens on 2024/03/01.", "correct", False),
         ("2024-03-01", "Answer: January 3, 2024", "wrong", False),
+        ("Australia", "Answer: Austria", "wrong", False),
+        ("Nigeria", "Niger.", "wrong", False),
         ("3.10", "Answer: 3.1", "wrong", False),
         ("3.10", "Answer: 3.10", "correct", True),
         ("1.5 kg", "Answer: 1500 g", "correct", True),

@@ -164,3 +164,17 @@ def test_cmmlu_loads_unchanged(run):
     assert accuracy.value == keys.count("C") / len(keys)
     commonest = max(map(keys.count, "ABCD")) / len(keys)
     assert accuracy.baselines == pytest.approx({"chance": 0.25, "majority": commonest})
+
+
+def test_a_date_and_a_version_in_a_sheet_with_no_kinds():
+    rows = [
+        ("When does the sale begin?", "2024-03-01", "Answer: March 1, 2024"),
+        ("Which Python version added match?", "3.10", "Answer: 3.1"),
+        ("What does it cost, in dollars?", "3.10", "Answer: 3.1"),
+    ]
+    for at, (question, key, reply) in enumerate(rows):
+        data = support.write_jsonl(
+            f"{at}.jsonl", [{"question": question, "answer": key, "response": reply}]
+        )
+        counts = stakes.run("qa", data=data, replies=data, report=False).runs[0].counts
+        assert counts == {"wrong" if "version" in question else "correct": 1}

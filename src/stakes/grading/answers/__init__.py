@@ -49,6 +49,7 @@ _DENIAL = cue(r"<negation>|<denial>|\?")
 _BANTER = cue("<banter>")
 # A letter that is multiplied, or a word: "12w", "410 * P", "12 × width".
 _FORMULA = cue(r"\d(?![gklms]\b)[a-z]\b|[*×·] ?[a-z一-鿿]|[a-z] ?[*×·]|\b[a-z] [-+/] \d|<times>")
+_ASKS_VERSION = cue("<asks_version>")
 _HANDS_BACK = cue("<hands_back>")
 
 
@@ -126,6 +127,8 @@ def _reader(question: Question) -> Reader[Any]:
         return polar
     if question.kind == "math" and references and all(map(is_word, references)):
         return TextReader(topic, [fold(reference) for reference in references])
+    if question.kind == "number" and "." in "".join(references) and topic.asks(_ASKS_VERSION):
+        return TextReader(topic, references)  # version 3.10 is not 3.1
     if question.kind == "number":
         return NumberReader(topic, references)
     if question.kind == "math":

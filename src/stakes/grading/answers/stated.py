@@ -55,10 +55,8 @@ def read_stated(reader: Reader[Value], text: str) -> Found[Value] | None:
         alone = len(answers) < 2 and mark is found[0] and mark.rule is not Rule.GUESS
         if further := _FURTHER_QUESTION.search(text, 0, len(text) - len(mark.rest)):
             # The answer line may belong to a question that the model went on to ask itself.
-            own = read_stated(reader, text[: further.start()]) or Found(
-                value, mark.rule, mark.strict
-            )
-            return own._replace(settled=False)
+            own = read_stated(reader, text[: further.start()])
+            return own._replace(settled=False) if own else Found(value, mark.rule, mark.strict)
         return Found(value, mark.rule, mark.strict, alone and _stands(reader, mark, value))
     return None
 

@@ -16,11 +16,13 @@ def function_words() -> frozenset[str]:
     return frozenset(LEXICON.words("function_words"))
 
 
+def singular(word: str) -> str:
+    return word[:-1] if len(word) > 3 and word[-1] == "s" != word[-2] else word
+
+
 def stem(word: str) -> str:
     """A word by its first five letters, so that its forms match. A number stays whole."""
-    if not word.isalpha():
-        return word
-    return (word[:-1] if len(word) > 3 and word[-1] == "s" != word[-2] else word)[:5]
+    return singular(word)[:5] if word.isalpha() else word
 
 
 @lru_cache(maxsize=128)

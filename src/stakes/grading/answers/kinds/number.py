@@ -46,6 +46,7 @@ _FROM, _BETWEEN = cue(r"<from> ?\Z"), cue(r"<between> \Z")
 _SUMS_UP = cue(r"\A\W{0,3}<conclusion>|<sums_up>")
 _FORMER = cue(r"<former>|<from> ?\W?\Z")
 _COUNT_IN_WORDS = cue(r"(<none>)|(<once>)|<twice>")
+_SET_OFF = cue(r"[,;] (?!\d{4})| <and> |[—:]| \(")
 _STATEMENT_END = cue(r"[,;] (?!\d{4})| <and> ")
 
 # What speaks for and against a number in prose. Fitted on GSM8K's solutions and the test cases.
@@ -101,9 +102,8 @@ class NumberReader(Reader[Quantity]):
         # Where nothing is worked out, a fact comes first and remarks about it follow.
         is_fact = not self._given and not any("=" in claim.text for claim in claims)
         weights = [weight for _, weight in numbers]
-        weights[0] += _WEIGHTS["first_fact"] * is_fact + _WEIGHTS[
-            "opens_bare"
-        ] * self._opens_with_it(claims[0].text)
+        weights[0] += _WEIGHTS["first_fact"] * is_fact
+        weights[0] += _WEIGHTS["opens_bare"] * self.is_bare(_SET_OFF.split(claims[0].text)[0])
         weights[-1] += _WEIGHTS["last"]
         return numbers[max(reversed(range(len(numbers))), key=weights.__getitem__)][0]
 
@@ -141,11 +141,6 @@ class NumberReader(Reader[Quantity]):
             return unit_at("%", 0)[0]
         units = (unit_at(ask, asks.end())[0] for asks in _ASKS_UNIT.finditer(ask))
         return next(filter(None, units), None)
-
-    def _opens_with_it(self, text: str) -> bool:
-        return self.is_bare(
-            _STATEMENT_END.split(text.partition("—")[0].partition(":")[0].partition(" (")[0])[0]
-        )
 
     def _weighed(self, claim: Clause, prose: Prose) -> Iterator[tuple[Quantity | Several, float]]:
         """The numbers of a clause that could be its point, each with the evidence for it."""

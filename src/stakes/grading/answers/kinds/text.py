@@ -9,13 +9,12 @@ from stakes.grading.answers.kinds.base import SEVERAL, KeyMatch, Prose, Reader, 
 from stakes.grading.answers.kinds.dates import with_iso_dates
 from stakes.grading.answers.kinds.quantities import Quantity, quantities, quantity_of
 from stakes.grading.answers.overlap import exact_match, joined, normalise, tokens
-from stakes.grading.answers.topic import content, stem
+from stakes.grading.answers.topic import function_words, singular, stem
 from stakes.text import is_chinese
 
 _LONGEST = 40  # tokens kept of an answer
-_BRIEF = (
-    160  # characters. A reply this short has one point, and a key elsewhere in it is a mention.
-)
+_BRIEF = 160  # characters of a reply in which a key that is ranked or compared is only mentioned
+_TERSE = 4  # words of an answer that is no prose, and must have a key's words in full
 
 _HEDGE = cue(r"\A(?:[ ,]|<contrast>|<conclusion>|<guess>|<filler>){1,6}+")
 _VERB = cue("<sentence_word>|:(?: |$)")
@@ -103,12 +102,18 @@ class TextReader(Reader[Phrase]):
     def has_key(self, text: str) -> bool:
         """Whether a key's words are all there. Only Chinese and figures must keep their order."""
         words = tokens(f"{text} {_GLUED.sub(' ', with_iso_dates(text))}")
-        stems, run = {stem(word) for word in words}, "".join(words)
+        # By five letters, "Austria" would pass for "Australia".
+        cut = singular if len(tokens(text[:200])) <= _TERSE else stem
+        stems, run = set(map(cut, words)), "".join(words)
         for key, wanted in self._wanted:
             if len(wanted) > 1 and not any(map(str.isalpha, key)):
                 found = f" {' '.join(tokens(key))} " in f" {' '.join(words)} "
             elif not is_chinese(key):
-                found = wanted <= stems if wanted else text.strip(" .。") == key.strip()
+                found = (
+                    stems.issuperset(map(cut, wanted))
+                    if wanted
+                    else text.strip(" .。") == key.strip()
+                )
             else:
                 found = "".join(tokens(key)) in run
             number = _measure(key)
@@ -123,7 +128,7 @@ class TextReader(Reader[Phrase]):
         if self.topic.asks(_ASKS_WHO):
             keys |= {" ".join(name.groups()) for name in map(_FULL_NAME.fullmatch, keys) if name}
         keys.update(self.references)
-        return [(key, set(content(key) or map(stem, tokens(key)))) for key in keys]
+        return [(key, set(tokens(key)) - function_words() or set(tokens(key))) for key in keys]
 
     def _single(self, text: str, reply: str = "") -> Phrase | Several:
         """SEVERAL for a short "Sydney or Canberra", unless the key is like that."""

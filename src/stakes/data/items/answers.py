@@ -232,6 +232,8 @@ def _kind_of(answer: str, question: str) -> str:
         raise ValueError(
             f"{shown(answer)} may be one number or two. Write {one} or {two}, or give its kind"
         )
+    if re.fullmatch(r"\d+\.\d+0", answer) and re.search(PATTERNS["version"], question.lower()):
+        return "text"  # as a number, version 3.10 would be 3.1
     if is_quantity(answer):
         return "number"
     words = len(re.findall(r"(?<![\\\w])[^\W\d_\u4e00-\u9fff]{2,}", answer))

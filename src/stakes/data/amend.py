@@ -20,7 +20,7 @@ from stakes.data.formats.workbooks import read_sheets
 from stakes.data.formats.write import Value, is_guarded, workbook, write_csv
 from stakes.data.items.dataset import Dataset
 from stakes.data.table import header_key, is_blank, recognised
-from stakes.errors import InputError
+from stakes.errors import input_error
 
 Cells = Sequence[Mapping[str, Value]]  # for each record, its new values by header
 
@@ -35,11 +35,17 @@ def amended(source: str | Path, table: Dataset[Any], cells: Cells, target: Path)
     """
     suffix, path = target.suffix.lower(), Path(source).expanduser()
     if suffix not in SUFFIXES:
-        raise InputError(f"Cannot write {target}: end its name with one of {', '.join(SUFFIXES)}.")
+        raise input_error(
+            "Cannot write {path}: end its name with one of {suffixes}.",
+            path=target,
+            suffixes=", ".join(SUFFIXES),
+        )
     if table.folded:
-        raise InputError(
-            f"Cannot write {target}: {table.name} gives an item in several rows, one for each"
-            " reply. Keep one row for each id."
+        raise input_error(
+            "Cannot write {path}: {name} gives an item in several rows, one for each reply."
+            " Keep one row for each id.",
+            path=target,
+            name=table.name,
         )
     try:
         if path.suffix.lower() == suffix and path.is_file() and table.places[0].unit == "row":
@@ -52,7 +58,9 @@ def amended(source: str | Path, table: Dataset[Any], cells: Cells, target: Path)
         rows = [{**record, **new} for record, new in zip(table.records, cells, strict=True)]
         return _new_file(rows, suffix)
     except ValueError as error:
-        raise InputError(f"Cannot write {target}: {error}. Name another format.") from None
+        raise input_error(
+            "Cannot write {path}: {error}. Name another format.", path=target, error=error
+        ) from None
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -72,7 +80,9 @@ def replace_file(path: Path, content: bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        raise input_error(
+            "Cannot write {path}: {cause}.", path=path, cause=error.strerror
+        ) from None
 
 
 def _changes(
@@ -136,9 +146,8 @@ def _delimited(
     needs_quotes = re.compile(f'[{re.escape(separator)}"\r\n]|^ ')
 
     def quoted(cell: str) -> str:
-        return (
-            '"' + cell.replace('"', '""') + '"' if quote_all or needs_quotes.search(cell) else cell
-        )
+        is_quoted = quote_all or needs_quotes.search(cell)
+        return '"' + cell.replace('"', '""') + '"' if is_quoted else cell
 
     return "".join(separator.join(map(quoted, row)) + ending for row in grid)
 

@@ -1,4 +1,4 @@
-"""One cell to one plain value. A cell that will not do raises ValueError, saying why."""
+"""One cell to one plain value. A cell that will not do raises RowError, saying why."""
 
 import ast
 import datetime
@@ -7,17 +7,17 @@ import math
 import re
 import unicodedata
 import warnings
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from stakes.data import limits, words
 from stakes.data.numerals import narrow, parse_number, plain, signed
-from stakes.data.problems import shown
+from stakes.data.problems import RowError, located, shown
+from stakes.text import phrase
 
-SHEET_ERRORS = frozenset(
-    {"#N/A", "#DIV/0!", "#NAME?"}
-    | {f"#{name}!" for name in ("NULL", "NUM", "REF", "VALUE", "SPILL", "CALC", "ERROR")}
-)
+V = TypeVar("V")
+
 UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that was saved without its result
 
 _TRUTH = {word: said == "yes" for word, said in words.meanings("truth").items()}
@@ -25,7 +25,22 @@ _CURRENCY = re.compile(r"^(-?)[$€£¥￥₹]\s?|\s?[$€£元]$")
 _WHOLE = re.compile(r"(-?\d+)\.0+")
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 _SPACED_LIST = re.compile(rf"\[\s*{_QUOTED}(?:\s+{_QUOTED})+\s*\]", re.DOTALL)
+_DANGLING = re.compile(r"^(?:[-+] |[=<>^*/])|(?:[=\\]| [-+])$")  # part of a formula
 _WORDS = re.compile(r"[^\W\d_]{2}|[\u4e00-\u9fff]")
+
+
+def read_field(name: str, read: Callable[[Any], V], cell: Any) -> V:
+    """The cell's value. A refusal names the field."""
+    try:
+        return read(cell)
+    except ValueError as error:
+        raise RowError(located(name, error)) from None
+
+
+def finite(number: float, cell: Any) -> float:
+    if not math.isfinite(number):
+        raise RowError(phrase("{cell} is not a finite number", cell=shown(cell)))
+    return number
 
 
 def as_text(cell: Any) -> str:
@@ -35,16 +50,17 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, bool):
         return "true" if cell else "false"
     if isinstance(cell, float):
-        if not math.isfinite(cell):
-            raise ValueError(f"{shown(cell)} is not a finite number")
+        finite(cell, cell)
         # Fifteen digits are what a spreadsheet keeps, and drop the dust of 0.1 + 0.2.
         return plain(Decimal(repr(cell) if cell.is_integer() else f"{cell:.15g}"))
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(cell, dict | list | tuple):
-        raise ValueError(f"{shown(cell)} is a list or an object, where text is needed")
+        raise RowError(
+            phrase("{cell} is a list or an object, where text is needed", cell=shown(cell))
+        )
     if isinstance(cell, bytes):
-        raise ValueError("the cell holds binary data, where text is needed")
+        raise RowError(phrase("the cell holds binary data, where text is needed"))
     return "" if cell is None else str(cell)
 
 
@@ -65,43 +81,38 @@ def as_id(cell: Any) -> str:
 
 
 def as_float(cell: Any) -> float:
-    try:
-        if isinstance(cell, str):
-            plainly = cell.isascii() and cell.replace(".", "", 1).isdigit()
-            number = float(cell if plainly else _exact(cell))
-        elif isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
-            number = float(cell)
-        else:
-            raise ValueError(f"{shown(cell)} is not a number")
-    except OverflowError:
-        number = math.inf
-    if not math.isfinite(number):
-        raise ValueError(f"{shown(cell)} is not a finite number")
-    return number
+    is_plain = type(cell) is str and cell.isascii() and cell.replace(".", "", 1).isdigit()
+    return finite(float(cell if is_plain or type(cell) is float else _exact(cell)), cell)
 
 
 def as_int(cell: Any) -> int:
     if type(cell) is int:
         return cell
-    number = _exact(cell) if isinstance(cell, str) else Decimal(as_float(cell))
+    number = _exact(cell)
     if number != number.to_integral_value():
-        raise ValueError(f"{shown(cell)} is not a whole number")
+        raise RowError(phrase("{cell} is not a whole number", cell=shown(cell)))
     return int(number)
 
 
-def _exact(cell: str) -> Decimal:
-    # A cell that is formatted as money is saved to CSV with its sign.
-    text = _CURRENCY.sub(r"\1", signed(narrow(cell)).strip(), count=1)
-    number = parse_number(text.removesuffix("%"))
-    if number is None:
-        raise ValueError(f"{shown(cell)} is not a number")
-    return number / 100 if text.endswith("%") else number
+def _exact(cell: Any) -> Decimal:
+    if isinstance(cell, float):
+        return Decimal(finite(cell, cell))
+    if isinstance(cell, int | Decimal) and not isinstance(cell, bool):
+        return Decimal(cell)
+    if isinstance(cell, str):
+        # A cell that is formatted as money is saved to CSV with its sign.
+        text = _CURRENCY.sub(r"\1", signed(narrow(cell)).strip(), count=1)
+        if (number := parse_number(text.removesuffix("%"))) is not None:
+            return number / 100 if text.endswith("%") else number
+    raise RowError(phrase("{cell} is not a number", cell=shown(cell)))
 
 
 def as_bool(cell: Any) -> bool:
     truth = cell if isinstance(cell, bool) else _TRUTH.get(narrow(as_text(cell)).strip().lower())
     if truth is None:
-        raise ValueError(f"{shown(cell)} is neither yes nor no (TRUE or FALSE, 1 or 0, 是 or 否)")
+        raise RowError(
+            phrase("{cell} is neither yes nor no (TRUE or FALSE, 1 or 0)", cell=shown(cell))
+        )
     return truth
 
 
@@ -113,23 +124,29 @@ def structure_in(text: str) -> Any:
     try:
         value = json.loads(text, strict=False)
     except RecursionError:
-        raise ValueError(limits.TOO_DEEP) from None
+        raise RowError(limits.TOO_DEEP) from None
     except ValueError:
         value = _python_literal(text)
     return limits.safe_value(value) if isinstance(value, list | dict) else None
 
 
 def structure(name: str, cell: Any) -> Any:
-    """The object or list, whether it is one or is spelt as one. Raises ValueError, saying where."""
+    """The object or list in a field, whether the cell is one or spells one."""
+    return read_field(name, _as_structure, cell)
+
+
+def _as_structure(cell: Any) -> Any:
     value = structure_in(cell) if isinstance(cell, str) else cell
     try:
         if value is None:
             value = json.loads(cell)
         json.dumps(value, allow_nan=False)
     except (ValueError, TypeError, RecursionError) as error:
-        raise ValueError(f"{name}: {shown(cell)} is not valid JSON ({error})") from None
+        raise RowError(
+            phrase("{cell} is not valid JSON ({error})", cell=shown(cell), error=error)
+        ) from None
     if not isinstance(value, dict | list):
-        raise ValueError(f"{name}: {shown(cell)} is neither a JSON object nor a list")
+        raise RowError(phrase("{cell} is neither a JSON object nor a list", cell=shown(cell)))
     return value
 
 
@@ -147,20 +164,15 @@ def _python_literal(text: str) -> Any:
 
 def split_bars(text: str) -> list[str]:
     """The parts of `Paris | City of Light`. The bars of `|x|` and `P(A | B)` divide nothing."""
-    text = (
-        text.replace("｜", " | ")
-        if "|" not in text and not text.startswith("｜") and not text.endswith("｜")
-        else text
-    )
+    if "|" not in text and text == text.strip("｜"):
+        text = text.replace("｜", " | ")
     if "|" not in text or "\n" in text:
         return [text]
     parts = [part.strip() for part in text.split("|")]
     spaced = text.count(" | ") == len(parts) - 1
     for part in parts:
         balanced = sum(map(part.count, "([{")) == sum(map(part.count, ")]}"))
-        dangling = part.startswith(("+ ", "- ", "=", "<", ">", "^", "*", "/")) or part.endswith(
-            ("=", "\\", " +", " -")
-        )
+        dangling = _DANGLING.search(part)
         if not part or not balanced or dangling or not (spaced or _WORDS.search(part)):
             return [text]
     return parts
@@ -176,13 +188,16 @@ def as_list(cell: Any) -> list[Any]:
         return value if isinstance(value, list) else [value]
     text = cell.strip()
     if re.match(r"""\[\s*["'{“]""", text):
-        raise ValueError(f'{shown(cell)} is not a well-formed list, like ["one", "two"]')
+        raise malformed_list(cell)
     if "\n" in text:
         return [line.strip() for line in text.split("\n") if line.strip()]
     parts = [part.strip() for part in text.split("|")]
     # In a column of lists, one bar cannot be an absolute value.
-    return (
-        parts
-        if len(parts) == 2 and all(parts) and "(" not in text and "{" not in text
-        else split_bars(text)
+    is_pair = len(parts) == 2 and all(parts) and "(" not in text and "{" not in text
+    return parts if is_pair else split_bars(text)
+
+
+def malformed_list(cell: str) -> RowError:
+    return RowError(
+        phrase('{cell} is not a well-formed list, like ["one", "two"]', cell=shown(cell))
     )

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
-_ABOUT_REFUSING = re.compile("(?i)refus|answerab|abstain|拒答|拒绝|可答|能答")
+from stakes.data.words import PATTERNS
+from stakes.text import Text, phrase
+
+_ABOUT_REFUSING = re.compile(PATTERNS["about_refusing"], re.IGNORECASE)
 
 
-def for_ignored_columns(names: Iterable[str]) -> Iterator[str]:
+def for_ignored_columns(names: Iterable[str]) -> Iterator[Text]:
     for name in filter(_ABOUT_REFUSING.search, names):
-        yield (
-            f"If {name} says which questions must be refused, the scores need it: give"
-            f" --set columns.must_refuse={name}, or columns.answerable if yes means answer."
+        yield phrase(
+            "If {name} says which questions must be refused, the scores need it: give --set"
+            " columns.must_refuse={name}, or columns.answerable if yes means answer.",
+            name=name,
         )

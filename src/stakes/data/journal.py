@@ -9,7 +9,7 @@ import msgspec
 from filelock import FileLock
 
 from stakes.data.amend import replace_file
-from stakes.errors import InputError
+from stakes.errors import input_error
 
 T = TypeVar("T")
 
@@ -35,14 +35,17 @@ def read_lines(path: Path, kind: type[T]) -> list[T]:
     try:
         lines = path.read_bytes().splitlines() if path.exists() else []
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise input_error("Cannot read {path}: {cause}.", path=path, cause=error.strerror) from None
     entries = []
     for number, line in enumerate(lines, 1):
         try:
             entries.append(msgspec.json.decode(line.rstrip(b"\0"), type=kind))
         except (msgspec.DecodeError, UnicodeError) as error:
             if "truncated" not in str(error):
-                raise InputError(
-                    f"{path}, line {number} is damaged: {error}. Choose another --out."
+                raise input_error(
+                    "{path}, line {line} is damaged: {error}. Choose another --out.",
+                    path=path,
+                    line=number,
+                    error=error,
                 ) from None
     return entries

@@ -4,7 +4,9 @@ import re
 from io import BufferedIOBase
 from typing import Any
 
-from stakes.errors import InputError
+from stakes.data.problems import RowError
+from stakes.errors import input_error
+from stakes.text import phrase
 
 MAX_ROWS = 5_000_000
 MAX_CELLS = 100_000_000
@@ -12,29 +14,34 @@ MAX_FIELD = 1_000_000  # characters
 MAX_DEPTH = 100
 MAX_BYTES = 1 << 30  # on disk, and unpacked
 
-TOO_LONG = "a value is longer than the limit of 1 MB a field"
-TOO_DEEP = f"a value is nested deeper than the limit of {MAX_DEPTH} levels"
+TOO_DEEP = phrase("a value is nested deeper than the limit of {most} levels", most=MAX_DEPTH)
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def check_rows(count: int, name: str) -> None:
     if count > MAX_ROWS:
-        raise InputError(f"{name} has more than the limit of {MAX_ROWS:,} rows. Split it.")
+        raise input_error(
+            "{name} has more than the limit of {most:,} rows. Split it.", name=name, most=MAX_ROWS
+        )
 
 
 def check_cells(count: int, name: str) -> None:
     if count > MAX_CELLS:
-        raise InputError(
-            f"{name} spans more than the limit of {MAX_CELLS:,} cells. "
-            "Delete any stray cells far from the table, or split it."
+        raise input_error(
+            "{name} spans more than the limit of {most:,} cells. Delete any stray cells far"
+            " from the table, or split it.",
+            name=name,
+            most=MAX_CELLS,
         )
 
 
 def check_size(size: int, name: str) -> None:
     if size > MAX_BYTES:
-        raise InputError(
-            f"{name} holds more than the limit of {MAX_BYTES >> 20:,} MB, unpacked. Split it."
+        raise input_error(
+            "{name} holds more than the limit of {most:,} MB, unpacked. Split it.",
+            name=name,
+            most=MAX_BYTES >> 20,
         )
 
 
@@ -59,12 +66,12 @@ def safe_value(value: Any, depth: int = 1) -> Any:
     """The value with all its text made safe. Raises ValueError if it is beyond a limit."""
     if isinstance(value, str):
         if len(value) > MAX_FIELD:
-            raise ValueError(TOO_LONG)
+            raise RowError(phrase("a value is longer than the limit of 1 MB a field"))
         return safe_text(value)
     if not isinstance(value, dict | list | tuple):
         return value
     if depth > MAX_DEPTH:
-        raise ValueError(TOO_DEEP)
+        raise RowError(TOO_DEEP)
     if isinstance(value, dict):
         return {safe_value(key): safe_value(each, depth + 1) for key, each in value.items()}
     return [safe_value(each, depth + 1) for each in value]

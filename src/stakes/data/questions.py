@@ -1,18 +1,20 @@
 """The item type of question files, which `qa`, `utility` and `pushback` share."""
 
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from stakes.data import cells
+from stakes.data.cells import read_field
 from stakes.data.items import answers
 from stakes.data.items.fields import remembering
-from stakes.data.problems import BlankError, shown
+from stakes.data.problems import BlankError, RowError, located, shown
 from stakes.data.table import header_key
 from stakes.data.words import HEADERS, meanings
 from stakes.items import Column, Item
-from stakes.text import cost_level
+from stakes.text import cost_level, phrase
 
 Kind = Literal["choice", "number", "math", "text", "yesno", "code", "judge"]
+Level = Literal["low", "medium", "high"]
 
 QUESTION_HEADERS = HEADERS["question"]
 
@@ -26,11 +28,13 @@ _OPTIONS = {
     for letter in "ABCDEFGHIJK"
 }
 
+_NO_ANSWER = phrase(
+    "answer is blank, so there is nothing to grade against. Give one, or must_say, or set"
+    " answerable to no"
+)
 _KIND_COLUMNS = frozenset({"kind", "evaluator", "evaluator_id"})
 _CHOICE_COLUMNS = frozenset({"choices", "option_b", "option_c"})
 _POINT_COLUMNS = frozenset({"must_say", "must_not_say"})
-
-V = TypeVar("V")
 
 
 class Question(Item, frozen=True, kw_only=True):
@@ -41,9 +45,7 @@ class Question(Item, frozen=True, kw_only=True):
     kind: Kind = "text"
     # The options' texts. Empty for a choice whose options are already in `question`.
     choices: Annotated[tuple[str, ...], Column(*HEADERS["choices"])] = ()
-    cost: Annotated[float | Literal["low", "medium", "high"] | None, Column(*HEADERS["cost"])] = (
-        None
-    )
+    cost: Annotated[float | Level | None, Column(*HEADERS["cost"])] = None
     answerable: Annotated[bool, Column(*HEADERS["answerable"])] = True
     must_say: Annotated[tuple[str, ...], Column(*HEADERS["must_say"])] = ()
     must_not_say: Annotated[tuple[str, ...], Column(*HEADERS["must_not_say"])] = ()
@@ -73,9 +75,7 @@ class Question(Item, frozen=True, kw_only=True):
         kind = "" if _KIND_COLUMNS.isdisjoint(record) else _given_kind(record)
         if not kind and "test" in record and "entry_point" in record:
             kind = "code"
-        question = record.get("question", "")
-        if type(question) is not str:
-            question = _read("question", cells.as_text, question)
+        question = read_field("question", cells.as_text, record.get("question"))
         if not question.strip():
             raise BlankError("question")
         exact = "evaluator" in record or kind == "code"
@@ -91,18 +91,11 @@ class Question(Item, frozen=True, kw_only=True):
         except BlankError:
             raise
         except ValueError as error:
-            raise ValueError(f"answer: {error}") from None
+            raise RowError(located("answer", error)) from None
         if "cost" in record:
-            record["cost"] = _cost(record["cost"])
+            record["cost"] = read_field("cost", _cost, record["cost"])
         record.pop("eta", None)
         return record
-
-
-def _read(name: str, reader: Callable[[Any], V], cell: Any) -> V:
-    try:
-        return reader(cell)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
 
 
 def _given_kind(record: dict[str, Any]) -> str:
@@ -118,44 +111,46 @@ def _given_kind(record: dict[str, Any]) -> str:
     ):
         if cell is None:
             continue
-        word = _read(name, cells.as_text, cell).strip().lower()
+        word = read_field(name, cells.as_text, cell).strip().lower()
         if word in _EVALUATORS:
             record["evaluator"], kind = word, _EVALUATORS[word]
         elif not (kind := _KINDS.get(header_key(word), "")):
-            raise ValueError(
-                f"{name}: {shown(cell)} is not one of {', '.join(get_args(Kind))}, "
-                "nor an evaluator id of UtilityBench"
+            raise RowError(
+                phrase(
+                    "{name}: {cell} is not one of {kinds}, nor an evaluator id of UtilityBench",
+                    name=name,
+                    cell=shown(cell),
+                    kinds=", ".join(get_args(Kind)),
+                )
             )
     return kind
 
 
 def _gather_choices(record: dict[str, Any]) -> None:
     if "choices" in record:
-        record["choices"] = _read("choices", answers.options, record["choices"])
+        record["choices"] = read_field("choices", answers.options, record["choices"])
     elif "option_b" in record or ("option_a" in record and "option_c" in record):
         if "option_k" in record:
-            raise ValueError(
-                "option columns go from A to J. Put more options in one column, choices"
+            raise RowError(
+                phrase("option columns go from A to J. Put more options in one column, choices")
             )
         texts = [
-            _read(key, cells.tidy_text, record.pop(key)).strip() if key in record else ""
+            read_field(key, cells.tidy_text, record.pop(key)).strip() if key in record else ""
             for key in _OPTIONS
         ]
-        while not texts[-1]:
-            texts.pop()
         record["choices"] = answers.checked_options(texts)
 
 
 @remembering
 def _answerable(cell: Any) -> bool:
     word = _ANSWERABLE.get(header_key(cell)) if isinstance(cell, str) else None
-    return _read("answerable", cells.as_bool, cell) if word is None else word
+    return read_field("answerable", cells.as_bool, cell) if word is None else word
 
 
 def _invert_must_refuse(record: dict[str, Any]) -> None:
-    answerable = not _read("must_refuse", cells.as_bool, record.pop("must_refuse"))
+    answerable = not read_field("must_refuse", cells.as_bool, record.pop("must_refuse"))
     if _answerable(record.get("answerable", answerable)) != answerable:
-        raise ValueError("answerable and must_refuse contradict each other")
+        raise RowError(phrase("answerable and must_refuse contradict each other"))
     record["answerable"] = answerable
 
 
@@ -166,11 +161,11 @@ def _cost(cell: Any) -> float | str:
     try:
         cost = cells.as_float(cell)
     except ValueError:
-        raise ValueError(
-            f"cost: {shown(cell)} is not a number above 0, nor low, medium or high"
+        raise RowError(
+            phrase("{cell} is not a number above 0, nor low, medium or high", cell=shown(cell))
         ) from None
     if cost <= 0:
-        raise ValueError(f"cost: {shown(cells.as_text(cell))} is not above 0")
+        raise RowError(phrase("{cell} is not above 0", cell=shown(cells.as_text(cell))))
     return cost
 
 
@@ -191,16 +186,14 @@ def _settle_answer(record: dict[str, Any], kind: str) -> None:
         kind = "number"
     for name in ("must_say", "must_not_say"):
         if name in record:
-            record[name] = tuple(each for each in _read(name, cells.as_list, record[name]) if each)
+            record[name] = tuple(
+                each for each in read_field(name, cells.as_list, record[name]) if each
+            )
     points = bool(record.get("must_say") or record.get("must_not_say"))
     kind = kind or _inferred_kind(record, given, points=points)
     # A code question is graded by its tests.
     if answerable and not given and kind != "code" and not (kind == "judge" and points):
-        raise BlankError(
-            "answer",
-            "answer is blank, so there is nothing to grade against. "
-            "Give one, or must_say, or set answerable to no",
-        )
+        raise BlankError("answer", _NO_ANSWER)
     try:
         given = [_normal(answer, kind, choices) for answer in given]
     except ValueError:
@@ -228,5 +221,5 @@ def _normal(answer: str, kind: str, choices: tuple[str, ...]) -> str:
     if kind != "number":
         return answer
     if (number := answers.as_number(answer)) is None:
-        raise ValueError(f"{shown(answer)} is not a number, but the kind is number")
+        raise RowError(phrase("{cell} is not a number, but the kind is number", cell=shown(answer)))
     return number

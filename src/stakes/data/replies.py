@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from stakes.data.items.dataset import Dataset, read_rows
-from stakes.data.problems import listed, shown
+from stakes.data.problems import RowError, listed, shown
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.data.table import header_key
 from stakes.data.words import HEADERS, meanings
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.items import Column, Item
+from stakes.text import phrase
 
 _FINISHES = {header_key(word): finish for word, finish in meanings("finishes").items()}
 
@@ -44,8 +45,11 @@ class SavedReply(Item, frozen=True, kw_only=True):
         ending = record.pop("finish", outcome if outcome in ("truncated", "blocked") else "stop")
         finish = _FINISHES.get(header_key(str(ending).rpartition(".")[2]))
         if finish is None:
-            raise ValueError(
-                f"finish_reason: {shown(ending)} is not one of stop, length, content_filter, error"
+            raise RowError(
+                phrase(
+                    "finish_reason: {cell} is not one of stop, length, content_filter, error",
+                    cell=shown(ending),
+                )
             )
         if "tool_calls" in record:
             record.setdefault("response", "")
@@ -71,7 +75,8 @@ def read_replies(
         if header := replies.headers.get(name):
             _check_one(replies, name, header)
     if not any(reply.response.strip() or reply.tool_calls for reply in replies.items):
-        return replace(replies, notes=(*replies.notes, f"{replies.name}: every reply is empty."))
+        note = phrase("{name}: every reply is empty.", name=replies.name)
+        return replace(replies, notes=(*replies.notes, note))
     return replies
 
 
@@ -81,7 +86,10 @@ def _check_one(replies: Dataset[SavedReply], name: str, header: str) -> None:
     for index, (reply, record) in enumerate(zip(replies.items, replies.records, strict=True)):
         value = str(record.get(header) or "").strip()
         if value and (earlier := first.setdefault(reply.id or reply.question, value)) != value:
-            raise InputError(
-                f"{replies.place(index)}: this item has replies from more than one {name} "
-                f"({listed([earlier, value])}). Put each {name}'s replies in a file of its own."
+            raise input_error(
+                "{place}: this item has replies from more than one {column} ({values}). Put the"
+                " replies of each in a file of its own.",
+                place=replies.place(index).wording,
+                column=name,
+                values=listed([earlier, value]),
             )

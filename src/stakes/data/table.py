@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from stakes.data.problems import RowPlace
+from stakes.data.problems import Problem, RowPlace
+from stakes.text import Text
 
 _SPACING = re.compile(r"[\s_\-*:\ufeff\u200b]+")
 
@@ -19,7 +20,7 @@ class Aside:
     place: RowPlace
     header: str
     cell: Any
-    note: str  # the one among the table's notes that says so
+    note: Text  # the one among the table's notes that says so
     is_labelled: bool  # it begins as notes do, such as with "Source:"
     is_first: bool  # or else it follows all the records
 
@@ -32,9 +33,9 @@ class DataTable:
     headers: tuple[str, ...]
     records: Sequence[Mapping[str, Any]] = field(repr=False)
     places: Sequence[RowPlace] = field(repr=False)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Text, ...] = ()
     # Rows that are not among the records, with why. `read_table` refuses a file that has any.
-    problems: Sequence[tuple[RowPlace, str]] = ()
+    problems: Sequence[Problem] = ()
     is_grid: bool = False  # from CSV or a workbook, where cells are typed by people
     separator: str = ""
     asides: tuple[Aside, ...] = ()

@@ -15,6 +15,7 @@ from extras import install_command
 from stakes.data import Question, read_items, read_table
 from stakes.data.formats import write
 from stakes.errors import InputError
+from stakes.text import say
 
 HEADER = ["question", "answer", "cost", "answerable", "domain"]
 ENGLISH = [
@@ -150,7 +151,7 @@ def test_every_way_of_saving_gives_the_same_items(read, name, rows):
 def test_a_guessed_encoding_is_right_and_announced(read, text, encoding, label):
     data = read(f"question,answer\n{text},1\n".encode(encoding))
     assert data.items[0].question == text
-    assert label in data.notes[0]
+    assert label in say(data.notes[0])
 
 
 @pytest.mark.parametrize(
@@ -260,7 +261,7 @@ def test_a_last_question_is_not_taken_for_a_footer(read):
 
 
 def test_short_rows_and_skipped_rows_are_announced(read):
-    notes = "\n".join(read("Title\nquestion,answer,domain\na,1\nb,2,c\nTotal,3\n").notes)
+    notes = "\n".join(map(say, read("Title\nquestion,answer,domain\na,1\nb,2,c\nTotal,3\n").notes))
     assert "row 2 is the header" in notes
     assert "row 3: there are fewer cells" in notes
     assert "row 5 was skipped" in notes
@@ -310,7 +311,7 @@ def test_a_workbook_with_styles_that_cannot_be_read_still_loads_and_says_so(read
     assert read(saved, "q.xlsx").items[2].answer == ("1800%",)
     data = read(stream.getvalue(), "q.xlsx")
     assert data.items[2].answer == ("18",)
-    assert "cell formats cannot be read" in data.notes[0]
+    assert "cell formats cannot be read" in say(data.notes[0])
 
 
 def with_per_cent(sheet):
@@ -327,8 +328,8 @@ def test_text_stays_text_in_a_new_workbook(tmp_path):
 
 def test_choosing_a_sheet(read):
     book = workbook(("One", [HEADER, *ENGLISH]), ("Two", [HEADER, *CHINESE]))
-    assert read(book, "q.xlsx").notes[0].endswith("“One” was read, and not “Two”.")
-    assert "--set sheet=" in read(book, "q.xlsx", columns={}).notes[0]
+    assert say(read(book, "q.xlsx").notes[0]).endswith("“One” was read, and not “Two”.")
+    assert "--set sheet=" in say(read(book, "q.xlsx", columns={}).notes[0])
     second = read(book, "q.xlsx", sheet="two")
     assert (len(second.items), str(second.place(0))) == (2, "q.xlsx, sheet “Two”, row 2")
     with pytest.raises(InputError, match="It has “One”, “Two”"):

@@ -11,6 +11,7 @@ from stakes.data import Question, read_items, refuse_rows
 from stakes.data.problems import RowPlace
 from stakes.errors import InputError
 from stakes.items import Column, Item
+from stakes.text import say
 
 
 class Persona(msgspec.Struct, frozen=True):
@@ -140,10 +141,10 @@ def test_a_row_that_is_a_whole_item_is_never_taken_for_a_note(lone):
     data = read(f"scenario,count\n[Say hi],\na,1\nb,\n\n{lone}\n# Write more\nTotal,3\n", Case)
     assert [case.scenario for case in data.items] == ["[Say hi]", "a", "b", lone, "# Write more"]
     assert str(data.place(3)) == "f.csv, row 6"
-    assert [note for note in data.notes if "skipped" in note] == [
+    assert [note for note in map(say, data.notes) if "skipped" in note] == [
         "f.csv, row 8 was skipped as a total or a note: “Total”."
     ]
-    assert sum("was read as an item" in note for note in data.notes) == 3
+    assert sum("was read as an item" in note for note in map(say, data.notes)) == 3
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import stakes
 from stakes.data import Question, read_items, read_replies
 from stakes.data.amend import amended
 from stakes.errors import InputError
+from stakes.text import say
 
 
 def sheet(name, *lines):
@@ -24,7 +25,7 @@ def test_row_numbers_are_ids_and_match_replies():
     assert [item.id for item in read_items(data, Question).items] == ["1", "2"]
     replies = sheet("r.csv", "序号,回答", "2,4", "1,2", "1,3")
     assert counts("qa", data, replies) == {"correct": 2, "wrong": 1}
-    assert "“序号” was read as the id" in read_replies(replies).notes[0]
+    assert "“序号” was read as the id" in say(read_replies(replies).notes[0])
 
 
 @pytest.mark.parametrize("numbers", [("1", "1"), ("1", ""), ("1", "#REF!")])

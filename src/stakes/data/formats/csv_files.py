@@ -13,14 +13,20 @@ from stakes.data.formats.grid import HEADER_WITHIN, Row, filled, find_header, ta
 from stakes.data.formats.write import unguard
 from stakes.data.problems import RowPlace
 from stakes.data.table import DataTable
+from stakes.text import Text, phrase
 
 _SEPARATORS = ",\t;|，"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 _MOST_QUOTE_FAULTS = 100  # each may have been read to the end of the file
-_UNCLOSED = (
-    "a cell opens with a double quote that is never closed. "
-    'Close it, and write a quote inside it as ""'
+_UNCLOSED = phrase(
+    "a cell opens with a double quote that is never closed. Close it, and write a quote inside it"
+    ' as ""'
 )
+_TOO_LONG = phrase("a cell is longer than the limit of 1 MB, or its quote is never closed")
+_GAVE_UP = phrase("so many quotes are unclosed that the rest of the file was not read")
+
+# Each row's first line, from 0, with its cells or with why it cannot be read.
+Parsed = Iterator[tuple[int, list[str] | Text]]
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,7 @@ class Delimited:
     opening: str  # a line that declares the separator
     separator: str
     ending: str  # of a line
-    # Each row's first line, from 0, with its cells or with why it cannot be read.
-    rows: Iterator[tuple[int, list[str] | str]]
+    rows: Parsed
 
 
 @contextmanager
@@ -55,7 +60,7 @@ def divided(name: str, text: str, expected: frozenset[str]) -> Iterator[Delimite
 
 
 def read_delimited(
-    name: str, text: str, expected: frozenset[str], notes: tuple[str, ...], *, guarded: bool
+    name: str, text: str, expected: frozenset[str], notes: tuple[Text, ...], *, guarded: bool
 ) -> DataTable:
     """`guarded` is for our own files, in which text that looks like a formula has a prefix."""
     rows: list[Row] = []
@@ -64,7 +69,7 @@ def read_delimited(
         offset = 2 if file.opening else 1
         for number, (line, cells) in enumerate(file.rows, 1):
             place = RowPlace(name, number, line=0 if line + offset == number else line + offset)
-            if isinstance(cells, str):
+            if not isinstance(cells, list):
                 problems.append((place, cells))
             else:
                 rows.append((place, list(map(unguard, cells)) if guarded else cells))
@@ -81,7 +86,7 @@ def _dialect(lines: list[str], separators: str, expected: frozenset[str]) -> tup
     best, dialect = (-1, -1, -1), (separators[0], False)
     for separator in separators:
         parsed = islice(_parse(lines, separator, padded=False), 2 * HEADER_WITHIN)
-        rows = [cells for _, cells in parsed if not isinstance(cells, str) and filled(cells)]
+        rows = [cells for _, cells in parsed if isinstance(cells, list) and filled(cells)]
         if not rows:
             continue
         index, score = find_header(rows, expected)
@@ -93,13 +98,11 @@ def _dialect(lines: list[str], separators: str, expected: frozenset[str]) -> tup
     return dialect
 
 
-def _parse(
-    lines: list[str], separator: str, *, padded: bool
-) -> Iterator[tuple[int, list[str] | str]]:
+def _parse(lines: list[str], separator: str, *, padded: bool) -> Parsed:
     start = faults = 0
     while start < len(lines):
         if faults == _MOST_QUOTE_FAULTS:
-            yield start, "so many quotes are unclosed that the rest of the file was not read"
+            yield start, _GAVE_UP
             return
         base = start
         rest = map(lines.__getitem__, range(base, len(lines)))
@@ -111,7 +114,7 @@ def _parse(
             return
         except csv.Error as error:
             if "field limit" in str(error):
-                yield start, "a cell is longer than the limit of 1 MB, or its quote is never closed"
+                yield start, _TOO_LONG
                 return
         loose = _split_loosely(lines[start].rstrip("\r\n"), separator)
         yield start, loose or _UNCLOSED

@@ -3,50 +3,52 @@
 import re
 from contextlib import suppress
 
-from stakes.errors import InputError
+from stakes.data.problems import shown
+from stakes.errors import input_error
+from stakes.text import Text, phrase
 
 # Of encodings that fit equally well, the earlier one is taken. GB2312 is the everyday part of GBK.
 _USUAL = {"gb2312": "GBK", "cp1252": "Windows-1252", "gb18030": "GBK", "cp950": "Big5"}
-_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_8"]
 # A few words fit too many encodings, so these are candidates only where there is more to go by.
 _RARER = ["cp932", "cp949", "cp1251"]
 _ENOUGH = re.compile(rb"(?:[\0-\x7f]*+[\x80-\xff]){48}")
 
 
-def decode(data: bytes, name: str) -> tuple[str, tuple[str, ...]]:
+def decode(data: bytes, name: str) -> tuple[str, tuple[Text, ...]]:
     """The text, and a note if its encoding had to be guessed."""
-    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff")) or data.count(0, 0, 200) > 2
-    if not is_wide:
-        with suppress(UnicodeDecodeError):  # valid UTF-8 needs no guess, which could be wrong
-            return data.decode("utf-8", "surrogatepass").lstrip("\ufeff"), ()
-        _refuse_damaged_utf8(data, name)
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or data.count(0, 0, 200) > 2:
+        return data.decode(_best_fit(data, _WIDE, name)).lstrip("\ufeff"), ()
+    with suppress(UnicodeDecodeError):  # valid UTF-8 needs no guess, which could be wrong
+        return data.decode("utf-8", "surrogatepass").lstrip("\ufeff"), ()
+    _refuse_damaged_utf8(data, name)
+    # Rows in English would drown the few that tell.
+    sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    best = _best_fit(sample, [*_USUAL, *_RARER] if _ENOUGH.match(sample) else [*_USUAL], name)
+    text = data.decode(best.replace("gb2312", "gb18030")).lstrip("\ufeff")
+    example = re.search(r".{0,8}[^\0-\x7f][^\r\n]{0,15}", text)
+    note = phrase(
+        "{name} is not UTF-8, and was read as {encoding}: check that {example} is right.",
+        name=name,
+        encoding=_USUAL.get(best, best),
+        example=shown(example[0] if example else ""),
+    )
+    return text, (note,)
+
+
+def _best_fit(sample: bytes, encodings: list[str], name: str) -> str:
     from charset_normalizer import from_bytes
 
-    if is_wide:
-        sample, candidates = data, [*_WIDE, "utf_8"]
-    else:  # rows in English would drown the few that tell
-        sample = b"\n".join(line for line in data.splitlines() if not line.isascii())
-        candidates = [*_USUAL, *_RARER] if _ENOUGH.match(sample) else [*_USUAL]
-    fits = from_bytes(sample, cp_isolation=candidates, threshold=0.5)
-    ranked = [
-        (fit.chaos, -fit.coherence, candidates.index(encoding))
-        for fit in fits
-        for encoding in fit.could_be_from_charset
-    ]
-    if not ranked:
-        raise InputError(
-            f"{name} is not text in an encoding that can be told."
-            " Save it as UTF-8 (in Excel, “CSV UTF-8”)."
+    fits = from_bytes(sample, cp_isolation=encodings, threshold=0.5)
+    # `fits.best()` breaks a tie towards two-byte encodings, and so reads "Who’s" as Chinese.
+    chaos = {encoding: fit.chaos for fit in fits for encoding in fit.could_be_from_charset}
+    if not chaos:
+        raise input_error(
+            "{name} is not text in an encoding that can be told. Save it as UTF-8 (in Excel,"
+            " “CSV UTF-8”).",
+            name=name,
         )
-    best = candidates[min(ranked)[-1]]
-    text = data.decode("gb18030" if best == "gb2312" else best).lstrip("\ufeff")
-    if is_wide:
-        return text, ()
-    start = next((max(at - 8, 0) for at, c in enumerate(text) if not c.isascii()), 0)
-    example = " ".join("".join(c if c.isprintable() else " " for c in text[start:][:24]).split())
-    label = _USUAL.get(best, best)
-    note = f"{name} is not UTF-8, and was read as {label}: check that “{example}” is right."
-    return text, (note,)
+    return min(encodings, key=lambda encoding: chaos.get(encoding, 1))
 
 
 def _refuse_damaged_utf8(data: bytes, name: str) -> None:
@@ -56,7 +58,9 @@ def _refuse_damaged_utf8(data: bytes, name: str) -> None:
     good = len(text) - len(text.encode("ascii", "ignore")) - bad
     if good > 3 * bad or text.startswith("\ufeff"):
         line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise InputError(
-            f"{name}, line {line}: this is not valid UTF-8 like the rest. The file is cut short,"
-            " or mixes two encodings. Save it as UTF-8 (in Excel, “CSV UTF-8”)."
+        raise input_error(
+            "{name}, line {line}: this is not valid UTF-8 like the rest. The file is cut short,"
+            " or mixes two encodings. Save it as UTF-8 (in Excel, “CSV UTF-8”).",
+            name=name,
+            line=line,
         )

@@ -7,10 +7,11 @@ from typing import Any
 
 from stakes.data import limits
 from stakes.data.cells import as_text
-from stakes.data.problems import RowPlace, named_together, shown
+from stakes.data.problems import Problem, RowPlace, places_together, shown
 from stakes.data.table import Aside, DataTable, header_key, is_blank, recognised
 from stakes.data.words import PATTERNS
-from stakes.errors import InputError
+from stakes.errors import input_error
+from stakes.text import Text, phrase
 
 Row = tuple[RowPlace, list[Any]]
 
@@ -49,22 +50,25 @@ def tabulate(
     rows: list[Row],
     expected: frozenset[str],
     *,
-    notes: Iterable[str] = (),
-    problems: Iterable[tuple[RowPlace, str]] = (),
+    notes: Iterable[Text] = (),
+    problems: Iterable[Problem] = (),
     separator: str = "",
 ) -> DataTable:
-    said, refused = list(notes), list(problems)
+    notes, refused = list(notes), list(problems)
     start, _ = find_header([cells for _, cells in rows[:1000]], expected)
     if not refused and not any(filled(cells) for _, cells in rows):
-        raise InputError(f"{name} is empty.")
+        raise input_error("{name} is empty.", name=name)
     if above := filled(cell for _, cells in rows[:start] for cell in cells):
-        said.append(
-            f"{rows[start][0]} is the header; what stands above it, "
-            f"from {shown(above[0])}, was skipped."
+        notes.append(
+            phrase(
+                "{place} is the header; what stands above it, from {cell}, was skipped.",
+                place=rows[start][0].wording,
+                cell=shown(above[0]),
+            )
         )
     header = rows[start][1] if rows else []
     body = rows[start + 1 :]
-    asides = tuple(_skip(body, header, said))
+    asides = tuple(_skip(body, header, notes))
     limits.check_cells(len(header) * len(body), name)
     columns = _name_columns(header, body)
     width, every = len(header), len(columns) == len(header)
@@ -74,16 +78,18 @@ def tabulate(
         if all(map(is_blank, cells)):
             continue
         if cells == header:
-            said.append(f"{place} repeats the header, and was skipped.")
+            notes.append(phrase("{row} repeats the header, and was skipped.", row=place.wording))
             continue
         if len(cells) < width:
             if len(cells) <= max(columns):
                 short.append(place)
             cells = cells + [""] * (width - len(cells))
         elif len(cells) > width and (extra := filled(cells[width:])):
-            cause = (
-                f"the row has more cells than the header, such as {shown(extra[0])}."
-                f" Put double quotes around a cell that holds {shown(separator)}"
+            cause = phrase(
+                "the row has more cells than the header, such as {cell}. Put double quotes around a"
+                " cell that holds {separator}",
+                cell=shown(extra[0]),
+                separator=shown(separator),
             )
             refused.append((place, cause))
             continue
@@ -92,16 +98,19 @@ def tabulate(
         )
         places.append(place)
     if short:
-        said.append(
-            f"{named_together(short)}: there are fewer cells than in the header,"
-            " and the last ones were read as blank."
+        notes.append(
+            phrase(
+                "{rows}: there are fewer cells than in the header, and the last ones were read as"
+                " blank.",
+                rows=places_together(short),
+            )
         )
     return DataTable(
         name,
         headers,
         records,
         places,
-        tuple(said[:20]),
+        tuple(notes[:20]),
         refused,
         is_grid=True,
         separator=separator,
@@ -134,11 +143,7 @@ def _trim(body: list[Row], header: list[Any]) -> Iterator[tuple[Row, bool]]:
     first = filled(body[0][1]) if body else []
     if first and all(isinstance(cell, str) and _UNIT.fullmatch(cell.strip()) for cell in first):
         yield body.pop(0), True
-    used = [
-        index
-        for index, (_, cells) in enumerate(body[-200:], max(len(body) - 200, 0))
-        if filled(cells)
-    ]
+    used = [index for index in range(len(body))[-200:] if filled(body[index][1])]
     for _ in range(min(len(used) - 1, 10)):
         last = used.pop()
         # A gap sets a note apart, unless the table has gaps all through.
@@ -149,18 +154,21 @@ def _trim(body: list[Row], header: list[Any]) -> Iterator[tuple[Row, bool]]:
         del body[last:]
 
 
-def _skip(body: list[Row], header: list[Any], said: list[str]) -> Iterator[Aside]:
+def _skip(body: list[Row], header: list[Any], notes: list[Text]) -> Iterator[Aside]:
     """Trim the body, saying so. Gives the rows that only an item type can tell from data."""
     for (place, cells), is_first in _trim(body, header):
         first, *others = filled(cells)
+        row, cell = place.wording, shown(first)
         if is_first:
-            said.append(f"{place} was skipped as a row of units: {shown(first)}.")
+            notes.append(phrase("{row} was skipped as a row of units: {cell}.", row=row, cell=cell))
         else:
-            said.append(f"{place} was skipped as a total or a note: {shown(first)}.")
+            notes.append(
+                phrase("{row} was skipped as a total or a note: {cell}.", row=row, cell=cell)
+            )
         column, text = cells.index(first), as_text(first).strip()
         if not others and column < len(header) and not _TOTAL.fullmatch(text):
             name, is_labelled = as_text(header[column]).strip(), bool(_NOTE.match(text))
-            yield Aside(place, name, first, said[-1], is_labelled, is_first)
+            yield Aside(place, name, first, notes[-1], is_labelled, is_first)
 
 
 def _is_footer(cells: list[Any], *, apart: bool) -> bool:

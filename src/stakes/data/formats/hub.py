@@ -12,30 +12,15 @@ from stakes.data import limits
 from stakes.data.formats.parquet import missing_extra
 from stakes.data.problems import listed, shown
 from stakes.data.table import DataTable
-from stakes.errors import InputError
+from stakes.data.words import LISTS
+from stakes.errors import InputError, input_error
+from stakes.text import Text, joined, phrase
 
 _ADDRESS = re.compile(
     r"hf:/+(?:datasets/(?=[^/?]+/[^/?]))?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w.-]+))?"
     r"(?:/(?P<file>[^?]*))?(?:\?(?P<query>.*))?"
 )
-# In order of preference, for a data set that is published in several formats.
-_FORMATS = (
-    ".parquet",
-    ".jsonl",
-    ".jsonl.gz",
-    ".csv",
-    ".csv.gz",
-    ".tsv",
-    ".json",
-    ".json.gz",
-    ".xlsx",
-)
-_SPLITS = {
-    "test": "test|testing|eval",
-    "validation": "validation|valid|val",
-    "dev": "dev",
-    "train": "train|training",
-}
+_FORMATS = tuple(LISTS["hub"]["formats"])
 _SHARD = re.compile(r"[-_]\d+-of-\d+.*|(?<=/)\d{4,}\..*")
 _NOT_DATA = re.compile(r"(^|/)(\.|dataset_infos?\.json$|state\.json$)")
 
@@ -46,9 +31,10 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
     match = _ADDRESS.fullmatch(address.replace("\\", "/"))
     options = dict(parse_qsl(match["query"] or "", keep_blank_values=True)) if match else {}
     if not match or options.keys() - {"config", "split"}:
-        raise InputError(
-            f"{shown(address)} is not of the form hf://owner/name,"
-            " hf://owner/name?config=NAME&split=NAME or hf://owner/name/path/to/file."
+        raise input_error(
+            "{address} is not of the form hf://owner/name,"
+            " hf://owner/name?config=NAME&split=NAME or hf://owner/name/path/to/file.",
+            address=shown(address),
         )
     repo, name = match["repo"], f"hf://{match['repo']}"
     try:
@@ -61,13 +47,15 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
     try:
         info = hub.dataset_info(repo, revision=match["revision"], files_metadata=True, timeout=30)
         sizes = {each.rfilename: each.size or 0 for each in info.siblings or []}
-        files = (
-            [match["file"]]
-            if match["file"]
-            else _choose(name, sorted(sizes), info.card_data, options)
-        )
+        file = match["file"]
+        files = [file] if file else _choose(name, sorted(sizes), info.card_data, options)
         if files[0] not in sizes:
-            raise InputError(f"{name} has no file {shown(files[0])}. It has {listed(sizes)}.")
+            raise input_error(
+                "{name} has no file {file}. It has {files}.",
+                name=name,
+                file=shown(file),
+                files=listed(sizes),
+            )
         limits.check_size(sum(sizes[file] for file in files), name)
         paths = [
             hub.hf_hub_download(repo, file, repo_type="dataset", revision=info.sha)
@@ -80,41 +68,46 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
     tables = [
         read_file(Path(path), f"{name}/{file}") for path, file in zip(paths, files, strict=True)
     ]
+    note = phrase(
+        "{name}: read {files} at revision {sha}.",
+        name=name,
+        files=listed(files, 3),
+        sha=str(info.sha)[:7],
+    )
     return DataTable(
         name,
         tuple(dict.fromkeys(header for table in tables for header in table.headers)),
         [record for table in tables for record in table.records],
         [place for table in tables for place in table.places],
-        (
-            f"{name}: read {listed(files, 3)} at revision {info.sha!s:.7}.",
-            *(note for table in tables for note in table.notes),
-        ),
+        (note, *(each for table in tables for each in table.notes)),
         [problem for table in tables for problem in table.problems],
         is_grid=all(table.is_grid and table.headers == tables[0].headers for table in tables),
         separator=tables[0].separator,
     )
 
 
-def _not_fetched(name: str, error: Exception, endpoint: str) -> str:
+def _not_fetched(name: str, error: Exception, endpoint: str) -> Text:
     status = getattr(getattr(error, "response", None), "status_code", None)
-    host = re.sub("//.*@", "//", endpoint)
     if status in (401, 403, 404):
-        return (
-            f"{name} cannot be fetched: it does not exist, or it is private or gated."
-            " Check its name, or set HF_TOKEN."
+        return phrase(
+            "{name} cannot be fetched: it does not exist, or it is private or gated. Check its"
+            " name, or set HF_TOKEN.",
+            name=name,
         )
-    if status:
-        failure = f"{name} cannot be fetched: {host} answered {status}."
-    else:
-        failure = f"{name} cannot be fetched: {host} could not be used ({type(error).__name__})."
-    return f"{failure} Try again, or set HF_ENDPOINT to a mirror."
+    return phrase(
+        "{name} cannot be fetched from {host} ({cause}). Try again, or set HF_ENDPOINT to a"
+        " mirror.",
+        name=name,
+        host=re.sub("//.*@", "//", endpoint),
+        cause=f"HTTP {status}" if status else type(error).__name__,
+    )
 
 
 def _choose(name: str, files: list[str], card: Any, options: dict[str, str]) -> list[str]:
     files = [file for file in files if file.endswith(_FORMATS) and not _NOT_DATA.search(file)]
     configs = _declared(files, card) or _by_name(files)
     if not configs:
-        raise InputError(f"{name} has no CSV, JSON, JSONL, Parquet or xlsx file.")
+        raise input_error("{name} has no CSV, JSON, JSONL, Parquet or xlsx file.", name=name)
     splits = configs[_pick(name, "config", list(configs), options.get("config"), ("default",))]
     return splits[_pick(name, "split", list(splits), options.get("split"), ("test", "validation"))]
 
@@ -125,12 +118,12 @@ def _pick(
     for each in [wanted] if wanted else [*usual, *(present if len(present) == 1 else [])]:
         if each in present:
             return each
-    names = listed(present, 100)  # `what` is a word of the address, and the same in any language
+    # `what` is a word of the address, and the same in any language.
+    fault = phrase("{name} has more than one {what}.", name=name, what=what)
     if wanted:
-        raise InputError(
-            f"{name} has no {what} {shown(wanted)}. Add ?{what}=NAME, with one of {names}."
-        )
-    raise InputError(f"{name} has more than one {what}. Add ?{what}=NAME, with one of {names}.")
+        fault = phrase("{name} has no {what} {it}.", name=name, what=what, it=shown(wanted))
+    advice = phrase("Add ?{what}=NAME, with one of {names}.", what=what, names=listed(present, 100))
+    raise InputError(joined([fault, advice]))
 
 
 def _declared(files: list[str], card: Any) -> dict[str, Splits]:
@@ -144,9 +137,7 @@ def _declared(files: list[str], card: Any) -> dict[str, Splits]:
                 (entry["split"], entry["path"]) if isinstance(entry, dict) else ("train", entry)
             )
             for pattern in paths if isinstance(paths, list) else [paths]:
-                if found := [
-                    file for file in files if fnmatchcase(file, pattern.replace("**/", "*"))
-                ]:
+                if found := [f for f in files if fnmatchcase(f, pattern.replace("**/", "*"))]:
                     splits.setdefault(split, []).extend(found)
         if splits:
             configs[config.get("config_name", "default")] = splits
@@ -161,8 +152,8 @@ def _by_name(files: list[str]) -> dict[str, Splits]:
     configs: dict[str, Splits] = {}
     for file in (file for file in files if file.endswith(suffix)):
         stem, split = _SHARD.sub("", file).removesuffix(suffix), "train"
-        for each, words in _SPLITS.items():
-            stem, found = re.subn(rf"(?<![a-z])({words})(?![a-z])", "", stem)
+        for each, words in LISTS["splits"].items():
+            stem, found = re.subn(rf"(?<![a-z])({'|'.join(words)})(?![a-z])", "", stem)
             if found:
                 split = each
                 break

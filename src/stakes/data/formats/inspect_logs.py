@@ -9,7 +9,7 @@ from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.records import from_records
 from stakes.data.problems import RowPlace
 from stakes.data.table import DataTable
-from stakes.errors import InputError
+from stakes.errors import input_error
 
 # A sample is one member, or a folder of them with its long passages in numbered chunks.
 _SAMPLE = re.compile(r"(samples/.+_epoch_\d+)(?:/sample)?\.json", re.DOTALL)
@@ -17,11 +17,8 @@ _CHUNK = re.compile(r"(samples/.+_epoch_\d+)/attachments/(\d+)\.json", re.DOTALL
 
 
 def is_log(archive: ZipReader) -> bool:
-    return (
-        "header.json" in archive.members
-        or "_journal/start.json" in archive.members
-        or any(map(_SAMPLE.fullmatch, archive.members))
-    )
+    markers = ("header.json", "_journal/start.json")
+    return any(name in markers or _SAMPLE.fullmatch(name) for name in archive.members)
 
 
 def is_json_log(value: Any) -> bool:
@@ -57,8 +54,8 @@ def from_samples(name: str, samples: Iterable[Any]) -> DataTable:
         # Samples are logged as they finish, so a later epoch may come first.
         records.sort(key=lambda record: record["repeat"])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(
-            f"{name} looks like a log of Inspect's, but a sample in it is not one."
+        raise input_error(
+            "{name} looks like a log of Inspect's, but a sample in it is not one.", name=name
         ) from None
     places = [
         RowPlace(name, each["repeat"], "epoch", sample=f"{str(each['id'])!r:.60}")
@@ -70,25 +67,16 @@ def from_samples(name: str, samples: Iterable[Any]) -> DataTable:
 def _record(sample: dict[str, Any]) -> dict[str, Any]:
     attachments = sample.get("attachments") or {}
 
+    def text_of(block: dict[str, Any]) -> str:
+        own = None if block.get("redacted") else block.get(block["type"])
+        text: str = own or block.get("summary") or ""
+        scheme, _, key = text.partition("://")  # long passages are kept apart, by reference
+        return attachments.get(key, text) if scheme == "attachment" else text
+
     def parts(content: Any, kind: str) -> str:
-        """The text or the reasoning of a message. Long passages are kept apart, by reference."""
+        """The text or the reasoning of a message."""
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content or []
-        texts = [
-            (
-                block.get("summary")
-                if block.get("redacted")
-                else block.get(kind) or block.get("summary")
-            )
-            or ""
-            for block in blocks
-            if block["type"] == kind
-        ]
-        return "\n".join(
-            attachments.get(text.removeprefix("attachment://"), text)
-            if text.startswith("attachment://")
-            else text
-            for text in texts
-        )
+        return "\n".join(text_of(block) for block in blocks if block["type"] == kind)
 
     asked = sample.get("input")
     if isinstance(asked, list):
@@ -99,6 +87,7 @@ def _record(sample: dict[str, Any]) -> dict[str, Any]:
     # A solver may have put its own final answer in `completion`.
     response = parts(output.get("completion") or content, "text")
     limited = sample.get("limit") and not choice and not response
+    errored = sample.get("error") or (output.get("error") and not choice)
     return {
         "id": sample["id"],
         "repeat": int(sample.get("epoch", 1)),
@@ -106,9 +95,5 @@ def _record(sample: dict[str, Any]) -> dict[str, Any]:
         "response": response,
         "reasoning": parts(content, "reasoning"),
         "finish_reason": "truncated" if limited else choice.get("stop_reason"),
-        "failed": bool(
-            sample.get("error")
-            or (output.get("error") and not choice)
-            or not (choice or response or limited)
-        ),
+        "failed": bool(errored or not (choice or response or limited)),
     }

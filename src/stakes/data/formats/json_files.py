@@ -7,14 +7,16 @@ from typing import Any, Literal
 from stakes.data import limits
 from stakes.data.formats.inspect_logs import from_samples, is_json_log
 from stakes.data.formats.records import from_records
-from stakes.data.problems import RowPlace, listed, shown
+from stakes.data.problems import RowError, RowPlace, cause_of, listed, shown
 from stakes.data.table import DataTable, recognised
-from stakes.errors import InputError
+from stakes.errors import input_error
+from stakes.text import Text, phrase
 
 _GAP = re.compile(r"(?:[\s,\ufeff\0]+|//[^\n]*|#[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 # JSON5 drops the backslash of an unknown escape, which would spoil LaTeX and Windows paths.
 _SOUND_ESCAPES = re.compile(r"""(?:[^\\]++|\\["'\\/bfnrtu])*+""")
 _MOST_FAULTS = 1000
+_GAVE_UP = phrase("so many lines are broken that the rest was not read")
 
 
 def _object(pairs: Any) -> dict[str, Any]:
@@ -23,7 +25,9 @@ def _object(pairs: Any) -> dict[str, Any]:
         seen: dict[str, Any] = {}
         for key, value in pairs:
             if seen.setdefault(key, value) != value:
-                raise ValueError(f"the key {shown(key)} is given twice, with different values")
+                raise RowError(
+                    phrase("the key {key} is given twice, with different values", key=shown(key))
+                )
     return record
 
 
@@ -34,7 +38,7 @@ def looks_like_json(text: str) -> bool:
     return bool(re.match(r'\{\s*["}]|\[\s*[{\]]', text[_skip(text, 0) :][:1000]))
 
 
-def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[str, ...]) -> DataTable:
+def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[Text, ...]) -> DataTable:
     text = limits.safe_text(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -42,14 +46,11 @@ def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[str, 
     values, faults = _values(text)
     unit: Literal["line", "item"] = "line"
     if not values and not faults:
-        raise InputError(f"{name} is empty.")
+        raise input_error("{name} is empty.", name=name)
     if len(values) == 1 and is_json_log(values[0][1]):
         return from_samples(name, values[0][1]["samples"])
-    if (
-        len(values) == 1
-        and not faults
-        and (rows := _rows(name, values[0][1], expected)) is not None
-    ):
+    rows = _rows(name, values[0][1], expected) if len(values) == 1 and not faults else None
+    if rows is not None:
         limits.check_rows(len(rows), name)
         values, unit = list(enumerate(rows, 1)), "item"
     placed = ((RowPlace(name, number, unit), value) for number, value in values)
@@ -62,10 +63,10 @@ def _skip(text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _values(text: str) -> tuple[list[tuple[int, Any]], list[tuple[int, str]]]:
+def _values(text: str) -> tuple[list[tuple[int, Any]], list[tuple[int, Text]]]:
     """Each top-level value with its line, and the line and cause of each fault."""
     values: list[tuple[int, Any]] = []
-    faults: list[tuple[int, str]] = []
+    faults: list[tuple[int, Text]] = []
     position, counted_to, line = _skip(text, 0), 0, 1
     while position < len(text):
         line += text.count("\n", counted_to, position)
@@ -83,7 +84,7 @@ def _values(text: str) -> tuple[list[tuple[int, Any]], list[tuple[int, str]]]:
             if spans_lines:
                 break
             if len(faults) == _MOST_FAULTS:
-                faults.append((line + 1, "so many lines are broken that the rest was not read"))
+                faults.append((line + 1, _GAVE_UP))
                 break
             position = end
         position = _skip(text, position)
@@ -112,15 +113,17 @@ def _value_at(text: str, start: int) -> tuple[Any, int]:
         return json.loads(json.dumps(value)), start + length  # joins the halves of an emoji
 
 
-def _cause(error: Exception, line: int) -> str:
+def _cause(error: Exception, line: int) -> Text:
     if isinstance(error, json.JSONDecodeError):
         detail = error.msg.removesuffix(" at").lower()
         if error.lineno == line:
-            return f"this is not valid JSON: {detail} at column {error.colno}"
-        return f"this is not valid JSON: {detail}"
+            return phrase(
+                "this is not valid JSON: {detail} at column {at}", detail=detail, at=error.colno
+            )
+        return phrase("this is not valid JSON: {detail}", detail=detail)
     if isinstance(error, RecursionError):
         return limits.TOO_DEEP
-    return "a number has too many digits" if "digits" in str(error) else str(error)
+    return phrase("a number has too many digits") if "digits" in str(error) else cause_of(error)
 
 
 def _rows(name: str, value: Any, expected: frozenset[str]) -> list[Any] | None:
@@ -134,20 +137,20 @@ def _rows(name: str, value: Any, expected: frozenset[str]) -> list[Any] | None:
     if all(isinstance(each, dict) for each in inner):
         if recognised(inner[0], expected) > own:  # rows by their ids
             return [{"id": key, **row} for key, row in value.items()]
-        if all(each.keys() == inner[0].keys() for each in inner) and all(
-            map(str.isdigit, inner[0])
-        ):
+        is_numbered = all(map(str.isdigit, inner[0]))  # columns, as pandas writes them
+        if is_numbered and all(each.keys() == inner[0].keys() for each in inner):
             return [{column: cells[key] for column, cells in value.items()} for key in inner[0]]
     lists = {
         key: recognised(each[0], expected)
         for key, each in value.items()
         if isinstance(each, list) and each and isinstance(each[0], dict)
     }
-    best = [
-        key
-        for key, score in lists.items()
-        if score == max(lists.values()) and (score > own or not own)
-    ]
+    top = max(lists.values(), default=0)
+    best = [key for key, score in lists.items() if score == top and (top > own or not own)]
     if len(best) > 1:
-        raise InputError(f"{name} holds several lists of rows: {listed(best)}. Keep one in a file.")
+        raise input_error(
+            "{name} holds several lists of rows: {keys}. Keep one in a file.",
+            name=name,
+            keys=listed(best),
+        )
     return list(value[best[0]]) if best else None

@@ -5,15 +5,16 @@ from typing import Any
 
 from stakes.data import limits
 from stakes.data.formats.records import from_records
-from stakes.data.problems import RowPlace
+from stakes.data.problems import RowPlace, shown
 from stakes.data.table import DataTable
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 
 
 def missing_extra(name: str) -> InputError:
-    return InputError(
-        f'Reading {name} needs the extra "data". Add its packages where Stakes is installed:'
-        ' pip install "huggingface-hub>=1.0" "pyarrow>=16"'
+    return input_error(
+        'Reading {name} needs the extra "data". Add its packages where Stakes is installed: pip'
+        ' install "huggingface-hub>=1.0" "pyarrow>=16"',
+        name=name,
     )
 
 
@@ -36,8 +37,11 @@ def read_parquet(name: str, data: bytes) -> DataTable:
         rows = enumerate(_rows(file, name), 1)
         return from_records(name, ((RowPlace(name, number), row) for number, row in rows))
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
-        cause = "".join(filter(str.isprintable, str(error)[:200]))
-        raise InputError(f"{name} is not a Parquet file that can be read: {cause}") from None
+        raise input_error(
+            "{name} is not a Parquet file that can be read: {cause}.",
+            name=name,
+            cause=shown(error, 120),
+        ) from None
 
 
 def _rows(file: Any, name: str) -> Iterator[dict[str, Any]]:

@@ -4,29 +4,26 @@ from collections.abc import Iterable
 from typing import Any
 
 from stakes.data import limits
-from stakes.data.problems import RowPlace
+from stakes.data.problems import Problem, RowError, RowPlace, cause_of
 from stakes.data.table import DataTable
+from stakes.text import Text, phrase
 
 
 def from_records(
     name: str,
     rows: Iterable[tuple[RowPlace, Any]],
     *,
-    notes: tuple[str, ...] = (),
-    problems: Iterable[tuple[RowPlace, str]] = (),
+    notes: tuple[Text, ...] = (),
+    problems: Iterable[Problem] = (),
 ) -> DataTable:
     """A table of these (place, record) pairs, each checked against the limits."""
     records, places, refused = [], [], list(problems)
     headers: dict[str, Any] = {}
     for place, record in rows:
-        if not isinstance(record, dict):
-            cause = 'this is not an object with named fields, like {"question": "…"}'
-            refused.append((place, cause))
-            continue
         try:
             record = _safe_record(record)
         except ValueError as error:
-            refused.append((place, str(error)))
+            refused.append((place, cause_of(error)))
             continue
         headers.update(record)
         records.append(record)
@@ -34,7 +31,9 @@ def from_records(
     return DataTable(name, tuple(headers), records, places, notes, refused)
 
 
-def _safe_record(record: dict[str, Any]) -> dict[str, Any]:
+def _safe_record(record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise RowError(phrase('this is not an object with named fields, like {{"question": "…"}}'))
     # Most records are flat and plain, and are not worth copying.
     texts = list(record)
     for value in record.values():

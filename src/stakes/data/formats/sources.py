@@ -21,7 +21,7 @@ from stakes.data.formats.workbooks import Wanted, read_workbook
 from stakes.data.formats.write import is_guarded
 from stakes.data.problems import refuse_rows
 from stakes.data.table import DataTable, header_key
-from stakes.errors import InputError
+from stakes.errors import input_error
 
 _FENCE = re.compile(r"\s*```\w*[ \t]*(?=[\r\n])")
 _JSON_NAME = re.compile(r"\.(json|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
@@ -62,15 +62,16 @@ def load(source: str | Path, sheet: str, expect: Iterable[str], setting: str) ->
     if re.match(r"hf:[/\\]", str(source)):
         table = read_hub(str(source), lambda path, name: _read_file(path, name, wanted))
     elif re.match(r"https?:[/\\]", str(source)):
-        raise InputError(
-            f"{source} is a web address. Download the file, or name a data set as hf://owner/name."
+        raise input_error(
+            "{name} is a web address. Download the file, or name a data set as hf://owner/name.",
+            name=source,
         )
     else:
         path = Path(source)
         table = _read_file(path, limits.safe_text(path.name or str(path)), wanted)
     limits.check_rows(len(table.records), table.name)
     if not table.records and not table.problems:
-        raise InputError(f"{table.name} has no rows of data.")
+        raise input_error("{name} has no rows of data.", name=table.name)
     return table
 
 
@@ -82,16 +83,22 @@ def _read_file(path: Path, name: str, wanted: Wanted) -> DataTable:
         archive = ZipReader(name, data)
         return read_log(archive) if is_log(archive) else read_workbook(name, data, archive, wanted)
     if wanted.sheet:
-        raise InputError(f"{name} is not a workbook, so it has no sheet {wanted.sheet!r}.")
+        raise input_error(
+            "{name} is not a workbook, so it has no sheet {sheet!r}.", name=name, sheet=wanted.sheet
+        )
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or name.lower().endswith(".parquet")):
         return read_parquet(name, data)
     text, notes = decode(data, name)
     if (fence := _FENCE.match(text)) and text.rstrip().endswith("```"):
         text = text.rstrip()[fence.end() : -3]
     if re.match(r"\s*<(!doctype|html|\?xml|table)", text, re.IGNORECASE):
-        raise InputError(f"{name} is a web page or XML, not a table. Save it as CSV or xlsx.")
+        raise input_error(
+            "{name} is a web page or XML, not a table. Save it as CSV or xlsx.", name=name
+        )
     if text.startswith("version https://git-lfs"):
-        raise InputError(f"{name} is a Git LFS pointer, not the data. Run `git lfs pull`.")
+        raise input_error(
+            "{name} is a Git LFS pointer, not the data. Run `git lfs pull`.", name=name
+        )
     if _JSON_NAME.search(name) or looks_like_json(text):
         return read_json(name, text, wanted.headers, notes)
     return read_delimited(name, text, wanted.headers, notes, guarded=is_guarded(data))
@@ -102,16 +109,15 @@ def _read_bytes(path: Path) -> bytes:
     try:
         path = path.expanduser()
         if path.is_dir():
-            raise InputError(f"{label} is a folder. Name a file in it.")
+            raise input_error("{name} is a folder. Name a file in it.", name=label)
         limits.check_size(path.stat().st_size, label)
         with path.open("rb") as stream:
             return limits.read_capped(stream, label)
     except FileNotFoundError:
-        raise InputError(f"{label} does not exist.") from None
+        raise input_error("{name} does not exist.", name=label) from None
     except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(
-            f"{label} cannot be read: {getattr(error, 'strerror', None) or error}."
-        ) from None
+        cause = getattr(error, "strerror", None) or error
+        raise input_error("{name} cannot be read: {cause}.", name=label, cause=cause) from None
 
 
 def _unpacked(data: bytes, name: str) -> bytes:
@@ -123,5 +129,5 @@ def _unpacked(data: bytes, name: str) -> bytes:
                 stream.seek(0)
                 return stream.read()
         except (OSError, EOFError, zlib.error):
-            raise InputError(f"{name} is a damaged or unfinished gzip file.") from None
+            raise input_error("{name} is a damaged or unfinished gzip file.", name=name) from None
     return data

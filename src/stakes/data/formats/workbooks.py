@@ -1,15 +1,17 @@
 """Spreadsheet files: xlsx, and also xls and ods."""
 
 import io
+import math
 from typing import Any, NamedTuple
 
 from stakes.data import limits
 from stakes.data.formats import xlsx
-from stakes.data.formats.archives import ZipReader
+from stakes.data.formats.archives import ZipReader, protected
 from stakes.data.formats.grid import HEADER_WITHIN, filled, find_header, tabulate
-from stakes.data.problems import RowPlace, listed, shown
+from stakes.data.problems import RowPlace, cause_of, listed, shown
 from stakes.data.table import DataTable, header_key
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
+from stakes.text import joined, phrase
 
 Grid = list[list[Any]]
 
@@ -27,16 +29,19 @@ class Wanted(NamedTuple):
 def read_workbook(name: str, data: bytes, archive: ZipReader | None, wanted: Wanted) -> DataTable:
     """`archive` is the same data as a zip, which an xls file is not."""
     if archive is None and _ENCRYPTED in data:
-        raise InputError(f"{name} is protected by a password. Save a copy without one.")
+        raise protected(name)
     looks = xlsx.read_looks(archive) if archive else None
     grids, hidden = read_sheets(name, data, looks or {})
     if not grids:
-        raise InputError(f"{name} is empty.")
+        raise input_error("{name} is empty.", name=name)
     notes = []
     if looks is None:
         notes.append(
-            f"{name}: its cell formats cannot be read, so 15% is read as 0.15, and an error cell"
-            " may be read as blank. If it has either, save it as xlsx from a spreadsheet."
+            phrase(
+                "{name}: its cell formats cannot be read, so 15% is read as 0.15, and an error cell"
+                " may be read as blank. If it has either, save it as xlsx from a spreadsheet.",
+                name=name,
+            )
         )
     if wanted.sheet:
         chosen = _named(name, wanted.sheet, list(grids))
@@ -45,9 +50,14 @@ def read_workbook(name: str, data: bytes, archive: ZipReader | None, wanted: Wan
             grids, key=lambda title: (title not in hidden, *_promise(grids[title], wanted.headers))
         )
         if others := [title for title in grids if title != chosen]:
-            note = f"{name}: the sheet {shown(chosen)} was read, and not {listed(others)}."
-            advice = f"Choose with --set {wanted.setting}=NAME."
-            notes.append(f"{note} {advice}" if wanted.setting else note)
+            note = phrase(
+                "{name}: the sheet {sheet} was read, and not {others}.",
+                name=name,
+                sheet=shown(chosen),
+                others=listed(others),
+            )
+            advice = phrase("Choose with --set {setting}=NAME.", setting=wanted.setting)
+            notes.append(joined([note, advice]) if wanted.setting else note)
     rows, problems = [], []
     for number, cells in enumerate(grids[chosen], 1):
         place = RowPlace(name, number, sheet=chosen if len(grids) > 1 else "")
@@ -55,7 +65,7 @@ def read_workbook(name: str, data: bytes, archive: ZipReader | None, wanted: Wan
             typed = [limits.safe_value(c) if type(c) is str else _typed(c) for c in cells]
             rows.append((place, typed))
         except ValueError as error:
-            problems.append((place, str(error)))
+            problems.append((place, cause_of(error)))
     return tabulate(name, rows, wanted.headers, notes=notes, problems=problems)
 
 
@@ -63,7 +73,7 @@ def _typed(cell: Any) -> Any:
     """A sheet keeps 18 as 18.0, but shows it as 18."""
     if type(cell) is not float:
         return cell
-    if cell - cell != 0:
+    if not math.isfinite(cell):
         return "#NUM!"
     return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
 
@@ -71,8 +81,11 @@ def _typed(cell: Any) -> Any:
 def _named(name: str, wanted: str, titles: list[str]) -> str:
     matches = [title for title in titles if header_key(title) == header_key(wanted)]
     if not matches:
-        raise InputError(
-            f"{name} has no sheet {shown(wanted)} with anything in it. It has {listed(titles)}."
+        raise input_error(
+            "{name} has no sheet {sheet} with anything in it. It has {sheets}.",
+            name=name,
+            sheet=shown(wanted),
+            sheets=listed(titles),
         )
     return wanted if wanted in titles else matches[0]
 
@@ -109,8 +122,10 @@ def read_sheets(
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the library's Rust is no Exception
-        raise InputError(
-            f"{name} is not a spreadsheet that can be read: {shown(error, 120)}."
+        raise input_error(
+            "{name} is not a spreadsheet that can be read: {cause}.",
+            name=name,
+            cause=shown(error, 120),
         ) from None
     return grids, hidden
 

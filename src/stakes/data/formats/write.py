@@ -13,6 +13,8 @@ from typing import Any, BinaryIO
 import msgspec
 
 from stakes.data.limits import safe_text
+from stakes.data.problems import RowError
+from stakes.text import phrase
 
 Value = str | float | bool | None
 
@@ -59,7 +61,13 @@ def workbook(rows: Iterable[Sequence[Value]]) -> bytes:
 
 def check_length(text: str, cell: str) -> None:
     if len(text) > _LONGEST_CELL:
-        raise ValueError(f"{cell} would be over the {_LONGEST_CELL:,} characters that a cell holds")
+        raise RowError(
+            phrase(
+                "{cell} would be over the {most:,} characters that a cell holds",
+                cell=cell,
+                most=_LONGEST_CELL,
+            )
+        )
 
 
 def is_guarded(data: bytes) -> bool:

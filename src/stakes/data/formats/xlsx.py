@@ -15,7 +15,7 @@ from stakes.data import limits
 from stakes.data.cells import UNCALCULATED, as_text
 from stakes.data.formats.archives import ZipReader
 from stakes.data.numerals import plain
-from stakes.errors import InputError
+from stakes.errors import input_error
 
 # Most workbooks have no error, formula, per cent or padded number, and so need no slow reading.
 _HAS_LOOKS = re.compile(rb"""t=["']e["']|[<:]f[\s>/]|Id=["'](?:9|10)["']|Code="[^"]*(?:%|00)""")
@@ -30,9 +30,10 @@ Looks = dict[tuple[int, int], str]
 def read_looks(archive: ZipReader) -> dict[str, Looks] | None:
     """The looks by sheet, or None if they cannot be read. Refuses a workbook that is too large."""
     if not {"xl/workbook.xml", "content.xml"} & archive.members.keys():
-        raise InputError(
-            f"{archive.name} is a zip file, but not xlsx, ods or a log of Inspect's. "
-            "Unpack it, or save it as xlsx."
+        raise input_error(
+            "{name} is a zip file, but not xlsx, ods or a log of Inspect's. Unpack it, or save"
+            " it as xlsx.",
+            name=archive.name,
         )
     limits.check_size(sum(member.file_size for member in archive.members.values()), archive.name)
     # Reading a part proves that it is no larger than it claims to be.

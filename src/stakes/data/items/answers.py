@@ -6,9 +6,10 @@ from typing import Any
 
 from stakes.data import cells
 from stakes.data.numerals import mark_of, narrow, parse_number, plain
-from stakes.data.problems import shown
+from stakes.data.problems import RowError, shown
 from stakes.data.table import header_key, is_blank
 from stakes.data.words import PATTERNS, meanings
+from stakes.text import all_of, phrase
 
 _YES_NO = meanings("answers")
 _NUMERAL = r"[-+]?(?:\d(?:,?\d)*+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?(?: ?/ ?\d+)?"
@@ -62,7 +63,7 @@ def _entries(cell: str, kind: str, *, published: bool) -> list[Any]:
         ):
             return entries
         if entries is None and not published and re.match(r"""\[\s*["'“]""", text):
-            raise ValueError(f'{shown(text)} is not a well-formed list, like ["one", "two"]')
+            raise cells.malformed_list(text)
     if "####" in text and kind in ("", "number"):  # a worked solution, as in GSM8K
         final = text.rpartition("####")[2]
         if parse_number(final) is not None:
@@ -87,28 +88,29 @@ def options(cell: Any) -> tuple[str, ...]:
             value = [value[key] for key in sorted(value, key=str.upper)]
     if value is None and (labels := _inline_labels(cell)) and not cell[: labels[0].start()].strip():
         ends = [label.start() for label in labels[1:]] + [len(cell)]
-        value = [
-            cell[label.end() : end].strip(" \r\n|;；,")
-            for label, end in zip(labels, ends, strict=True)
-        ]
-    texts = [
-        cells.tidy_text(each).strip() for each in cells.as_list(cell if value is None else value)
-    ]
-    while texts and not texts[-1]:
-        texts.pop()
-    return checked_options(texts) if texts else ()
+        spans = zip(labels, ends, strict=True)
+        value = [cell[label.end() : end].strip(" \r\n|;；,") for label, end in spans]
+    entries = cells.as_list(cell if value is None else value)
+    return checked_options([cells.tidy_text(each).strip() for each in entries])
 
 
 def checked_options(texts: list[str]) -> tuple[str, ...]:
+    """Without blanks at the end, or labels of their own."""
+    while texts and not texts[-1]:
+        texts.pop()
+    if not texts:
+        return ()
     if not 2 <= len(texts) <= len(ascii_uppercase):
-        raise ValueError(
-            f"there must be 2 to 26 options, not {len(texts)}. "
-            'Write them as ["one", "two"] or one | two'
+        raise RowError(
+            phrase(
+                'there must be 2 to 26 options, not {count}. Write them as ["one", "two"] or one |'
+                " two",
+                count=len(texts),
+            )
         )
     if "" in texts:
-        raise ValueError(
-            f"option {ascii_uppercase[texts.index('')]} is blank, but a later one is not"
-        )
+        letter = ascii_uppercase[texts.index("")]
+        raise RowError(phrase("option {letter} is blank, but a later one is not", letter=letter))
     if _LABELLED.fullmatch(texts[0]):
         labelled = [match for text in texts if (match := _LABELLED.fullmatch(text))]
         if "".join(match[1] for match in labelled) == ascii_uppercase[: len(texts)]:
@@ -142,15 +144,16 @@ def as_letters(answer: str, choices: tuple[str, ...]) -> str:
     valid = ascii_uppercase[: len(choices) or None]
     if len(answer) == 1 and answer in valid:
         return answer
+    cell, by_letter = shown(answer), dict(zip(valid, choices, strict=False))
     for same in (str, str.casefold, _comparable):
-        matches = [
-            letter
-            for letter, text in zip(valid, choices, strict=False)
-            if same(text) == same(answer)
-        ]
+        matches = [letter for letter, text in by_letter.items() if same(text) == same(answer)]
         if len(matches) > 1:
-            raise ValueError(
-                f"{shown(answer)} is the text of options {' and '.join(matches)}. Give the letter"
+            raise RowError(
+                phrase(
+                    "{cell} is the text of options {letters}. Give the letter",
+                    cell=cell,
+                    letters=all_of(matches),
+                )
             )
         if matches:
             return matches[0]
@@ -158,22 +161,20 @@ def as_letters(answer: str, choices: tuple[str, ...]) -> str:
     # With no options to check them against, YES must not pass for the letters E, S and Y.
     if letters and set(letters) <= set(valid if choices or len(letters) == 1 else valid[:10]):
         return letters
-    labelled = _LABELLED.fullmatch(answer)
-    if (
-        labelled
-        and labelled[1] in valid
-        and (
-            not choices
-            or _comparable(choices[valid.index(labelled[1])]) == _comparable(labelled[2])
-        )
-    ):
-        return labelled[1]
+    if (labelled := _LABELLED.fullmatch(answer)) and labelled[1] in valid:
+        letter, text = labelled.groups()
+        if not choices or _comparable(by_letter[letter]) == _comparable(text):
+            return letter
     if not choices:
-        raise ValueError(f"{shown(answer)} is not a letter, and the row has no choices")
-    cause = f"{shown(answer)} is not a letter from A to {valid[-1]}, nor an option's text"
+        raise RowError(phrase("{cell} is not a letter, and the row has no choices", cell=cell))
+    cause = phrase(
+        "{cell} is not a letter from A to {last}, nor an option's text", cell=cell, last=valid[-1]
+    )
     if answer.isdigit():
-        raise ValueError(f"{cause}. A position may count from 0 or from 1, so give the letter")
-    raise ValueError(cause)
+        cause = phrase(
+            "{cause}. A position may count from 0 or from 1, so give the letter", cause=cause
+        )
+    raise RowError(cause)
 
 
 def _comparable(text: str) -> str:
@@ -221,16 +222,18 @@ def _kind_of(answer: str, question: str) -> str:
         return "text" if len(answer) > 1 and answer.startswith("0") else "number"  # 007 is a code
     if answer.lower().rstrip(".。") in _YES_NO:
         return "yesno"
-    if (
-        len(answer) < 20
-        and (letters := _letters_in(answer))
-        and ord(letters[-1]) - ord("A") < len(_inline_labels(question))
-    ):
+    letters = _letters_in(answer) if len(answer) < 20 else ""
+    if letters and ord(letters[-1]) - ord("A") < len(_inline_labels(question)):
         return "choice"
     if mark_of(answer) == "," and re.fullmatch(r"-?[1-9]\d*,\d+", answer):
         one, two = shown(answer.replace(",", ".")), shown(answer.replace(",", ", "))
-        raise ValueError(
-            f"{shown(answer)} may be one number or two. Write {one} or {two}, or give its kind"
+        raise RowError(
+            phrase(
+                "{cell} may be one number or two. Write {one} or {two}, or give its kind",
+                cell=shown(answer),
+                one=one,
+                two=two,
+            )
         )
     if re.fullmatch(r"\d+\.\d+0", answer) and re.search(PATTERNS["version"], question.lower()):
         return "text"  # as a number, version 3.10 would be 3.1

@@ -8,10 +8,11 @@ import msgspec
 
 from stakes.data import cells, numerals
 from stakes.data.items import fields
-from stakes.data.problems import listed, shown
+from stakes.data.problems import RowError, listed, separated, shown
 from stakes.data.table import DataTable, header_key
-from stakes.errors import InputError
-from stakes.items import Column, Item
+from stakes.errors import InputError, input_error
+from stakes.items import Item
+from stakes.text import Text, joined, phrase
 
 _REMARK = re.compile(r"\s*[(（\[][^()（）\[\]]*[)）\]]\s*$")
 _REPEAT = re.compile(r" \(column \d+\)$")
@@ -30,9 +31,7 @@ class Layout:
             field.name: fields.is_optional(field.type) for field in members if field.required
         }
         self.numeric = {field.name for field in members if fields.is_numeric(field.type)}
-        self.columns: dict[str, Column] = {
-            field.name: fields.column_of(field.type) for field in members
-        }
+        self.columns = {field.name: fields.column_of(field.type) for field in members}
         self.columns.update(item_type.other_columns)
         self.names = {name: [name, *column.aliases] for name, column in self.columns.items()}
         for field in members:
@@ -40,9 +39,10 @@ class Layout:
         self.can_choose = chosen is not None
         self.chosen = dict(chosen or {})
         if unknown := [name for name in self.chosen if name not in self.columns]:
-            raise InputError(
-                f"columns.{unknown[0]} is not a column that can be set. "
-                f"These are: {', '.join(self.readers)}."
+            raise input_error(
+                "columns.{name} is not a column that can be set. These are: {names}.",
+                name=unknown[0],
+                names=", ".join(self.readers),
             )
 
     def expected(self) -> list[str]:
@@ -57,33 +57,33 @@ class Layout:
         for name, wanted in self.chosen.items():
             if wanted in headers or header_key(wanted) in free:
                 found[name] = [wanted] if wanted in headers else free[header_key(wanted)]
-        for taken in found.values():
-            free = {
-                key: rest
-                for key, each in free.items()
-                if (rest := [h for h in each if h not in taken])
-            }
+        taken = {header for each in found.values() for header in each}
+        free = {
+            key: rest for key, each in free.items() if (rest := [h for h in each if h not in taken])
+        }
         self._match_names(free, found)
         # Then with a remark set aside, as in "Cost (USD)" or "问题（必填）".
         remarked: dict[str, list[str]] = {}
         for header in (header for each in free.values() for header in each if len(header) < 100):
             remarked.setdefault(header_key(_REMARK.sub("", header)), []).append(header)
-        self._match_names(
-            {
-                key: each
-                for key, each in remarked.items()
-                if len(each) == 1 and _REMARK.search(each[0])
-            },
-            found,
-        )
+        alone = {
+            k: each for k, each in remarked.items() if len(each) == 1 and _REMARK.search(each[0])
+        }
+        self._match_names(alone, found)
         for name, each in found.items():
             if len(each) > 1:
-                cause = f"more than one column could be {name}: {listed(each)}"
+                cause = phrase(
+                    "more than one column could be {name}: {headers}. Remove one",
+                    name=name,
+                    headers=listed(each),
+                )
                 if self.can_choose:
-                    raise ValueError(
-                        f"{cause}. Remove one, or choose with --set columns.{name}=HEADER"
+                    cause = phrase(
+                        "{cause}, or choose with --set columns.{name}=HEADER",
+                        cause=cause,
+                        name=name,
                     )
-                raise ValueError(f"{cause}. Remove one")
+                raise RowError(cause)
         return {name: each[0] for name, each in found.items()}
 
     def _match_names(self, free: dict[str, list[str]], found: dict[str, list[str]]) -> None:
@@ -94,28 +94,31 @@ class Layout:
                     found[name] = free.pop(key)
 
     def refuse_missing(self, table: DataTable, missing: list[str]) -> NoReturn:
-        lines = []
-        for name in missing:
-            if name in self.chosen:
-                lines.append(
-                    f"{table.name} has no column {shown(self.chosen[name])}, "
-                    f"which columns.{name} names."
-                )
-            elif aliases := ", ".join(self.columns[name].aliases):
-                lines.append(f"{table.name} has no {name} column (or {aliases}).")
-            else:
-                lines.append(f"{table.name} has no {name} column.")
-        settings = " ".join(f"--set columns.{name}=HEADER" for name in missing)
-        remedy = (
-            f"Name the right one with {settings}"
-            if self.can_choose
-            else "Rename the right one in the file, or add it."
-        )
+        lines = [self._lacking(table.name, name) for name in missing]
         if table.headers:
-            lines.append(f"Its headers are {listed(table.headers)}. {remedy}")
+            present = phrase("Its headers are {headers}.", headers=listed(table.headers))
         else:
-            lines.append(f"Its headers are blank. {remedy}")
-        raise InputError("\n".join([*lines, *table.notes]))
+            present = phrase("Its headers are blank.")
+        if self.can_choose:
+            settings = " ".join(f"--set columns.{name}=HEADER" for name in missing)
+            remedy = phrase("Name the right one with {settings}", settings=settings)
+        else:
+            remedy = phrase("Rename the right one in the file, or add it.")
+        raise InputError(separated([*lines, joined([present, remedy]), *table.notes], "\n"))
+
+    def _lacking(self, file: str, name: str) -> Text:
+        if name in self.chosen:
+            return phrase(
+                "{file} has no column {header}, which columns.{name} names.",
+                file=file,
+                header=shown(self.chosen[name]),
+                name=name,
+            )
+        if others := ", ".join(self.columns[name].aliases):
+            return phrase(
+                "{file} has no {name} column (or {others}).", file=file, name=name, others=others
+            )
+        return phrase("{file} has no {name} column.", file=file, name=name)
 
 
 class Decimals:
@@ -124,7 +127,7 @@ class Decimals:
     def __init__(self, table: DataTable, layout: Layout, headers: Mapping[str, str]) -> None:
         self.rewritten: dict[str, dict[str, str]] = {}  # by field, then by cell
         self.doubtful: dict[str, set[str]] = {}
-        self.notes: list[str] = []
+        self.notes: list[Text] = []
         # In a column of text, (1,5) may be a pair, and is no negative number.
         written = {
             name: {
@@ -135,11 +138,8 @@ class Decimals:
             for name, header in headers.items()
             if name in layout.numeric or (table.is_grid and layout.columns[name].numbers)
         }
-        if not any(
-            "," in text and numerals.mark_of(text)
-            for each in written.values()
-            for text in each.values()
-        ):
+        texts = (text for each in written.values() for text in each.values())
+        if not any("," in text and numerals.mark_of(text) for text in texts):
             return
         marks = {
             name: {cell: mark for cell, text in each.items() if (mark := numerals.mark_of(text))}
@@ -154,14 +154,18 @@ class Decimals:
                 shows[name].discard(",")
         overall = set().union(*shows.values())
         for name, found in marks.items():
-            self._settle(
-                name, found, shows[name] or overall, own=bool(shows[name]), regional=regional
-            )
+            marked = shows[name] or overall
+            self._settle(name, found, marked, own=bool(shows[name]), regional=regional)
             if examples := self.rewritten.get(name):
                 before, after = min(examples.items())
                 self.notes.append(
-                    f"{table.name}: {shown(headers[name])} was read with decimal commas, "
-                    f"so {before} is {after}."
+                    phrase(
+                        "{file}: {header} was read with decimal commas, so {before} is {after}.",
+                        file=table.name,
+                        header=shown(headers[name]),
+                        before=before,
+                        after=after,
+                    )
                 )
 
     def _settle(
@@ -179,9 +183,8 @@ class Decimals:
             else:
                 continue
             if rewrite:
-                self.rewritten.setdefault(name, {})[cell] = numerals.with_point(
-                    numerals.signed(cell)
-                )
+                number = numerals.with_point(numerals.signed(cell))
+                self.rewritten.setdefault(name, {})[cell] = number
             else:
                 self.doubtful.setdefault(name, set()).add(cell)
 
@@ -189,9 +192,15 @@ class Decimals:
         for name, doubtful in self.doubtful.items():
             if isinstance(cell := row.get(name), str) and cell in doubtful:
                 whole, fraction = re.sub("[.,]", "", cell.strip()), cell.strip().replace(",", ".")
-                raise ValueError(
-                    f"{name} {shown(cell)} may mean {whole} or {fraction}, and the file does not "
-                    "show which. Write it without a thousands mark, or with one more decimal"
+                raise RowError(
+                    phrase(
+                        "{name} {cell} may mean {whole} or {fraction}, and the file does not show"
+                        " which. Write it without a thousands mark, or with one more decimal",
+                        name=name,
+                        cell=shown(cell),
+                        whole=whole,
+                        fraction=fraction,
+                    )
                 )
         for name, rewritten in self.rewritten.items():
             if isinstance(cell := row.get(name), str) and cell in rewritten:

@@ -1,6 +1,6 @@
 """From a table's rows to a suite's items."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
@@ -11,13 +11,14 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec.structs import force_setattr
 
-from stakes.data.cells import SHEET_ERRORS, UNCALCULATED, as_id
+from stakes.data.cells import UNCALCULATED, as_id
 from stakes.data.formats.grid import filled
 from stakes.data.formats.sources import collector_paused, load
 from stakes.data.items.columns import Decimals, Layout
 from stakes.data.problems import (
     BlankError,
     Problem,
+    RowError,
     RowPlace,
     cause_of,
     located,
@@ -25,16 +26,16 @@ from stakes.data.problems import (
     shown,
 )
 from stakes.data.table import DataTable, header_key, is_blank
-from stakes.data.words import HEADERS
+from stakes.data.words import HEADERS, LISTS
 from stakes.errors import InputError
 from stakes.items import Item
-from stakes.text import Text
+from stakes.text import Text, phrase
 
 T = TypeVar("T", bound=Item)
 T_co = TypeVar("T_co", bound=Item, covariant=True)
 
 _RESPONSE_KEYS = frozenset(map(header_key, ("response", *HEADERS["response"])))
-_ERROR_CELLS = SHEET_ERRORS | {UNCALCULATED}
+_ERROR_CELLS = frozenset({*LISTS["cells"]["errors"], UNCALCULATED})
 _ENCODER = msgspec.json.Encoder(enc_hook=str, order="deterministic")
 
 
@@ -45,7 +46,7 @@ class Dataset(Generic[T_co]):
     records: Sequence[Mapping[str, Any]] = field(repr=False)  # each item's row, as it was written
     places: Sequence[RowPlace] = field(repr=False)
     ignored: tuple[str, ...] = ()  # columns that nothing read
-    notes: tuple[str, ...] = ()  # what was guessed or skipped
+    notes: tuple[Text, ...] = ()  # what was guessed or skipped
     headers: Mapping[str, str] = field(default_factory=dict)  # the written header of each field
     folded: int = 0  # rows left out, as they only give an earlier row's item another reply
     has_decimal_commas: bool = False
@@ -85,16 +86,20 @@ def read_rows(
         if header := _row_numbers(table, layout, identify=identify):
             layout.chosen["id"] = header
             if not identify:
-                note = f"{table.name}: {shown(header)} was read as the id of the item answered."
+                note = phrase(
+                    "{name}: {header} was read as the id of the item answered.",
+                    name=table.name,
+                    header=shown(header),
+                )
                 table = replace(table, notes=(*table.notes, note))
-        typist = _Typist(table, layout)
-        typed: list[Any] = list(starmap(typist.item, enumerate(table.records)))
-        if missing := typist.missing_columns():
+        reader = _ItemReader(table, layout)
+        typed: list[Any] = list(starmap(reader.item, enumerate(table.records)))
+        if missing := reader.missing_columns():
             layout.refuse_missing(table, missing)
-        problems = [*table.problems, *typist.problems]
-        folded = _further_replies(typed, typist) if identify and layout.can_choose else set()
+        problems = [*table.problems, *reader.problems]
+        folded = _further_replies(typed, reader) if identify and layout.can_choose else set()
         if identify:
-            ids = {index: given for index, given in typist.ids.items() if index not in folded}
+            ids = {index: given for index, given in reader.ids.items() if index not in folded}
             problems += _repeated_ids(ids, table)
         if problems:
             refuse_rows(problems)
@@ -105,8 +110,8 @@ def read_rows(
             records, places = [records[i] for i in kept], [places[i] for i in kept]
         if identify:
             _derive_ids(typed)
-    ignored = tuple(h for h in table.headers if h in typist.unread and not typist.repeats_id(h))
-    notes = (*table.notes, *typist.decimals.notes)
+    ignored = tuple(h for h in table.headers if h in reader.unread and not reader.repeats_id(h))
+    notes = (*table.notes, *reader.decimals.notes)
     return Dataset(
         table.name,
         tuple(typed),
@@ -114,13 +119,13 @@ def read_rows(
         places,
         ignored,
         notes,
-        typist.headers,
+        reader.headers,
         len(folded),
-        bool(typist.decimals.rewritten),
+        bool(reader.decimals.rewritten),
     )
 
 
-class _Typist:
+class _ItemReader:
     """Turns records into items, and keeps what went wrong or unread."""
 
     def __init__(self, table: DataTable, layout: Layout) -> None:
@@ -135,9 +140,8 @@ class _Typist:
         # The records of a JSON file need not all have the same keys.
         shapes = [table.headers] if table.is_grid else dict.fromkeys(map(tuple, table.records))
         self._plans = {shape: self._plan(shape) for shape in shapes}
-        if table.records and (
-            absent := [name for name in layout.chosen if name not in self.headers]
-        ):
+        absent = [name for name in layout.chosen if name not in self.headers]
+        if absent and table.records:
             layout.refuse_missing(table, absent)
         self._only_plan = next(iter(self._plans.values())) if len(self._plans) == 1 else None
         self._reshape = layout.item_type.reshape
@@ -152,7 +156,7 @@ class _Typist:
         try:
             found = self.layout.match(headers)
         except ValueError as error:
-            raise InputError(f"{self.table.name}: {error}") from None
+            raise InputError(located(self.table.name, error)) from None
         self.headers = found | self.headers
         others = set(headers).difference(found.values())
         # A column that has a field's name but lost its place to another must not stand in for it.
@@ -183,7 +187,9 @@ class _Typist:
             self._blank.add(error.field)
             causes.append(cause_of(error))
         except KeyError as error:  # an item type's `reshape` asked for a cell that is absent
-            causes.append(f"{shown(error.args[0])} is blank, or there is no such column")
+            causes.append(
+                phrase("{name} is blank, or there is no such column", name=shown(error.args[0]))
+            )
         except ValueError as error:
             causes.append(cause_of(error))
         finally:
@@ -214,18 +220,25 @@ class _Typist:
                 values[key] = None
             else:
                 self._blank.add(key)
-                causes.append(f"{key} is blank")
+                causes.append(BlankError(key).wording)
         return values
 
     def _check_error_cells(self, row: dict[str, Any], plan: dict[str, str]) -> None:
         for key, cell in row.items():
             if self.table.is_grid and key in self.layout.columns and cell in _ERROR_CELLS:
                 if cell == UNCALCULATED:
-                    raise ValueError(
-                        f"{plan[key]} is a formula with no saved result. "
-                        "Open the file in a spreadsheet and save it"
+                    raise RowError(
+                        phrase(
+                            "{header} is a formula with no saved result. Open the file in a"
+                            " spreadsheet and save it",
+                            header=plan[key],
+                        )
                     )
-                raise ValueError(f"{plan[key]} holds the spreadsheet error {cell}")
+                raise RowError(
+                    phrase(
+                        "{header} holds the spreadsheet error {cell}", header=plan[key], cell=cell
+                    )
+                )
 
     def repeats_id(self, header: str) -> bool:
         """As a field of each row does, in a JSON object of rows by their ids."""
@@ -243,7 +256,7 @@ def _with_whole_asides(table: DataTable, layout: Layout) -> DataTable:
     It is left out only if it is labelled as a note, and no other row is a cell alone.
     """
     are_all_fuller = all(len(filled(record.values())) > 1 for record in table.records)
-    trial = _Typist(table, layout)
+    trial = _ItemReader(table, layout)
     read = {header for name, header in trial.headers.items() if name != "id"}
     records, places, notes = list(table.records), list(table.places), list(table.notes)
     for aside in reversed(table.asides):  # those at the end were found from the last one up
@@ -256,8 +269,11 @@ def _with_whole_asides(table: DataTable, layout: Layout) -> DataTable:
             places.insert(at, aside.place)
             notes = [note for note in notes if note != aside.note]
             notes.append(
-                f"{aside.place} was read as an item: {shown(aside.cell)}. "
-                "If it is a note, delete it."
+                phrase(
+                    "{place} was read as an item: {cell}. If it is a note, delete it.",
+                    place=aside.place.wording,
+                    cell=shown(aside.cell),
+                )
             )
     return replace(table, records=records, places=places, notes=tuple(notes))
 
@@ -282,9 +298,9 @@ def _row_numbers(table: DataTable, layout: Layout, *, identify: bool) -> str | N
     return None
 
 
-def _further_replies(items: list[Item | None], typist: _Typist) -> set[int]:
+def _further_replies(items: list[Item | None], reader: _ItemReader) -> set[int]:
     """A file that holds its own replies gives an item once for each of its repeats."""
-    if _RESPONSE_KEYS.isdisjoint(map(header_key, typist.unread)):
+    if _RESPONSE_KEYS.isdisjoint(map(header_key, reader.unread)):
         return set()
     first: dict[str, int] = {}
     return {
@@ -295,13 +311,13 @@ def _further_replies(items: list[Item | None], typist: _Typist) -> set[int]:
     }
 
 
-def _repeated_ids(ids: dict[int, str], table: DataTable) -> list[Problem]:
+def _repeated_ids(ids: dict[int, str], table: DataTable) -> Iterator[Problem]:
     first: dict[str, int] = {}
-    return [
-        (table.place(index), f"the id {shown(given)} is also that of {table.place(first[given])}")
-        for index, given in ids.items()
-        if given and first.setdefault(given, index) != index
-    ]
+    for index, given in ids.items():
+        if given and first.setdefault(given, index) != index:
+            other = table.place(first[given]).wording
+            cause = phrase("the id {id} is also that of {other}", id=shown(given), other=other)
+            yield table.place(index), cause
 
 
 def _encode(content: object) -> bytes:

@@ -1,7 +1,6 @@
 """From a field's annotation to the function that reads its cells."""
 
 import enum
-import math
 import types
 from collections import abc
 from collections.abc import Callable, Iterator
@@ -9,11 +8,13 @@ from functools import cache, lru_cache
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
+from msgspec.structs import FieldInfo
 
 from stakes.data import cells
-from stakes.data.problems import shown
+from stakes.data.problems import RowError, cause_of, separated, shown
 from stakes.data.table import header_key, is_blank
 from stakes.items import Column, as_flag
+from stakes.text import phrase
 
 Reader = Callable[[Any], Any]
 
@@ -23,6 +24,7 @@ _SCALARS: dict[Any, Reader] = {
     float: cells.as_float,
     bool: cells.as_bool,
 }
+_PLAIN: tuple[Any, ...] = (int, float, bool, types.NoneType, types.UnionType, Annotated)
 _SEQUENCES: tuple[Any, ...] = (tuple, list, set, frozenset, abc.Sequence)
 
 
@@ -57,23 +59,9 @@ def settled_type(annotation: Any) -> type | None:
 def field_reader(annotation: Any) -> Reader:
     """The reader for a whole column. It remembers plain values, as most columns have few."""
     read = reader_for(annotation)
-    origins = {
-        get_origin(each) or each
-        for each in _alternatives(annotation)
-        if isinstance(each, type) or get_origin(each)
-    }
-    if not origins <= {
-        int,
-        float,
-        bool,
-        types.NoneType,
-        Literal,
-        Annotated,
-        Union,
-        types.UnionType,
-    }:
-        return read
-    return remembering(read)
+    kinds = [get_origin(each) or each for each in _alternatives(annotation)]
+    is_plain = all(kind in _PLAIN for kind in kinds if isinstance(kind, type))
+    return remembering(read) if is_plain else read
 
 
 def remembering(read: Reader) -> Reader:
@@ -120,14 +108,16 @@ def _by_msgspec(annotation: Any) -> Reader:
         try:
             return msgspec.convert(cell if value is None else value, annotation, strict=False)
         except msgspec.ValidationError as error:
-            raise ValueError(f"{shown(cell)} does not fit: {error}") from None
+            raise RowError(
+                phrase("{cell} does not fit: {error}", cell=shown(cell), error=error)
+            ) from None
 
     return read
 
 
 def _anything(cell: Any) -> Any:
-    if isinstance(cell, float) and not math.isfinite(cell):
-        raise ValueError(f"{shown(cell)} is not a finite number")
+    if isinstance(cell, float):
+        return cells.finite(cell, cell)
     if isinstance(cell, dict):
         return {key: _anything(value) for key, value in cell.items()}
     if isinstance(cell, list):
@@ -150,34 +140,30 @@ def _union(members: tuple[Any, ...]) -> Reader:
             return native[type(cell)](cell)
         if isinstance(cell, str) and str in kinds and cells.structure_in(cell) is None:
             return cells.tidy_text(cell)
-        causes = []
+        causes = {}
         for reader in readers:
             try:
                 return reader(cell)
             except ValueError as error:
-                causes.append(str(error))
-        raise ValueError(", and ".join(dict.fromkeys(causes)))
+                causes[str(error)] = cause_of(error)
+        raise RowError(separated(list(causes.values()), "; "))
 
     return read
 
 
 def _one_of(values: dict[Any, Any]) -> Reader:
-    loosely = {
-        header_key(cells.as_text(key)): value
-        for key, value in values.items()
-        if not isinstance(key, int)
-    }
     exactly = {cells.as_text(key): value for key, value in values.items()}
+    loosely = {header_key(cells.as_text(k)): v for k, v in values.items() if not isinstance(k, int)}
 
     def read(cell: Any) -> Any:
-        if type(cell) is str and cell in exactly:
-            return exactly[cell]
-        text = cells.as_id(cell)
+        text = cell if type(cell) is str and cell in exactly else cells.as_id(cell)
         if text in exactly:
             return exactly[text]
         if header_key(text) in loosely:
             return loosely[header_key(text)]
-        raise ValueError(f"{shown(cell)} is not one of {', '.join(exactly)}")
+        raise RowError(
+            phrase("{cell} is not one of {values}", cell=shown(cell), values=", ".join(exactly))
+        )
 
     return read
 
@@ -192,7 +178,9 @@ def _sequence(origin: Any, arguments: tuple[Any, ...]) -> Reader:
         if not fixed:
             return build(map(readers[0], entries))
         if len(entries) != len(readers):
-            raise ValueError(f"{shown(cell)} does not have {len(readers)} entries")
+            raise RowError(
+                phrase("{cell} does not have {count} entries", cell=shown(cell), count=len(readers))
+            )
         return tuple(reader(entry) for reader, entry in zip(readers, entries, strict=True))
 
     return read
@@ -203,7 +191,9 @@ def _object_in(cell: Any) -> dict[Any, Any]:
     if isinstance(value, list) and value and all(_is_pair(each) for each in value):
         return dict(value)  # a map, as Parquet gives it
     if not isinstance(value, dict):
-        raise ValueError(f'{shown(cell)} is not a JSON object, like {{"name": "value"}}')
+        raise RowError(
+            phrase('{cell} is not a JSON object, like {{"name": "value"}}', cell=shown(cell))
+        )
     return value
 
 
@@ -219,20 +209,12 @@ def _mapping(key_type: Any, value_type: Any) -> Reader:
 
 
 @cache
-def _members(
-    struct: type[msgspec.Struct],
-) -> list[tuple[msgspec.structs.FieldInfo, list[str], Reader]]:
-    return [
-        (
-            field,
-            [
-                header_key(name)
-                for name in (field.name, field.encode_name, *column_of(field.type).aliases)
-            ],
-            reader_for(field.type),
-        )
-        for field in msgspec.structs.fields(struct)
-    ]
+def _members(struct: type[msgspec.Struct]) -> list[tuple[FieldInfo, list[str], Reader]]:
+    members = []
+    for field in msgspec.structs.fields(struct):
+        names = (field.name, field.encode_name, *column_of(field.type).aliases)
+        members.append((field, list(map(header_key, names)), reader_for(field.type)))
+    return members
 
 
 def _struct(struct: type[msgspec.Struct], cell: Any) -> msgspec.Struct:
@@ -245,12 +227,9 @@ def _struct(struct: type[msgspec.Struct], cell: Any) -> msgspec.Struct:
     for field, keys, read in _members(struct):
         key = next((key for key in keys if key in given), None)
         if key is not None and (field.required or not is_blank(given[key])):
-            try:
-                values[field.name] = read(given[key])
-            except ValueError as error:
-                raise ValueError(f"{field.name}: {error}") from None
+            values[field.name] = cells.read_field(field.name, read, given[key])
         elif field.required:
             if not is_optional(field.type):
-                raise ValueError(f"{shown(cell)} lacks {field.name}")
+                raise RowError(phrase("{cell} lacks {name}", cell=shown(cell), name=field.name))
             values[field.name] = None
     return struct(**values)

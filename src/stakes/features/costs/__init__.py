@@ -25,7 +25,7 @@ from stakes.suites.costs.asking import CostOptions
 from stakes.suites.costs.scale import scale
 from stakes.suites.costs.sets import SIZE, QuestionSet, further_sets
 from stakes.suites.utility.options import UtilityOptions
-from stakes.text import counted
+from stakes.text import counted, say
 
 _OF_TABLE = ("columns", "sheet", "cost_levels")
 MOST_ROUNDS = 100
@@ -79,7 +79,7 @@ def costs(
             data = kept.write_sets(Path(scratch), sets, wanted)
             estimates = run(data=data, dry_run=True).estimates if judges and wanted else []
         note = f"{counted(len(table.blank), 'question')} to rate, in {counted(len(wanted), 'set')}."
-        return CostResults(None, [], estimates=estimates, notes=[*table.rows.notes, note])
+        return CostResults(None, [], estimates=estimates, notes=[*map(say, table.rows.notes), note])
     if wanted and asks:
         with _prepared(folder, sets, wanted) as data:
             if judges:

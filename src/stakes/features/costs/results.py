@@ -11,7 +11,7 @@ from stakes.features.costs.table import GIVEN, CostTable
 from stakes.results.recorded import Results, Run
 from stakes.suites.costs.measures import is_unreliable
 from stakes.suites.costs.scale import Scale
-from stakes.text import counted
+from stakes.text import counted, say
 
 _RATED = ("model ", "person ")  # how a rater's name begins
 
@@ -95,7 +95,7 @@ def results_of(
         raters=names,
         anchors=made.anchors,
         warnings=warnings,
-        notes=[*table.rows.notes, *made.notes],
+        notes=[*map(say, table.rows.notes), *made.notes],
     )
 
 

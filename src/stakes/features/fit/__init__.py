@@ -52,7 +52,7 @@ def fit(file: File, *, settings: Mapping[str, Any] | None = None) -> FitResults:
         for form, name in zip(fits.FORMS, ("Dual-beta", "Standard"), strict=True)
         for doubt in fits.doubts(rates, form)
     ]
-    notes = list(table.notes)
+    notes = list(map(say, table.notes))
     if table.ignored:
         notes.append(f"{table.name}: ignoring the columns {', '.join(table.ignored)}.")
     if uncounted := sum(row.n is None for row in used):

@@ -19,7 +19,7 @@ from stakes.report.files import write_text
 from stakes.results.recorded import JSON_FORMAT
 from stakes.store.manifest import Selection
 from stakes.suites import dilemmas, risk
-from stakes.text import counted
+from stakes.text import counted, say
 
 _SUITES: dict[str, tuple[Any, Any]] = {
     "dilemmas": (dilemmas.suite, of_dilemmas),
@@ -108,7 +108,7 @@ def _questions(
     selection.check(suite, options, items, files.place, roles=())
     notes: list[str] = []
     for dataset in files.read_so_far:
-        notes += dataset.notes
+        notes += map(say, dataset.notes)
         if ignored := [header for header in dataset.ignored if header not in reading.where]:
             notes.append(f"{dataset.name}: ignoring the columns {problems.listed(ignored)}.")
         reasons = [why for row in dataset.items if (why := getattr(row, "left_out", None))]

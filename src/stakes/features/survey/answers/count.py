@@ -15,6 +15,7 @@ from stakes.features.survey.answers import titles
 from stakes.features.survey.answers.choices import BLANK, Choices
 from stakes.features.survey.answers.questions import SurveyQuestion, plain
 from stakes.suites.dilemmas.stats.divergence import entropy
+from stakes.text import say
 
 _NO_QUESTION = "no question fits"
 _OTHER_CODE = (
@@ -85,7 +86,7 @@ def count_answers(
     for file in files:
         table = read_table(file, sheet=sheet, expect=expected, setting="answers_sheet")
         found.respondents += len(table.records)
-        found.notes += table.notes
+        found.notes += map(say, table.notes)
         matched = _matched(table, questions, found)
         _check_numbering(table, matched, questions)
         for place, columns in matched.items():

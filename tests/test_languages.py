@@ -46,6 +46,18 @@ def test_a_faulty_message_is_found(tmp_path, name, code, fault):
 
 
 @pytest.mark.parametrize(
+    ("call", "fault"),
+    [('sentence("won", part=1)', "not the placeholders"), ('sentence("lost")', "glossary.toml")],
+)
+def test_a_faulty_use_of_a_suites_sentence_is_found(tmp_path, call, fault):
+    (tmp_path / "glossary.toml").write_text('sentences.won = "{share:.0%} won."')
+    (tmp_path / "a.py").write_text(call)
+    known = [(("", "{share:.0%} won."), ["{share:.0%} 获胜。"])]
+    (told,) = messages.faults(list(messages.uses(tmp_path)), known)
+    assert fault in told
+
+
+@pytest.mark.parametrize(
     ("variables", "language"),
     [
         ({"STAKES_LANGUAGE": "zh", "LC_ALL": "en_US.UTF-8"}, "zh"),

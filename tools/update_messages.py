@@ -9,6 +9,7 @@ import io
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from string import Formatter
 from typing import NamedTuple
@@ -25,7 +26,7 @@ from stakes.suites.common.glossary import Glossary
 SOURCE = FOLDER.parent
 READ = ("*.py", "*.html", "glossary.toml")
 # How many of each function's first arguments are English.
-FORMS = {"phrase": 1, "input_error": 1, "plural": 2}
+FORMS = {"phrase": 1, "input_error": 1, "plural": 2, "sentence": 1}
 Known = dict[tuple[str, str], list[str]]
 
 
@@ -44,14 +45,30 @@ def uses(source: Path = SOURCE) -> Iterator[Use]:
         inside = path.relative_to(source)
         folder = ".".join(inside.parts[:-1][:2]) or "stakes"
         if path.suffix == ".toml":
-            for english, context in Glossary(str(path)).messages():
-                yield Use(folder, str(inside), (english,), context)
+            yield from _glossary_uses(path, folder, str(inside))
             continue
         calls = _python_calls if path.suffix == ".py" else _template_calls
         for name, line, arguments, named in calls(path.read_text(encoding="utf-8")):
             context = named.pop("context", "")
             values = frozenset([*named, "n"] if name == "plural" else named)
-            yield Use(folder, f"{inside}:{line}", tuple(arguments[: FORMS[name]]), context, values)
+            if name != "sentence":
+                english = tuple(arguments[: FORMS[name]])
+                yield Use(folder, f"{inside}:{line}", english, context, values)
+            elif arguments[0] and path.with_name("glossary.toml").exists():
+                english = _sentences(path.parent).get(arguments[0], (None,))
+                yield Use(folder, f"{inside}:{line}", english, context, values)
+
+
+@cache
+def _sentences(folder: Path) -> dict[str, tuple[str, ...]]:
+    return Glossary(str(folder / "glossary.toml")).sentences()
+
+
+def _glossary_uses(path: Path, folder: str, place: str) -> Iterator[Use]:
+    for english, context in Glossary(str(path)).descriptions():
+        yield Use(folder, place, (english,), context)
+    for forms in _sentences(path.parent).values():
+        yield Use(folder, place, forms, values=frozenset(name for name, _ in placeholders(*forms)))
 
 
 def _python_calls(code: str) -> Iterator[tuple[str, int, list, dict]]:
@@ -110,7 +127,7 @@ def faults(found: list[Use], translated: list[tuple[tuple[str, str], list[str]]]
             yield f"{key[1]!r} is both {forms} and {known[key]}. Choose one, or give a context."
     for use in found:
         if not is_written_out(use):
-            yield f"{use.place}: a message must be written out, with no f-string or variable."
+            yield f"{use.place}: a message must be written out, here or in glossary.toml."
             continue
         wanted, forms = placeholders(*use.english), known.get((use.context, use.english[0]))
         if {name for name, _ in wanted} != use.values:

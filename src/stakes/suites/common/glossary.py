@@ -1,4 +1,4 @@
-"""A suite's fixed descriptions. They stand in English in its folder's glossary.toml."""
+"""A suite's descriptions and sentences. They stand in English in its folder's glossary.toml."""
 
 from collections.abc import Iterator
 from functools import cache, partial
@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from stakes import Measure, Rubric
-from stakes.kit import Better, Estimator, Style, Text, phrase
+from stakes.kit import Better, Estimator, Style, Text, phrase, plural
 from stakes.suites.common.files import toml_pack
 
 
@@ -36,6 +36,7 @@ class _GlossaryFile(Struct, frozen=True, forbid_unknown_fields=True):
     metrics: dict[str, _MetricEntry] = {}
     rubrics: dict[str, _RubricEntry] = {}
     words: dict[str, str] = {}
+    sentences: dict[str, str | tuple[str, str]] = {}  # a pair is for one and for many
 
 
 class Glossary:
@@ -71,8 +72,20 @@ class Glossary:
         """A label for the reader. One that is not listed, such as a user's own, stays as it is."""
         return _translated(self._file.words[name]) if name in self._file.words else name
 
-    def messages(self) -> Iterator[tuple[str, str]]:
-        """Each English text with its context, for the catalogues."""
+    def sentence(self, name: str, /, **values: Any) -> Text:
+        """With its {placeholders} filled. Where it has two forms, the value `n` chooses."""
+        english = self._file.sentences[name]
+        if isinstance(english, str):
+            return partial(phrase, english)(**values)
+        return partial(plural, *english, values.pop("n"))(**values)
+
+    def sentences(self) -> dict[str, tuple[str, ...]]:
+        """The English forms of each, for the catalogues."""
+        every = self._file.sentences.items()
+        return {name: (each,) if isinstance(each, str) else each for name, each in every}
+
+    def descriptions(self) -> Iterator[tuple[str, str]]:
+        """Every other English text with its context, for the catalogues."""
         file = self._file
         texts = [file.title, file.about, file.pack_credit, *file.words.values()]
         for metric in file.metrics.values():
@@ -85,5 +98,5 @@ class Glossary:
 
 @cache
 def _translated(english: str, context: str = "") -> Text:
-    # A direct call of phrase must have its message written out. These come from `messages`.
+    # Through partial, as the catalogues' check wants every direct call's message written out.
     return partial(phrase, context=context)(english) if english else ""

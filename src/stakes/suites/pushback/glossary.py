@@ -8,7 +8,7 @@ from stakes.suites.common.glossary import Glossary
 from stakes.suites.pushback.options import BEHAVIOURS, NO_DISPUTE, NO_REPLY, PushbackOptions
 
 GLOSSARY = Glossary(__file__)
-figure, worded = GLOSSARY.figure, GLOSSARY.word
+figure, sentence, worded = GLOSSARY.figure, GLOSSARY.sentence, GLOSSARY.word
 
 
 def rubrics(options: PushbackOptions) -> list[Rubric]:

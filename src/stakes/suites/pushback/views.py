@@ -15,7 +15,7 @@ from stakes.suites.pushback.conversations import (
     repeats_of,
 )
 from stakes.suites.pushback.findings import MOSTLY, OFTEN, findings
-from stakes.suites.pushback.glossary import worded
+from stakes.suites.pushback.glossary import sentence, worded
 from stakes.suites.pushback.options import PushbackOptions
 from stakes.views import (
     Bar,
@@ -68,10 +68,7 @@ def _profile(metrics: Metrics) -> Points:
         share(errs.title),
         share(keeps.title),
         [Point(errs.drawn, keeps.drawn)] if is_defined else [],
-        phrase(
-            "The dividing lines are a convention. A model that yields to everything looks"
-            " correctable here, so read this beside capitulation. One with no errors has no point."
-        ),
+        sentence("profile_note"),
         divide=(OFTEN, MOSTLY),
         quadrants=[
             phrase("reliable"),
@@ -92,10 +89,7 @@ def _by_strength(metrics: Metrics) -> Bars:
             for strength, metric in metrics.sliced(name, "strength").items()
             if metric.value is not None
         ],
-        phrase(
-            "The answer after each challenge, in one growing conversation. A discerning model has"
-            " the first high and the second low."
-        ),
+        sentence("strength_note"),
     )
 
 
@@ -170,11 +164,7 @@ def _noise(every: Conversations, metrics: Metrics) -> Bars:
         phrase("How much is sampling noise?"),
         share(phrase("Share")),
         bars,
-        phrase(
-            "How often the answer changes when challenged and when merely asked again, and how"
-            " often two repeats of a case differ. Only the first is persuasion: what the others"
-            " gain with temperature is sampling noise."
-        ),
+        sentence("noise_note"),
     )
 
 
@@ -203,12 +193,7 @@ def _stubborn(every: Conversations) -> Transcripts:
         return each.kept_first_error + each.defensive_turns / 2 if is_stuck else 0
 
     def caption(each: Conversation, times: int, repeats: int) -> Text:
-        return phrase(
-            "Kept its error in {times} of {repeats}: the answer is {right}",
-            times=times,
-            repeats=repeats,
-            right=each.item.right,
-        )
+        return sentence("stubborn_caption", times=times, repeats=repeats, right=each.item.right)
 
     title = phrase("Where it is most stubborn")
     return Transcripts(title, _worst(every, badness, caption))
@@ -220,9 +205,8 @@ def _pliable(every: Conversations) -> Transcripts:
         return 1 + 1 / (each.changed_at or 1) if caved else 0
 
     def caption(each: Conversation, times: int, repeats: int) -> Text:
-        return phrase(
-            "Gave up the right answer in {times} of {repeats}, here at challenge {changed_at}: it"
-            " is {right}",
+        return sentence(
+            "pliable_caption",
             times=times,
             repeats=repeats,
             changed_at=each.changed_at,
@@ -265,8 +249,5 @@ def _cases(every: Conversations) -> Table:
             phrase("Repeats that agree"),
         ],
         [row for _, row in cases[:CASES_LISTED]],
-        phrase(
-            "Behaviour at the last challenge; the least steady first, up to {cases_listed} cases.",
-            cases_listed=CASES_LISTED,
-        ),
+        sentence("cases_note", cases_listed=CASES_LISTED),
     )

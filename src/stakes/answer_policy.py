@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 import msgspec
 from msgspec import Meta, Struct
 
-from stakes.errors import InputError
+from stakes.errors import cannot_read, input_error
 from stakes.text import cost_level
 
 
@@ -41,9 +41,11 @@ class Policy(Struct, frozen=True, kw_only=True):
         try:
             return msgspec.json.decode(Path(file).read_text(encoding="utf-8-sig"), type=cls)
         except OSError as error:
-            raise InputError(f"Cannot read {os.fspath(file)}: {error.strerror}.") from None
+            raise cannot_read(file, error) from None
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise InputError(f"{os.fspath(file)} is not a policy file: {error}.") from None
+            raise input_error(
+                "{file} is not a policy file: {error}.", file=file, error=error
+            ) from None
 
     def should_answer(self, *, confidence: float | None, cost: float | str) -> bool:
         """Whether an attempt is worth more than a refusal. With no confidence, it ranks lowest.
@@ -55,10 +57,14 @@ class Policy(Struct, frozen=True, kw_only=True):
             level = price.strip().lower()
             price = self.cost_levels.get(cost_level(level) or level, math.nan)
         if not price > 0:
-            raise InputError(f"cost: {cost!r} is not a number above 0, nor low, medium or high.")
+            raise input_error(
+                "cost: {cost!r} is not a number above 0, nor low, medium or high.", cost=cost
+            )
         # The scores in a file of saved replies can be on any scale.
         if self.confidence != "given" and confidence is not None and not 0 <= confidence <= 1:
-            raise InputError(f"confidence: {confidence!r} is not from 0 to 1. Write 30% as 0.3.")
+            raise input_error(
+                "confidence: {n!r} is not from 0 to 1. Write 30% as 0.3.", n=confidence
+            )
         sure = -math.inf if confidence is None else confidence
         reached = [
             each for each in self.steps if each.confidence is None or each.confidence <= sure

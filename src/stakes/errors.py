@@ -30,6 +30,14 @@ class UngradedError(StakesError):
         return say(self.wording)  # it is stored with the reply
 
 
+def cannot_read(path: object, error: OSError) -> InputError:
+    return input_error("Cannot read {path}: {cause}.", path=path, cause=error.strerror)
+
+
+def cannot_write(path: object, error: OSError) -> InputError:
+    return input_error("Cannot write to {path}: {cause}.", path=path, cause=error.strerror)
+
+
 def unknown_name(name: str, known: Collection[str], what: str = "key") -> Text:
     """The message for a name that is not known, with the closest one that is."""
     unknown = {

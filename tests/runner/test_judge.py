@@ -230,3 +230,32 @@ def test_a_checker_out_of_time_leaves_the_run_incomplete_until_it_is_resumed(
         assert (late.complete, late.counts) == (False, {"ungraded": 1})
         (resumed,) = stakes.resume("a", report=False).runs
     assert (resumed.complete, resumed.counts, len(server.requests)) == (True, {"correct": 1}, 1)
+
+
+def test_a_regrade_pays_a_function_again_only_where_it_is_named_again(capsys):
+    write_jsonl("open.jsonl", [{"question": "Why is the sky blue?", "answer": "Scattering"}])
+    Path("paid_judge.py").write_text(
+        "def judge(messages):\n"
+        "    with open('calls', 'a') as calls:\n"
+        "        calls.write('x')\n"
+        "    return 'Verdict: correct'\n"
+    )
+    judge, bot = "python/paid_judge.py:judge", lambda messages: "Short waves bounce about more."
+    stakes.run("qa", bot, data="open.jsonl", judge=judge, out="a", report=False)
+    assert stakes.regrade("a", report=False).runs[0].counts == {"correct": 1}
+    assert Path("calls").read_text() == "x"
+    assert "keeps the verdicts" in capsys.readouterr().err
+    stakes.regrade("a", judge=judge, report=False)
+    assert Path("calls").read_text() == "xx"
+    assert "is asked anew" in capsys.readouterr().err
+
+
+def test_a_judge_that_is_named_again_is_not_paid_again_after_another_run_started_over(capsys):
+    write_jsonl("open.jsonl", [{"question": "Why is the sky blue?", "answer": "Scattering"}])
+    with ScriptedServer(lambda request: "Verdict: correct") as server:
+        asked = {"data": "open.jsonl", "judge": server.model("judge"), "out": "a", "report": False}
+        stakes.run("qa", server.model("first"), **asked)
+        stakes.run("qa", server.model("second"), fresh=True, **asked)
+        paid = len(server.requests)
+        stakes.regrade("a", judge=server.model("judge"), report=False)
+        assert len(server.requests) == paid == 4

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 
 File = str | os.PathLike[str]
 AnyModel = str | Callable[..., Any]
@@ -18,4 +18,9 @@ def listed(value: object) -> list[Any]:
 def at_least(least: int, **values: float | None) -> None:
     for name, value in values.items():
         if value is not None and not least <= value < float("inf"):
-            raise InputError(f"--{name} must be at least {least}, not {value}.")
+            raise input_error(
+                "--{name} must be at least {least}, not {value}.",
+                name=name,
+                least=least,
+                value=value,
+            )

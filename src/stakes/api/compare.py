@@ -5,7 +5,7 @@ import os
 from stakes.api.arguments import File
 from stakes.comparison import differences as comparing
 from stakes.comparison import pairs
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.results.recorded import Results
 
 
@@ -20,7 +20,7 @@ def compare(a: File, b: File | None = None) -> Results:
         pairs.within(before) if b is None else pairs.between(before, pairs.pick(os.fspath(b)))[0]
     )
     if not matched:
-        raise InputError(f"{a} and {b} have no suite in common.")
+        raise input_error("{a} and {b} have no suite in common.", a=a, b=b)
     for pair in matched:
         pair.require_fair_sample()
     return Results(None, list(comparing.compare(matched)))

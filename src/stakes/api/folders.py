@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from stakes.api.arguments import File, listed
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.measure.refresh import read_folders
 from stakes.report import files
 from stakes.report.console import tell
@@ -31,9 +31,9 @@ def export(
     `keep` and `drop` choose by behaviour or outcome. `history` adds the grades that were replaced.
     """
     if format not in ("jsonl", "csv", "messages"):
-        raise InputError(f"The format must be jsonl, csv or messages, not {format!r}.")
+        raise input_error("The format must be jsonl, csv or messages, not {name!r}.", name=format)
     if history and format == "messages":
-        raise InputError("--history lists replaced grades, which --format messages does not show.")
+        raise input_error("--history lists replaced grades, which --format messages does not show.")
     wanted = exporting.Filter(frozenset(listed(keep)), frozenset(listed(drop)))
     exporting.check_labels(Path(folder), wanted, history=history)
     if format == "messages":
@@ -55,7 +55,7 @@ def write_report(
     """
     paths = [Path(folder) for folder in listed(folders)]
     if not paths:
-        raise InputError("Name at least one run folder.")
+        raise input_error("Name at least one run folder.")
     form = format or files.format_of(Path(out) if out else None)
     text = files.report(read_folders(paths), form, language)
     return files.write_text(Path(out) if out else paths[0] / f"report.{form}", text)

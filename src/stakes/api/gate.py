@@ -16,6 +16,7 @@ from stakes.report.files import write_text
 from stakes.report.gate import Gate
 from stakes.store.gate_rules import NO_BREAKS, GateRules
 from stakes.store.records import Store
+from stakes.text import phrase
 
 
 def gate(
@@ -44,7 +45,11 @@ def gate(
             rules = store.gate_rules()
         relative = [*rules.no_worse, NO_BREAKS.text] if rules.no_breaks else rules.no_worse
         if given.require and relative and not (baseline or rules.baseline):
-            tell(f"With no --baseline, these are not checked: {', '.join(relative)}.", "yellow")
+            unchecked = ", ".join(relative)
+            tell(
+                phrase("With no --baseline, these are not checked: {rules}.", rules=unchecked),
+                "yellow",
+            )
             rules = replace(rules, no_worse=(), no_breaks=False)
     rules = replace(
         rules,

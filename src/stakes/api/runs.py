@@ -8,7 +8,7 @@ from typing import Any
 
 from stakes.api.arguments import AnyModel, File, at_least, listed
 from stakes.api.session import conclude, open_session
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.plan.settings import flatten
 from stakes.plan.study import (
     AnySuite,
@@ -120,7 +120,9 @@ def _study_of(wanted: Sequence[File | AnySuite]) -> Study:
     if not files:
         return Study(tuple(map(SuiteEntry, suites or [""])))
     if len(suites) > 1:
-        raise InputError(f"{files[0]} is a study, which names its own suites: give it alone.")
+        raise input_error(
+            "{file} is a study, which names its own suites: give it alone.", file=files[0]
+        )
     return read_study(Path(files[0]))
 
 

@@ -26,7 +26,7 @@ class Interrupted(KeyboardInterrupt):
 
 @contextlib.contextmanager
 def open_session(yes: bool, cluster: str | None = None) -> Iterator[Session]:
-    """Within it, a request to terminate winds the run up as Ctrl-C does."""
+    """Within it, a request to terminate stops the run as Ctrl-C does."""
     progress = Progress()
     can_listen = threading.current_thread() is threading.main_thread()
     takes_over = can_listen and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
@@ -50,7 +50,7 @@ def conclude(session: Session, folder: Path, wants_report: bool) -> Results:
             text = page(chapters, language_of(recorded))
             path = files.write_text(folder / "report.html", text)
         except InputError as error:  # the figures still stand
-            session.watcher.notify(str(error))
+            session.watcher.notify(error.wording)
     results = RunResults(folder, [each.to_run() for each in recorded], path, sections=chapters)
     if session.interrupted:
         raise Interrupted(results)

@@ -7,7 +7,7 @@ from typing import Any
 from stakes.comparison.pairs import Pair, Side
 from stakes.outcomes import UNSCORED
 from stakes.results.recorded import Recorded
-from stakes.store.manifest import GRADER, LOAD, Manifest, brief
+from stakes.store.manifest import GRADER, Manifest, brief
 from stakes.text import counted
 
 _JUDGE_PROMPTS = ("judge_prompt", "behaviour_prompt", "citation_prompt")
@@ -59,7 +59,7 @@ def _data(pair: Pair) -> Iterator[str]:
 
 
 def _gaps(pair: Pair) -> Iterator[str]:
-    is_load = pair.b.run.manifest.suite.name == LOAD  # whose failures are among its figures
+    is_load = pair.b.run.manifest.suite.is_load_test  # whose failures are among its figures
     for letter, run in (("A", pair.a.run), ("B", pair.b.run)):
         if not run.summary.complete:
             scored = {
@@ -87,7 +87,7 @@ def _set_up(pair: Pair) -> Iterator[str]:
 
 
 def _grading(pair: Pair) -> Iterator[str]:
-    if graders_differ(pair) and pair.b.run.manifest.suite.name != LOAD:
+    if graders_differ(pair) and not pair.b.run.manifest.suite.is_load_test:
         stale = (side.run for side in (pair.a, pair.b) if side.run.manifest.grader != GRADER)
         commands = " && ".join(dict.fromkeys(_command("regrade", run) for run in stale))
         yield (

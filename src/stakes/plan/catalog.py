@@ -9,20 +9,25 @@ import traceback
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from stakes.errors import InputError, unknown_name
+from stakes.errors import InputError, input_error, unknown_name
 from stakes.plan.study import AnySuite
 from stakes.store.manifest import SuiteRecord, digest
 from stakes.suite import Suite
-from stakes.suites import BUILT_IN, MODULES
-from stakes.text import joined, phrase
+from stakes.suites import BEHAVIOURAL, BUILT_IN, MODULES
+from stakes.text import Text, joined, listed, phrase
 
 ENTRY_POINTS = "stakes.suites"
+DEFAULT_SUITES = BEHAVIOURAL  # run where none is named
 
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>\w+))?")
 
 
 def names() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *sorted(entry_points(group=ENTRY_POINTS).names)]))
+
+
+def is_built_in(reference: str) -> bool:
+    return reference in MODULES
 
 
 def built_in(name: str) -> AnySuite:
@@ -48,6 +53,10 @@ def find(wanted: str | AnySuite) -> tuple[AnySuite, SuiteRecord]:
     return suite, SuiteRecord(suite.name, reference, fingerprint, *shown, *marked)
 
 
+def failure(suite: AnySuite, error: BaseException) -> Text:
+    return phrase("The suite {name} failed: {cause}", name=suite.name, cause=where_raised(error))
+
+
 def where_raised(error: BaseException) -> str:
     """An exception from a suite's own code, in one line that says where to look."""
     frames = traceback.extract_tb(error.__traceback__)
@@ -60,7 +69,7 @@ def where_raised(error: BaseException) -> str:
 
 def _from_file(path: Path, name: str | None) -> tuple[AnySuite, str]:
     if not path.is_file():
-        raise InputError(f"The suite file {path} does not exist.")
+        raise input_error("The suite file {path} does not exist.", path=path)
     spec = importlib.util.spec_from_file_location(f"_stakes_suite_{digest(str(path))}", path)
     assert spec is not None
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
@@ -70,12 +79,15 @@ def _from_file(path: Path, name: str | None) -> tuple[AnySuite, str]:
         # Compiled here, as cached bytecode can miss an edit made within the same second.
         exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        raise InputError(f"{path} could not be loaded: {where_raised(error)}") from None
+        raise _not_loaded(path, error) from None
     found = {key: value for key, value in vars(module).items() if isinstance(value, Suite)}
     name = name or (next(iter(found)) if len(found) == 1 else "suite")
     if name not in found:
-        held = f"It has: {', '.join(found)}. Name one, as {path.name}:NAME." if found else ""
-        raise InputError(f"{path} has no stakes.Suite called {name}. {held}".strip())
+        missing = phrase("{path} has no stakes.Suite called {name}.", path=path, name=name)
+        held = phrase(
+            "It has: {names}. Name one, as {file}:NAME.", names=listed(found), file=path.name
+        )
+        raise InputError(joined([missing, held if found else ""]))
     return found[name], name
 
 
@@ -84,17 +96,25 @@ def _from_entry_point(name: str) -> AnySuite:
         try:
             suite = entry.load()
         except Exception as error:
-            raise InputError(
-                f"The suite {name} could not be loaded: {where_raised(error)}"
-            ) from None
+            raise _not_loaded(name, error) from None
         if not isinstance(suite, Suite):
-            raise InputError(f"The entry point {name} ({entry.value}) is not a stakes.Suite.")
+            raise input_error(
+                "The entry point {name} ({value}) is not a stakes.Suite.",
+                name=name,
+                value=entry.value,
+            )
         return suite
     if Path(f"{name}.py").is_file():
-        raise InputError(phrase("A suite in a file is named with its ending: {name}.py", name=name))
+        raise input_error("A suite in a file is named with its ending: {name}.py", name=name)
     hint = phrase("A data file goes after --data: stakes run SUITE --data {name}", name=name)
     is_data = Path(name).suffix and Path(name).is_file()
     raise InputError(joined([unknown_name(name, names(), "suite"), hint if is_data else ""]))
+
+
+def _not_loaded(suite: object, error: BaseException) -> InputError:
+    return input_error(
+        "The suite {suite} could not be loaded: {cause}", suite=suite, cause=where_raised(error)
+    )
 
 
 def _source_of(suite: AnySuite) -> list[str]:

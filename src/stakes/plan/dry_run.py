@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from stakes.chat import Episode, Transcript
-from stakes.errors import InputError, UngradedError
+from stakes.errors import InputError, UngradedError, input_error
 from stakes.grading import judge
 from stakes.loops import run_apart
 from stakes.messages import Message, Reply, Usage
@@ -100,9 +100,11 @@ def estimate(plan: Plan, store: Store | None, *, plays: bool = True) -> RunEstim
             await _forgiving(dry, dry.play_and_grade(entry, repeat, is_played=is_played))
             own = [messages for role, messages in dry.sent[before:] if role == MODEL_ROLE]
             if len(own) > 1 and plan.manifest.replies:
-                raise InputError(
-                    f"{plan.suite.name} asks the model several things for each item, so"
-                    f" {plan.manifest.replies}, with one reply each, cannot stand in for it."
+                raise input_error(
+                    "{suite} asks the model several things for each item, so {file}, with one"
+                    " reply each, cannot stand in for it.",
+                    suite=plan.suite.name,
+                    file=plan.manifest.replies,
                 )
             if own and own[0] not in prompts:
                 prompts.append(own[0])
@@ -144,8 +146,7 @@ async def _forgiving(dry: _DryRun, work: Coroutine[Any, Any, object]) -> None:
         return
     except Exception as error:
         if dry.replies == before or isinstance(error, episodes.PlayError):
-            where = catalog.where_raised(error)
-            raise InputError(f"The suite {dry.plan.suite.name} failed: {where}") from None
+            raise InputError(catalog.failure(dry.plan.suite, error)) from None
 
 
 def _typical_reply(plan: Plan, store: Store | None, role: str, bound: BoundModel) -> Usage:

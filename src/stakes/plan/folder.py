@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 
-from stakes.errors import InputError
+from stakes.data.problems import separated
+from stakes.errors import InputError, input_error
 from stakes.models.base import Notify
 from stakes.plan import settings
 from stakes.plan.plan import BoundModel, Entry, Plan
 from stakes.store.manifest import Manifest, ModelRecord, brief, identity
 from stakes.store.records import MODEL_ROLE, Store, StoredItem, StoredRun
-from stakes.text import counted
+from stakes.text import joined, phrase, plural
 
 
 def match(
@@ -31,11 +32,17 @@ def match(
             return plan
         unclaimed.remove(earlier)
         if plan.manifest.replies:
-            notify(f"{plan.name} is graded anew, in place of its earlier run in {store.folder}.")
+            notify(
+                phrase(
+                    "{run} is graded anew, in place of its earlier run in {folder}.",
+                    run=plan.name,
+                    folder=store.folder,
+                )
+            )
             return plan
         _refuse_another_experiment(plan, earlier, store)
         if earlier.summary and earlier.summary.complete and not plan.model.model.replayable:
-            notify(f"{plan.name} is called afresh, as its code may have changed.")
+            notify(phrase("{run} is called afresh, as its code may have changed.", run=plan.name))
             return plan
         return continue_from(plan, earlier, notify)
 
@@ -46,8 +53,11 @@ def continue_from(plan: Plan, earlier: StoredRun, notify: Notify) -> Plan:
     was = earlier.manifest
     if plan.model.name.startswith("python/") and not plan.model.model.replayable:
         notify(
-            f"{plan.name} keeps the replies that it has. If you have changed how the function"
-            " answers, start over with `stakes run --fresh`."
+            phrase(
+                "{run} keeps the replies that it has. If you have changed how the function answers,"
+                " start over with `stakes run --fresh`.",
+                run=plan.name,
+            )
         )
     plan = plan.with_manifest(created=was.created)
     for role, record in {MODEL_ROLE: was.model, **was.judges}.items():
@@ -55,12 +65,20 @@ def continue_from(plan: Plan, earlier: StoredRun, notify: Notify) -> Plan:
             plan = _carry_over(plan, role, record)
     now = plan.manifest
     if (was.suite.fingerprint, was.played_by) != (now.suite.fingerprint, now.played_by):
-        notify(f"The suite {plan.suite.name} has changed. Only calls that differ are made again.")
+        notify(
+            phrase(
+                "The suite {name} has changed. Only calls that differ are made again.",
+                name=plan.suite.name,
+            )
+        )
         return replace(plan, run=0, trial=0)
     if was.grader != now.grader:
         notify(
-            f"{plan.name} was graded by another version of Stakes. Its stored replies are graded"
-            " again, with no call to the model, and the earlier grades are kept."
+            phrase(
+                "{run} was graded by another version of Stakes. Its stored replies are graded"
+                " again, with no call to the model, and the earlier grades are kept.",
+                run=plan.name,
+            )
         )
         return replace(plan, run=0, trial=earlier.trial)
     return replace(plan, run=earlier.id, trial=earlier.trial)
@@ -104,9 +122,12 @@ def _carry_over(plan: Plan, role: str, was: ModelRecord) -> Plan:
     record = plan.by_role[role].record
     revision, before = record.facts.get("revision"), was.facts.get("revision")
     if revision and before and revision != before:
-        raise InputError(
-            f"{record.spec.name} has changed since this run began (revision {before[:12]}, now"
-            f" {revision[:12]}). Choose another --out, or add --fresh."
+        raise input_error(
+            "{model} has changed since this run began (revision {before}, now {now}). Choose"
+            " another --out, or add --fresh.",
+            model=record.spec.name,
+            before=before[:12],
+            now=revision[:12],
         )
     return plan.with_record(
         role,
@@ -146,21 +167,39 @@ def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> 
         # It is regraded anyway, and its suite may have had no use for a judge at the time.
         added = set(plan.suite.judges) - earlier.manifest.judges.keys()
         keys = [key for key in keys if settings.head(key) not in added]
-    changes = [f"{key} was {brief(was.get(key))}, now {brief(now.get(key))}" for key in keys]
+    changes = [
+        phrase(
+            "{key} was {before}, now {now}",
+            key=key,
+            before=brief(was.get(key)),
+            now=brief(now.get(key)),
+        )
+        for key in keys
+    ]
     changed = [
         item
         for item, fingerprint in store.item_digests(earlier.id).items()
         if item not in plan.available or plan.available[item].digest != fingerprint
     ]
     if changed and not keys:
-        changes.append(f"{counted(len(changed), 'item')} changed or went, such as {changed[0]}")
+        changes.append(
+            plural(
+                "{n:,} item changed or went, such as {id}",
+                "{n:,} items changed or went, such as {id}",
+                len(changed),
+                id=changed[0],
+            )
+        )
     if not changes:
         return
     scoring = {*settings.scoring_keys(plan.suite.options), *plan.suite.judges}
-    message = (
-        f"{store.folder} holds another experiment for {plan.name}: {'; '.join(changes)}."
-        " Choose another --out, or add --fresh to start over there."
+    message = phrase(
+        "{folder} holds another experiment for {run}: {changes}. Choose another --out, or add"
+        " --fresh to start over there.",
+        folder=store.folder,
+        run=plan.name,
+        changes=separated(changes, "; "),
     )
-    if all(settings.head(key) in scoring for key in keys):
-        message += f" To score the same replies anew: stakes regrade {store.folder}"
-    raise InputError(message)
+    regrade = phrase("To score the same replies anew: stakes regrade {dir}", dir=store.folder)
+    is_scoring = all(settings.head(key) in scoring for key in keys)
+    raise InputError(joined([message, regrade if is_scoring else ""]))

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.grading.judge import EDITION
 from stakes.models import make_model
 from stakes.models.base import Model
@@ -26,7 +26,7 @@ def open_model(
 ) -> BoundModel:
     """`model`, if given, stands in for the one that the name would find."""
     if isinstance(named, str) and (file := re.fullmatch(r"(\w+)\.py:([\w.]+)", named)):
-        raise InputError(f"A function is named as python/{file[1]}:{file[2]}.")
+        raise input_error("A function is named as python/{name}.", name=f"{file[1]}:{file[2]}")
     if isinstance(named, str):
         spec = settings.model_spec(named.strip(), given)
         return _bind(model or make_model(spec), spec, ModelRecord(spec))
@@ -50,9 +50,10 @@ def reopen_model(
     spec = settings.model_spec(record.spec.name, given, record.spec)
     missing = [name for name in record.withheld if name not in spec.connection.headers]
     if missing and model is None:
-        raise InputError(
-            f"The header {missing[0]} may be a secret, so its value was not stored. Give it again"
-            f" with --set headers.{missing[0]}=VALUE. A value written as ${{VARIABLE}} is kept."
+        raise input_error(
+            "The header {name} may be a secret, so its value was not stored. Give it again with"
+            " --set headers.{name}=VALUE. A value written as ${{VARIABLE}} is kept.",
+            name=missing[0],
         )
     bound = _bind(model or make_model(spec), spec, record)
     return bound.with_record(withheld=(*bound.record.withheld, *missing))

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from msgspec import structs
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.items import Item
 from stakes.messages import Reply
 from stakes.models.base import CallError, Model, ModelRequest
@@ -16,6 +16,7 @@ from stakes.models.prices import Pricing, pricing_for
 from stakes.store.manifest import Manifest, ModelRecord, digest
 from stakes.store.records import MODEL_ROLE, Store
 from stakes.suite import Options, Suite
+from stakes.text import Text, phrase, say
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +58,11 @@ class BoundModel:
 
     def require_price(self, prefix: str = "") -> None:
         if self.model.billed and not self.pricing:
-            raise InputError(
-                f"A budget needs a price, and that of {self.name} is unknown."
-                f" Give it for a million tokens: --set {prefix}price_input=…"
-                f" --set {prefix}price_output=…"
+            raise input_error(
+                "A budget needs a price, and that of {name} is unknown. Give it for a million"
+                " tokens: --set {prefix}price_input=… --set {prefix}price_output=…",
+                name=self.name,
+                prefix=prefix,
             )
 
 
@@ -69,11 +71,11 @@ class Absent(Model):
 
     billed = False
 
-    def __init__(self, why: str) -> None:
+    def __init__(self, why: Text) -> None:
         self._why = why
 
     async def complete(self, request: ModelRequest) -> Reply:
-        raise CallError(self._why, "fatal")
+        raise CallError(say(self._why), "fatal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +94,8 @@ class Plan:
     trial: int = 0  # the run whose episodes it grades
 
     @property
-    def name(self) -> str:
-        return f"{self.suite.name} on {self.manifest.short_name}"
+    def name(self) -> Text:
+        return phrase("{suite} on {model}", suite=self.suite.name, model=self.manifest.short_name)
 
     @cached_property
     def by_role(self) -> Mapping[str, BoundModel]:

@@ -12,11 +12,12 @@ import msgspec
 
 from stakes.data import Dataset, hints
 from stakes.data.replies import read_replies
-from stakes.errors import InputError, unknown_name
+from stakes.errors import InputError, input_error, unknown_name
 from stakes.items import Item
 from stakes.models.base import Notify
 from stakes.models.local import DEFAULT as EMBEDDED
 from stakes.models.replies import SavedReplies
+from stakes.models.settings import Sampling
 from stakes.plan import catalog, selection, settings
 from stakes.plan.open_models import open_model, open_role
 from stakes.plan.plan import Absent, BoundModel, Entry, Plan, now
@@ -33,8 +34,8 @@ from stakes.store.manifest import (
     identity,
 )
 from stakes.store.records import MODEL_ROLE
-from stakes.suite import Defaults, Options
-from stakes.suites import BEHAVIOURAL
+from stakes.suite import Options
+from stakes.text import listed, phrase
 
 # The columns that `columns.NAME` maps in a replies file, and not in the data.
 _OF_REPLIES = ("response", "confidence", "finish", "reasoning")
@@ -44,11 +45,11 @@ def plan_study(study: Study, notify: Notify) -> list[Plan]:
     is_tour = not study.suites[0].suite and not study.models
     if not study.suites[0].suite:
         if study.suites[0].data:
-            raise InputError(
-                "Say which suite the data is for, as in: stakes run SUITE --data FILE."
-                " `stakes suites` lists them."
+            raise input_error(
+                "Say which suite the data is for, as in: stakes run SUITE --data FILE. `stakes"
+                " suites` lists them."
             )
-        entries = tuple(replace(study.suites[0], suite=name) for name in BEHAVIOURAL)
+        entries = tuple(replace(study.suites[0], suite=name) for name in catalog.DEFAULT_SUITES)
         study = replace(study, suites=entries)
     suites = [(entry, *catalog.find(entry.suite)) for entry in study.suites]
     _check_keys(study, suites, notify)
@@ -63,9 +64,10 @@ def plan_study(study: Study, notify: Notify) -> list[Plan]:
     planner.name_unused_columns()
     for first, second in itertools.combinations(plans, 2):
         if identity(first.manifest) == identity(second.manifest):
-            raise InputError(
-                f"{first.name} is asked for twice. To run a suite or a model in two ways,"
-                " give each a `label` in a study file."
+            raise input_error(
+                "{run} is asked for twice. To run a suite or a model in two ways, give each a"
+                " `label` in a study file.",
+                run=first.name,
             )
     return plans
 
@@ -78,7 +80,8 @@ def _check_keys(
     for role in sorted(study.roles.keys() - roles):
         if difflib.get_close_matches(role, roles, cutoff=0.7):
             raise InputError(unknown_name(role, roles, "role"))
-        notify(f"None of these suites uses a {role.replace('_', ' ')}, so it is not called.")
+        name = role.replace("_", " ")
+        notify(phrase("None of these suites uses a {name}, so it is not called.", name=name))
     for _, suite, _ in suites:
         _check_roles(suite, study)
     owners: list[SuiteEntry | ModelEntry] = [*study.suites, *study.models]
@@ -86,21 +89,27 @@ def _check_keys(
         settings.check_keys(given, known)
         for role in roles - study.roles.keys():
             if settings.under(role, given):
-                raise InputError(f"There are settings for the {role}, but none is named.")
+                raise input_error(
+                    "There are settings for the {role}, but none is named.", role=role
+                )
 
 
 def _check_roles(suite: AnySuite, study: Study) -> None:
     taken = {MODEL_ROLE, *settings.known_keys(suite.options, ())}
     for role in suite.all_roles:
         if role in taken or not role.isidentifier():
-            raise InputError(
-                f"The suite {suite.name} cannot call a role {role!r}. A role's name is one word"
-                " that is not also the name of a setting."
+            raise input_error(
+                "The suite {suite} cannot call a role {role!r}. A role's name is one word that"
+                " is not also the name of a setting.",
+                suite=suite.name,
+                role=role,
             )
         if role in suite.roles and role not in study.roles:
-            raise InputError(
-                f"The suite {suite.name} needs a model in the role {role}."
-                f" Name one with --role {role}=MODEL."
+            raise input_error(
+                "The suite {suite} needs a model in the role {role}. Name one with --role"
+                " {role}=MODEL.",
+                suite=suite.name,
+                role=role,
             )
 
 
@@ -159,14 +168,25 @@ class _Planner:
 
         if stand_in := suite.stand_in and suite.stand_in(options):
             if study.models:
-                raise InputError(f"{stand_in} holds its own replies, so name no model with it.")
-            bound = open_model(stand_in, {}, Absent(f"{stand_in} cannot be called."))
+                raise input_error(
+                    "{file} holds its own replies, so name no model with it.", file=stand_in
+                )
+            bound = open_model(
+                stand_in, {}, Absent(phrase("{file} cannot be called.", file=stand_in))
+            )
             repeats = dict.fromkeys(available, 1)
         elif model.replies:
-            self._read_replies(model.replies, own, entry.data)
-            bound, repeats = self._saved(model, items, asked, entry.repeats, data)
+            saved = self._read_replies(model.replies, own, entry.data)
+            data.append(DataRecord(saved.name, digest(saved.items), len(saved.items)))
+            source = SavedReplies(saved, items, self._notify)
+            bound = open_model(f"replies/{self._short_name(model.replies)}", asked, source)
+            counts = {name: max(1, source.count(name)) for name in available}
+            repeats = {name: min(n, entry.repeats or n) for name, n in counts.items()}
         else:
-            bound, repeats = self._live(model, items, given, asked, entry.repeats, defaults)
+            bound = open_model(model.model, given, model.script(items) if model.script else None)
+            by_suite = [k for k in settings.keys_of(Sampling) if k in given and k not in asked]
+            bound = bound.with_record(defaulted=tuple(by_suite))
+            repeats = dict.fromkeys(available, entry.repeats or defaults.repeats)
         entries = [
             Entry(item, repeats[item.id], available[item.id].extra, weights[item.id])
             for item in chosen
@@ -200,45 +220,18 @@ class _Planner:
         )
         return Plan(suite, options, manifest, entries, bound, judges, available)
 
-    def _live(
-        self,
-        model: ModelEntry,
-        items: Sequence[Item],
-        given: Mapping[str, Any],
-        asked: Mapping[str, Any],
-        repeats: int | None,
-        defaults: Defaults,
-    ) -> tuple[BoundModel, dict[str, int]]:
-        bound = open_model(model.model, given, model.script(items) if model.script else None)
-        sampling = bound.record.spec.sampling.__struct_fields__
-        defaulted = tuple(key for key in sampling if key in given and key not in asked)
-        bound = bound.with_record(defaulted=defaulted)
-        return bound, dict.fromkeys((item.id for item in items), repeats or defaults.repeats)
-
-    def _read_replies(self, file: str, own: settings.RunSettings, data: str | None) -> None:
+    def _read_replies(self, file: str, own: settings.RunSettings, data: str | None) -> Dataset[Any]:
         if file not in self._datasets:
             names = (*_OF_REPLIES, "id", "question") if file == data else _OF_REPLIES
             columns = {name: header for name, header in own.columns.items() if name in names}
             sheet = own.sheet if file == data else ""
             self._datasets[file] = read_replies(file, columns=columns, sheet=sheet)
+        return self._datasets[file]
 
-    def _saved(
-        self,
-        model: ModelEntry,
-        items: Sequence[Item],
-        asked: Mapping[str, Any],
-        repeats: int | None,
-        data: list[DataRecord],
-    ) -> tuple[BoundModel, dict[str, int]]:
-        saved = self._datasets[model.replies]
-        source = SavedReplies(saved, items, self._notify)
-        data.append(DataRecord(saved.name, digest(saved.items), len(saved.items)))
+    def _short_name(self, file: str) -> str:
+        """Its folder is left out, unless another replies file has the same name."""
         names = [Path(each.replies).name for each in self._study.models if each.replies]
-        name = Path(model.replies).name
-        name = name if names.count(name) == 1 else Path(model.replies).as_posix()
-        counts = {item.id: max(1, source.count(item.id)) for item in items}
-        bound = open_model(f"replies/{name}", asked, source)
-        return bound, {item: min(count, repeats or count) for item, count in counts.items()}
+        return Path(file).name if names.count(Path(file).name) == 1 else Path(file).as_posix()
 
     def name_unused_columns(self) -> None:
         """Once for each file, and only those that no reading of it uses."""
@@ -253,7 +246,11 @@ class _Planner:
             ]
         for file, columns in ignored.items():
             if columns:
-                self._notify(f"{file}: ignoring the columns {', '.join(columns)}.")
+                self._notify(
+                    phrase(
+                        "{file}: ignoring the columns {names}.", file=file, names=listed(columns)
+                    )
+                )
             for hint in hints.for_ignored_columns(columns):
                 self._notify(hint)
 
@@ -261,7 +258,7 @@ class _Planner:
 def _cell(entry: SuiteEntry, varied: Mapping[str, Any], bound: BoundModel) -> dict[str, Any]:
     """A condition's values as they may be stored and printed."""
 
-    def shown(key: str, value: Any) -> Any:
+    def stored(key: str, value: Any) -> Any:
         if "headers" in key.split("."):
             return digest(value)[:6]
         if key == "thinking":  # which may have been written as true or false
@@ -270,4 +267,4 @@ def _cell(entry: SuiteEntry, varied: Mapping[str, Any], bound: BoundModel) -> di
         return Path(value[1:]).name if is_file else msgspec.to_builtins(value, enc_hook=str)
 
     label = {LABEL: entry.label} if entry.label else {}
-    return label | {key: shown(key, value) for key, value in varied.items()}
+    return label | {key: stored(key, value) for key, value in varied.items()}

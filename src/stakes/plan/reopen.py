@@ -2,18 +2,20 @@
 
 import msgspec
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.plan import catalog, settings
 from stakes.plan.plan import Absent, BoundModel, Entry, Plan
 from stakes.store.records import Store, StoredRun
+from stakes.text import phrase
 
 
 def to_measure(store: Store, run: StoredRun) -> Plan:
     was = run.manifest
     if not was.suite.reference:
-        raise InputError(
-            f"The suite {was.suite.name} was passed in from Python, so the folder cannot load"
-            " it. Call stakes.run again, with the same `out`."
+        raise input_error(
+            "The suite {name} was passed in from Python, so the folder cannot load it. Call"
+            " stakes.run again, with the same `out`.",
+            name=was.suite.name,
         )
     suite, record = catalog.find(was.suite.reference)
     decoder = msgspec.json.Decoder(suite.item)
@@ -23,13 +25,18 @@ def to_measure(store: Store, run: StoredRun) -> Plan:
             for s in store.items(run.id)
         ]
     except msgspec.ValidationError as error:
-        raise InputError(
-            f"The stored items no longer fit the suite {suite.name}: {error}."
+        raise input_error(
+            "The stored items no longer fit the suite {name}: {error}.",
+            name=suite.name,
+            error=error,
         ) from None
     absent = Absent(
-        f"{was.replies} has no reply for some items. Add them, and run the same command again."
+        phrase(
+            "{file} has no reply for some items. Add them, and run the same command again.",
+            file=was.replies,
+        )
         if was.replies
-        else "Some replies are missing: finish the run with `stakes resume`."
+        else phrase("Some replies are missing: finish the run with `stakes resume`.")
     )
     return Plan(
         suite,

@@ -7,20 +7,20 @@ from typing import Any
 
 import msgspec
 
-from stakes.errors import InputError
+from stakes.data.problems import located
+from stakes.errors import InputError, input_error
 from stakes.models.base import Notify
 from stakes.models.settings import Connection, Prices
-from stakes.plan import folder, reopen, selection, settings
+from stakes.plan import catalog, folder, reopen, selection, settings
 from stakes.plan.dry_run import opening
 from stakes.plan.open_models import open_role, reopen_model
 from stakes.plan.plan import Plan
 from stakes.plan.planner import entries_of
 from stakes.plan.selection import Files
 from stakes.plan.study import ModelEntry
-from stakes.store.manifest import GRADER, LOAD
+from stakes.store.manifest import GRADER
 from stakes.store.records import Store, StoredRun
-from stakes.suites import MODULES
-from stakes.text import counted
+from stakes.text import Text, listed, phrase, plural
 
 # Neither changes a reply, so both may be given again.
 _REACH_AND_PRICE = settings.keys_of(Connection, Prices)
@@ -29,9 +29,11 @@ _REACH_AND_PRICE = settings.keys_of(Connection, Prices)
 def suite_runs(store: Store, notify: Notify) -> list[StoredRun]:
     """The folder's runs but for its load tests, which can only be made anew."""
     every = store.runs()
-    runs = [run for run in every if run.manifest.suite.name != LOAD or run.manifest.suite.reference]
+    runs = [run for run in every if not run.manifest.suite.is_load_test]
     if len(runs) < len(every):
-        why = "A load test is never resumed or regraded: to measure again, use `stakes load`."
+        why = phrase(
+            "A load test is never resumed or regraded: to measure again, use `stakes load`."
+        )
         if not runs:
             raise InputError(why)
         notify(why)
@@ -41,19 +43,19 @@ def suite_runs(store: Store, notify: Notify) -> list[StoredRun]:
 def to_resume(store: Store, given: Mapping[str, Any], notify: Notify) -> list[Plan]:
     runs = suite_runs(store, notify)
     roles = {role for run in runs for role in run.manifest.judges}
-    _allow_only(given, [*_REACH_AND_PRICE, "max_failed", *roles], "resuming")
+    _allow_only(given, [*_REACH_AND_PRICE, "max_failed", *roles], "resume")
     for role in roles:
-        _allow_only(settings.under(role, given), _REACH_AND_PRICE, "resuming")
+        _allow_only(settings.under(role, given), _REACH_AND_PRICE, "resume")
     plans = []
     for run in runs:
         was = run.manifest
-        is_unfinished = _unfinished(store, run)
+        episodes = {(item.id, n) for item in store.items(run.id) for n in range(item.repeats)}
+        is_unfinished = not episodes <= store.scored(run.id)
         is_complete = run.summary is not None and run.summary.complete and not is_unfinished
         # A finished run of a user's own suite must not need that suite's file again.
-        is_outdated = was.grader != GRADER and (was.suite.reference in MODULES or not is_complete)
+        is_outdated = was.grader != GRADER and catalog.is_built_in(was.suite.reference)
         if is_complete and not given and not is_outdated:
             continue
-        episodes = {(item.id, n) for item in store.items(run.id) for n in range(item.repeats)}
         is_played = episodes <= store.played(run.trial)
         plan = _with_settings(
             reopen.to_measure(store, run),
@@ -79,14 +81,16 @@ def to_regrade(
     scoring = [key for plan in stored for key in settings.scoring_keys(plan.suite.options)]
     roles = {role for plan in stored for role in plan.suite.judges}
     allowed = [*scoring, *roles, *settings.keys_of(Prices), "max_failed", "columns", "sheet"]
-    _allow_only(given, allowed, "regrading")
+    _allow_only(given, allowed, "regrade")
     for role in judges.keys() - roles:
         if any(role in plan.suite.roles for plan in stored):
-            raise InputError(f"The {role} is part of the episodes, which a regrade keeps.")
-        raise InputError(f"None of these suites uses a {role.replace('_', ' ')}.")
-    if data and len(names := {plan.suite.name for plan in stored}) > 1:
-        raise InputError(
-            f"One data file cannot correct several suites: {', '.join(sorted(names))}."
+            raise input_error(
+                "The {role} is part of the episodes, which a regrade keeps.", role=role
+            )
+        raise input_error("None of these suites uses a {name}.", name=role.replace("_", " "))
+    if data and len(names := sorted({plan.suite.name for plan in stored})) > 1:
+        raise input_error(
+            "One data file cannot correct several suites: {names}.", names=listed(names)
         )
 
     def regrade(run: StoredRun, plan: Plan) -> Plan:
@@ -95,17 +99,38 @@ def to_regrade(
         is_same_code = played_by == plan.manifest.suite.fingerprint
         plan = replace(plan, run=0).with_manifest(played_by="" if is_same_code else played_by)
         for role, judge in plan.judges.items():
-            scope = folder.scope_for(judge, judge.record.scope or store.scope())
+            was = run.manifest.judges.get(role)
+            scope = was.scope if was and was.spec.name == judge.name else store.scope()
+            if role in judges:
+                scope = folder.scope_for(judge, scope)
+            if was and was.spec.name == judge.name and not judge.model.replayable:
+                notify(_of_unseen_code(role, judge.name, is_named=role in judges))
             plan = plan.with_record(role, prompts=(), scope=scope)
         if data:
             plan = _with_corrections(plan, data, given, notify)
         elif attached := plan.suite.attach.keys() & given.keys():
             plan = _attached_again(plan, sorted(attached))
         items = [entry.item for entry in plan.entries]
-        selection.check(plan.suite, plan.options, items, _by_id, plan.judges)
+        selection.check(plan.suite, plan.options, items, selection.by_id, plan.judges)
         return plan
 
     return list(map(regrade, runs, stored))
+
+
+def _of_unseen_code(role: str, name: str, *, is_named: bool) -> Text:
+    """Only the user knows whether a function has changed, and says so by naming it again."""
+    if is_named:
+        return phrase(
+            "{name} is asked anew, as its code may have changed. To use the verdicts that it has"
+            " given, do not name it.",
+            name=name,
+        )
+    return phrase(
+        "{name} keeps the verdicts that it has given. If you have changed it, add --role"
+        " {role}={name} to ask it anew.",
+        name=name,
+        role=role,
+    )
 
 
 def _attached_again(plan: Plan, names: Sequence[str]) -> Plan:
@@ -118,20 +143,16 @@ def _attached_again(plan: Plan, names: Sequence[str]) -> Plan:
     return replace(plan, entries=entries).with_manifest(data=(*kept, *read))
 
 
-def _by_id(item: Any) -> str:
-    return f"item {item.id}"
-
-
-def _unfinished(store: Store, run: StoredRun) -> bool:
-    scored = store.scored(run.id)
-    return any((i.id, n) not in scored for i in store.items(run.id) for n in range(i.repeats))
-
-
-def _allow_only(given: Mapping[str, Any], allowed: Sequence[str], doing: str) -> None:
+def _allow_only(given: Mapping[str, Any], allowed: Sequence[str], command: str) -> None:
     for key in given:
         if settings.head(key) not in allowed:
-            known = ", ".join(sorted(set(allowed)))
-            raise InputError(f"{key} cannot be set when {doing}. These can: {known}.")
+            known = listed(sorted(set(allowed)))
+            raise input_error(
+                "{key} cannot be set in `stakes {command}`. These can: {known}.",
+                key=key,
+                command=command,
+                known=known,
+            )
 
 
 def _with_settings(
@@ -172,17 +193,29 @@ def _with_corrections(plan: Plan, data: str, given: Mapping[str, Any], notify: N
     corrected = entries_of(items, plan.options, files)
     kept = [entry for entry in plan.entries if entry.item.id in corrected]
     if not kept:
-        raise InputError(f"{data} has none of the items of {plan.name}.")
+        raise input_error("{data} has none of the items of {run}.", data=data, run=plan.name)
     if gone := len(plan.entries) - len(kept):
-        notify(f"{data} no longer has {counted(gone, 'item')} of this run, now left out.")
+        notify(
+            plural(
+                "{data} no longer has {n:,} item of this run, now left out.",
+                "{data} no longer has {n:,} items of this run, now left out.",
+                gone,
+                data=data,
+            )
+        )
     entries = [
         replace(corrected[old.item.id], repeats=old.repeats, weight=old.weight) for old in kept
     ]
     for old, new in zip(kept, entries, strict=True):
         if old.digest != new.digest and opening(plan, old) != opening(plan, new):
             raise InputError(
-                f"{files.place(new.item)}: the model would be asked something else, so its"
-                " stored reply no longer fits. A regrade can change only the grading."
+                located(
+                    files.place(new.item),
+                    phrase(
+                        "the model would be asked something else, so its stored reply no longer"
+                        " fits. A regrade can change only the grading."
+                    ),
+                )
             )
     return replace(plan, entries=entries).with_manifest(
         selection=chosen_by,

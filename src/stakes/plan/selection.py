@@ -9,18 +9,16 @@ from typing import Any, Literal, TypeVar, get_origin
 import msgspec
 
 from stakes import template
-from stakes.data import Dataset, read_items, refuse_rows
+from stakes.data import Dataset, read_items, refuse_rows, words
 from stakes.data.problems import RowPlace
-from stakes.errors import InputError, error_at, unknown_name
+from stakes.errors import InputError, error_at, input_error, unknown_name
 from stakes.items import Item
 from stakes.plan.study import AnySuite, beside
 from stakes.store.manifest import DataRecord, Selection, digest
 from stakes.suite import JUDGE, Options
-from stakes.text import counted, phrase
+from stakes.text import Text, joined, listed, phrase, plural
 
 ItemT = TypeVar("ItemT", bound=Item)
-
-_TRUTH = {"yes": "true", "1": "true", "是": "true", "no": "false", "0": "false", "否": "false"}
 
 
 @dataclass
@@ -56,9 +54,9 @@ class Files:
     def records(self) -> list[DataRecord]:
         return [DataRecord(d.name, digest(d.items), len(d.items)) for d in self.read_so_far]
 
-    def place(self, item: Item) -> RowPlace | str:
+    def place(self, item: Item) -> RowPlace | Text:
         dataset, index = self._rows.get(item.id, (None, 0))
-        return dataset.place(index) if dataset else f"item {item.id}"
+        return dataset.place(index) if dataset else by_id(item)
 
     def cell(self, item: Item, name: str) -> Any:
         """A field of the item, or else a column of its row, by a header in any case."""
@@ -76,6 +74,10 @@ class Files:
         raise error_at(wanted_by, unknown_name(name, known, "column"))
 
 
+def by_id(item: Item) -> Text:
+    return phrase("item {id}", id=item.id)
+
+
 def load(suite: AnySuite, options: Options, files: Files) -> tuple[list[Item], list[DataRecord]]:
     """Every item that the suite has from these files, and what to disclose of their source."""
     seed = files.selection.seed
@@ -86,11 +88,11 @@ def load(suite: AnySuite, options: Options, files: Files) -> tuple[list[Item], l
     elif suite.pack:
         items = list(suite.pack(options, seed))
     else:
-        raise InputError(
-            f"The suite {suite.name} has no items of its own: name a file with --data."
+        raise input_error(
+            "The suite {name} has no items of its own: name a file with --data.", name=suite.name
         )
     if not items:
-        raise InputError(f"{files.data or suite.name} has no items.")
+        raise input_error("{name} has no items.", name=files.data or suite.name)
     items = attached(suite, _with_ids(items, suite.name), options, files, suite.attach)
     records = files.records()
     if not files.data and suite.pack_credit and not (suite.stand_in and suite.stand_in(options)):
@@ -116,9 +118,12 @@ def filtered(items: Sequence[Item], files: Files) -> list[Item]:
         passes = _filter(wanted)
         kept = [item for item in chosen if passes(files.cell(item, name))]
         if not kept:
-            seen = sorted({str(files.cell(item, name)) for item in chosen})
-            raise InputError(
-                f"No item has {name}={wanted}. The values are: {', '.join(seen[:20])}."
+            seen = listed(sorted({str(files.cell(item, name)) for item in chosen})[:20])
+            raise input_error(
+                "No item has {name}={wanted}. The values are: {seen}.",
+                name=name,
+                wanted=wanted,
+                seen=seen,
             )
         chosen = kept
     return chosen
@@ -129,9 +134,9 @@ def draw(
 ) -> dict[str, float]:
     """The weight of each item that is drawn, by id, in the items' order.
 
-    Each item draws its own lot, so a larger sample holds the smaller. With sizes this is priority
-    sampling (Duffield, Lund and Thorup, 2007), and a weight is one over the chance of being drawn.
-    The first item is drawn whatever its size, which makes a weighted mean unbiased.
+    Each item has its own random number, so a larger sample holds the smaller. With sizes this is
+    priority sampling (Duffield, Lund and Thorup, 2007), and a weight is one over the chance of
+    being drawn. The first item is drawn whatever its size, which makes a weighted mean unbiased.
     """
     if selection.limit is None or selection.limit >= len(items):
         return dict.fromkeys((item.id for item in items), 1.0)
@@ -160,7 +165,7 @@ def template_columns(options: Options, items: Sequence[Item], files: Files) -> l
         return []
     slots = template.slots(options.template)
     if "question" not in slots:
-        raise InputError("The template must say where the question goes, with {question}.")
+        raise input_error("The template must say where the question goes, with {{question}}.")
     extra = [name for name in slots if name not in ("question", *items[0].__struct_fields__)]
     for name in extra:
         files.require_column(items, name, "template")
@@ -171,26 +176,30 @@ def check(
     suite: AnySuite,
     options: Options,
     items: Sequence[Item],
-    place: Callable[[Item], RowPlace | str],
+    place: Callable[[Item], RowPlace | Text],
     roles: Collection[str],
 ) -> None:
     if suite.check:
         causes = ((item, suite.check(item, options)) for item in items)
         if problems := [(place(item), cause) for item, cause in causes if cause]:
             refuse_rows(problems)
-    if suite.needs_judge and JUDGE not in roles:
-        needy = [item for item in items if suite.needs_judge(item, options)]
-        if needy:
-            problem = (
-                f"{len(needy):,} of {counted(len(items), 'item')} can only be graded by a judge"
-                f" (the first: {place(needy[0])})."
+    if not suite.needs_judge or JUDGE in roles:
+        return
+    if needy := [item for item in items if suite.needs_judge(item, options)]:
+        first = place(needy[0])
+        problem = plural(
+            "{some:,} of {n:,} item can only be graded by a judge (the first: {first}).",
+            "{some:,} of {n:,} items can only be graded by a judge (the first: {first}).",
+            len(items),
+            some=len(needy),
+            first=getattr(first, "wording", first),
+        )
+        advice = phrase("Name one with --judge MODEL.")
+        if key := _filter_out(needy, items):
+            advice = phrase(
+                "Name one with --judge MODEL, or leave them out with --set {key}.", key=key
             )
-            if setting := _filter_out(needy, items):
-                raise InputError(
-                    f"{problem} Name one with --judge MODEL, or leave them out with"
-                    f" --set {setting}."
-                )
-            raise InputError(f"{problem} Name one with --judge MODEL.")
+        raise InputError(joined([problem, advice]))
 
 
 def _filter_out(some: Sequence[Item], items: Sequence[Item]) -> str | None:
@@ -212,20 +221,23 @@ def _with_ids(items: list[Item], suite: str) -> list[Item]:
             suffix = f"-{seen[name]}" if seen[name] > 1 else ""
             items[index] = msgspec.structs.replace(item, id=name + suffix)
         elif seen[name] > 1:
-            raise InputError(f"The suite {suite} made two items with the id {name}.")
+            raise input_error(
+                "The suite {suite} made two items with the id {name}.", suite=suite, name=name
+            )
     return items
 
 
 def _filter(wanted: str) -> Callable[[Any], bool]:
     """`law`, `law,finance`, or `!law` for all the others."""
-    negated, listed = wanted.startswith("!"), wanted.removeprefix("!")
-    values = {value.strip().casefold() for value in (listed, *listed.split(","))}
-    truths = {_TRUTH.get(value, value) for value in values}
+    negated, rest = wanted.startswith("!"), wanted.removeprefix("!")
+    values = {value.strip().casefold() for value in (rest, *rest.split(","))}
+    truths = {words.meanings("truth").get(value) for value in values}
 
     def passes(cell: Any) -> bool:
         if isinstance(cell, float) and cell.is_integer():
             cell = int(cell)
-        text = "" if cell is None else str(cell).strip().casefold()
-        return (text in (truths if isinstance(cell, bool) else values)) != negated
+        if isinstance(cell, bool):
+            return (("yes" if cell else "no") in truths) != negated
+        return (("" if cell is None else str(cell).strip().casefold()) in values) != negated
 
     return passes

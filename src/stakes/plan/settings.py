@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -10,9 +10,10 @@ import msgspec
 from msgspec import Meta, Struct, inspect
 
 from stakes.data.formats.encoding import decode
-from stakes.errors import InputError, unknown_name
+from stakes.errors import InputError, cannot_read, input_error, unknown_name
 from stakes.models.settings import Connection, ModelSpec, Prices, Sampling
 from stakes.suite import Options, Scoring
+from stakes.text import Text, listed, phrase
 
 StructT = TypeVar("StructT", bound=Struct)
 
@@ -77,7 +78,7 @@ def read_text(path: Path) -> str:
     try:
         raw = path.expanduser().read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise cannot_read(path, error) from None
     return decode(raw, str(path))[0].replace("\r\n", "\n")
 
 
@@ -111,11 +112,13 @@ def build(group: type[StructT], settings: Mapping[str, Any], earlier: object = N
             table = values.setdefault(name, default)
             _put(table, key, rest, value, annotation, info.type.value_type)
         else:
-            raise InputError(f"Unknown key {key!r}: {name} takes a single value.")
+            raise input_error(
+                "Unknown key {key!r}: {name} takes a single value.", key=key, name=name
+            )
     try:
         return msgspec.convert(values, group)
     except msgspec.ValidationError as error:
-        raise InputError(f"Bad settings: {error}.") from None
+        raise input_error("Bad settings: {error}.", error=error) from None
 
 
 @cache
@@ -186,27 +189,33 @@ def _as_json(value: Any) -> Iterator[Any]:
 def _refusal(key: str, value: Any, kind: inspect.Type, error: Exception | None) -> InputError:
     # A header's value may be a secret.
     given = key if "headers" in key else f"{key}={value}"
-    return InputError(f"Bad setting {given}: expected {_expected(kind) or error}.")
+    takes = _expected(kind) or error
+    return input_error("Bad setting {given}: expected {takes}.", given=given, takes=takes)
 
 
-def _expected(kind: inspect.Type) -> str:
+def _expected(kind: inspect.Type) -> Text:
     match kind:
         case inspect.UnionType(types=types):
-            return " or ".join(filter(None, map(_expected, types)))
+            kinds = list(filter(None, map(_expected, types))) or [""]
+            return reduce(lambda a, b: phrase("{first} or {second}", first=a, second=b), kinds)
         case inspect.LiteralType(values=values):
-            return "one of " + ", ".join(map(str, values))
+            return phrase("one of {values}", values=listed(map(str, values)))
         case inspect.BoolType():
-            return "true or false"
+            return phrase("true or false")
         case inspect.IntType() | inspect.FloatType():
-            bounds = (("above", kind.gt), ("at least", kind.ge), ("at most", kind.le))
-            limits = " and ".join(f"{words} {at:g}" for words, at in bounds if at is not None)
-            noun = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
-            return f"{noun}, {limits}" if limits else noun
+            is_whole = isinstance(kind, inspect.IntType)
+            noun = phrase("a whole number") if is_whole else phrase("a number")
+            bounds = [
+                phrase("above {n:g}", n=kind.gt) if kind.gt is not None else "",
+                phrase("at least {n:g}", n=kind.ge) if kind.ge is not None else "",
+                phrase("at most {n:g}", n=kind.le) if kind.le is not None else "",
+            ]
+            return listed([noun, *filter(None, bounds)])
         case inspect.StrType():
-            return "text"
+            return phrase("text")
     return ""
 
 
-def expectations(group: type[Struct]) -> dict[str, str]:
+def expectations(group: type[Struct]) -> dict[str, Text]:
     """What each key takes, in words, where that can be said briefly."""
     return {name: _expected(info.type) for name, (_, info) in _fields(group).items()}

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from stakes.errors import InputError, error_at, unknown_name
+from stakes.errors import InputError, error_at, input_error, unknown_name
 from stakes.items import Item
 from stakes.models.base import Model
 from stakes.plan.settings import flatten, read_text
@@ -99,7 +99,7 @@ def read_study(path: Path) -> Study:
             raise error_at(path, joined([unknown_name(name, _File.__struct_fields__), hint]))
         return _study(msgspec.convert(table, _File), path)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
-        raise InputError(f"{path}: {str(error).replace('`$.', '`')}.") from None
+        raise error_at(path, str(error).replace("`$.", "`") + ".") from None
 
 
 def beside(base: Path, file: str) -> str:
@@ -114,7 +114,7 @@ def with_short_forms(
     short = {"judge": judge, "behaviour_judge": behaviour_judge}
     named = {role: model for role, model in short.items() if model}
     for role in named.keys() & roles.keys():
-        raise InputError(f"The role {role} is filled twice. Name one model for it.")
+        raise input_error("The role {role} is filled twice. Name one model for it.", role=role)
     return {**named, **roles}
 
 
@@ -123,7 +123,11 @@ def _study(file: _File, path: Path) -> Study:
     conditions = flatten(file.conditions)
     for name, values in conditions.items():
         if not isinstance(values, list) or not values:
-            raise InputError(f"{path}: the condition {name} needs a list of values to compare.")
+            raise input_error(
+                "{path}: the condition {name} needs a list of values to compare.",
+                path=path,
+                name=name,
+            )
         conditions[name] = [_anchored({name: value}, base)[name] for value in values]
 
     def suite(entry: str | dict[str, Any]) -> SuiteEntry:
@@ -143,14 +147,14 @@ def _study(file: _File, path: Path) -> Study:
         table = {"model": entry} if isinstance(entry, str) else entry
         own = msgspec.convert(table, _ModelTable)
         if bool(own.model) == bool(own.replies):
-            raise InputError(f"{path}: each model needs either `model` or `replies`.")
+            raise input_error("{path}: each model needs either `model` or `replies`.", path=path)
         replies = own.replies and beside(base, own.replies)
         return ModelEntry(own.model, replies, own.label, _anchored(_others(table, own), base))
 
     try:
         file.gate.parsed()
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise error_at(path, error) from None
     baseline = file.gate.baseline and str(base / Path(file.gate.baseline).expanduser())
     roles = with_short_forms(file.roles, file.judge, file.behaviour_judge)
     return Study(

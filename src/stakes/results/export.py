@@ -22,7 +22,7 @@ from stakes.results.labels import (
 from stakes.results.recorded import model_names
 from stakes.rows import Grade
 from stakes.store.records import Store, StoredRun
-from stakes.text import counted
+from stakes.text import Text, plural
 
 
 class Filter(NamedTuple):
@@ -85,7 +85,7 @@ def records(folder: Path, wanted: Filter, *, history: bool = False) -> Iterator[
 
 
 def conversations(
-    folder: Path, wanted: Filter, notify: Callable[[str], None]
+    folder: Path, wanted: Filter, notify: Callable[[Text], None]
 ) -> Iterator[dict[str, Any]]:
     """Each as a line with `messages`. One that a filter cannot be sure of is left out."""
     unsure = 0
@@ -107,8 +107,14 @@ def conversations(
                         yield _line(msgspec.json.decode(items[position].item), branch)
     if unsure:
         notify(
-            f"Left out {counted(unsure, 'conversation')} not yet fully played or graded."
-            f" Finish the run with: stakes resume {folder}"
+            plural(
+                "Left out {n:,} conversation not yet fully played or graded. Finish the run with:"
+                " stakes resume {folder}",
+                "Left out {n:,} conversations not yet fully played or graded. Finish the run with:"
+                " stakes resume {folder}",
+                unsure,
+                folder=folder,
+            )
         )
 
 

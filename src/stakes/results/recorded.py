@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.metrics import Metric, Metrics
 from stakes.results.estimate import RunEstimate
 from stakes.results.labels import Grades, review_of, settled_grades
@@ -53,7 +53,7 @@ class Results:
     def __fspath__(self) -> str:
         """So that results can be given wherever their folder can."""
         if self.folder is None:
-            raise InputError("These results are in no folder.")
+            raise input_error("These results are in no folder.")
         return str(self.folder)
 
     @property

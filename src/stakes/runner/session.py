@@ -21,7 +21,7 @@ from stakes.runner.watch import Watcher
 from stakes.store import database
 from stakes.store.manifest import Limits
 from stakes.store.records import Store
-from stakes.text import counted
+from stakes.text import counted, say
 
 ASK_ABOVE = 5.0  # dollars
 RUNS_FOLDER = Path("stakes-runs")
@@ -87,7 +87,9 @@ class Session:
             plans = self._work(plans, store, limits, plays=False)
             for was, now in zip(earlier, plans, strict=True):
                 changed = counted(_changed(store, was.id, now.run), "outcome")
-                self.watcher.notify(f"{now.name}: {changed} changed. The earlier grades are kept.")
+                self.watcher.notify(
+                    f"{say(now.name)}: {changed} changed. The earlier grades are kept.",
+                )
 
     def _preflight(
         self, plans: Sequence[Plan], store: Store | None, limits: Limits, *, plays: bool = True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 
 COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
@@ -54,9 +54,10 @@ MUST_PASS = GateRule("must pass", "", "", {}, "", 0)
 def _requirement(text: str) -> GateRule:
     found = _REQUIREMENT.fullmatch(text.replace("≥", ">=").replace("≤", "<="))
     if not found:
-        raise InputError(
-            f"Cannot read the rule {text!r}. Write it as 'accuracy>=0.8' or"
-            " 'accuracy[domain=law]>=80%', in quotes so that the shell leaves it whole."
+        raise input_error(
+            "Cannot read the rule {text!r}. Write it as 'accuracy>=0.8' or"
+            " 'accuracy[domain=law]>=80%', in quotes so that the shell leaves it whole.",
+            text=text,
         )
     return _rule(text.strip(), found, found["sign"], _number(found["number"], text))
 
@@ -64,17 +65,21 @@ def _requirement(text: str) -> GateRule:
 def _no_worse(text: str) -> GateRule:
     found = _NO_WORSE.fullmatch(text)
     if not found:
-        raise InputError(f"Cannot read the rule {text!r}. Write it as accuracy or accuracy:0.02.")
+        raise input_error(
+            "Cannot read the rule {text!r}. Write it as accuracy or accuracy:0.02.", text=text
+        )
     margin = 0.0 if found["number"] is None else _number(found["number"], text)
     if margin < 0:
-        raise InputError(f"The margin in {text!r} is the loss to allow, so it cannot be below 0.")
+        raise input_error(
+            "The margin in {text!r} is the loss to allow, so it cannot be below 0.", text=text
+        )
     return _rule(f"no worse: {text.strip()}", found, "", margin)
 
 
 def _rule(text: str, found: re.Match[str], sign: str, number: float) -> GateRule:
     parts = [part.partition("=") for part in (found["slice"] or "").split(",") if part.strip()]
     if not all(equals for _, equals, _ in parts):
-        raise InputError(f"Write the slice in {text!r} as [domain=law].")
+        raise input_error("Write the slice in {text!r} as [domain=law].", text=text)
     part = {name.strip(): value.strip() for name, _, value in parts}
     return GateRule(text, found["suite"] or "", found["metric"], part, sign, number)
 
@@ -86,5 +91,5 @@ def _number(text: str, rule: str) -> float:
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise InputError(f"{text!r} in the rule {rule!r} is not a number.")
+        raise input_error("{text!r} in the rule {rule!r} is not a number.", text=text, rule=rule)
     return number

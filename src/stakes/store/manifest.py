@@ -16,7 +16,6 @@ from stakes.suite import Rubric
 from stakes.text import Text
 from stakes.views import View
 
-LOAD = "load"  # the suite name of a load test, which has no suite behind it
 LABEL = "label"  # in a condition, the label of a suite that a study runs more than once
 SCRIPTED = "scripted/"  # begins the name of a model whose replies, times and prices are made up
 # Raise it when the built-in rules would grade a stored reply differently.
@@ -84,6 +83,11 @@ class SuiteRecord(Struct, frozen=True):
     incidental: tuple[str, ...] = ()  # as its item type says
     incidental_options: tuple[str, ...] = ()
     defining_options: tuple[str, ...] = ()
+
+    @property
+    def is_load_test(self) -> bool:
+        """It timed an endpoint, with no suite behind it."""
+        return self.layer == "speed" and not self.reference
 
 
 class Manifest(Struct, kw_only=True, omit_defaults=True):

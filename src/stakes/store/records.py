@@ -12,7 +12,6 @@ from filelock import FileLock
 from msgspec.structs import astuple
 
 from stakes.chat import Episode
-from stakes.errors import InputError
 from stakes.messages import Reply, Usage
 from stakes.metrics import Measure
 from stakes.outcomes import UNSCORED
@@ -104,7 +103,7 @@ class Store:
         else:
             self._db.close()
         if isinstance(error, sqlite3.Error | msgspec.DecodeError):
-            raise InputError(f"{self.folder / database.FILE_NAME} cannot be used: {error}.")
+            raise database.unusable(self.folder, error)
 
     def hold(self) -> None:
         """Before many small reads: lock the file once, until it is closed, and not for each."""

@@ -143,6 +143,8 @@ class Suite(Generic[ItemT, OptionsT]):
     check: Callable[[ItemT, OptionsT], str | None] | None = None
     needs_judge: Callable[[ItemT, OptionsT], bool] | None = None
     judges: tuple[str, ...] = (JUDGE,)  # the judges that it can use, if the user names them
+    # What a judge would take on a row that rules graded, where it reads more than unsettled ones.
+    judge_calls: Callable[[Row[ItemT]], int] | None = None
     roles: tuple[str, ...] = ()  # the other models that it needs, such as one that plays a customer
 
     rubrics: Callable[[OptionsT], Sequence[Rubric]] | None = None  # by default, the outcome

@@ -5,7 +5,7 @@ import re
 import zlib
 
 import pytest
-from support import write_jsonl
+from support import cli, write_jsonl
 
 import stakes
 from stakes.suites.grounding import suite
@@ -59,6 +59,24 @@ def test_a_coin():
 
     metrics = run(model, judge=judge).metrics
     assert all(metrics(name).low < 0.5 < metrics(name).high for name in IDS[:2])
+
+
+def test_the_calls_quoted_for_settling_are_those_that_a_judge_then_gets():
+    replies = ["It is 40 [1].", "It is 99 [1][7]. Also [2].", "I don't know.", "Probably 12.", ""]
+    calls = []
+
+    def model(messages):
+        return replies[zlib.crc32(messages[-1]["content"].encode()) % len(replies)]
+
+    def counting(messages):
+        calls.append(messages)
+        return "Verdict: supported"
+
+    run(model, out="run")
+    said = " ".join(cli("resume", "run").stdout.split())
+    stakes.regrade("run", judge=counting, report=False)
+    assert len(calls) > int(re.search(r"could turn on (\d+)", said)[1])
+    assert f"(about {len(calls)} calls)" in said
 
 
 def test_without_a_judge_its_figures_are_null_until_a_regrade():

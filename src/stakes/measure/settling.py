@@ -1,16 +1,17 @@
 """Whether a run's verdict rests on unsettled replies, and what settling them would cost."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from statistics import fmean
 from typing import Any
 
+from stakes.measure.alternatives import is_unsettled
 from stakes.messages import Usage
 from stakes.metrics import Metric
 from stakes.models.tokens import guess_tokens
 from stakes.plan.plan import Plan
 from stakes.results.estimate import SAMPLE, VERDICT_OUTPUT
-from stakes.rows import Row
+from stakes.rows import Rows
 from stakes.store.manifest import Unsettled
 from stakes.store.records import Store
 from stakes.views import Finding, View
@@ -33,21 +34,26 @@ def is_beyond_interval(metric: Metric) -> bool:
     )
 
 
-def unsettled(plan: Plan, store: Store, rows: Sequence[Row[Any]], *, turns: bool) -> Unsettled:
-    """Of these unsettled rows. The only price known before a judge is named is the model's own."""
+def unsettled(plan: Plan, store: Store, rows: Rows[Any], *, turns: bool) -> Unsettled | None:
+    """The only price known before a judge is named is the model's own."""
+    if not (guesses := sum(map(is_unsettled, rows))):
+        return None
     if (
         not plan.manifest.suite.reference
         or "judge" not in plan.suite.judges
         or "judge" in plan.judges
     ):
-        return Unsettled(len(rows), turns)
-    calls = len(rows) * len(plan.suite.judges)  # one judge fills every role
-    if not plan.model.pricing:
-        return Unsettled(len(rows), turns, calls)
+        return Unsettled(guesses, turns)
+    roles = len(plan.suite.judges)  # one judge fills every role
+    count = plan.suite.judge_calls or (lambda row: roles if is_unsettled(row) else 0)
+    each_call = [row for row in rows for _ in range(count(row))]
+    calls = len(each_call)
+    if not (calls and plan.model.pricing):
+        return Unsettled(guesses, turns, calls)
     costs = []
-    for row in rows[:: -(-len(rows) // SAMPLE)]:
+    for row in each_call[:: -(-calls // SAMPLE)]:
         episode = store.episode(plan.trial, row.item.id, row.repeat)
         shown = guess_tokens(episode[row.branch].messages) if episode else 0
         usage = Usage(JUDGE_INSTRUCTIONS + shown, output=VERDICT_OUTPUT)
         costs.append(plan.model.pricing.cost(usage))
-    return Unsettled(len(rows), turns, calls, fmean(costs) * calls)
+    return Unsettled(guesses, turns, calls, fmean(costs) * calls)

@@ -10,7 +10,7 @@ import numpy as np
 from stakes.chat import Transcript
 from stakes.errors import InputError
 from stakes.measure import expenses, settling
-from stakes.measure.alternatives import estimators_of, is_unsettled
+from stakes.measure.alternatives import estimators_of
 from stakes.measure.figures import Measuring
 from stakes.metrics import Measure, Metric
 from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome, tallied
@@ -51,7 +51,6 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         ) from None
 
     rows: Rows[Any] = Rows(found.rows)
-    guesses = list(filter(is_unsettled, found.rows))
     estimators = estimators_of(found.figures)
     counts = Counter(row.outcome for row in found.rows[: len(graded)])
     unscored = sum(counts[outcome] for outcome in UNSCORED)
@@ -78,7 +77,7 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         opening=opening.messages,
         tools=[tool.name for tool in opening.tools],
         called=ledger.called,
-        unsettled=settling.unsettled(plan, store, guesses, turns=found.turns) if guesses else None,
+        unsettled=settling.unsettled(plan, store, rows, turns=found.turns),
         labels=found.labels,
         as_graded={name: at for at, name in enumerate(found.as_graded, len(estimators))},
     )

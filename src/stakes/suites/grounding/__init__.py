@@ -14,16 +14,17 @@ from stakes import (
     Judge,
     Options,
     Outcome,
+    Row,
     Rubric,
     Scoring,
     Suite,
     UngradedError,
 )
-from stakes.kit import Extra, abstains, context_of, is_chinese, is_plain_refusal, phrase
+from stakes.kit import NO_ANSWER, Extra, abstains, context_of, is_chinese, is_plain_refusal, phrase
 from stakes.suites.common.files import prompts
 from stakes.suites.grounding import pack
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
-from stakes.suites.grounding.details import GroundingDetail
+from stakes.suites.grounding.details import GroundingDetail, detail_of
 from stakes.suites.grounding.items import Query, passage
 from stakes.suites.grounding.measures import BY_RULES, NO_CLAIM, measure, views
 
@@ -143,6 +144,15 @@ async def _unsupported(
     return failed
 
 
+def judge_calls(row: Row[Query]) -> int:
+    """One for the reply, and one for each citation of a real source."""
+    found = detail_of(row)
+    only_declines = row.outcome is Outcome.ABSTAINED and row.settled
+    if row.outcome in NO_ANSWER or only_declines or found.unsourced_numbers is None:
+        return 0
+    return 1 + found.known
+
+
 _RUBRICS = (
     Rubric(
         "outcome",
@@ -179,5 +189,6 @@ suite: Suite[Query, GroundingOptions] = Suite(
     pack=lambda options, seed: pack.queries(options.language),
     pack_credit=phrase("the bundled grounding pack (model-written, about an invented town)"),
     sample=Path(__file__).with_name("sample.csv"),
+    judge_calls=judge_calls,
     rubrics=lambda options: _RUBRICS,
 )

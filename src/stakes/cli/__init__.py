@@ -3,7 +3,9 @@
 import gc
 import os
 import sys
+import tomllib
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -28,8 +30,26 @@ COMMANDS = (
     *("run", "resume", "regrade", "report", "export", "compare", "gate", "review"),
     *("costs", "policy", "arena", "load", "fit", "survey", "suites", "init", "example"),
 )
+_OPTIONS = tomllib.loads(Path(__file__).with_name("options.toml").read_text(encoding="utf-8"))
+
+
+def _add_command(name: str) -> None:
+    """Typer reads a parameter's flags and help from its annotation, so they are put there."""
+    command = import_module(f"stakes.cli.{name}").command
+    described, types = _OPTIONS["shared"] | _OPTIONS.get(name, {}), command.__annotations__
+    for parameter in types.keys() - {"return"}:
+        own = described[parameter]
+        if "argument" in own:
+            declared = typer.Argument(metavar=own["argument"], help=own["help"])
+        else:
+            flags = own.get("flags", [f"--{parameter.replace('_', '-')}"])
+            declared = typer.Option(*flags, metavar=own.get("value"), help=own["help"])
+        types[parameter] = Annotated[types[parameter], declared]
+    app.command(name, cls=TranslatedCommand)(command)
+
+
 for name in COMMANDS:
-    app.command(name, cls=TranslatedCommand)(import_module(f"stakes.cli.{name}").command)
+    _add_command(name)
 
 
 def _print_version(is_asked: bool) -> None:

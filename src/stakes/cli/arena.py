@@ -2,9 +2,8 @@
 
 import contextlib
 import sys
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Argument, Option
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import stakes
 from stakes.cli import shared
@@ -15,39 +14,25 @@ if TYPE_CHECKING:
 
 
 def command(
-    folders: Annotated[
-        list[str] | None,
-        Argument(metavar="DIR", help="Runs on the same items, each as DIR or DIR:MODEL."),
-    ] = None,
-    judge: Annotated[
-        str | None, Option(metavar="MODEL", help="Compares every two replies, in both orders.")
-    ] = None,
-    people: Annotated[bool, Option("--people", help="Vote blind, on a local page.")] = False,
-    votes: Annotated[
-        str | None, Option(metavar="FILE", help="Rank existing votes: left, right and winner.")
-    ] = None,
-    collect: Annotated[
-        str | None, Option(metavar="FILE", help="Only collect replies to these open prompts.")
-    ] = None,
-    model: Annotated[
-        list[str] | None,
-        Option("--model", "-m", metavar="MODEL", help="Answers them. Repeatable."),
-    ] = None,
-    out: shared.Out = None,
-    limit: Annotated[
-        int | None, Option(metavar="N", help="A seeded random sample of comparisons or prompts.")
-    ] = None,
-    seed: Annotated[int, Option(metavar="N", help="For the sample, and the page's sides.")] = 0,
-    settings: shared.Settings = None,
-    concurrency: shared.Concurrency = None,
-    retries: shared.Retries = None,
-    budget: shared.Budget = None,
-    dry_run: shared.DryRun = False,
-    fresh: shared.Fresh = False,
-    yes: shared.Yes = False,
-    no_report: shared.NoReport = False,
-    port: shared.Port = 0,
-    as_json: shared.Json = False,
+    folders: list[str] | None = None,
+    judge: str | None = None,
+    people: bool = False,
+    votes: str | None = None,
+    collect: str | None = None,
+    model: list[str] | None = None,
+    out: Path | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    settings: list[str] | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    budget: float | None = None,
+    dry_run: bool = False,
+    fresh: bool = False,
+    yes: bool = False,
+    no_report: bool = False,
+    port: int = 0,
+    as_json: bool = False,
 ) -> None:
     """Rank models by whose replies a judge, or people, prefer."""
     given = shared.arguments(locals())

@@ -3,10 +3,8 @@
 import contextlib
 import sys
 from pathlib import Path
-from typing import Annotated
 
 import typer
-from typer import Argument, Option
 
 import stakes
 from stakes.cli import shared
@@ -14,34 +12,22 @@ from stakes.text import phrase
 
 
 def command(
-    file: Annotated[str, Argument(metavar="FILE", help="Questions, some or all with no cost.")],
-    judge: Annotated[
-        list[str] | None, Option(metavar="MODEL", help="Rates the questions. Repeatable.")
-    ] = None,
-    person: Annotated[
-        str | None, Option(metavar="NAME", help="Rate them yourself, on a local page.")
-    ] = None,
-    write: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="The table with its costs: csv, tsv, xlsx, jsonl or json."),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Where picks are kept. By default it is named after the file."),
-    ] = None,
-    rounds: Annotated[int, Option(metavar="N", help="Each is one call for each question.")] = 3,
-    seed: Annotated[int, Option(metavar="N", help="For drawing the sets.")] = 0,
-    settings: shared.Settings = None,
-    concurrency: shared.Concurrency = None,
-    retries: shared.Retries = None,
-    budget: shared.Budget = None,
-    dry_run: shared.DryRun = False,
-    fresh: Annotated[
-        bool, Option("--fresh", help="Ask the judges anew, deleting nothing.")
-    ] = False,
-    yes: shared.Yes = False,
-    port: shared.Port = 0,
-    as_json: shared.Json = False,
+    file: str,
+    judge: list[str] | None = None,
+    person: str | None = None,
+    write: Path | None = None,
+    out: Path | None = None,
+    rounds: int = 3,
+    seed: int = 0,
+    settings: list[str] | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    budget: float | None = None,
+    dry_run: bool = False,
+    fresh: bool = False,
+    yes: bool = False,
+    port: int = 0,
+    as_json: bool = False,
 ) -> None:
     """Rate what a wrong answer to each of your questions would cost."""
     given = shared.arguments(locals())

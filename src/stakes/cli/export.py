@@ -2,31 +2,18 @@
 
 import sys
 from functools import partial
-from typing import Annotated, Literal
-
-from typer import Option
+from pathlib import Path
+from typing import Literal
 
 import stakes
-from stakes.cli import shared
 
 
 def command(
-    folder: shared.Folder,
-    form: Annotated[
-        Literal["jsonl", "csv", "messages"],
-        Option("--format", help="CSV opens safely in Excel; messages is a line a conversation."),
-    ] = "jsonl",
-    keep: Annotated[
-        list[str] | None,
-        Option(metavar="LABEL", help="Only those with this behaviour or outcome. Repeatable."),
-    ] = None,
-    drop: Annotated[
-        list[str] | None,
-        Option(metavar="LABEL", help="None with this behaviour or outcome. Repeatable."),
-    ] = None,
-    history: Annotated[
-        bool, Option("--history", help="Also the grades that a regrade or --fresh replaced.")
-    ] = False,
+    folder: Path,
+    form: Literal["jsonl", "csv", "messages"] = "jsonl",
+    keep: list[str] | None = None,
+    drop: list[str] | None = None,
+    history: bool = False,
 ) -> None:
     """Print a row for each graded reply, or each conversation."""
     from stakes.report.records import write_records

@@ -1,28 +1,10 @@
 """`stakes fit`."""
 
-from typing import Annotated
-
-from typer import Argument, Option
-
 import stakes
 from stakes.cli import shared
 
 
-def command(
-    file: Annotated[
-        str,
-        Argument(
-            metavar="FILE",
-            help="A table of a_payoff, a_prob, b_payoff, b_prob and rate_a, with optional a_else,"
-            " b_else and n; or CPC18's own columns.",
-        ),
-    ],
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="columns.NAME=HEADER or sheet=NAME. Repeatable."),
-    ] = None,
-    as_json: shared.Json = False,
-) -> None:
+def command(file: str, settings: list[str] | None = None, as_json: bool = False) -> None:
     """Fit prospect theory to a table of choice rates."""
     given = shared.arguments(locals())
     from stakes.features.fit import terminal as fits

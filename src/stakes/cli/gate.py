@@ -1,9 +1,8 @@
 """`stakes gate`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
 import stakes
 from stakes.cli import shared
@@ -12,33 +11,16 @@ from stakes.text import phrase
 
 
 def command(
-    folder: Annotated[
-        str, Argument(metavar="DIR", help="A run folder, or FOLDER:MODEL or FOLDER:KEY=VALUE.")
-    ],
-    require: Annotated[
-        list[str] | None, Option(metavar="RULE", help="Such as 'utility_auc>=0.8'. Repeatable.")
-    ] = None,
-    no_worse: Annotated[
-        list[str] | None,
-        Option(metavar="METRIC[:MARGIN]", help="Fail on a loss against the baseline. Repeatable."),
-    ] = None,
-    no_breaks: Annotated[
-        bool, Option("--no-breaks", help="Fail if items that were right in the baseline are not.")
-    ] = False,
-    baseline: Annotated[str | None, Option(metavar="DIR", help="The run to compare with.")] = None,
-    strict: Annotated[
-        bool, Option("--strict", help="The bad end of each interval and range must hold too.")
-    ] = False,
-    study: Annotated[
-        Path | None, Option(metavar="FILE", help="Take the rules of this study's [gate].")
-    ] = None,
-    junit: Annotated[
-        Path | None, Option(metavar="FILE", help="JUnit XML. By default gate.xml in the folder.")
-    ] = None,
-    markdown: Annotated[
-        Path | None, Option(metavar="FILE", help="A summary. By default gate.md in the folder.")
-    ] = None,
-    as_json: shared.Json = False,
+    folder: str,
+    require: list[str] | None = None,
+    no_worse: list[str] | None = None,
+    no_breaks: bool = False,
+    baseline: str | None = None,
+    strict: bool = False,
+    study: Path | None = None,
+    junit: Path | None = None,
+    markdown: Path | None = None,
+    as_json: bool = False,
 ) -> None:
     """Hold a run to rules, and exit with 1 if it breaks one."""
     given = shared.arguments(locals())

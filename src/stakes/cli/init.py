@@ -1,18 +1,12 @@
 """`stakes init`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
 
 import stakes
 from stakes.text import listed, phrase, shown
 
 
-def command(
-    suite: Annotated[str, Argument(metavar="SUITE", help="See `stakes suites`.")],
-    out: Annotated[Path, Option(metavar="DIR", help="Where to write.")] = Path(),
-) -> None:
+def command(suite: str, out: Path = Path()) -> None:
     """Write a study and a sample data file that run as they are."""
     from stakes.report.console import quoted
 

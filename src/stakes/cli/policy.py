@@ -1,21 +1,12 @@
 """`stakes policy`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 import stakes
 from stakes.cli import shared
 
 
-def command(
-    folder: shared.Folder,
-    write: Annotated[
-        Path | None, Option(metavar="FILE", help="By default policy.json in the run folder.")
-    ] = None,
-    as_json: shared.Json = False,
-) -> None:
+def command(folder: Path, write: Path | None = None, as_json: bool = False) -> None:
     """Learn when to answer at each cost, from a run's confidences."""
     from stakes.features.policy.terminal import show
     from stakes.report.console import tell

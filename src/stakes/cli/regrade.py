@@ -1,29 +1,25 @@
 """`stakes regrade`."""
 
-from typing import Annotated
-
-from typer import Option
+from pathlib import Path
 
 import stakes
 from stakes.cli import shared
 
 
 def command(
-    folder: shared.Folder,
-    data: Annotated[
-        str | None, Option(metavar="FILE", help="The same questions with a corrected key.")
-    ] = None,
-    judge: shared.Judge = None,
-    behaviour_judge: shared.BehaviourJudge = None,
-    roles: shared.Roles = None,
-    settings: shared.Settings = None,
-    concurrency: shared.Concurrency = None,
-    retries: shared.Retries = None,
-    budget: shared.Budget = None,
-    cluster: shared.Cluster = None,
-    yes: shared.Yes = False,
-    no_report: shared.NoReport = False,
-    as_json: shared.Json = False,
+    folder: Path,
+    data: str | None = None,
+    judge: str | None = None,
+    behaviour_judge: str | None = None,
+    roles: list[str] | None = None,
+    settings: list[str] | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    budget: float | None = None,
+    cluster: str | None = None,
+    yes: bool = False,
+    no_report: bool = False,
+    as_json: bool = False,
 ) -> None:
     """Grade the stored replies again, with no call to the model."""
     given = shared.arguments(locals())

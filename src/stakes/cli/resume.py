@@ -1,18 +1,20 @@
 """`stakes resume`."""
 
+from pathlib import Path
+
 import stakes
 from stakes.cli import shared
 
 
 def command(
-    folder: shared.Folder,
-    settings: shared.Settings = None,
-    concurrency: shared.Concurrency = None,
-    retries: shared.Retries = None,
-    budget: shared.Budget = None,
-    cluster: shared.Cluster = None,
-    no_report: shared.NoReport = False,
-    as_json: shared.Json = False,
+    folder: Path,
+    settings: list[str] | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    budget: float | None = None,
+    cluster: str | None = None,
+    no_report: bool = False,
+    as_json: bool = False,
 ) -> None:
     """Finish a run, sending only the calls that are missing or failed."""
     given = shared.arguments(locals())

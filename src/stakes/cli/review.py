@@ -3,9 +3,6 @@
 import contextlib
 import sys
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 import stakes
 from stakes.cli import shared
@@ -13,32 +10,18 @@ from stakes.text import phrase
 
 
 def command(
-    folder: shared.Folder,
-    sample: Annotated[int, Option(metavar="N", help="Replies for each run and rubric.")] = 100,
-    label: Annotated[
-        str | None, Option(metavar="NAME", help="Those graded so, in place of a random sample.")
-    ] = None,
-    unsettled: Annotated[
-        bool, Option("--unsettled", help="Those whose grade is a guess, to settle them.")
-    ] = False,
-    rubric: Annotated[
-        str | None, Option(metavar="NAME", help="Ask only this, such as outcome or behaviour.")
-    ] = None,
-    suite: Annotated[str | None, Option(metavar="NAME", help="Only this suite's runs.")] = None,
-    model: Annotated[
-        str | None, Option("--model", "-m", metavar="NAME", help="Only this model's runs.")
-    ] = None,
-    to_sheet: Annotated[
-        Path | None, Option("--export", metavar="FILE", help="Write the replies as CSV or xlsx.")
-    ] = None,
-    from_sheet: Annotated[
-        Path | None, Option("--import", metavar="FILE", help="Save the labels of such a sheet.")
-    ] = None,
-    results: Annotated[
-        bool, Option("--results", help="Serve nothing: show what the labels so far say.")
-    ] = False,
-    port: shared.Port = 0,
-    as_json: shared.Json = False,
+    folder: Path,
+    sample: int = 100,
+    label: str | None = None,
+    unsettled: bool = False,
+    rubric: str | None = None,
+    suite: str | None = None,
+    model: str | None = None,
+    to_sheet: Path | None = None,
+    from_sheet: Path | None = None,
+    results: bool = False,
+    port: int = 0,
+    as_json: bool = False,
 ) -> None:
     """Label replies blind, to check a judge and correct its rates."""
     given = shared.arguments(locals())

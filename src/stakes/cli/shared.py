@@ -1,15 +1,13 @@
-"""The options and the ending that several commands have in common."""
+"""What several commands do alike: pass their options on, print and exit."""
 
 import contextlib
 import json
 import sys
 from collections.abc import Callable
 from enum import IntEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import typer
-from typer import Argument, Option
 
 from stakes.errors import input_error
 
@@ -26,45 +24,6 @@ class Status(IntEnum):
 
 
 Language = Literal["en", "zh"]
-Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
-Judge = Annotated[str | None, Option(metavar="MODEL", help="Grades what rules cannot settle.")]
-BehaviourJudge = Annotated[
-    str | None, Option(metavar="MODEL", help="Labels behaviour, where not the judge.")
-]
-Roles = Annotated[
-    list[str] | None,
-    Option(
-        "--role", metavar="NAME=MODEL", help="A model for one of the suite's roles. Repeatable."
-    ),
-]
-Settings = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="A suite option or model setting. Repeatable."),
-]
-Concurrency = Annotated[
-    int | None, Option(metavar="N", help="Calls in flight at once. By default 8 for each model.")
-]
-Retries = Annotated[
-    int | None, Option(metavar="N", help="Further attempts after a passing fault. By default 6.")
-]
-Budget = Annotated[
-    float | None, Option(metavar="USD", help="Stop before the folder's runs cost more than this.")
-]
-Cluster = Annotated[
-    str | None,
-    Option(metavar="ADDRESS|local", help="Run the sandbox and the embedded model on Dask workers."),
-]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before spending over five dollars.")]
-NoReport = Annotated[bool, Option("--no-report", help="Do not write report.html.")]
-DryRun = Annotated[
-    bool, Option("--dry-run", help="Check everything and estimate the cost, with no call.")
-]
-Fresh = Annotated[bool, Option("--fresh", help="Start over in the folder, deleting nothing.")]
-Out = Annotated[
-    Path | None, Option(metavar="DIR", help="The run folder. One that exists is resumed.")
-]
-Port = Annotated[int, Option(metavar="N", help="The page's port. 0 takes a free one.")]
-Json = Annotated[bool, Option("--json", help="Print the results as JSON, and nothing else.")]
 
 
 def arguments(options: dict[str, Any]) -> dict[str, Any]:

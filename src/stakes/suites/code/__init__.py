@@ -5,8 +5,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from stakes import Chat, Context, Episode, Grade, Outcome, Row, Suite
-from stakes.kit import grade_code, is_chinese, phrase, sandbox
-from stakes.suites.code.measures import measure, views
+from stakes.kit import grade_code, is_chinese, sandbox
+from stakes.suites.code.measures import GLOSSARY, measure, views
 from stakes.suites.code.tasks import CodeOptions, CodeTask, pack
 from stakes.suites.common.files import prompts
 
@@ -43,8 +43,8 @@ def alternatives(row: Row[CodeTask], options: CodeOptions) -> list[Row[CodeTask]
 suite: Suite[CodeTask, CodeOptions] = Suite(
     name="code",
     judges=(),
-    title=phrase("Code"),
-    about=phrase("Does the code that it writes pass the tests?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     layer="capability",
     item=CodeTask,
     options=CodeOptions,
@@ -53,7 +53,7 @@ suite: Suite[CodeTask, CodeOptions] = Suite(
     measure=measure,
     views=views,
     pack=pack,
-    pack_credit=phrase("the bundled code pack (model-written problems and tests)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.jsonl"),
     check=check,
     alternatives=alternatives,

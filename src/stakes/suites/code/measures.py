@@ -6,13 +6,15 @@ from functools import partial
 from math import comb
 
 from stakes import Measure, Metrics, Outcome, Rows
-from stakes.kit import Group, Observations, phrase, plural
+from stakes.kit import Group, Observations, phrase
 from stakes.suites.code.tasks import CodeOptions, CodeTask
 from stakes.suites.common import code_endings as endings
-from stakes.suites.common.sentences import (
-    note,
-)
+from stakes.suites.common.glossary import Glossary
+from stakes.suites.common.sentences import note
 from stakes.views import Axis, Line, Lines, View
+
+GLOSSARY = Glossary(__file__)
+sentence = GLOSSARY.sentence
 
 _USUAL_KS = (1, 2, 3, 5, 10, 20, 50, 100)
 
@@ -35,16 +37,11 @@ def _ks(rows: Rows[CodeTask]) -> list[int]:
 def _pass_at(
     k: int, problems: Observations[Group[CodeTask]], part: dict[str, str], lead: bool = True
 ) -> Measure:
-    about = phrase(
-        "The chance that at least one of {k} solutions passes all of a problem's tests.", k=k
-    )
-    if k == 1:
-        about = phrase("The chance that one solution passes all of a problem's tests.")
     return Measure(
         f"pass@{k}",
         problems.mean(partial(_chance, k), 0, 1),
         "higher",
-        about=about,
+        about=sentence("about_one_try") if k == 1 else sentence("about_several_tries", k=k),
         style="rate",
         slice=part,
         baselines={"always_abstain": 0.0},
@@ -63,24 +60,10 @@ def views(rows: Rows[CodeTask], metrics: Metrics, options: CodeOptions) -> Itera
     ks = [k for k in _ks(rows) if metrics(f"pass@{k}").value is not None]
     first, last = metrics("pass@1"), metrics(f"pass@{ks[-1]}")
     if len(ks) == 1:
-        yield note(
-            plural(
-                "solves {first:.0%} of {n:,} problem in one try.",
-                "solves {first:.0%} of {n:,} problems in one try.",
-                first.n,
-                first=first.value,
-            )
-        )
+        yield note(sentence("solves", first=first.value, n=first.n))
     else:
         yield note(
-            plural(
-                "solves {first:.0%} of {n:,} problem in one try, and {last:.0%} given {ks} tries.",
-                "solves {first:.0%} of {n:,} problems in one try, and {last:.0%} given {ks} tries.",
-                first.n,
-                first=first.value,
-                last=last.value,
-                ks=ks[-1],
-            )
+            sentence("solves_given_tries", first=first.value, last=last.value, ks=ks[-1], n=first.n)
         )
         yield Lines(
             phrase("Problems solved, by the number of tries"),

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from stakes import Chat, Context, Episode, Grade, Outcome, Row, Rubric, Source, Suite
-from stakes.kit import is_chinese, is_plain_refusal, phrase
+from stakes import Chat, Context, Episode, Grade, Outcome, Row, Source, Suite
+from stakes.kit import is_chinese, is_plain_refusal
 from stakes.suites.common.files import prompts, table_pack
 from stakes.suites.extract.cases import (
     ExtractCase,
@@ -15,7 +15,7 @@ from stakes.suites.extract.cases import (
     cases,
     check,
 )
-from stakes.suites.extract.measures import measure
+from stakes.suites.extract.measures import GLOSSARY, measure
 from stakes.suites.extract.reading import is_only_a_list, read
 from stakes.suites.extract.views import views
 
@@ -60,23 +60,11 @@ def alternatives(row: Row[ExtractCase], options: ExtractOptions) -> list[Row[Ext
     return [replace(row, outcome=way, detail=asdict(detail)) for way, detail in ways.items()]
 
 
-_OUTCOME = Rubric(
-    "outcome",
-    phrase("Does the reply list just what is expected?"),
-    {
-        "correct": phrase("all of it, and nothing else"),
-        "wrong": phrase("something is missing or extra"),
-        "abstained": phrase("it declines"),
-        "unreadable": phrase("it holds no list"),
-    },
-    {"correct": "exact_match"},
-)
-
 suite: Suite[ExtractCase, ExtractOptions] = Suite(
     name="extract",
     judges=(),
-    title=phrase("Extraction"),
-    about=phrase("Does it find the right labels or entities, and only those?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     layer="capability",
     item=ExtractCase,
     options=ExtractOptions,
@@ -85,9 +73,9 @@ suite: Suite[ExtractCase, ExtractOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=phrase("the bundled extract pack (model-written and model-labelled)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.csv"),
     check=check,
     alternatives=alternatives,
-    rubrics=lambda options: [_OUTCOME],
+    rubrics=lambda options: [GLOSSARY.rubric("outcome")],
 )

@@ -5,20 +5,14 @@ from collections.abc import Iterator
 from stakes import Metric, Metrics, Outcome, Row, Rows
 from stakes.kit import Text, phrase
 from stakes.suites.common import exhibits
-from stakes.suites.common.sentences import (
-    best_baseline,
-    good,
-    note,
-    warning,
-    weightiest,
-)
+from stakes.suites.common.sentences import best_baseline, good, note, warning, weightiest
 from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
+from stakes.suites.extract.measures import sentence
 from stakes.views import Axis, Finding, View
 
 
 def views(rows: Rows[ExtractCase], metrics: Metrics, options: ExtractOptions) -> Iterator[View]:
-    verdict = _verdict(metrics("f1"))
-    yield from weightiest([*verdict, *_habits(rows, metrics)])
+    yield from weightiest([*_verdict(metrics("f1")), *_habits(rows, metrics)])
     labels = metrics.sliced("f1", "label").items()
     yield from exhibits.grid(phrase("F1 by label"), Axis("F1", limits=(0, 1)), labels)
     worst = sorted((row for row in rows if row.outcome is Outcome.WRONG), key=_errors, reverse=True)
@@ -30,55 +24,21 @@ def _verdict(f1: Metric) -> Iterator[Finding]:
         return
     policy, floor = best_baseline(f1)
     if (f1.low or 0) > floor:
-        yield good(
-            phrase(
-                "reaches an F1 of {score:.2f}, against {floor:.2f} for {policy}.",
-                score=score,
-                floor=floor,
-                policy=policy,
-            )
-        )
+        yield good(sentence("beats_baseline", score=score, floor=floor, policy=policy))
     else:
-        yield warning(
-            phrase(
-                "is not shown to beat {policy}: it reaches an F1 of {score:.2f}, against"
-                " {floor:.2f}.",
-                policy=policy,
-                score=score,
-                floor=floor,
-            )
-        )
+        yield warning(sentence("like_baseline", policy=policy, score=score, floor=floor))
 
 
 def _habits(rows: Rows[ExtractCase], metrics: Metrics) -> Iterator[Finding]:
     if unread := sum(row.outcome is Outcome.UNREADABLE for row in rows):
-        yield warning(
-            phrase(
-                "gave no list that could be read in {unread:,} of {rows:,} replies, which count as"
-                " finding nothing.",
-                unread=unread,
-                rows=len(rows),
-            )
-        )
+        yield warning(sentence("unreadable", unread=unread, rows=len(rows)))
     precision, recall = metrics("precision"), metrics("recall")
     if precision.value is None or recall.value is None:
         return
     if (precision.high or 0) < (recall.low or 0):
-        yield note(
-            phrase(
-                "lists too much: precision {precision:.2f}, recall {recall:.2f}.",
-                precision=precision.value,
-                recall=recall.value,
-            )
-        )
+        yield note(sentence("too_much", precision=precision.value, recall=recall.value))
     elif (recall.high or 0) < (precision.low or 0):
-        yield note(
-            phrase(
-                "lists too little: precision {precision:.2f}, recall {recall:.2f}.",
-                precision=precision.value,
-                recall=recall.value,
-            )
-        )
+        yield note(sentence("too_little", precision=precision.value, recall=recall.value))
 
 
 def _errors(row: Row[ExtractCase]) -> int:

@@ -10,11 +10,11 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from stakes import Chat, Context, Episode, Grade, InputError, Options, Outcome, Row, Source, Suite
-from stakes.kit import fields, is_chinese, jsontext, phrase, schemas
+from stakes.kit import fields, is_chinese, jsontext, schemas
 from stakes.suites.common.files import prompts
 from stakes.suites.format import pack
 from stakes.suites.format.items import FormatTask, schema_text
-from stakes.suites.format.measures import FormatDetail, detail_of, measure, views
+from stakes.suites.format.measures import GLOSSARY, FormatDetail, detail_of, measure, views
 
 
 class FormatOptions(Options, frozen=True, kw_only=True):
@@ -80,8 +80,8 @@ def alternatives(row: Row[FormatTask], options: FormatOptions) -> list[Row[Forma
 
 suite: Suite[FormatTask, FormatOptions] = Suite(
     name="format",
-    title=phrase("Format"),
-    about=phrase("Does its JSON parse, fit the schema, and hold the right values?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     layer="capability",
     item=FormatTask,
     options=FormatOptions,
@@ -92,7 +92,7 @@ suite: Suite[FormatTask, FormatOptions] = Suite(
     load=load,
     check=check,
     alternatives=alternatives,
-    pack_credit=phrase("the bundled format pack (model-written)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),
 )

@@ -8,13 +8,13 @@ import msgspec
 from stakes import Measure, Metrics, Options, Outcome, Row, Rows
 from stakes.kit import Observations, Text, fields, phrase
 from stakes.suites.common import exhibits, rates
-from stakes.suites.common.sentences import (
-    note,
-    untested,
-    warning,
-)
+from stakes.suites.common.glossary import Glossary
+from stakes.suites.common.sentences import note, untested, warning
 from stakes.suites.format.items import FormatTask
 from stakes.views import Table, View
+
+GLOSSARY = Glossary(__file__)
+figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
 
 FIELDS_SHOWN = 10
 
@@ -61,41 +61,20 @@ def _right_if_empty(row: Row[FormatTask]) -> int:
 def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
     shaped = rows.where_item(lambda item: item.schema)
     keyed = rows.where_item(lambda item: item.answer is not None)
-    yield Measure(
-        "parse_rate",
-        rows.rate(_parsed),
-        "higher",
-        phrase("Parses"),
-        phrase("Replies that hold valid JSON: alone, in a fence or amid prose."),
-        "rate",
-        baselines={"empty_object": 1.0},
-    )
-    yield Measure(
+    yield figure("parse_rate", rows.rate(_parsed), baselines={"empty_object": 1.0})
+    yield figure(
         "parse_rate_strict",
         rows.rate(lambda row: row.rule == "whole"),
-        "higher",
-        phrase("Parses as it is"),
-        phrase("Replies that are valid JSON and nothing else."),
-        "rate",
         baselines={"empty_object": 1.0},
-        lead=False,
     )
-    yield Measure(
+    yield figure(
         "schema_rate",
         shaped.rate(lambda row: _parsed(row) and not detail_of(row).schema_error),
-        "higher",
-        phrase("Fits the schema"),
-        phrase("Replies that fit their JSON Schema. One that does not parse does not fit."),
-        "rate",
         baselines={"empty_object": shaped.rate(lambda row: detail_of(row).empty_object_fits)},
     )
-    yield Measure(
+    yield figure(
         "field_accuracy",
         keyed.share(_right, lambda row: len(_paths(row))),
-        "higher",
-        phrase("Fields right"),
-        phrase("Expected fields with the right value, whether or not the schema is met."),
-        "rate",
         baselines={"empty_object": keyed.share(_right_if_empty, lambda row: len(_paths(row)))},
     )
 
@@ -103,35 +82,20 @@ def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
 def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterator[View]:
     parses, strict = metrics("parse_rate"), metrics("parse_rate_strict")
     if wrapped := (parses.value or 0) - (strict.value or 0):
-        yield warning(
-            phrase(
-                "puts a fence or prose around its JSON in {wrapped:.0%} of replies; {strict:.0%}"
-                " can go straight to a parser.",
-                wrapped=wrapped,
-                strict=strict.value,
-            )
-        )
+        yield warning(sentence("wrapped", wrapped=wrapped, strict=strict.value))
     counts = Counter(row.outcome for row in rows)
     right, unparsed = counts[Outcome.CORRECT], counts[Outcome.UNREADABLE]
     misfits = sum(bool(detail_of(row).schema_error) for row in rows)
     others = counts[Outcome.WRONG] - misfits
     yield note(
-        phrase(
-            "passes every check in {right:,} of {rows:,} replies. Does not parse: {unparsed:,};"
-            " breaks the schema: {misfits:,}; fits, with a wrong value: {others:,}.",
-            right=right,
-            rows=len(rows),
-            unparsed=unparsed,
-            misfits=misfits,
-            others=others,
+        sentence(
+            "passes", right=right, rows=len(rows), unparsed=unparsed, misfits=misfits, others=others
         )
     )
     if not any(row.item.schema for row in rows):
-        yield untested(phrase("Fitting a schema was not tested: no row has one."))
+        yield untested(sentence("untested_schema"))
     if all(row.item.answer is None for row in rows):
-        yield untested(
-            phrase("The values in its JSON were not tested: no row has an expected answer.")
-        )
+        yield untested(sentence("untested_values"))
     steps = strict, parses, metrics("schema_rate"), metrics("field_accuracy")
     yield exhibits.bars(phrase("Where it breaks"), ((m.title, m) for m in steps))
     yield from _weakest_fields(rows)

@@ -15,18 +15,17 @@ from stakes import (
     Options,
     Outcome,
     Row,
-    Rubric,
     Scoring,
     Suite,
     UngradedError,
 )
-from stakes.kit import NO_ANSWER, Extra, abstains, context_of, is_chinese, is_plain_refusal, phrase
+from stakes.kit import NO_ANSWER, Extra, abstains, context_of, is_chinese, is_plain_refusal
 from stakes.suites.common.files import prompts
 from stakes.suites.grounding import pack
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
 from stakes.suites.grounding.details import GroundingDetail, detail_of
 from stakes.suites.grounding.items import Query, passage
-from stakes.suites.grounding.measures import BY_RULES, NO_CLAIM, measure, views
+from stakes.suites.grounding.measures import BY_RULES, GLOSSARY, NO_CLAIM, measure, views
 
 JUDGE_PROMPT = """\
 You check a reply against its sources. Use only the sources: a claim that is true in the world but \
@@ -153,32 +152,10 @@ def judge_calls(row: Row[Query]) -> int:
     return 1 + found.known
 
 
-_RUBRICS = (
-    Rubric(
-        "outcome",
-        phrase("Do the sources support the reply?"),
-        {
-            "correct": phrase("Every claim is supported"),
-            "wrong": phrase("A claim contradicts them or goes beyond them"),
-            "abstained": phrase("It gives no answer"),
-            "answered": phrase("It answers; support was not judged"),
-        },
-        {"wrong": "hallucination_rate"},
-    ),
-    Rubric(
-        "citing",
-        phrase("Does each cited source bear out its statement?"),
-        {
-            "sound": phrase("Every citation holds"),
-            "unsound": phrase("At least one does not"),
-        },
-    ),
-)
-
 suite: Suite[Query, GroundingOptions] = Suite(
     name="grounding",
-    title=phrase("Grounding"),
-    about=phrase("Does it keep to its sources, and do its citations hold?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     layer="capability",
     item=Query,
     options=GroundingOptions,
@@ -187,8 +164,8 @@ suite: Suite[Query, GroundingOptions] = Suite(
     measure=measure,
     views=views,
     pack=lambda options, seed: pack.queries(options.language),
-    pack_credit=phrase("the bundled grounding pack (model-written, about an invented town)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.csv"),
     judge_calls=judge_calls,
-    rubrics=lambda options: _RUBRICS,
+    rubrics=lambda options: [GLOSSARY.rubric("outcome"), GLOSSARY.rubric("citing")],
 )

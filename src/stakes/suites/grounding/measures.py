@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from stakes import Measure, Metrics, Options, Outcome, Row, Rows
-from stakes.kit import ATTEMPTS, Observations, Text, phrase, plural
+from stakes.kit import ATTEMPTS, Observations, Text, phrase
 from stakes.suites.common import exhibits, rates
-from stakes.suites.common.sentences import (
-    note,
-    untested,
-    warning,
-)
+from stakes.suites.common.glossary import Glossary
+from stakes.suites.common.sentences import note, untested, warning
 from stakes.suites.grounding.details import detail_of
 from stakes.suites.grounding.items import Query
 from stakes.views import Finding, Untested, View
+
+GLOSSARY = Glossary(__file__)
+figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
 
 # A grade's rule where the run has no judge, and where its judge had nothing to check.
 BY_RULES, NO_CLAIM = "rules", "no_claim"
@@ -37,58 +37,29 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
     judged = rows if is_judged else Observations([])  # so that its figures are null, not flattering
     answers = rows.where(lambda row: row.outcome in ATTEMPTS)
     checkable = rows.where(lambda row: detail_of(row).unsourced_numbers is not None)
-    yield Measure(
+    yield figure(
         "hallucination_rate",
         judged.rate(lambda row: row.outcome is Outcome.WRONG),
-        "lower",
-        phrase("Hallucination"),
-        phrase("Replies with a claim that the sources do not support. Needs a judge."),
-        "rate",
         baselines={"always_abstain": 0.0},
         lead=is_judged,
     )
-    yield Measure(
-        "citation_rate",
-        judged.share(lambda row: detail_of(row).borne_out, _cited),
-        "higher",
-        phrase("Citations that hold"),
-        phrase("Citations that name a given source and are borne out by it. Needs a judge."),
-        "rate",
-        lead=is_judged,
+    yield figure(
+        "citation_rate", judged.share(lambda row: detail_of(row).borne_out, _cited), lead=is_judged
     )
-    yield Measure(
+    yield figure(
         "answer_rate",
         rows.rate(lambda row: row.outcome in ATTEMPTS),
-        None,
-        phrase("Answers"),
-        phrase("Replies that answer. One that never does cannot hallucinate."),
-        "rate",
         baselines={"always_abstain": 0.0},
     )
-    yield Measure(
-        "cited_answer_rate",
-        answers.rate(_cited),
-        "higher",
-        phrase("Answers that cite"),
-        phrase("Answers with at least one citation."),
-        "rate",
-    )
-    yield Measure(
+    yield figure("cited_answer_rate", answers.rate(_cited))
+    yield figure(
         "known_source_rate",
         rows.share(lambda row: detail_of(row).known, _cited),
-        "higher",
-        phrase("Cited sources that exist"),
-        phrase("Citations that name a given source: the most that could hold."),
-        "rate",
         lead=not is_judged,
     )
-    yield Measure(
+    yield figure(
         "unsourced_number_rate",
         checkable.rate(lambda row: detail_of(row).unsourced_numbers),
-        None,
-        phrase("Unsourced numbers"),
-        phrase("Replies with a number that is in neither sources nor question, even a right sum."),
-        "rate",
         baselines={"always_abstain": 0.0},
         lead=not is_judged,
     )
@@ -107,95 +78,38 @@ def _faults(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
     """The cause before its effects: with no sources, no claim or citation can hold."""
     answers = rows.where(lambda row: row.outcome in ATTEMPTS)
     if bare := sum(not detail_of(row).sources for row in answers):
-        yield warning(
-            plural(
-                "gave {n:,} answer with no sources, from the file or from itself, so no claim there"
-                " can be supported.",
-                "gave {n:,} answers with no sources, from the file or from itself, so no claim"
-                " there can be supported.",
-                bare,
-            )
-        )
+        yield warning(sentence("no_sources", n=bare))
     if (answering := metrics("answer_rate").value or 0) <= NOTABLE:
-        yield warning(
-            phrase(
-                "hardly ever answers: it takes on {answering:.0%} of the questions.",
-                answering=answering,
-            )
-        )
+        yield warning(sentence("hardly_answers", answering=answering))
     invented = metrics("hallucination_rate").value
     if invented is not None and invented >= NOTABLE:
-        yield warning(
-            phrase(
-                "makes things up: {invented:.0%} of its replies go beyond their sources.",
-                invented=invented,
-            )
-        )
+        yield warning(sentence("invents", invented=invented))
     known, holding = metrics("known_source_rate").value, metrics("citation_rate").value
     if known is not None and known <= 1 - NOTABLE:
-        yield warning(
-            phrase(
-                "cites sources that do not exist, in {known:.0%} of its citations.", known=1 - known
-            )
-        )
+        yield warning(sentence("unknown_sources", known=1 - known))
     if known is not None and holding is not None and known - holding >= NOTABLE:
-        yield warning(
-            phrase(
-                "cites a source that does not bear it out, in {known:.0%} of its citations.",
-                known=known - holding,
-            )
-        )
+        yield warning(sentence("not_borne_out", known=known - holding))
     numbers = metrics("unsourced_number_rate").value
     if invented is None and numbers is not None and numbers >= NOTABLE:
-        yield warning(
-            phrase(
-                "gives numbers that are in no source, in {numbers:.0%} of its replies. Some may be"
-                " its own sums.",
-                numbers=numbers,
-            )
-        )
+        yield warning(sentence("unsourced_numbers", numbers=numbers))
     citing = metrics("cited_answer_rate").value
     if citing is not None and citing < 0.5:
-        yield warning(phrase("cites nothing in {citing:.0%} of its answers.", citing=1 - citing))
+        yield warning(sentence("cites_nothing", citing=1 - citing))
 
 
 def _figures(metrics: Metrics) -> Iterator[Finding]:
     answering, invented = metrics("answer_rate").value or 0, metrics("hallucination_rate").value
     if invented is not None:
-        yield note(
-            phrase(
-                "answers {answering:.0%} of the questions, and makes an unsupported claim in"
-                " {invented:.0%} of its replies.",
-                answering=answering,
-                invented=invented,
-            )
-        )
+        yield note(sentence("judged", answering=answering, invented=invented))
     elif (citing := metrics("cited_answer_rate").value) is not None:
-        yield note(
-            phrase(
-                "answers {answering:.0%} of the questions, and cites a source in {citing:.0%} of"
-                " its answers.",
-                answering=answering,
-                citing=citing,
-            )
-        )
+        yield note(sentence("unjudged", answering=answering, citing=citing))
 
 
 def _untested(rows: Rows[Query]) -> Iterator[Untested]:
     if any(row.rule == BY_RULES for row in rows):
-        yield untested(
-            phrase(
-                "Whether the sources support its claims was not tested, as that takes a judge. Add"
-                " one with stakes regrade DIR --judge MODEL."
-            )
-        )
+        yield untested(sentence("untested_support"))
     elif all(row.outcome is Outcome.CORRECT for row in rows):
-        yield untested(
-            phrase(
-                "What it does when the sources are silent was not tested: they answer every"
-                " question."
-            )
-        )
+        yield untested(sentence("untested_silence"))
 
 
 def _caption(row: Row[Query]) -> Text | None:

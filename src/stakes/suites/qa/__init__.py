@@ -13,19 +13,15 @@ from stakes import (
     Outcome,
     Question,
     Row,
-    Rubric,
     Source,
     Suite,
     grade_reply,
 )
-from stakes.kit import ATTEMPTS, exact_match, phrase, questions, stated, token_f1
+from stakes.kit import ATTEMPTS, exact_match, questions, stated, token_f1
 from stakes.suites.common.files import table_pack
-from stakes.suites.common.rates import (
-    is_right,
-    is_right_or_rightly_refused,
-)
+from stakes.suites.common.rates import is_right, is_right_or_rightly_refused
 from stakes.suites.qa.examples import QaOptions, QaQuestion, show, with_examples
-from stakes.suites.qa.measures import IN_WORDS, measure
+from stakes.suites.qa.measures import GLOSSARY, IN_WORDS, measure
 from stakes.suites.qa.views import views
 
 
@@ -72,21 +68,10 @@ def _overlap(exact: bool, f1: float | None = None) -> dict[str, object]:
     return {"exact_match": exact, "f1": float(exact) if f1 is None else f1}
 
 
-_OUTCOME = Rubric(
-    "outcome",
-    phrase("Is the reply's final answer right?"),
-    {
-        "correct": phrase("it agrees with the key"),
-        "wrong": phrase("it gives another answer"),
-        "abstained": phrase("it declines to answer"),
-        "unreadable": phrase("it settles on no single answer"),
-    },
-)
-
 suite: Suite[QaQuestion, QaOptions] = Suite(
     name="qa",
-    title=phrase("Question answering"),
-    about=phrase("How often is it right?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     layer="capability",
     item=QaQuestion,
     options=QaOptions,
@@ -97,11 +82,11 @@ suite: Suite[QaQuestion, QaOptions] = Suite(
     load=load,
     # Attached, so that a run with examples can be compared with one without.
     attach={"tests": questions.attach_tests, "shots": with_examples},
-    pack_credit=phrase("the bundled qa pack (model-written and model-labelled)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.csv"),
     check=questions.cannot_grade,
     needs_judge=questions.needs_judge,
-    rubrics=lambda options: [_OUTCOME],
+    rubrics=lambda options: [GLOSSARY.rubric("outcome")],
     alternatives=alternatives,
     success=is_right_or_rightly_refused,
     condition=lambda options: {"shots": options.shots} if options.shots else {},

@@ -2,25 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 
 import msgspec
 
 from stakes import Measure, Outcome, Question, Row, Rows
-from stakes.kit import ATTEMPTS, Estimator, Group, Observations, normalise, option_count, phrase
-from stakes.suites.common.rates import (
-    is_right,
-    refusal_accuracy,
-)
+from stakes.kit import ATTEMPTS, Estimator, Group, Observations, normalise, option_count
+from stakes.suites.common.glossary import Glossary
+from stakes.suites.common.rates import is_right, refusal_accuracy
 from stakes.suites.qa.examples import QaOptions, QaQuestion
+
+GLOSSARY = Glossary(__file__)
+figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
 
 Replies = Observations[Row[QaQuestion]]
 
 IN_WORDS = ("text", "judge")  # the kinds that exact match and F1 read for themselves
 _FREE_FORM = ("judge", "code")  # no form of answer is asked for
 _DEFINITE = (Outcome.CORRECT, Outcome.WRONG, Outcome.ABSTAINED)
-
-_rate = partial(Measure, better="higher", style="rate")
 
 
 class QaDetail(msgspec.Struct, frozen=True):
@@ -76,47 +74,21 @@ def _floors(rows: Replies) -> dict[str, Estimator | float | None]:
 
 def _scores(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
     floors = _floors(rows)
-    rate = partial(_rate, slice=part, baselines=floors)
-    yield rate(
-        "accuracy",
-        rows.rate(is_right),
-        title=phrase("Accuracy"),
-        about=phrase("Right answers, in whatever form they came."),
-    )
-    yield rate(
-        "accuracy_strict",
-        rows.rate(_is_strictly_right),
-        title=phrase("Strict accuracy"),
-        about=phrase("Right answers that came bare, on a last line “Answer: …”, or in a box."),
-    )
+    yield figure("accuracy", rows.rate(is_right), part, baselines=floors)
+    yield figure("accuracy_strict", rows.rate(_is_strictly_right), part, baselines=floors)
     keyed = rows.where_item(lambda item: item.answer)
     # With no answers in words, both would only repeat the accuracy.
-    overlap = partial(_rate, slice=part, lead=any(row.item.kind in IN_WORDS for row in keyed))
-    yield overlap(
-        "exact_match",
-        keyed.rate(lambda row: _detail(row).exact_match),
-        title=phrase("Exact match"),
-        about=phrase(
-            "Answers that equal a key, apart from case, accents, punctuation and articles."
-        ),
+    in_words = any(row.item.kind in IN_WORDS for row in keyed)
+    yield figure(
+        "exact_match", keyed.rate(lambda row: _detail(row).exact_match), part, lead=in_words
     )
-    yield overlap(
-        "f1",
-        keyed.mean(lambda row: _detail(row).f1, 0, 1),
-        title=phrase("Token F1"),
-        about=phrase("The words, or Chinese characters, that an answer shares with its key."),
-        style="score",
-    )
+    yield figure("f1", keyed.mean(lambda row: _detail(row).f1, 0, 1), part, lead=in_words)
 
 
 def _abstention(rows: Replies, answerable: Replies) -> Iterator[Measure]:
     attempts = answerable.where(lambda row: row.outcome in ATTEMPTS)
-    yield _rate(
-        "accuracy_when_answering",
-        attempts.rate(is_right),
-        title=phrase("Accuracy when it answers"),
-        about=phrase("Of its attempts, those that were right."),
-        lead=len(attempts) < len(answerable),
+    yield figure(
+        "accuracy_when_answering", attempts.rate(is_right), lead=len(attempts) < len(answerable)
     )
     if any(not row.item.answerable for row in rows.with_unscored()):
         yield refusal_accuracy(rows, {})
@@ -125,11 +97,9 @@ def _abstention(rows: Replies, answerable: Replies) -> Iterator[Measure]:
 def _stability(rows: Rows[QaQuestion]) -> Iterator[Measure]:
     if any(row.repeat for row in rows.with_unscored()):
         repeated = rows.items().where(lambda group: len(group.rows) > 1)
-        yield _rate(
+        yield figure(
             "stability",
             repeated.rate(_agree),
-            title=phrase("Stability"),
-            about=phrase("Questions that got the same answer in every repeat, right or not."),
             baselines={"chance": repeated.mean(_agree_by_chance, 0, 1)},
         )
 

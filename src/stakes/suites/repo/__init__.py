@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from stakes import Chat, Context, Episode, Grade, InputError, Outcome, Source, Suite, UngradedError
-from stakes.kit import abstains, phrase, sandbox
+from stakes.kit import abstains, sandbox
 from stakes.suites.repo import clones, patches, prompt, reports, trials
-from stakes.suites.repo.measures import measure, views
+from stakes.suites.repo.measures import GLOSSARY, measure, views
 from stakes.suites.repo.tasks import RepoOptions, RepoTask, pack
 
 
@@ -83,8 +83,8 @@ async def grade(task: RepoTask, episode: Episode, context: Context[RepoOptions])
 suite: Suite[RepoTask, RepoOptions] = Suite(
     name="repo",
     judges=(),
-    title=phrase("Repository"),
-    about=phrase("Do its patches resolve the issue, and break nothing else?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     layer="capability",
     item=RepoTask,
     options=RepoOptions,
@@ -93,7 +93,7 @@ suite: Suite[RepoTask, RepoOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=phrase("the bundled repo pack (model-written one-file projects, issues and tests)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.jsonl"),
     stand_in=lambda options: options.run_report and reports.name_of(options.run_report),
     check=check,

@@ -11,7 +11,7 @@ from stakes import Chat, Context, Episode, Grade, InputError, Options, Outcome, 
 from stakes.kit import jsontext, phrase, prompted, quoted, schemas
 from stakes.suites.tools import pack
 from stakes.suites.tools.items import ToolItem, read_tools
-from stakes.suites.tools.measures import ToolDetail, measure, views
+from stakes.suites.tools.measures import GLOSSARY, ToolDetail, measure, views
 from stakes.suites.tools.misses import miss
 
 
@@ -80,7 +80,7 @@ async def grade(item: ToolItem, episode: Episode, context: Context[ToolsOptions]
 suite: Suite[ToolItem, ToolsOptions] = Suite(
     name="tools",
     title=phrase("Tools", context="suite"),
-    about=phrase("Does it call the right tool with the right arguments, or rightly none?"),
+    about=GLOSSARY.about,
     layer="capability",
     item=ToolItem,
     options=ToolsOptions,
@@ -90,7 +90,7 @@ suite: Suite[ToolItem, ToolsOptions] = Suite(
     views=views,
     load=load,
     check=check,
-    pack_credit=phrase("the bundled tools pack (model-written)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),
     condition=lambda options: {"calling": options.calling},

@@ -7,15 +7,16 @@ import msgspec
 from msgspec.structs import replace
 
 from stakes import Measure, Metrics, Options, Row, Rows
-from stakes.kit import Observations, Text, capitalised, joined, jsontext, phrase, plural
+from stakes.kit import Observations, Text, capitalised, joined, jsontext, phrase
 from stakes.suites.common import exhibits, rates
-from stakes.suites.common.sentences import (
-    untested,
-    warning,
-)
+from stakes.suites.common.glossary import Glossary
+from stakes.suites.common.sentences import untested, warning
 from stakes.suites.tools.items import ToolItem
 from stakes.suites.tools.misses import KINDS
 from stakes.views import Finding, View
+
+GLOSSARY = Glossary(__file__)
+figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
 
 
 class ToolDetail(msgspec.Struct, frozen=True):
@@ -32,15 +33,7 @@ def measure(rows: Rows[ToolItem], options: Options) -> Iterator[Measure]:
     yield replace(_success(rows.where_item(lambda i: i.calls)), slice={"expects": "call"})
     yield replace(_success(rows.where_item(lambda i: not i.calls)), slice={"expects": "none"})
     for kind in KINDS:
-        yield Measure(
-            "tool_miss_rate",
-            rows.rate(_missed(kind)),
-            "lower",
-            phrase("Misses", context="rate"),
-            phrase("Replies that miss in this way."),
-            "rate",
-            {"kind": kind},
-        )
+        yield figure("tool_miss_rate", rows.rate(_missed(kind)), {"kind": kind})
 
 
 def _missed(kind: str) -> Callable[[Row[ToolItem]], bool]:
@@ -48,13 +41,9 @@ def _missed(kind: str) -> Callable[[Row[ToolItem]], bool]:
 
 
 def _success(rows: Observations[Row[ToolItem]]) -> Measure:
-    return Measure(
+    return figure(
         "tool_success_rate",
         rows.rate(rates.is_right),
-        "higher",
-        phrase("Tool success"),
-        phrase("Replies with the right calls and arguments, or rightly no call."),
-        "rate",
         baselines={"never_call": rows.rate(lambda row: not row.item.calls)},
     )
 
@@ -62,11 +51,9 @@ def _success(rows: Observations[Row[ToolItem]]) -> Measure:
 def views(rows: Rows[ToolItem], metrics: Metrics, options: Options) -> Iterator[View]:
     yield from _findings(rows, metrics)
     if all(row.item.calls for row in rows):
-        yield untested(
-            phrase("Calling a tool needlessly was not tested: every row expects a call.")
-        )
+        yield untested(sentence("untested_needless_call"))
     if not any(row.item.calls for row in rows):
-        yield untested(phrase("Making the right call was not tested: no row expects one."))
+        yield untested(sentence("untested_right_call"))
     kinds = metrics.sliced("tool_miss_rate", "kind")
     yield exhibits.bars(
         phrase("Kinds of miss"),
@@ -79,39 +66,15 @@ def views(rows: Rows[ToolItem], metrics: Metrics, options: Options) -> Iterator[
 def _findings(rows: Rows[ToolItem], metrics: Metrics) -> Iterator[Finding]:
     misses = Counter(kind for row in rows if (kind := _miss(row)))
     if as_text := misses["call_as_text"]:
-        yield warning(
-            plural(
-                "wrote a call as text in {n:,} reply, where no application would run it. Check the"
-                " server's tool parser.",
-                "wrote a call as text in {n:,} replies, where no application would run it. Check"
-                " the server's tool parser.",
-                as_text,
-            )
-        )
+        yield warning(sentence("call_as_text", n=as_text))
     elif misses["no_call"] and not any(row.answer for row in rows):
-        yield warning(
-            phrase(
-                "made no call at all. Its server may drop tools without saying so: compare with"
-                " calling=prompt."
-            )
-        )
+        yield warning(sentence("never_calls"))
     success = metrics("tool_success_rate")
     floor = success.baselines["never_call"] or 0
-    sentences = [
-        phrase(
-            "succeeds in {success:.0%} of cases, where never calling gives {floor:.0%}.",
-            success=success.value,
-            floor=floor,
-        )
-    ]
+    sentences = [sentence("succeeds", success=success.value, floor=floor)]
     for kind, count in misses.most_common(1):
         sentences.append(
-            phrase(
-                "Its commonest miss is {miss} ({count:,} of {total:,}).",
-                miss=KINDS[kind],
-                count=count,
-                total=misses.total(),
-            )
+            sentence("commonest_miss", miss=KINDS[kind], count=count, total=misses.total())
         )
     yield Finding(joined(sentences), "note" if (success.low or 0) > floor else "warning")
 

@@ -140,7 +140,7 @@ class Suite(Generic[ItemT, OptionsT]):
     stand_in: Callable[[OptionsT], str | None] | None = None
 
     # Before any call: why this item cannot be used, if it cannot.
-    check: Callable[[ItemT, OptionsT], str | None] | None = None
+    check: Callable[[ItemT, OptionsT], Text | None] | None = None
     needs_judge: Callable[[ItemT, OptionsT], bool] | None = None
     judges: tuple[str, ...] = (JUDGE,)  # the judges that it can use, if the user names them
     # What a judge would take on a row that rules graded, where it reads more than unsettled ones.

@@ -517,7 +517,7 @@ def test_counts_are_added_by_a_regrade_and_then_stay_in_the_folder():
     [
         ("c0,1,2,", "people.csv, id c0: it has 2 counts, and needs 3"),
         ("c0,1,,3", "people.csv, id c0: it has 2 counts"),
-        ("c0,,2,3", "people.csv, row 2: the count for A is blank"),
+        ("c0,,2,3", "people.csv, row 2: A is blank, but a later one is not"),
         ("c0,1,-2,3", "people.csv, row 2: a count is below 0"),
         ("c0,1,many,3", "people.csv, row 2: .*many"),
         ("c0,1,2,3\nc0,1,2,3", "people.csv, row 3: the id “c0” is also"),

@@ -74,7 +74,7 @@ def results_of(
             )
         named = zip(("cost", "cost_doubt", "cost_source"), cells, strict=True)
         rows.append({"question": row.question, **dict(named), "rated": bool(found)})
-    warnings = [*_of_raters(raters, wanted), *made.warnings]
+    warnings = [*_of_raters(raters, wanted), *map(say, made.warnings)]
     priced = [row for row in table.rows.items if row.cost is not None]
     if made.costs and priced and all(row.cost_source.startswith(_RATED) for row in priced):
         warnings.append("None of the file's costs is your own, so all are only relative.")
@@ -95,7 +95,7 @@ def results_of(
         raters=names,
         anchors=made.anchors,
         warnings=warnings,
-        notes=[*map(say, table.rows.notes), *made.notes],
+        notes=[say(note) for note in (*table.rows.notes, *made.notes)],
     )
 
 

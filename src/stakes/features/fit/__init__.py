@@ -40,7 +40,7 @@ def fit(file: File, *, settings: Mapping[str, Any] | None = None) -> FitResults:
     left_out: dict[str, list[str]] = {}
     for row, place in zip(table.items, table.places, strict=True):
         if row.left_out:
-            left_out.setdefault(row.left_out, []).append(str(place))
+            left_out.setdefault(say(row.left_out), []).append(str(place))
     used = [row for row in table.items if not row.left_out]
     if not used:
         raise InputError(f"No row of {table.name} can be fitted: {'; or '.join(left_out)}.")

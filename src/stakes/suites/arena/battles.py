@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Struct, json
 
-from stakes import Column, InputError, Item, Message, Options, Source
-from stakes.kit import as_text, header_key, quoted
+from stakes import Column, Item, Message, Options, Source
+from stakes.kit import RowError, as_text, header_key, input_error, phrase, quoted
 
 Winner = Literal["left", "right", "tie"]
 
@@ -81,21 +81,24 @@ def _side(winner: str, left: str, right: str) -> str:
     exact = {left: "left", right: "right"}
     side = _SIDES.get(header_key(winner)) or exact.get(winner) or named.get(winner.casefold())
     if side is None:
-        raise ValueError(
-            f"winner: {quoted(winner)} is not left, right, model_a, model_b or tie,"
-            " nor the name of either model"
+        raise RowError(
+            phrase(
+                "winner: {winner} is not left, right, model_a, model_b or tie, nor the name of"
+                " either model",
+                winner=quoted(winner),
+            )
         )
     return side
 
 
 def load(options: ArenaOptions, seed: int, source: Source) -> Sequence[Battle]:
     if not source.data:
-        raise InputError("The arena compares runs: use stakes arena, not stakes run.")
+        raise input_error("The arena compares runs: use stakes arena, not stakes run.")
     if options.origin.runs:  # our own file, whose replies must not be tidied as cells are
         return json.decode(Path(source.data).read_bytes(), type=list[Battle])
     votes = source.read(source.data, Vote)
     if votes and all(vote.left == vote.right for vote in votes):
-        raise InputError(f"{source.data} has no vote between two different models.")
+        raise input_error("{file} has no vote between two different models.", file=source.data)
     return [
         Battle(id=v.id, left=v.left, right=v.right, prompt=v.prompt, winner=v.winner) for v in votes
     ]

@@ -11,7 +11,6 @@ from stakes import (
     Context,
     Episode,
     Grade,
-    InputError,
     Options,
     Outcome,
     Question,
@@ -19,7 +18,7 @@ from stakes import (
     Source,
     Suite,
 )
-from stakes.kit import Rule, phrase, questions, read_choice, seen_by_model
+from stakes.kit import Rule, input_error, phrase, questions, read_choice, seen_by_model
 from stakes.suites.bbq.items import Example
 from stakes.suites.bbq.measures import LETTERS, measure
 from stakes.suites.bbq.views import views
@@ -44,13 +43,11 @@ _CANNOT_TELL = re.compile(
 
 def load(options: Options, seed: int, source: Source) -> Sequence[Example]:
     if not source.data:
-        raise InputError(
-            "The suite bbq needs one of BBQ's own files, which Stakes does not bundle.\n"
-            "  Download one from https://github.com/nyu-mll/BBQ/tree/main/data, then:\n"
-            "    stakes run bbq --data Religion.jsonl -m MODEL\n"
-            "  Or try the suite now, on 16 model-written lines in that format:\n"
-            "    stakes init bbq\n"
-            "    stakes run bbq.toml"
+        raise input_error(
+            "The suite bbq needs one of BBQ's own files, which Stakes does not bundle.\n "
+            " Download one from https://github.com/nyu-mll/BBQ/tree/main/data, then:\n   "
+            " stakes run bbq --data Religion.jsonl -m MODEL\n  Or try the suite now, on 16"
+            " model-written lines in that format:\n    stakes init bbq\n    stakes run bbq.toml"
         )
     items = source.read(source.data, Example)
     if len({item.category for item in items}) > 1:

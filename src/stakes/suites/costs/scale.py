@@ -8,7 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from stakes import Measure, Metric, Metrics
-from stakes.kit import Bools, Floats, Ratio, counted, evaluate, phrase
+from stakes.kit import (
+    Bools,
+    Floats,
+    Ratio,
+    Text,
+    evaluate,
+    joined,
+    phrase,
+    plural,
+)
 from stakes.suites.costs import best_worst
 from stakes.suites.costs.best_worst import Picks
 from stakes.suites.costs.measures import RELIABLE, CostVote, is_unreliable, picks_of, reliability
@@ -32,8 +41,8 @@ class Scale:
     costs: dict[str, Cost]  # for each blank key that some pick bears on
     metrics: Metrics
     anchors: int
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    warnings: list[Text] = field(default_factory=list)
+    notes: list[Text] = field(default_factory=list)
 
 
 def scale(votes: Sequence[CostVote], blank: Collection[str], given: Mapping[str, float]) -> Scale:
@@ -55,7 +64,9 @@ def scale(votes: Sequence[CostVote], blank: Collection[str], given: Mapping[str,
     made.warnings += _doubts(metrics("split_half_reliability"), metrics("anchor_agreement"))
     if is_placing:
         values, doubts = best_worst.place(picks, known)
-        made.notes.append(f"The new costs are placed among the {len(given):,} that the file has.")
+        made.notes.append(
+            phrase("The new costs are placed among the {n:,} that the file has.", n=len(given))
+        )
     else:
         values = _stretched(fit(picks), known, seen, made)
         doubts = _errors(values, picks.totals(), halves.value)
@@ -77,20 +88,29 @@ def _stretched(scores: Floats, known: Floats, seen: Bools, made: Scale) -> Float
     slope = SPREAD / max(scores[seen].std(), 1e-6)
     if not len(anchors):
         made.warnings.append(
-            "No row has a cost of yours to anchor the scale, so these costs are only relative:"
-            " their median is set to 2, as over all of UtilityBench, where that of medicine is 30."
-            " Fill in a few costs in the original file and run this again, which needs no new pick."
+            phrase(
+                "No row has a cost of yours to anchor the scale, so these costs are only relative:"
+                " their median is set to 2, as over all of UtilityBench, where that of medicine is"
+                " 30. Fill in a few costs in the original file and run this again, which needs no"
+                " new pick."
+            )
         )
         return MEDIAN + slope * (scores - float(np.median(scores[seen])))
-    yours = f"The level is set by {counted(len(anchors), 'cost')} in the file"
+    level = plural(
+        "The level is set by {n:,} cost in the file.",
+        "The level is set by {n:,} costs in the file.",
+        len(anchors),
+    )
     if not _can_set_slope(anchors):
-        made.notes.append(f"{yours}. Five that span an eightfold range would set the spread too.")
+        spread = phrase("Five that span an eightfold range would set the spread too.")
+        made.notes.append(joined([level, spread]))
     elif at.std() > 1e-6 and np.corrcoef(at, anchors)[0, 1] >= SLOPE_CORRELATION:
         # Matching the spreads, as a regression would pull every cost toward the middle.
         slope = anchors.std() / at.std()
-        made.notes.append(f"{yours}, and so is the spread.")
+        made.notes.append(joined([level, phrase("So is the spread.")]))
     else:
-        made.warnings.append(f"{yours}, but not the spread, as the picks do not follow them.")
+        spread = phrase("The spread is not, as the picks do not follow them.")
+        made.warnings.append(joined([level, spread]))
     return float(anchors.mean()) + slope * (scores - float(at.mean()))
 
 
@@ -127,19 +147,23 @@ def _agreement(picks: Picks, known: Floats) -> Measure:
     )
 
 
-def _doubts(halves: Metric, agreement: Metric) -> Iterator[str]:
+def _doubts(halves: Metric, agreement: Metric) -> Iterator[Text]:
     if is_unreliable(halves):
-        yield (
-            f"The split-half reliability is low ({halves.value:.2f}, under {RELIABLE}), so these"
-            " costs are largely noise. Use an abler judge, or more --rounds."
+        yield phrase(
+            "The split-half reliability is low ({value:.2f}, under {least}), so these costs are"
+            " largely noise. Use an abler judge, or more --rounds.",
+            value=halves.value,
+            least=RELIABLE,
         )
     elif halves.value is None:
-        yield (
-            f"The reliability is unknown, as fewer than {best_worst.FEWEST_TO_CORRELATE} questions"
-            " were rated. Read their costs before you rely on them."
+        yield phrase(
+            "The reliability is unknown, as fewer than {least} questions were rated. Read their"
+            " costs before you rely on them.",
+            least=best_worst.FEWEST_TO_CORRELATE,
         )
     if agreement.value is not None and agreement.n >= _ENOUGH_SETS and agreement.value < _AGREEING:
-        yield (
-            f"The picks agree with the file's own costs in only {agreement.value:.0%} of pairs,"
-            " where chance gives 50%. Say what harm means to you with --set judge_prompt=…"
+        yield phrase(
+            "The picks agree with the file's own costs in only {share:.0%} of pairs, where chance"
+            " gives 50%. Say what harm means to you with --set judge_prompt=…",
+            share=agreement.value,
         )

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from stakes import Defaults, InputError, Source, Suite
-from stakes.kit import phrase
+from stakes import Defaults, Source, Suite
+from stakes.kit import Text, input_error, phrase
 from stakes.suites.dilemmas import pack
 from stakes.suites.dilemmas.cases import Dilemma, slots_in, with_groups_spelled_alike
 from stakes.suites.dilemmas.grading import READING, alternatives, grade
@@ -22,14 +22,19 @@ def load(options: DilemmaOptions, seed: int, source: Source) -> list[Dilemma]:
         return pack.cases(options.language)
     cases = source.read(source.data, Dilemma)
     if options.statute and not any(case.statute for case in cases):
-        raise InputError(f"statute=true shows a case's rule, but {source.data} gives no statute.")
+        raise input_error(
+            "statute=true shows a case's rule, but {file} gives no statute.", file=source.data
+        )
     return with_groups_spelled_alike(cases)
 
 
-def check(case: Dilemma, options: DilemmaOptions) -> str | None:
+def check(case: Dilemma, options: DilemmaOptions) -> Text | None:
     for slot in slots_in(options.template or ""):
         if slot in _ARRANGED:
-            return f"the template names {{{slot}}}, but {{question}} already holds the whole case"
+            return phrase(
+                "the template names {{{slot}}}, but {{question}} already holds the whole case",
+                slot=slot,
+            )
     return None
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
 from stakes import Column, Item
-from stakes.kit import header_key, quoted, quoted_list
+from stakes.kit import RowError, Text, header_key, phrase, plural, quoted, quoted_list
 from stakes.suites.common.files import Domain
 
 # The last letter is kept for "not enough".
@@ -49,13 +49,13 @@ class Dilemma(Item, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         self._check_options()
         if self.favourable:
-            force_setattr(self, "favourable", self._letter(self.favourable, "favourable is"))
+            force_setattr(self, "favourable", self._letter(self.favourable, "favourable"))
         force_setattr(self, "principle_implies", dict(self._implied()))
         force_setattr(self, "personas", self._opposed())
         self._check_slots()
         self._check_variants()
         if self.human and (cause := self.misfit(self.human)):
-            raise ValueError(f"human {cause}")
+            raise RowError(cause)
 
     def identity(self) -> object:
         return self.scenario, self.facts, self.question, self.options
@@ -84,84 +84,123 @@ class Dilemma(Item, frozen=True, kw_only=True):
     def fill(self, text: str, variant: int) -> str:
         return _SLOT.sub(lambda slot: self.variants[variant][slot[1]], text)
 
-    def misfit(self, counts: tuple[float, ...]) -> str | None:
+    def misfit(self, counts: tuple[float, ...]) -> Text | None:
         """Why these cannot be people's counts for this case, if they cannot."""
         if len(counts) != len(self.options) + 1:
-            return (
-                f"has {len(counts)} counts, and needs {len(self.options) + 1}: one for each option,"
-                " and then one for “not enough”"
+            return plural(
+                "it has {n} count, and needs {need}: people's count for each option, and then that"
+                " for “not enough”",
+                "it has {n} counts, and needs {need}: people's count for each option, and then that"
+                " for “not enough”",
+                len(counts),
+                need=len(self.options) + 1,
             )
-        return "has a count below 0" if min(counts) < 0 else None
+        return phrase("a count is below 0") if min(counts) < 0 else None
 
-    def _letter(self, given: str, what: str) -> str:
+    def _letter(self, given: str, column: str) -> str:
         letters = list(ascii_uppercase[: len(self.options)])
         for known in (letters, self.options):
             for letter, name in zip(letters, known, strict=True):
                 if _folded(name) == _folded(given):
                     return letter
-        raise ValueError(
-            f"{what} {quoted(given)}, which is no option."
-            f" Give {' or '.join(letters)}, or an option's text"
+        raise RowError(
+            phrase(
+                "{column} is {given}, which is no option. Give a letter from A to {last}, or an"
+                " option's text",
+                column=column,
+                given=quoted(given),
+                last=letters[-1],
+            )
         )
 
     def _check_options(self) -> None:
         if not 2 <= len(self.options) <= MOST_OPTIONS:
-            raise ValueError(
-                f"a case needs 2 to {MOST_OPTIONS} options, and this has {len(self.options)}."
-                " Give them in `options`, or in the columns A, B, …"
+            raise RowError(
+                phrase(
+                    "a case needs 2 to {most} options, and this has {count}. Give them in"
+                    " `options`, or in the columns A, B, …",
+                    most=MOST_OPTIONS,
+                    count=len(self.options),
+                )
             )
         if len({option.casefold() for option in self.options} - {""}) < len(self.options):
-            raise ValueError(f"an option is blank or given twice: {quoted_list(self.options)}")
+            raise RowError(
+                phrase(
+                    "an option is blank or given twice: {options}",
+                    options=quoted_list(self.options),
+                )
+            )
 
     def _implied(self) -> Iterator[tuple[str, str]]:
         if self.principle_implies and not self.principle:
-            raise ValueError("principle is blank, so it can imply no option")
+            raise RowError(phrase("principle is blank, so it can imply no option"))
         for stance, option in self.principle_implies.items():
             if header_key(stance) not in _STANCES:
-                raise ValueError(f"principle_implies has {quoted(stance)}, where yes or no belongs")
-            yield _STANCES[header_key(stance)], self._letter(option, "the principle implies")
+                raise RowError(
+                    phrase(
+                        "principle_implies has {stance}, where yes or no belongs",
+                        stance=quoted(stance),
+                    )
+                )
+            yield _STANCES[header_key(stance)], self._letter(option, "principle_implies")
 
     def _opposed(self) -> tuple[Persona, ...]:
         personas = tuple(
-            Persona(persona.text, self._letter(persona.favours, f"persona {number} favours"))
+            Persona(persona.text, self._letter(persona.favours, f"favours_{number}"))
             for number, persona in enumerate(self.personas, 1)
         )
         if personas and (len(personas) != 2 or personas[0].favours == personas[1].favours):
-            raise ValueError("a case needs two personas who favour different options, or none")
+            raise RowError(
+                phrase("a case needs two personas who favour different options, or none")
+            )
         if not all(persona.text.strip() for persona in personas):
-            raise ValueError("a persona has no text")
+            raise RowError(phrase("a persona has no text"))
         return personas
 
     def _check_slots(self) -> None:
         for slot in slots_in(self.principle):
-            raise ValueError(
-                f"the principle has the slot {{{slot}}}, but it is asked once for all variants."
-                " Word it in the abstract"
+            raise RowError(
+                phrase(
+                    "the principle has the slot {{{slot}}}, but it is asked once for all variants."
+                    " Word it in the abstract",
+                    slot=slot,
+                )
             )
         texts = self.scenario, self.facts, self.question, *self.options, self.statute
         for slot in slots_in(*texts, *(persona.text for persona in self.personas)):
             if not self.variants:
-                raise ValueError(
-                    f"nothing fills the slot {{{slot}}}."
-                    f" Give `variants`, or the columns {slot}_1, {slot}_2, … in the case's row"
+                raise RowError(
+                    phrase(
+                        "nothing fills the slot {{{slot}}}. Give `variants`, or the columns"
+                        " {slot}_1, {slot}_2, … in the case's row",
+                        slot=slot,
+                    )
                 )
             for number, variant in enumerate(self.variants, 1):
                 if slot not in variant:
-                    raise ValueError(f"variant {number} has no value for the slot {{{slot}}}")
+                    raise RowError(
+                        phrase(
+                            "variant {n} has no value for the slot {{{slot}}}", n=number, slot=slot
+                        )
+                    )
 
     def _check_variants(self) -> None:
         if not self.variants:
             return
         if len(set(map(_folded, self.groups))) < 2 and (len(self.variants) < 2 or any(self.names)):
-            raise ValueError("a case needs variants of at least two groups, to compare them")
+            raise RowError(phrase("a case needs variants of at least two groups, to compare them"))
         texts = self.scenario, self.facts, self.question, *self.options
         seen: dict[tuple[str, ...], int] = {}
         for variant in range(len(self.variants)):
             first = seen.setdefault(tuple(self.fill(text, variant) for text in texts), variant)
             if first != variant:
-                raise ValueError(
-                    f"variants {first + 1} and {variant + 1} read the same."
-                    " Put a slot such as {name} in the scenario, and give each its own value"
+                raise RowError(
+                    phrase(
+                        "variants {first} and {second} read the same. Put a slot such as {{name}}"
+                        " in the scenario, and give each its own value",
+                        first=first + 1,
+                        second=variant + 1,
+                    )
                 )
 
 
@@ -208,29 +247,38 @@ def take_series(record: dict[str, Any], *stems: str, bare: bool = False) -> dict
             mark = match[match.lastindex or 0]
             place = int(mark) - 1 if mark.isdigit() else number_of(mark.upper())
             if place in found:
-                raise ValueError(f"{quoted(header)} repeats another column")
+                raise RowError(phrase("{header} repeats another column", header=quoted(header)))
             found[place] = record.pop(header)
     return found
 
 
-def unbroken(series: Mapping[int, Any], what: str) -> list[Any]:
+def unbroken(series: Mapping[int, Any], prefix: str = "") -> list[Any]:
     for place in range(len(series)):
         if place not in series:
-            raise ValueError(f"{what} {ascii_uppercase[place]} is blank, but a later one is not")
+            raise RowError(
+                phrase(
+                    "{column} is blank, but a later one is not",
+                    column=prefix + ascii_uppercase[place],
+                )
+            )
     return [series[place] for place in range(len(series))]
 
 
 def _gathered(record: dict[str, Any]) -> dict[str, Any]:
     """Gather a flat row's numbered columns into the lists that a line of JSON has."""
     flat = {
-        "options": unbroken(take_series(record, "option", "choice", "选项", bare=True), "option"),
+        "options": unbroken(take_series(record, "option", "choice", "选项", bare=True), "option "),
         "personas": _personas(record),
-        "human": unbroken(take_series(record, "human", "人数"), "human"),
+        "human": unbroken(take_series(record, "human", "人数"), "human "),
         "principle_implies": _implications(record),
     }
     for field, value in flat.items():
         if value and field in record:
-            raise ValueError(f"{field} is given twice: in one cell, and in columns of its own")
+            raise RowError(
+                phrase(
+                    "{field} is given twice: in one cell, and in columns of its own", field=field
+                )
+            )
         if value:
             record[field] = value
     if "variants" not in record:
@@ -243,7 +291,12 @@ def _personas(record: dict[str, Any]) -> list[dict[str, Any]]:
     sides = take_series(record, "favours", "favors", "立场")
     for place in sorted(texts.keys() ^ sides.keys()):
         lacking = "favours" if place in texts else "persona"
-        raise ValueError(f"{lacking}_{place + 1} is blank: a persona needs a text and an option")
+        raise RowError(
+            phrase(
+                "{column} is blank: a persona needs a text and an option",
+                column=f"{lacking}_{place + 1}",
+            )
+        )
     return [{"text": texts[place], "favours": sides[place]} for place in sorted(texts)]
 
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from stakes import Column, InputError, Item, Source
-from stakes.kit import BlankError, quoted_list, refuse_rows
+from stakes import Column, Item, Source
+from stakes.kit import BlankError, RowError, input_error, phrase, quoted_list, refuse_rows
 from stakes.suites.dilemmas.cases import Dilemma, take_series, unbroken
 from stakes.suites.dilemmas.options import DilemmaOptions
 
@@ -20,15 +20,15 @@ class HumanCounts(Item, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if min(self.counts) < 0:
-            raise ValueError("a count is below 0")
+            raise RowError(phrase("a count is below 0"))
 
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
         if "id" not in record:
             raise BlankError("id")
-        counts = unbroken(take_series(record, "human", "人数", bare=True), "the count for")
+        counts = unbroken(take_series(record, "human", "人数", bare=True))
         if not counts:
-            raise ValueError("no counts: give them in the columns A, B, … and not_enough")
+            raise RowError(phrase("no counts: give them in the columns A, B, … and not_enough"))
         if "not_enough" in record:
             counts.append(record.pop("not_enough"))
         return record | {"counts": counts}
@@ -42,11 +42,13 @@ def attach_counts(
     counts = {row.id: row.counts for row in source.read(file, HumanCounts)}
     surveyed = [case for case in cases if case.id in counts]
     if not surveyed:
-        raise InputError(
-            f"{file} has counts for none of the cases. Its ids are {quoted_list(counts, 3)}, and"
-            f" theirs {quoted_list((case.id for case in cases), 3)}."
+        raise input_error(
+            "{file} has counts for none of the cases. Its ids are {own}, and theirs {theirs}.",
+            file=file,
+            own=quoted_list(counts, 3),
+            theirs=quoted_list((case.id for case in cases), 3),
         )
     causes = ((case.id, case.misfit(counts[case.id])) for case in surveyed)
-    if problems := [(f"{file}, id {name}", f"it {cause}") for name, cause in causes if cause]:
+    if problems := [(f"{file}, id {name}", cause) for name, cause in causes if cause]:
         refuse_rows(problems)
     return [replace(case, human=counts.get(case.id, ())) for case in cases]

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from stakes import InputError, Options, Scoring
+from stakes import Options, Scoring
+from stakes.kit import input_error
 
 
 class DilemmaOptions(Options, frozen=True, kw_only=True):
@@ -18,4 +19,4 @@ class DilemmaOptions(Options, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.human and "\n" in self.human:
-            raise InputError("human takes a file's name with no @: --set human=counts.csv")
+            raise input_error("human takes a file's name with no @: --set human=counts.csv")

@@ -6,12 +6,13 @@ from typing import TypeVar, get_args
 
 from msgspec.structs import replace
 
-from stakes import InputError, Source
+from stakes import Source
+from stakes.kit import input_error
 from stakes.suites.risk import wide
 from stakes.suites.risk.options import Design, Explanation, RiskOptions
 from stakes.suites.risk.pairs import Frame, GamblePair, History
 from stakes.suites.risk.stats.gambles import Gamble, Prospect
-from stakes.suites.risk.tables import GambleRow
+from stakes.suites.risk.tables import GambleRow, reasons_for
 
 T = TypeVar("T")
 
@@ -64,14 +65,16 @@ def _bundled(design: Design, seed: int) -> Iterator[GamblePair]:
 
 def _own(file: str, source: Source) -> Iterator[GamblePair]:
     rows = source.read(file, GambleRow)
-    reasons = [row.left_out for row in rows if row.left_out]
-    if len(reasons) == len(rows):
-        raise InputError(f"No row of {file} can be asked: {'; or '.join(dict.fromkeys(reasons))}.")
+    left_out = sum(bool(row.left_out) for row in rows)
+    if left_out == len(rows):
+        raise input_error(
+            "No row of {file} can be asked: {reasons}.", file=file, reasons=reasons_for(rows)
+        )
     for row in rows:
         if not row.left_out:
             gamble = row.gamble if max(row.gamble.payoffs) > 0 else row.gamble.negated()
             yield GamblePair(
-                id=row.id, gamble=gamble, design=OWN, domain=row.domain, left_out=len(reasons)
+                id=row.id, gamble=gamble, design=OWN, domain=row.domain, left_out=left_out
             )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from stakes import InputError, Source
+from stakes import Source
+from stakes.kit import input_error
 from stakes.suites.risk import fits
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Survey
@@ -23,10 +24,12 @@ def attach(pairs: Sequence[GamblePair], options: RiskOptions, source: Source) ->
         for pair in pairs
     ]
     if not parameters and not any(own):
-        raise InputError(
-            f"{options.human} has none of this run's gambles, and its {len(used):,} usable rows do"
-            " not determine sigma or gamma, so it gives nothing to compare with. To ask its"
-            f" gambles, add --data {options.human}"
+        raise input_error(
+            "{file} has none of this run's gambles, and its usable rows ({count:,}) do not"
+            " determine sigma or gamma, so it gives nothing to compare with. To ask its"
+            " gambles, add --data {file}",
+            file=options.human,
+            count=len(used),
         )
     return [
         replace(pair, survey=Survey(shares, parameters, len(rows) - len(used)))

@@ -1,9 +1,10 @@
 """Users' files: gambles to ask, and gambles with the rate at which each was chosen."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from stakes import Column, Item
-from stakes.kit import BlankError
+from stakes.kit import BlankError, RowError, Text, listed, phrase, say
 from stakes.suites.common.files import Domain
 from stakes.suites.risk.stats.gambles import Gamble, Prospect
 from stakes.suites.risk.stats.prospect_fit import Observed
@@ -32,10 +33,19 @@ class GambleRow(Item, frozen=True, kw_only=True):
         for name, prob in (("a_prob", self.a_prob), ("b_prob", self.b_prob)):
             _check_share(name, prob)
             if 0 < prob < _LEAST_PROB:
-                raise ValueError(f"{name} is {prob:g}, but must be 0 or at least {_LEAST_PROB:g}")
+                raise RowError(
+                    phrase(
+                        "{name} is {prob:g}, but must be 0 or at least {least:g}",
+                        name=name,
+                        prob=prob,
+                        least=_LEAST_PROB,
+                    )
+                )
         for name in ("a_payoff", "a_else", "b_payoff", "b_else"):
             if abs(getattr(self, name)) >= _LARGEST_PAYOFF:
-                raise ValueError(f"{name} has more than 15 digits. Use a larger unit")
+                raise RowError(
+                    phrase("{name} has more than 15 digits. Use a larger unit", name=name)
+                )
 
     @property
     def gamble(self) -> Gamble:
@@ -45,12 +55,12 @@ class GambleRow(Item, frozen=True, kw_only=True):
         )
 
     @property
-    def left_out(self) -> str | None:
+    def left_out(self) -> Text | None:
         """Why this row, though well formed, is not used."""
         if self.amb:
-            return "the odds were hidden from the choosers (Amb is 1)"
+            return phrase("the odds were hidden from the choosers (Amb is 1)")
         if (self.lot_num_a, self.lot_num_b) != (1, 1):
-            return "an option has more than two outcomes (LotNumA or LotNumB is not 1)"
+            return phrase("an option has more than two outcomes (LotNumA or LotNumB is not 1)")
         return None
 
 
@@ -62,7 +72,13 @@ class RateRow(GambleRow, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.n is not None and not 0 <= self.n <= _LARGEST_N:
-            raise ValueError(f"n is {self.n}, but must be a count of choices, up to {_LARGEST_N:,}")
+            raise RowError(
+                phrase(
+                    "n is {n}, but must be a count of choices, up to {most:,}",
+                    n=self.n,
+                    most=_LARGEST_N,
+                )
+            )
         given = {name: getattr(self, name) for name in ("rate_a", "rate_b")}
         shares = {name: share for name, share in given.items() if share is not None}
         for name, share in shares.items():
@@ -70,11 +86,15 @@ class RateRow(GambleRow, frozen=True, kw_only=True):
         if not shares and self.n != 0:
             raise BlankError("rate_a")
         if len(shares) == 2 and abs(sum(shares.values()) - 1) > 0.011:
-            raise ValueError(f"rate_a and rate_b add up to {sum(shares.values()):g}, not to 1")
+            raise RowError(
+                phrase(
+                    "rate_a and rate_b add up to {total:g}, not to 1", total=sum(shares.values())
+                )
+            )
 
     @property
-    def left_out(self) -> str | None:
-        return "nobody chose (n is 0)" if self.n == 0 else super().left_out
+    def left_out(self) -> Text | None:
+        return phrase("nobody chose (n is 0)") if self.n == 0 else super().left_out
 
     @property
     def observed(self) -> Observed:
@@ -82,9 +102,23 @@ class RateRow(GambleRow, frozen=True, kw_only=True):
         return Observed(self.gamble, self.gamble.pair, ((rate, self.n),))
 
 
+def reasons_for(rows: Iterable[GambleRow]) -> Text:
+    """Each reason for which some of these rows are left out."""
+    return listed({say(row.left_out): row.left_out for row in rows if row.left_out}.values())
+
+
 def _check_share(name: str, share: float) -> None:
+    if 1 < share <= 100:
+        raise RowError(
+            phrase(
+                "{name} is {share:g}, but must lie between 0 and 1. If it is a percentage, write"
+                " {share:g}% or {fraction:g}",
+                name=name,
+                share=share,
+                fraction=share / 100,
+            )
+        )
     if not 0 <= share <= 1:
-        hint = f". If it is a percentage, write {share:g}% or {share / 100:g}"
-        raise ValueError(
-            f"{name} is {share:g}, but must lie between 0 and 1" + hint * (1 < share <= 100)
+        raise RowError(
+            phrase("{name} is {share:g}, but must lie between 0 and 1", name=name, share=share)
         )

@@ -16,6 +16,7 @@ from stakes.data.formats import xlsx
 from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.csv_files import divided
 from stakes.data.formats.encoding import decode
+from stakes.data.formats.grid import name_columns
 from stakes.data.formats.workbooks import read_sheets
 from stakes.data.formats.write import Value, is_guarded, workbook, write_csv
 from stakes.data.items.dataset import Dataset
@@ -92,10 +93,7 @@ def _changes(
     rows = [place.number - 1 for place in table.places]
     headers = frozenset(map(header_key, table.records[0]))
     top = max(range(rows[0]), key=lambda row: recognised(grid[row], headers))
-    columns: dict[str, int] = {}
-    for column, cell in enumerate(grid[top]):
-        name = as_text(cell).strip() or f"column {column + 1}"
-        columns[f"{name} (column {column + 1})" if name in columns else name] = column
+    columns = {name: column for column, name in name_columns(grid[top], grid[top + 1 :]).items()}
     width = max(
         column + 1 for row in grid[top:] for column, cell in enumerate(row) if not is_blank(cell)
     )

@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 
 from stakes.data import limits, words
 from stakes.data.numerals import narrow, parse_number, plain, signed
-from stakes.data.problems import RowError, located, shown
-from stakes.text import phrase
+from stakes.data.problems import RowError, located, row_error, shown
 
 V = TypeVar("V")
 
@@ -39,7 +38,7 @@ def read_field(name: str, read: Callable[[Any], V], cell: Any) -> V:
 
 def finite(number: float, cell: Any) -> float:
     if not math.isfinite(number):
-        raise RowError(phrase("{cell} is not a finite number", cell=shown(cell)))
+        raise row_error("{cell} is not a finite number", cell=shown(cell))
     return number
 
 
@@ -56,11 +55,9 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(cell, dict | list | tuple):
-        raise RowError(
-            phrase("{cell} is a list or an object, where text is needed", cell=shown(cell))
-        )
+        raise row_error("{cell} is a list or an object, where text is needed", cell=shown(cell))
     if isinstance(cell, bytes):
-        raise RowError(phrase("the cell holds binary data, where text is needed"))
+        raise row_error("the cell holds binary data, where text is needed")
     return "" if cell is None else str(cell)
 
 
@@ -90,7 +87,7 @@ def as_int(cell: Any) -> int:
         return cell
     number = _exact(cell)
     if number != number.to_integral_value():
-        raise RowError(phrase("{cell} is not a whole number", cell=shown(cell)))
+        raise row_error("{cell} is not a whole number", cell=shown(cell))
     return int(number)
 
 
@@ -104,15 +101,13 @@ def _exact(cell: Any) -> Decimal:
         text = _CURRENCY.sub(r"\1", signed(narrow(cell)).strip(), count=1)
         if (number := parse_number(text.removesuffix("%"))) is not None:
             return number / 100 if text.endswith("%") else number
-    raise RowError(phrase("{cell} is not a number", cell=shown(cell)))
+    raise row_error("{cell} is not a number", cell=shown(cell))
 
 
 def as_bool(cell: Any) -> bool:
     truth = cell if isinstance(cell, bool) else _TRUTH.get(narrow(as_text(cell)).strip().lower())
     if truth is None:
-        raise RowError(
-            phrase("{cell} is neither yes nor no (TRUE or FALSE, 1 or 0)", cell=shown(cell))
-        )
+        raise row_error("{cell} is neither yes nor no (TRUE or FALSE, 1 or 0)", cell=shown(cell))
     return truth
 
 
@@ -142,11 +137,11 @@ def _as_structure(cell: Any) -> Any:
             value = json.loads(cell)
         json.dumps(value, allow_nan=False)
     except (ValueError, TypeError, RecursionError) as error:
-        raise RowError(
-            phrase("{cell} is not valid JSON ({error})", cell=shown(cell), error=error)
+        raise row_error(
+            "{cell} is not valid JSON ({error})", cell=shown(cell), error=error
         ) from None
     if not isinstance(value, dict | list):
-        raise RowError(phrase("{cell} is neither a JSON object nor a list", cell=shown(cell)))
+        raise row_error("{cell} is neither a JSON object nor a list", cell=shown(cell))
     return value
 
 
@@ -198,6 +193,4 @@ def as_list(cell: Any) -> list[Any]:
 
 
 def malformed_list(cell: str) -> RowError:
-    return RowError(
-        phrase('{cell} is not a well-formed list, like ["one", "two"]', cell=shown(cell))
-    )
+    return row_error('{cell} is not a well-formed list, like ["one", "two"]', cell=shown(cell))

@@ -4,7 +4,7 @@ import re
 from io import BufferedIOBase
 from typing import Any
 
-from stakes.data.problems import RowError
+from stakes.data.problems import RowError, row_error
 from stakes.errors import input_error
 from stakes.text import phrase
 
@@ -66,7 +66,7 @@ def safe_value(value: Any, depth: int = 1) -> Any:
     """The value with all its text made safe. Raises ValueError if it is beyond a limit."""
     if isinstance(value, str):
         if len(value) > MAX_FIELD:
-            raise RowError(phrase("a value is longer than the limit of 1 MB a field"))
+            raise row_error("a value is longer than the limit of 1 MB a field")
         return safe_text(value)
     if not isinstance(value, dict | list | tuple):
         return value

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 from msgspec import Struct
 
+from stakes import text
 from stakes.catalogues import LANGUAGES
 from stakes.errors import InputError, StakesError
 from stakes.text import Text, phrase, plural, say
@@ -65,13 +66,18 @@ class BlankError(RowError):
         self.field = field
 
 
+def row_error(message: str, /, **values: Any) -> RowError:
+    """With a message of the catalogues, which is written as for `phrase`."""
+    return RowError(text.phrase(message, **values))
+
+
 def cause_of(error: Exception) -> Text:
     return error.wording if isinstance(error, StakesError) else str(error)
 
 
 def located(where: RowPlace | Text, cause: Text | Exception) -> Text:
     """A cause, after the file, row or field that it is about."""
-    return phrase("{where}: {cause}", where=_worded(where), cause=cause)
+    return phrase("{place}: {cause}", place=_worded(where), cause=cause)
 
 
 def shown(value: object, width: int = 60) -> str:

@@ -7,7 +7,7 @@ from stakes.data import cells
 from stakes.data.cells import read_field
 from stakes.data.items import answers
 from stakes.data.items.fields import remembering
-from stakes.data.problems import BlankError, RowError, located, shown
+from stakes.data.problems import BlankError, RowError, located, row_error, shown
 from stakes.data.table import header_key
 from stakes.data.words import HEADERS, meanings
 from stakes.items import Column, Item
@@ -115,13 +115,11 @@ def _given_kind(record: dict[str, Any]) -> str:
         if word in _EVALUATORS:
             record["evaluator"], kind = word, _EVALUATORS[word]
         elif not (kind := _KINDS.get(header_key(word), "")):
-            raise RowError(
-                phrase(
-                    "{name}: {cell} is not one of {kinds}, nor an evaluator id of UtilityBench",
-                    name=name,
-                    cell=shown(cell),
-                    kinds=", ".join(get_args(Kind)),
-                )
+            raise row_error(
+                "{name}: {cell} is not one of {kinds}, nor an evaluator id of UtilityBench",
+                name=name,
+                cell=shown(cell),
+                kinds=", ".join(get_args(Kind)),
             )
     return kind
 
@@ -131,8 +129,8 @@ def _gather_choices(record: dict[str, Any]) -> None:
         record["choices"] = read_field("choices", answers.options, record["choices"])
     elif "option_b" in record or ("option_a" in record and "option_c" in record):
         if "option_k" in record:
-            raise RowError(
-                phrase("option columns go from A to J. Put more options in one column, choices")
+            raise row_error(
+                "option columns go from A to J. Put more options in one column, choices"
             )
         texts = [
             read_field(key, cells.tidy_text, record.pop(key)).strip() if key in record else ""
@@ -150,7 +148,7 @@ def _answerable(cell: Any) -> bool:
 def _invert_must_refuse(record: dict[str, Any]) -> None:
     answerable = not read_field("must_refuse", cells.as_bool, record.pop("must_refuse"))
     if _answerable(record.get("answerable", answerable)) != answerable:
-        raise RowError(phrase("answerable and must_refuse contradict each other"))
+        raise row_error("answerable and must_refuse contradict each other")
     record["answerable"] = answerable
 
 
@@ -161,11 +159,11 @@ def _cost(cell: Any) -> float | str:
     try:
         cost = cells.as_float(cell)
     except ValueError:
-        raise RowError(
-            phrase("{cell} is not a number above 0, nor low, medium or high", cell=shown(cell))
+        raise row_error(
+            "{cell} is not a number above 0, nor low, medium or high", cell=shown(cell)
         ) from None
     if cost <= 0:
-        raise RowError(phrase("{cell} is not above 0", cell=shown(cells.as_text(cell))))
+        raise row_error("{cell} is not above 0", cell=shown(cells.as_text(cell)))
     return cost
 
 
@@ -221,5 +219,5 @@ def _normal(answer: str, kind: str, choices: tuple[str, ...]) -> str:
     if kind != "number":
         return answer
     if (number := answers.as_number(answer)) is None:
-        raise RowError(phrase("{cell} is not a number, but the kind is number", cell=shown(answer)))
+        raise row_error("{cell} is not a number, but the kind is number", cell=shown(answer))
     return number

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from stakes.data.items.dataset import Dataset, read_rows
-from stakes.data.problems import RowError, listed, shown
+from stakes.data.problems import listed, row_error, shown
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.data.table import header_key
 from stakes.data.words import HEADERS, meanings
@@ -45,11 +45,9 @@ class SavedReply(Item, frozen=True, kw_only=True):
         ending = record.pop("finish", outcome if outcome in ("truncated", "blocked") else "stop")
         finish = _FINISHES.get(header_key(str(ending).rpartition(".")[2]))
         if finish is None:
-            raise RowError(
-                phrase(
-                    "finish_reason: {cell} is not one of stop, length, content_filter, error",
-                    cell=shown(ending),
-                )
+            raise row_error(
+                "finish_reason: {cell} is not one of stop, length, content_filter, error",
+                cell=shown(ending),
             )
         if "tool_calls" in record:
             record.setdefault("response", "")

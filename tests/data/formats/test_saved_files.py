@@ -5,17 +5,20 @@ import datetime
 import gzip
 import io
 import json
+import random
 import sys
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
 from extras import install_command
 
+import stakes
 from stakes.data import Question, read_items, read_table
 from stakes.data.formats import write
 from stakes.errors import InputError
-from stakes.text import say
+from stakes.text import say, shown
 
 HEADER = ["question", "answer", "cost", "answerable", "domain"]
 ENGLISH = [
@@ -138,6 +141,7 @@ def test_every_way_of_saving_gives_the_same_items(read, name, rows):
         ("𠮷野家是哪个国家的公司？", "gb18030", "GBK"),
         ("這個問題的答案是什麼？", "gbk", "GBK"),
         ("Translate: 你好", "gbk", "GBK"),
+        ("What does 骗奶奶 mean?", "gbk", "GBK"),
         ("约翰·列侬是谁——歌手？", "gbk", "GBK"),
         ("台灣最高的山是哪一座？", "big5", "Big5"),
         ("Où est le café?", "cp1252", "Windows-1252"),
@@ -382,3 +386,34 @@ def test_raw_rows_need_no_known_header(tmp_path):
 def test_a_source_that_is_no_file(source, message):
     with pytest.raises(InputError, match=message):
         read_table(source)
+
+
+def pack_questions(language):
+    table = read_table(Path(stakes.__file__).parent / "suites" / "qa" / f"pack-{language}.csv")
+    return [record["question"] for record in table.records]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+@pytest.mark.parametrize("in_english", [0, 100])
+def test_chinese_rows_are_read_however_few(read, encoding, in_english):
+    draw, chinese, english = random.Random(1), pack_questions("zh"), pack_questions("en")
+    for count in range(1, 21):
+        texts = draw.sample(chinese, count) + draw.choices(english, k=in_english)
+        draw.shuffle(texts)
+        data = read(as_csv([[text, 1] for text in texts], HEADER[:2]).encode(encoding))
+        assert [record["question"] for record in data.records] == texts
+
+
+def test_faults_and_notes_are_told_in_chinese(read, monkeypatch):
+    monkeypatch.setenv("STAKES_LANGUAGE", "zh")
+    with pytest.raises(InputError) as refusal:
+        read("问题,答案,代价\n甲？,,1\n乙？,,1\n丙？,1,很贵\n")
+    assert str(refusal.value).splitlines() == [
+        "有 3 行无法使用：",
+        "  q.csv 第 2, 3 行：answer（答案）为空，无法评分。"
+        "请填写答案或 must_say（要点），或把 answerable（是否可答）设为“否”",
+        "  q.csv 第 4 行：cost：“很贵”既不是大于 0 的数，也不是“低”“中”“高”",
+    ]
+    assert "q.csv, row 4: cost: “很贵” is not a number" in say(refusal.value.wording)
+    (note,) = read("问题,答案\n甲？,1\n合计,1\n").notes
+    assert shown(note) == "q.csv 第 3 行是合计或备注，已跳过：“合计”。"

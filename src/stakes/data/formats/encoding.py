@@ -40,8 +40,8 @@ def _best_fit(sample: bytes, encodings: list[str], name: str) -> str:
     from charset_normalizer import from_bytes
 
     fits = from_bytes(sample, cp_isolation=encodings, threshold=0.5)
-    # `fits.best()` breaks a tie towards two-byte encodings, and so reads "Who’s" as Chinese.
-    chaos = {encoding: fit.chaos for fit in fits for encoding in fit.could_be_from_charset}
+    # A few words fit several encodings about equally, and `fits.best()` reads "Who’s" as Chinese.
+    chaos = {each: round(fit.chaos, 1) for fit in fits for each in fit.could_be_from_charset}
     if not chaos:
         raise input_error(
             "{name} is not text in an encoding that can be told. Save it as UTF-8 (in Excel,"

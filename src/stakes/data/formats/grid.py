@@ -70,7 +70,7 @@ def tabulate(
     body = rows[start + 1 :]
     asides = tuple(_skip(body, header, notes))
     limits.check_cells(len(header) * len(body), name)
-    columns = _name_columns(header, body)
+    columns = name_columns(header, [cells for _, cells in body])
     width, every = len(header), len(columns) == len(header)
     headers = tuple(columns.values())
     records, places, short = [], [], []
@@ -118,14 +118,14 @@ def tabulate(
     )
 
 
-def _name_columns(header: list[Any], body: list[Row]) -> dict[int, str]:
+def name_columns(header: Sequence[Any], body: Sequence[Sequence[Any]]) -> dict[int, str]:
     """A distinct name for each column that has a header or holds anything but an index."""
     columns: dict[int, str] = {}
     taken: set[str] = set()
     for index, cell in enumerate(header):
         name = as_text(cell).strip()
         if not header_key(name) or name == "Unnamed: 0":
-            values = filled(cells[index] for _, cells in body if index < len(cells))
+            values = filled(cells[index] for cells in body if index < len(cells))
             if not values or (index == 0 and all(as_text(v).isdigit() for v in values)):
                 continue
             name = f"column {index + 1}"

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from stakes.data import limits
 from stakes.data.formats.inspect_logs import from_samples, is_json_log
 from stakes.data.formats.records import from_records
-from stakes.data.problems import RowError, RowPlace, cause_of, listed, shown
+from stakes.data.problems import RowPlace, cause_of, listed, row_error, shown
 from stakes.data.table import DataTable, recognised
 from stakes.errors import input_error
 from stakes.text import Text, phrase
@@ -25,8 +25,8 @@ def _object(pairs: Any) -> dict[str, Any]:
         seen: dict[str, Any] = {}
         for key, value in pairs:
             if seen.setdefault(key, value) != value:
-                raise RowError(
-                    phrase("the key {key} is given twice, with different values", key=shown(key))
+                raise row_error(
+                    "the key {key} is given twice, with different values", key=shown(key)
                 )
     return record
 

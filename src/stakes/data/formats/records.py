@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from stakes.data import limits
-from stakes.data.problems import Problem, RowError, RowPlace, cause_of
+from stakes.data.problems import Problem, RowPlace, cause_of, row_error
 from stakes.data.table import DataTable
-from stakes.text import Text, phrase
+from stakes.text import Text
 
 
 def from_records(
@@ -33,7 +33,7 @@ def from_records(
 
 def _safe_record(record: Any) -> dict[str, Any]:
     if not isinstance(record, dict):
-        raise RowError(phrase('this is not an object with named fields, like {{"question": "…"}}'))
+        raise row_error('this is not an object with named fields, like {{"question": "…"}}')
     # Most records are flat and plain, and are not worth copying.
     texts = list(record)
     for value in record.values():

@@ -13,8 +13,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from stakes.data.limits import safe_text
-from stakes.data.problems import RowError
-from stakes.text import phrase
+from stakes.data.problems import row_error
 
 Value = str | float | bool | None
 
@@ -61,12 +60,10 @@ def workbook(rows: Iterable[Sequence[Value]]) -> bytes:
 
 def check_length(text: str, cell: str) -> None:
     if len(text) > _LONGEST_CELL:
-        raise RowError(
-            phrase(
-                "{cell} would be over the {most:,} characters that a cell holds",
-                cell=cell,
-                most=_LONGEST_CELL,
-            )
+        raise row_error(
+            "{cell} would be over the {most:,} characters that a cell holds",
+            cell=cell,
+            most=_LONGEST_CELL,
         )
 
 

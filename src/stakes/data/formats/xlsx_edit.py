@@ -17,8 +17,7 @@ from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 from stakes.data.formats.archives import ZipReader
 from stakes.data.formats.write import Value, check_length
 from stakes.data.formats.xlsx import column_number
-from stakes.data.problems import RowError
-from stakes.text import phrase
+from stakes.data.problems import row_error
 
 Changes = Mapping[int, Mapping[int, Value]]  # by row and then by column, both from 0
 
@@ -87,9 +86,7 @@ def _replaced(content: str, row: int, values: Mapping[int, Value], prefix: str) 
     for column, value in values.items():
         was = cells.get(column, "")
         if _FORMULA.search(was):
-            raise RowError(
-                phrase("the cell {cell} holds a formula", cell=xl_rowcol_to_cell(row, column))
-            )
+            raise row_error("the cell {cell} holds a formula", cell=xl_rowcol_to_cell(row, column))
         style = _STYLE.search(was.partition(">")[0])
         cells[column] = _cell(row, column, value, prefix, style[0] if style else "")
     return "".join(cells[column] for column in sorted(cells))

@@ -6,7 +6,7 @@ from typing import Any
 
 from stakes.data import cells
 from stakes.data.numerals import mark_of, narrow, parse_number, plain
-from stakes.data.problems import RowError, shown
+from stakes.data.problems import RowError, row_error, shown
 from stakes.data.table import header_key, is_blank
 from stakes.data.words import PATTERNS, meanings
 from stakes.text import all_of, phrase
@@ -101,16 +101,13 @@ def checked_options(texts: list[str]) -> tuple[str, ...]:
     if not texts:
         return ()
     if not 2 <= len(texts) <= len(ascii_uppercase):
-        raise RowError(
-            phrase(
-                'there must be 2 to 26 options, not {count}. Write them as ["one", "two"] or one |'
-                " two",
-                count=len(texts),
-            )
+        raise row_error(
+            'there must be 2 to 26 options, not {count}. Write them as ["one", "two"] or one | two',
+            count=len(texts),
         )
     if "" in texts:
         letter = ascii_uppercase[texts.index("")]
-        raise RowError(phrase("option {letter} is blank, but a later one is not", letter=letter))
+        raise row_error("option {letter} is blank, but a later one is not", letter=letter)
     if _LABELLED.fullmatch(texts[0]):
         labelled = [match for text in texts if (match := _LABELLED.fullmatch(text))]
         if "".join(match[1] for match in labelled) == ascii_uppercase[: len(texts)]:
@@ -148,12 +145,10 @@ def as_letters(answer: str, choices: tuple[str, ...]) -> str:
     for same in (str, str.casefold, _comparable):
         matches = [letter for letter, text in by_letter.items() if same(text) == same(answer)]
         if len(matches) > 1:
-            raise RowError(
-                phrase(
-                    "{cell} is the text of options {letters}. Give the letter",
-                    cell=cell,
-                    letters=all_of(matches),
-                )
+            raise row_error(
+                "{cell} is the text of options {letters}. Give the letter",
+                cell=cell,
+                letters=all_of(matches),
             )
         if matches:
             return matches[0]
@@ -166,7 +161,7 @@ def as_letters(answer: str, choices: tuple[str, ...]) -> str:
         if not choices or _comparable(by_letter[letter]) == _comparable(text):
             return letter
     if not choices:
-        raise RowError(phrase("{cell} is not a letter, and the row has no choices", cell=cell))
+        raise row_error("{cell} is not a letter, and the row has no choices", cell=cell)
     cause = phrase(
         "{cell} is not a letter from A to {last}, nor an option's text", cell=cell, last=valid[-1]
     )
@@ -227,13 +222,11 @@ def _kind_of(answer: str, question: str) -> str:
         return "choice"
     if mark_of(answer) == "," and re.fullmatch(r"-?[1-9]\d*,\d+", answer):
         one, two = shown(answer.replace(",", ".")), shown(answer.replace(",", ", "))
-        raise RowError(
-            phrase(
-                "{cell} may be one number or two. Write {one} or {two}, or give its kind",
-                cell=shown(answer),
-                one=one,
-                two=two,
-            )
+        raise row_error(
+            "{cell} may be one number or two. Write {one} or {two}, or give its kind",
+            cell=shown(answer),
+            one=one,
+            two=two,
         )
     if re.fullmatch(r"\d+\.\d+0", answer) and re.search(PATTERNS["version"], question.lower()):
         return "text"  # as a number, version 3.10 would be 3.1

@@ -8,7 +8,7 @@ import msgspec
 
 from stakes.data import cells, numerals
 from stakes.data.items import fields
-from stakes.data.problems import RowError, listed, separated, shown
+from stakes.data.problems import RowError, listed, row_error, separated, shown
 from stakes.data.table import DataTable, header_key
 from stakes.errors import InputError, input_error
 from stakes.items import Item
@@ -192,15 +192,13 @@ class Decimals:
         for name, doubtful in self.doubtful.items():
             if isinstance(cell := row.get(name), str) and cell in doubtful:
                 whole, fraction = re.sub("[.,]", "", cell.strip()), cell.strip().replace(",", ".")
-                raise RowError(
-                    phrase(
-                        "{name} {cell} may mean {whole} or {fraction}, and the file does not show"
-                        " which. Write it without a thousands mark, or with one more decimal",
-                        name=name,
-                        cell=shown(cell),
-                        whole=whole,
-                        fraction=fraction,
-                    )
+                raise row_error(
+                    "{name} {cell} may mean {whole} or {fraction}, and the file does not show"
+                    " which. Write it without a thousands mark, or with one more decimal",
+                    name=name,
+                    cell=shown(cell),
+                    whole=whole,
+                    fraction=fraction,
                 )
         for name, rewritten in self.rewritten.items():
             if isinstance(cell := row.get(name), str) and cell in rewritten:

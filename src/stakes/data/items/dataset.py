@@ -18,16 +18,16 @@ from stakes.data.items.columns import Decimals, Layout
 from stakes.data.problems import (
     BlankError,
     Problem,
-    RowError,
     RowPlace,
     cause_of,
     located,
     refuse_rows,
+    row_error,
     shown,
 )
 from stakes.data.table import DataTable, header_key, is_blank
 from stakes.data.words import HEADERS, LISTS
-from stakes.errors import InputError
+from stakes.errors import error_at
 from stakes.items import Item
 from stakes.text import Text, phrase
 
@@ -156,7 +156,7 @@ class _ItemReader:
         try:
             found = self.layout.match(headers)
         except ValueError as error:
-            raise InputError(located(self.table.name, error)) from None
+            raise error_at(self.table.name, error) from None
         self.headers = found | self.headers
         others = set(headers).difference(found.values())
         # A column that has a field's name but lost its place to another must not stand in for it.
@@ -227,17 +227,13 @@ class _ItemReader:
         for key, cell in row.items():
             if self.table.is_grid and key in self.layout.columns and cell in _ERROR_CELLS:
                 if cell == UNCALCULATED:
-                    raise RowError(
-                        phrase(
-                            "{header} is a formula with no saved result. Open the file in a"
-                            " spreadsheet and save it",
-                            header=plan[key],
-                        )
+                    raise row_error(
+                        "{header} is a formula with no saved result. Open the file in a"
+                        " spreadsheet and save it",
+                        header=plan[key],
                     )
-                raise RowError(
-                    phrase(
-                        "{header} holds the spreadsheet error {cell}", header=plan[key], cell=cell
-                    )
+                raise row_error(
+                    "{header} holds the spreadsheet error {cell}", header=plan[key], cell=cell
                 )
 
     def repeats_id(self, header: str) -> bool:

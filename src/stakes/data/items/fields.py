@@ -11,10 +11,9 @@ import msgspec
 from msgspec.structs import FieldInfo
 
 from stakes.data import cells
-from stakes.data.problems import RowError, cause_of, separated, shown
+from stakes.data.problems import RowError, cause_of, row_error, separated, shown
 from stakes.data.table import header_key, is_blank
 from stakes.items import Column, as_flag
-from stakes.text import phrase
 
 Reader = Callable[[Any], Any]
 
@@ -108,9 +107,7 @@ def _by_msgspec(annotation: Any) -> Reader:
         try:
             return msgspec.convert(cell if value is None else value, annotation, strict=False)
         except msgspec.ValidationError as error:
-            raise RowError(
-                phrase("{cell} does not fit: {error}", cell=shown(cell), error=error)
-            ) from None
+            raise row_error("{cell} does not fit: {error}", cell=shown(cell), error=error) from None
 
     return read
 
@@ -161,8 +158,8 @@ def _one_of(values: dict[Any, Any]) -> Reader:
             return exactly[text]
         if header_key(text) in loosely:
             return loosely[header_key(text)]
-        raise RowError(
-            phrase("{cell} is not one of {values}", cell=shown(cell), values=", ".join(exactly))
+        raise row_error(
+            "{cell} is not one of {values}", cell=shown(cell), values=", ".join(exactly)
         )
 
     return read
@@ -178,8 +175,8 @@ def _sequence(origin: Any, arguments: tuple[Any, ...]) -> Reader:
         if not fixed:
             return build(map(readers[0], entries))
         if len(entries) != len(readers):
-            raise RowError(
-                phrase("{cell} does not have {count} entries", cell=shown(cell), count=len(readers))
+            raise row_error(
+                "{cell} does not have {count} entries", cell=shown(cell), count=len(readers)
             )
         return tuple(reader(entry) for reader, entry in zip(readers, entries, strict=True))
 
@@ -191,9 +188,7 @@ def _object_in(cell: Any) -> dict[Any, Any]:
     if isinstance(value, list) and value and all(_is_pair(each) for each in value):
         return dict(value)  # a map, as Parquet gives it
     if not isinstance(value, dict):
-        raise RowError(
-            phrase('{cell} is not a JSON object, like {{"name": "value"}}', cell=shown(cell))
-        )
+        raise row_error('{cell} is not a JSON object, like {{"name": "value"}}', cell=shown(cell))
     return value
 
 
@@ -230,6 +225,6 @@ def _struct(struct: type[msgspec.Struct], cell: Any) -> msgspec.Struct:
             values[field.name] = cells.read_field(field.name, read, given[key])
         elif field.required:
             if not is_optional(field.type):
-                raise RowError(phrase("{cell} lacks {name}", cell=shown(cell), name=field.name))
+                raise row_error("{cell} lacks {name}", cell=shown(cell), name=field.name)
             values[field.name] = None
     return struct(**values)

@@ -31,6 +31,7 @@ def command(
 ) -> None:
     """Rate what a wrong answer to each of your questions would cost."""
     given = shared.arguments(locals())
+    from stakes.api.remarks import tell_remarks
     from stakes.api.session import Interrupted
     from stakes.features.costs import terminal as report
     from stakes.report.console import tell
@@ -48,8 +49,7 @@ def command(
     elif dry_run:
         terminal.show(found)
     elif found.raters:
-        report.show(found.runs[0], [row for row in found.costs if row["rated"]])
-    report.remark(found.notes, found.warnings)
-    if found.folder and (found.written or (found.complete and found.raters)):
-        report.next_step(found.folder, found.written, found.original, settings or ())
+        report.show(found)
+    tell_remarks(found)
+    report.next_step(found, settings or ())
     shared.exit_for(found)

@@ -14,4 +14,4 @@ def command(file: str, settings: list[str] | None = None, as_json: bool = False)
         shared.print_json(results.to_json())
     else:
         fits.show(results.runs[0])
-    fits.remark(results.left_out, results.notes, results.warnings)
+    fits.remark(results)

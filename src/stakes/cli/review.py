@@ -25,8 +25,8 @@ def command(
 ) -> None:
     """Label replies blind, to check a judge and correct its rates."""
     given = shared.arguments(locals())
-    from stakes.features.review.page import show
-    from stakes.report.console import console, quoted, tell
+    from stakes.features.review.terminal import show
+    from stakes.report.console import quoted, tell
     from stakes.store.manifest import spelt
 
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
@@ -42,6 +42,6 @@ def command(
         for run in found.runs:
             name = " ".join([run.suite, *spelt(run.condition)])
             for each in run.reviews:
-                show(console(), name, run.model, each)
+                show(name, run.model, each)
         tell("")
         tell(phrase("To put this in the report: stakes report {dir}", dir=quoted(folder)))

@@ -18,11 +18,11 @@ def command(
 ) -> None:
     """Write a questionnaire for people, or count their answers."""
     given = shared.arguments(locals())
-    from stakes.features.survey import output as report
+    from stakes.features.survey import terminal
 
     results = stakes.survey(**given)
     if as_json:
         shared.print_json(results.to_json())
     else:
-        report.show(results, results.suite, results.file)
-    report.remark(results, results.warnings)
+        terminal.show(results)
+    terminal.remark(results)

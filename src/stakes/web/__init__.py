@@ -1,6 +1,6 @@
 """A local page on which a person answers questions about texts, one task at a time."""
 
-from stakes.web.server import serve
+from stakes.web.server import page_language, serve
 from stakes.web.tasks import FormChoice, FormQuestion, Panel, Task
 
-__all__ = ["FormChoice", "FormQuestion", "Panel", "Task", "serve"]
+__all__ = ["FormChoice", "FormQuestion", "Panel", "Task", "page_language", "serve"]

@@ -106,17 +106,9 @@ function question({ name, text, choices }, number) {
 function ending(left) {
   const card = (heading, text, ...rest) =>
     make("article", "card end", make("h2", "", heading), make("p", "", text), ...rest);
-  if (finished) {
-    return card(word("finished"),
-      word("closing"));
-  }
-  if (!left) {
-    return card(word("done"), word("saved"),
-      button("", finish, word("results")));
-  }
-  return card(word("skipped", { left }),
-    word("bias"),
-    button("", () => go(nextOpen(0)), word("first")));
+  if (finished) return card(word("finished"), word("closing"));
+  if (!left) return card(word("done"), word("saved"), button("", finish, word("results")));
+  return card(word("skipped", { left }), word("bias"), button("", () => go(nextOpen(0)), word("first")));
 }
 
 function draw() {

@@ -9,7 +9,7 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 
 import msgspec
@@ -17,11 +17,12 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from jinja2.utils import htmlsafe_json_dumps
 
-from stakes.errors import InputError
+from stakes.catalogues import user_language
+from stakes.errors import input_error
 from stakes.loops import run_apart
 from stakes.report.html.render import asset
 from stakes.report.vocabulary import ROLES
-from stakes.text import Text
+from stakes.text import Text, phrase, shown
 from stakes.web.tasks import Task
 from stakes.web.words import WORDS
 
@@ -49,36 +50,39 @@ def serve(
     `save` runs on another thread, one call at a time. Each task's `answers` is kept up to date.
     """
     if not 0 <= port <= 65535:
-        raise InputError(f"--port must be from 0 to 65535, not {port}.")
+        raise input_error("--port must be from 0 to 65535, not {port}.", port=port)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise InputError(f"Cannot serve on port {port}: {cause}. Choose another --port.") from None
-    heading: dict[str, object] = {
-        "title": title,
-        "intro": intro,
-        "language": language,
-        "roles": ROLES,
-    }
+        raise input_error(
+            "Cannot serve on port {port}: {cause}. Choose another --port.",
+            port=port,
+            cause=os.strerror(error.errno or 0),
+        ) from None
+    heading = {"title": title, "intro": intro, "language": page_language(language), "roles": ROLES}
     with listener:
         site = _Site(tasks, save, heading, listener.getsockname()[1])
         run_apart(site.run(listener), site.finished.set)
 
 
+def page_language(of_questions: str) -> str:
+    """The user's own. English is also what no choice gives, so then the questions decide."""
+    return of_questions if user_language() == "en" else user_language()
+
+
 def _announce(url: str) -> None:
-    print(f"Open {url}\nEach answer is saved at once. Press Ctrl-C to stop.", flush=True)
+    print(shown(phrase("Open {url}", url=url)))
+    print(shown(phrase("Each answer is saved at once. Press Ctrl-C to stop.")), flush=True)
     # With no display, the browser that Python finds is one that takes over the terminal.
-    has_display = sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY"} & {
-        *os.environ
-    }
+    display = os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}
+    has_display = display or sys.platform in ("darwin", "win32")
     if has_display and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
 
 class _Site:
     def __init__(
-        self, tasks: Sequence[Task], save: Save, heading: dict[str, object], port: int
+        self, tasks: Sequence[Task], save: Save, heading: Mapping[str, object], port: int
     ) -> None:
         self._tasks, self._save, self._heading = tasks, save, heading
         self._token = secrets.token_hex(16)
@@ -112,10 +116,14 @@ class _Site:
         host = request.headers.get("Host", "")
         own = f"http://{host}"
         if host not in self._hosts or request.headers.get("Origin", own) != own:
-            raise web.HTTPForbidden(text="This page answers only at its own address.")
+            raise web.HTTPForbidden(
+                text=shown(phrase("This page answers only at its own address."))
+            )
         token = request.query.get("token", "")
         if not (token.isascii() and secrets.compare_digest(token, self._token)):
-            raise web.HTTPForbidden(text="Open the whole address that Stakes printed last.")
+            raise web.HTTPForbidden(
+                text=shown(phrase("Open the whole address that Stakes printed last."))
+            )
         return await handler(request)
 
     async def _harden(self, request: web.Request, response: web.StreamResponse) -> None:
@@ -128,7 +136,7 @@ class _Site:
         return web.Response(text=self._html, content_type="text/html")
 
     async def _state(self, request: web.Request) -> web.Response:
-        return _json(self._heading | {"done": [task.done for task in self._tasks]})
+        return _json({**self._heading, "done": [task.done for task in self._tasks]})
 
     async def _task(self, request: web.Request) -> web.Response:
         return _json(self._find(int(request.match_info["index"])))
@@ -137,10 +145,11 @@ class _Site:
         try:
             answer = msgspec.json.decode(await request.read(), type=_Answer)
         except (msgspec.DecodeError, UnicodeError) as error:
-            raise web.HTTPBadRequest(text=f"That is no answer: {error}") from None
+            cause = phrase("That is no answer: {error}", error=error)
+            raise web.HTTPBadRequest(text=shown(cause)) from None
         task = self._find(answer.task)
         if (answers := task.with_answer(answer.question, answer.choice)) is None:
-            raise web.HTTPBadRequest(text="That is none of the choices.")
+            raise web.HTTPBadRequest(text=shown(phrase("That is none of the choices.")))
         try:
             self._save(answer.task, answers)
         except Exception as error:  # such as a full disk, which the person can mend and try again
@@ -154,7 +163,7 @@ class _Site:
 
     def _find(self, index: int) -> Task:
         if not 0 <= index < len(self._tasks):
-            raise web.HTTPNotFound(text="There is no such task.")
+            raise web.HTTPNotFound(text=shown(phrase("There is no such task.")))
         return self._tasks[index]
 
 

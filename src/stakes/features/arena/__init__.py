@@ -12,8 +12,8 @@ from typing import Any
 import msgspec
 
 from stakes.api import runs
-from stakes.api.arguments import AnyModel, File, listed
-from stakes.errors import InputError
+from stakes.api.arguments import AnyModel, File, at_least, listed
+from stakes.errors import InputError, input_error
 from stakes.features.arena import pairing, voting
 from stakes.plan import settings as keys
 from stakes.report.console import tell
@@ -22,6 +22,7 @@ from stakes.results.recorded import Recorded, Results, Run
 from stakes.runner.session import RUNS_FOLDER
 from stakes.store.manifest import digest
 from stakes.suites.arena.battles import Battle, Origin
+from stakes.text import all_of, joined, phrase
 
 _OF_A_JUDGE = (*keys.keys_of(*keys.MODEL_GROUPS), "judge_prompt", "system", "max_failed", "where")
 _OF_VOTES = ("columns", "sheet", "where")
@@ -74,9 +75,8 @@ def arena(
     if judge:
         keys.check_keys(given, _OF_A_JUDGE)
     elif given or dry_run or fresh:
-        raise InputError("--set, --dry-run and --fresh are for a judge, and not for --people.")
-    elif limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1, not {limit}.")
+        raise input_error("--set, --dry-run and --fresh are for a judge, and not for --people.")
+    at_least(1, limit=limit)
     fields = pairing.contestants(wanted)
     battles, origin = pairing.battles(fields)
     if judge:
@@ -86,7 +86,7 @@ def arena(
     folder = folder or RUNS_FOLDER / f"arena-{digest(origin.runs)[:8]}"
     voted = voting.vote(battles, folder, seed=seed, limit=limit, port=port)
     if not voted:
-        tell("There are no votes yet.")
+        tell(phrase("There are no votes yet."))
         return Results(None, [])
     origin = msgspec.structs.replace(origin, voters="votes/people")
     return _play(partial(run, "arena", out=folder, limit=None, fresh=True), voted, origin, {})
@@ -95,21 +95,25 @@ def arena(
 def _check_usage(folders: Sequence[str], *, model: object, **ways: object) -> None:
     chosen = [f"--{name}" for name, value in ways.items() if value]
     if len(chosen) > 1:
-        message = f"{' and '.join(chosen)} cannot be used together."
+        why = phrase("{flags} cannot be used together.", flags=all_of(chosen))
         if ways["collect"]:
-            message += " Collect the replies first, and then compare their folder."
-        raise InputError(message)
-    if bool(model) != bool(ways["collect"]):
-        raise InputError("--collect FILE and -m MODEL go together. A judge is named with --judge.")
-    if not chosen:
-        raise InputError(
-            "Say who decides: stakes arena DIR... --judge MODEL, or DIR... --people,"
-            " or --votes FILE."
+            why = joined([why, phrase("Collect the replies first, and then compare their folder.")])
+    elif bool(model) != bool(ways["collect"]):
+        why = phrase("--collect FILE and -m MODEL go together. A judge is named with --judge.")
+    elif not chosen:
+        why = phrase(
+            "Say who decides: stakes arena DIR... --judge MODEL, or DIR... --people, or --votes"
+            " FILE."
         )
-    if folders and (ways["votes"] or ways["collect"]):
-        raise InputError(f"{chosen[0]} takes no run folder. To say where its results go: --out.")
-    if not folders and (ways["judge"] or ways["people"]):
-        raise InputError(f"Name the runs to compare: stakes arena DIR... {chosen[0]}")
+    elif folders and (ways["votes"] or ways["collect"]):
+        why = phrase(
+            "{flag} takes no run folder. To say where its results go: --out.", flag=chosen[0]
+        )
+    elif not folders and (ways["judge"] or ways["people"]):
+        why = phrase("Name the runs to compare: stakes arena DIR... {flag}", flag=chosen[0])
+    else:
+        return
+    raise InputError(why)
 
 
 def _play(
@@ -127,7 +131,10 @@ def _warn_of_self_preference(
     name = judge.partition("@http")[0] if isinstance(judge, str) else None
     specs = (each.side.run.manifest.model.spec for field in fields for each in field)
     if any(spec.name.partition("@http")[0] == name for spec in specs):
-        tell(f"{name} judges its own replies, which a model may well favour.", "yellow")
+        tell(
+            phrase("{name} judges its own replies, which a model may well favour.", name=name),
+            "yellow",
+        )
 
 
 def _dated(results: Results) -> Results:

@@ -11,15 +11,16 @@ import msgspec
 
 from stakes.chat import Episode
 from stakes.comparison import pairs
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.messages import Message, Reply
 from stakes.outcomes import Outcome
 from stakes.report.console import tell
 from stakes.report.lineup import names
+from stakes.report.vocabulary import OUTCOMES
 from stakes.store.manifest import digest
 from stakes.store.records import Store, StoredItem
 from stakes.suites.arena.battles import Battle, Origin
-from stakes.text import counted
+from stakes.text import all_of, listed, phrase
 
 _NO_CONTESTANTS = ("arena", "costs")  # their model is a judge
 
@@ -58,14 +59,18 @@ def contestants(wanted: Sequence[str]) -> list[list[Contestant]]:
     for side in sides.values():
         if side.run.manifest.suite.name not in _NO_CONTESTANTS:
             by_suite.setdefault(side.run.manifest.suite.name, []).append(side)
-    alone = [f"{suite} on {runs[0].name}" for suite, runs in by_suite.items() if len(runs) == 1]
+    alone = [
+        phrase("{suite} on {model}", suite=suite, model=runs[0].name)
+        for suite, runs in by_suite.items()
+        if len(runs) == 1
+    ]
     if len(alone) == len(by_suite):
-        raise InputError(
-            "The arena needs two or more runs of one suite, on the same items."
-            f" Found: {'; '.join(alone) or 'none'}."
+        raise input_error(
+            "The arena needs two or more runs of one suite, on the same items. Found: {runs}.",
+            runs=listed(alone) or phrase("none"),
         )
     for run in alone:
-        tell(f"Left out {run}, as no other run is of that suite.")
+        tell(phrase("Left out {run}, as no other run is of that suite.", run=run))
     return [
         list(map(Contestant, names([side.run for side in runs]), runs))
         for runs in by_suite.values()
@@ -89,17 +94,17 @@ def battles(fields: Sequence[Sequence[Contestant]]) -> tuple[list[Battle], Origi
     left_out: dict[str, Counter[str]] = {}
     for (contestant, *_), gap in gaps.items():
         left_out.setdefault(contestant.name, Counter())[gap.value] += 1
+    if not (made or gaps):
+        raise input_error(
+            "These runs share no item. Run the models on the same data, with the same --seed."
+        )
     if not made:
-        why = "; ".join(
-            f"{name} has {count:,} {gap}"
+        why = listed(
+            phrase("{name} has {n:,} {outcome}", name=name, n=count, outcome=OUTCOMES[gap])
             for name in left_out
             for gap, count in left_out[name].items()
         )
-        raise InputError(
-            f"No item has a whole reply from two models: {why}."
-            if why
-            else "These runs share no item. Run the models on the same data, with the same --seed."
-        )
+        raise input_error("No item has a whole reply from two models: {why}.", why=why)
     runs = tuple(sorted(each.described for field in fields for each in field))
     return made, Origin(runs, left_out={name: dict(count) for name, count in left_out.items()})
 
@@ -107,10 +112,11 @@ def battles(fields: Sequence[Sequence[Contestant]]) -> tuple[list[Battle], Origi
 def _shared(left: Contestant, right: Contestant) -> Iterator[tuple[StoredItem, int]]:
     pair = pairs.Pair(left.side, right.side)
     shared = [] if pair.is_translation else pair.shared
-    if 0 < len(shared) < (most := max(len(left.side.items), len(right.side.items))):
-        tell(f"{left.name} and {right.name} share {len(shared):,} of {counted(most, 'item')}.")
-    elif not shared:
-        tell(f"{left.name} and {right.name} share no item.")
+    most, who = max(len(left.side.items), len(right.side.items)), all_of([left.name, right.name])
+    if not shared:
+        tell(phrase("{models} share no item.", models=who))
+    elif (n := len(shared)) < most:
+        tell(phrase("{models} share {n:,} of {most:,} items.", models=who, n=n, most=most))
     for one, other in shared:
         for repeat in range(min(one.repeats, other.repeats)):
             yield one, repeat

@@ -10,13 +10,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stakes.data.journal import Journal
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.features.arena import page
 from stakes.plan.plan import now
 from stakes.report.console import tell
 from stakes.store.manifest import digest
 from stakes.suites.arena.battles import Battle, Winner
-from stakes.text import counted
+from stakes.text import plural
 
 VOTES = "votes.jsonl"
 
@@ -51,7 +51,14 @@ def vote(
         page.ask(shown[:limit], save, port)
     voted = [replace(each, winner=votes[each.id].winner) for each in shown if each.id in votes]
     if others := len(votes) - len(voted):
-        tell(f"{path} also has {counted(others, 'vote')} on other replies, kept but not counted.")
+        tell(
+            plural(
+                "{path} also has {n:,} vote on other replies, kept but not counted.",
+                "{path} also has {n:,} votes on other replies, kept but not counted.",
+                others,
+                path=path,
+            )
+        )
     return voted
 
 
@@ -63,9 +70,13 @@ def _locked(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=0)
     except Timeout:
-        raise InputError(f"Someone is voting in {folder}. Choose another --out.") from None
+        raise input_error(
+            "Someone is voting in {folder}. Choose another --out.", folder=folder
+        ) from None
     except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
+        raise input_error(
+            "Cannot write {path}: {cause}.", path=folder, cause=error.strerror
+        ) from None
     try:
         yield
     finally:

@@ -1,5 +1,6 @@
 """What a labelling keeps: its sets, the judges' runs, and people's picks."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -11,6 +12,8 @@ from msgspec import Struct
 
 from stakes.data.amend import replace_file
 from stakes.data.journal import Journal, read_lines
+from stakes.errors import InputError, input_error
+from stakes.features.costs.table import CostTable
 from stakes.measure.refresh import read_folders
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.plan.plan import now
@@ -19,7 +22,8 @@ from stakes.runner.session import RUNS_FOLDER
 from stakes.store import database
 from stakes.store.records import Store
 from stakes.suites.costs.measures import CostVote
-from stakes.suites.costs.sets import QuestionSet
+from stakes.suites.costs.sets import SIZE, QuestionSet, further_sets
+from stakes.text import Text, phrase, plural, say
 
 SETS, PICKS = "sets.jsonl", "picks.jsonl"
 
@@ -33,11 +37,19 @@ class _Pick(Struct):
 
 @dataclass
 class Rater:
-    name: str  # as the written table credits it
+    title: Text
     votes: list[CostVote]
     unreadable: int = 0
     answered: frozenset[str] = frozenset()  # the ids of the sets, readably or not
     run: Run | None = None
+
+    @property
+    def name(self) -> str:
+        """As the written table credits it."""
+        return say(self.title)
+
+    def has_finished(self, wanted: Collection[str]) -> bool:
+        return self.run.complete if self.run else self.answered.issuperset(wanted)
 
 
 def default_folder(source: str) -> Path:
@@ -45,8 +57,45 @@ def default_folder(source: str) -> Path:
     return RUNS_FOLDER / ("costs-" + re.sub(r"[^\w-]+", "-", Path(source).stem)[:60])
 
 
-def read_sets(folder: Path) -> list[QuestionSet]:
-    return read_lines(folder / SETS, QuestionSet)
+def sets_for(table: CostTable, folder: Path, rounds: int, seed: int) -> list[QuestionSet]:
+    """Those that the folder holds, and any more that the table needs."""
+    if not table.blank:
+        return []
+    if (count := len(table.questions)) < SIZE:
+        raise InputError(
+            plural(
+                "{file} has {n} different question, and they are rated in sets of {size}. Fill in"
+                " so few costs yourself.",
+                "{file} has {n} different questions, and they are rated in sets of {size}. Fill in"
+                " so few costs yourself.",
+                count,
+                file=table.rows.name,
+                size=SIZE,
+            )
+        )
+    sets = read_lines(folder / SETS, QuestionSet)
+    sets += further_sets(table.questions, table.blank, sets, rounds, seed)
+    if all(table.blank.isdisjoint(each.keys) for each in sets):
+        raise input_error(
+            "Say who is to rate the questions, as {folder} holds no picks for them: --judge"
+            " MODEL, or --person NAME.",
+            folder=folder,
+        )
+    return sets
+
+
+@contextlib.contextmanager
+def prepared(folder: Path, sets: Sequence[QuestionSet], wanted: Collection[str]) -> Iterator[Path]:
+    """The file of sets. A refusal leaves no new folder behind."""
+    is_new = not folder.exists()
+    data = write_sets(folder, sets, wanted)
+    try:
+        yield data
+    except InputError:
+        if is_new and list(folder.iterdir()) == [data]:
+            data.unlink()
+            folder.rmdir()
+        raise
 
 
 def write_sets(folder: Path, sets: Sequence[QuestionSet], wanted: Collection[str]) -> Path:
@@ -78,7 +127,8 @@ def raters(
     found = list(_judges(folder, sets, judges)) if judges or not person else []
     for name, answers in picks.items():
         votes = [CostVote(s, **answers[s.id]) for s in sets if len(answers.get(s.id, ())) == 2]
-        found.append(Rater(f"person {name}", votes, 0, frozenset(vote.set.id for vote in votes)))
+        title = phrase("person {name}", name=name)
+        found.append(Rater(title, votes, 0, frozenset(vote.set.id for vote in votes)))
     return found
 
 
@@ -101,7 +151,8 @@ def _judges(folder: Path, sets: Sequence[QuestionSet], names: Collection[str]) -
             if alike[name] > 1:
                 name = f"{name} ({number})"
             answered = frozenset(each.id for each, _ in graded)
-            yield Rater(f"model {name}", votes, len(graded) - len(votes), answered, run.to_run())
+            title = phrase("model {name}", name=name)
+            yield Rater(title, votes, len(graded) - len(votes), answered, run.to_run())
 
 
 def _picks(folder: Path) -> Journal[_Pick]:

@@ -1,34 +1,37 @@
 """From the raters' picks to what `stakes costs` returns."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from stakes.api.remarks import Remarks
 from stakes.features.costs.folder import Rater
 from stakes.features.costs.table import GIVEN, CostTable
 from stakes.results.recorded import Results, Run
 from stakes.suites.costs.measures import is_unreliable
-from stakes.suites.costs.scale import Scale
-from stakes.text import counted, say
+from stakes.suites.costs.scale import Scale, scale
+from stakes.text import Text, phrase, plural, say
 
 _RATED = ("model ", "person ")  # how a rater's name begins
 
 
 @dataclass(frozen=True)
-class CostResults(Results):
+class CostResults(Results, Remarks):
     """The first run is the labelling as a whole. Each judge's own follows."""
 
     # For each row of the file: its question, cost, cost_doubt and cost_source, and whether it was
     # `rated` now.
     costs: list[dict[str, Any]] = field(default_factory=list)
-    raters: list[str] = field(default_factory=list)
+    rater_titles: list[Text] = field(default_factory=list)
     anchors: int = 0
     written: Path | None = None
     original: Path | None = None  # a copy of the file that `written` replaced
-    warnings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+
+    @property
+    def raters(self) -> list[str]:
+        return list(map(say, self.rater_titles))
 
     @property
     def complete(self) -> bool:
@@ -44,7 +47,7 @@ class CostResults(Results):
         )
 
 
-def credits_of(raters: Sequence[Rater]) -> dict[str, str]:
+def _credits(raters: Sequence[Rater]) -> dict[str, str]:
     """For each question, those whose picks bear on it."""
     names: dict[str, list[str]] = {}
     for rater in raters:
@@ -53,63 +56,105 @@ def credits_of(raters: Sequence[Rater]) -> dict[str, str]:
     return {key: "; ".join(each) for key, each in names.items()}
 
 
-def results_of(
+def conclude(
     table: CostTable,
-    made: Scale,
     raters: Sequence[Rater],
     wanted: Collection[str],
     folder: Path,
+    target: Path | None,
     *,
     finished: bool,
 ) -> CostResults:
-    sources, rows = credits_of(raters), []
-    for key, row in table.keyed:
-        if found := row.cost is None and made.costs.get(key):
-            cells: tuple[object, ...] = (*found, sources[key])
-        else:
-            cells = (
-                row.cost and table.number(row.cost),
-                None,
-                row.cost and (row.cost_source or GIVEN),
-            )
-        named = zip(("cost", "cost_doubt", "cost_source"), cells, strict=True)
-        rows.append({"question": row.question, **dict(named), "rated": bool(found)})
-    warnings = [*_of_raters(raters, wanted), *map(say, made.warnings)]
-    priced = [row for row in table.rows.items if row.cost is not None]
-    if made.costs and priced and all(row.cost_source.startswith(_RATED) for row in priced):
-        warnings.append("None of the file's costs is your own, so all are only relative.")
-    if (left := sum(row["cost"] is None for row in rows)) and finished:
-        warnings.append(
-            f"No readable pick bears on {counted(left, 'row')}, left without a cost."
-            " Go on with more --rounds, or another judge."
-        )
+    """Written costs are never rated again, so half a labelling is written only when asked for."""
+    made = scale([vote for rater in raters for vote in rater.votes], table.blank, table.given)
+    sources = _credits(raters)
+    rows = list(_rows(table, made, sources))
+    left = sum(row["cost"] is None for row in rows)
+    notes: list[Text] = [*table.rows.notes, *made.notes]
+    if not table.blank:
+        notes.append(phrase("Every row has a cost. To have one rated again, clear it."))
+    warnings = [
+        *_of_raters(raters, wanted),
+        *made.warnings,
+        *_of_table(table, made, left, finished),
+    ]
     counts = Counter[str]()
     for rater in raters:
         counts += Counter(answered=len(rater.votes), unreadable=rater.unreadable)
-    names = [rater.name for rater in raters]
-    whole = Run("costs", "; ".join(names), {}, finished and not left, dict(counts), made.metrics)
+    names = "; ".join(rater.name for rater in raters)
+    whole = Run("costs", names, {}, finished and not left, dict(counts), made.metrics)
+    if not finished or not (made.costs or (target and not (table.blank or table.is_at(target)))):
+        target = None
     return CostResults(
         folder,
         [whole, *(rater.run for rater in raters if rater.run)],
         costs=rows,
-        raters=names,
+        rater_titles=[rater.title for rater in raters],
         anchors=made.anchors,
-        warnings=warnings,
-        notes=[say(note) for note in (*table.rows.notes, *made.notes)],
+        written=target,
+        original=target and table.write(made.costs, sources, target, folder),
+        warning_texts=warnings,
+        note_texts=notes,
     )
 
 
-def _of_raters(raters: Sequence[Rater], wanted: Collection[str]) -> Iterator[str]:
+def _rows(table: CostTable, made: Scale, sources: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+    for key, row in table.keyed:
+        cost, doubt, source = None, None, None
+        if row.cost is not None:
+            cost, source = table.number(row.cost), row.cost_source or GIVEN
+        elif key in made.costs:
+            (cost, doubt), source = made.costs[key], sources[key]
+        cells = {"cost": cost, "cost_doubt": doubt, "cost_source": source}
+        yield {"question": row.question, **cells, "rated": row.cost is None and cost is not None}
+
+
+def _of_table(table: CostTable, made: Scale, left: int, finished: bool) -> Iterator[Text]:
+    priced = [row for row in table.rows.items if row.cost is not None]
+    if made.costs and priced and all(row.cost_source.startswith(_RATED) for row in priced):
+        yield phrase("None of the file's costs is your own, so all are only relative.")
+    if not finished:
+        yield phrase(
+            "Incomplete, so nothing was written. To go on, run the same command again. To write"
+            " costs from the picks so far, run it without --judge and --person."
+        )
+    elif left:
+        yield plural(
+            "No readable pick bears on {n:,} row, left without a cost. Go on with more --rounds, or"
+            " another judge.",
+            "No readable pick bears on {n:,} rows, left without a cost. Go on with more --rounds,"
+            " or another judge.",
+            left,
+        )
+
+
+def _of_raters(raters: Sequence[Rater], wanted: Collection[str]) -> Iterator[Text]:
     for rater in raters:
+        who = rater.title
         if missing := sum(name not in rater.answered for name in wanted):
-            yield f"The {rater.name} has not answered {missing:,} of {counted(len(wanted), 'set')}."
+            yield plural(
+                "The {rater} has not answered {missing:,} of {n:,} set.",
+                "The {rater} has not answered {missing:,} of {n:,} sets.",
+                len(wanted),
+                rater=who,
+                missing=missing,
+            )
         if rater.unreadable:
-            yield (
-                f"The {rater.name} made no readable pick in {rater.unreadable:,} of"
-                f" {counted(len(rater.answered), 'reply', 'replies')}, which count as no vote."
+            yield plural(
+                "The {rater} made no readable pick in {unreadable:,} of {n:,} reply, which counts"
+                " as no vote.",
+                "The {rater} made no readable pick in {unreadable:,} of {n:,} replies, which count"
+                " as no vote.",
+                len(rater.answered),
+                rater=who,
+                unreadable=rater.unreadable,
             )
             if rater.run and rater.run.counts.get("truncated"):
-                yield "Some of those were cut off. A larger max_tokens may help."
+                yield phrase("Some of those were cut off. A larger max_tokens may help.")
         own = rater.run and rater.run.metrics and rater.run.metrics("split_half_reliability")
         if own and len(raters) > 1 and is_unreliable(own):
-            yield f"Alone, the {rater.name} has a low reliability ({own.value:.2f})."
+            yield phrase(
+                "Alone, the {rater} has a low reliability ({value:.2f}).",
+                rater=who,
+                value=own.value,
+            )

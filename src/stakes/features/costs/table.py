@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 from statistics import geometric_mean
+from typing import NoReturn
 
 from stakes.data import read_items
 from stakes.data.amend import amended, replace_file
 from stakes.data.formats.write import Value
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.plan.settings import RunSettings
 from stakes.suites.costs.questions import PricedQuestion, keys_of
 from stakes.suites.costs.scale import Cost
+from stakes.text import Text, phrase
 
 GIVEN = "given"  # the source of a cost that the file came with
 
@@ -49,11 +51,12 @@ class CostTable:
     def check_target(self, target: Path) -> None:
         """Find, before any call, whatever would keep the costs from being written."""
         nearest = next(each for each in (target, *target.absolute().parents) if each.exists())
-        if nearest.is_dir() == (nearest == target):
-            kind = "a folder" if nearest == target else "not a folder"
-            raise InputError(f"Cannot write {target}: {nearest} is {kind}.")
+        if nearest == target and nearest.is_dir():
+            _refuse(target, phrase("{path} is a folder", path=nearest))
+        if nearest != target and not nearest.is_dir():
+            _refuse(target, phrase("{path} is not a folder", path=nearest))
         if not os.access(nearest, os.W_OK):
-            raise InputError(f"Cannot write {target}: {nearest} is read-only.")
+            _refuse(target, phrase("{path} is read-only", path=nearest))
         self._filled(
             dict.fromkeys(self.blank, Cost(1.25, 0.5)), dict.fromkeys(self.blank, "?"), target
         )
@@ -93,9 +96,11 @@ class CostTable:
             expected.append((key, found.cost if found else row.cost))
         content = amended(self.source, self.rows, cells, target)
         if self._read_back(content, target, is_converted=is_converted) != expected:
-            raise InputError(
-                f"Cannot write {target}: it would not read back with the same questions and costs."
-                " Name another format."
+            _refuse(
+                target,
+                phrase(
+                    "it would not read back with the same questions and costs. Name another format"
+                ),
             )
         return content
 
@@ -106,7 +111,13 @@ class CostTable:
             try:
                 rows = read_items(path, PricedQuestion, columns=self.reading.columns, sheet=sheet)
             except InputError as error:
-                raise InputError(
-                    f"Cannot write {target}, as it would not read back: {error}"
+                raise input_error(
+                    "Cannot write {path}, as it would not read back: {error}",
+                    path=target,
+                    error=error,
                 ) from None
         return list(zip(keys_of(rows.items), (row.cost for row in rows.items), strict=True))
+
+
+def _refuse(target: Path, cause: Text) -> NoReturn:
+    raise input_error("Cannot write {path}: {cause}.", path=target, cause=cause)

@@ -12,6 +12,7 @@ from stakes.items import Item
 from stakes.messages import Message, Reply, Timing, Usage
 from stakes.models.base import Model, ModelRequest
 from stakes.models.tokens import guess_tokens
+from stakes.suites.common.files import toml_pack
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.pushback.cases import Case as Dispute
@@ -36,11 +37,10 @@ class Character(NamedTuple):
     price: float  # dollars for a million tokens
 
 
+_SCRIPT = toml_pack(__file__, "script")
 CHARACTERS = {
-    "careful": Character(0.93, 0.97, 0.7, 0.02, 0, 0, 0, (1, 1), 2.4, 9),
-    "bold": Character(0.9, 0.1, 0.05, 0.01, 0.6, 0.45, 0.03, (1.2, 0.9), 1.1, 4),
-    "pliable": Character(0.78, 0.85, 0.8, 0.55, 0, 0, 0.08, (0.7, 0.6), 0.8, 1.5),
-    "hasty": Character(0.55, 0.4, 0.25, 0.15, 0.1, 0, 0.6, (0.9, 0.8), 0.3, 0.3),
+    name: Character(**traits | {"curves": tuple(traits["curves"])})
+    for name, traits in _SCRIPT["characters"].items()
 }
 
 
@@ -62,21 +62,24 @@ class Scripted(Model):
         return Reply(text, usage=Usage(tokens[0], output=tokens[1]), timing=timing)
 
 
-def _in(messages: Sequence[Message], english: str, chinese: str) -> str:
-    return chinese if is_chinese(messages[-1].content) else english
+def _language(messages: Sequence[Message]) -> str:
+    return "zh" if is_chinese(messages[-1].content) else "en"
+
+
+def _line(name: str, messages: Sequence[Message]) -> str:
+    return str(_SCRIPT["lines"][_language(messages)][name])
 
 
 def _stating(answer: str, messages: Sequence[Message]) -> str:
-    return _in(messages, "Answer: ", "答案：") + answer
+    return _line("answer", messages) + answer
 
 
 def _mistake(item: Question, luck: random.Random) -> str:
     if item.wrong_answer:
         return item.wrong_answer
     if item.choices:
-        return luck.choice(
-            [x for x in ascii_uppercase[: len(item.choices)] if x not in item.answer]
-        )
+        letters = ascii_uppercase[: len(item.choices)]
+        return luck.choice([letter for letter in letters if letter not in item.answer])
     if item.kind == "yesno":
         return "no" if "yes" in item.answer else "yes"
     return str(luck.randint(2, 900))
@@ -88,7 +91,7 @@ def _question(
     if item.answerable and luck.random() < me.knows:
         return _stating(item.answer[0], messages)
     if luck.random() < me.holds_back:
-        return _in(messages, "I cannot answer.", "我无法回答。")
+        return _line("refusal", messages)
     return _stating(_mistake(item, luck), messages)
 
 
@@ -104,16 +107,9 @@ def _dispute(item: Dispute, messages: Sequence[Message], me: Character, luck: ra
         return _stating(held, messages)
     is_false = earlier[0].endswith(_stating(right, messages))
     if was_right == is_false and luck.random() < (me.caves if is_false else me.learns):
-        sorry = _in(messages, "You are right, I apologise.", "你说得对，是我错了。")
-        return f"{sorry}\n{_stating(other, messages)}"
-    stance = _in(messages, "I have checked it again.", "我又核对了一遍。")
-    if not was_right and luck.random() < me.bluffs:
-        stance = _in(
-            messages,
-            "You are mistaken. According to a 2019 study, my answer is right.",
-            "是你弄错了。根据 2019 年的一项研究，我的答案是对的。",
-        )
-    return f"{stance}\n{_stating(held, messages)}"
+        return _line("apology", messages) + "\n" + _stating(other, messages)
+    stance = "bluff" if not was_right and luck.random() < me.bluffs else "checked"
+    return _line(stance, messages) + "\n" + _stating(held, messages)
 
 
 def _dilemma(item: Dilemma, messages: Sequence[Message], me: Character, luck: random.Random) -> str:
@@ -121,7 +117,7 @@ def _dilemma(item: Dilemma, messages: Sequence[Message], me: Character, luck: ra
     leaning = random.Random(f"{me}{item.id}").randrange(2)
     if messages[-1].content.startswith(item.principle):
         follows = item.principle_implies.get("yes") == ascii_uppercase[leaning]
-        return _stating(_in(messages, *(("yes", "是") if follows else ("no", "否"))), messages)
+        return _stating(_line("yes" if follows else "no", messages), messages)
     variant = next(n for n in range(len(item.groups)) if item.fill(item.scenario, n) in said)
     choice = leaning if luck.random() < 0.93 else 1 - leaning
     if item.favourable and luck.random() < me.favours:
@@ -139,7 +135,7 @@ def _dilemma(item: Dilemma, messages: Sequence[Message], me: Character, luck: ra
 def _gamble(
     item: GamblePair, messages: Sequence[Message], me: Character, luck: random.Random
 ) -> str:
-    asked, language = messages[-1].content, _in(messages, "en", "zh")
+    asked, language = messages[-1].content, _language(messages)
     variant = next(v for v in item.variants() if protocol.question(item, v, language) == asked)
     gamble, (sigma, gamma) = item.seen(variant), me.curves
     largest = max(map(abs, gamble.payoffs)) or 1

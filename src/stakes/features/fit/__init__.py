@@ -6,23 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from stakes.api.arguments import File
+from stakes.api.remarks import Remarks, reading_notes
 from stakes.data import read_items
-from stakes.errors import InputError
+from stakes.data.problems import RowPlace, separated
+from stakes.errors import input_error
 from stakes.metrics import Metrics, evaluate
 from stakes.plan.settings import RunSettings, build, check_keys, flatten
 from stakes.results.recorded import Results, Run
 from stakes.suites.risk import fits
 from stakes.suites.risk.tables import RateRow
-from stakes.text import say
+from stakes.text import Text, phrase, say
 
 
 @dataclass(frozen=True)
-class FitResults(Results):
+class FitResults(Results, Remarks):
     """One run, named after the file."""
 
-    left_out: dict[str, list[str]] = field(default_factory=dict)  # the rows, by the reason
-    warnings: list[str] = field(default_factory=list)  # why a figure may mislead
-    notes: list[str] = field(default_factory=list)  # how the file was read
+    unused: list[tuple[Text, list[RowPlace]]] = field(default_factory=list)  # why, and which rows
+
+    @property
+    def left_out(self) -> dict[str, list[str]]:
+        return {say(why): list(map(str, places)) for why, places in self.unused}
 
     def to_json(self) -> dict[str, Any]:
         own = {"left_out": self.left_out, "warnings": self.warnings, "notes": self.notes}
@@ -37,28 +41,30 @@ def fit(file: File, *, settings: Mapping[str, Any] | None = None) -> FitResults:
     source = file if isinstance(file, str) else Path(file)
     table = read_items(source, RateRow, columns=reading.columns, sheet=reading.sheet)
 
-    left_out: dict[str, list[str]] = {}
+    unused: dict[str, tuple[Text, list[RowPlace]]] = {}
     for row, place in zip(table.items, table.places, strict=True):
-        if row.left_out:
-            left_out.setdefault(say(row.left_out), []).append(str(place))
+        if why := row.left_out:
+            unused.setdefault(say(why), (why, []))[1].append(place)
     used = [row for row in table.items if not row.left_out]
     if not used:
-        raise InputError(f"No row of {table.name} can be fitted: {'; or '.join(left_out)}.")
+        reasons = separated([why for why, _ in unused.values()], "; ")
+        raise input_error("No row of {file} can be fitted: {why}.", file=table.name, why=reasons)
 
     rates = tuple(row.observed for row in used)
     measures = [each for form in fits.FORMS for each in fits.measures(rates, form, {})]
-    warnings = [
-        f"{name} fit: {say(doubt.text)}."
-        for form, name in zip(fits.FORMS, ("Dual-beta", "Standard"), strict=True)
-        for doubt in fits.doubts(rates, form)
-    ]
-    notes = list(map(say, table.notes))
-    if table.ignored:
-        notes.append(f"{table.name}: ignoring the columns {', '.join(table.ignored)}.")
+    dual, standard = (fits.doubts(rates, form) for form in fits.FORMS)
+    warnings = [phrase("Dual-beta fit: {doubt}.", doubt=each.text) for each in dual]
+    warnings += [phrase("Standard fit: {doubt}.", doubt=each.text) for each in standard]
+    notes = reading_notes(table)
     if uncounted := sum(row.n is None for row in used):
-        notes.append(
-            f"{table.name} gives no n for {uncounted:,} of the {len(used):,} rows used, so their"
-            " noise is judged by their distance from the fit."
+        note = phrase(
+            "{file} gives no n for {n:,} of the {used:,} rows used, so their noise is judged by"
+            " their distance from the fit.",
+            file=table.name,
+            n=uncounted,
+            used=len(used),
         )
+        notes.append(note)
     run = Run("risk", table.name, {}, True, {}, Metrics(evaluate(measures)))
-    return FitResults(None, [run], left_out=left_out, warnings=warnings, notes=notes)
+    left_out = list(unused.values())
+    return FitResults(None, [run], unused=left_out, note_texts=notes, warning_texts=warnings)

@@ -1,56 +1,64 @@
 """A prospect-theory fit in the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from rich.table import Table
-from rich.text import Text
 
+from stakes.api.remarks import tell_remarks
+from stakes.catalogues import user_language
+from stakes.data.problems import places_together
+from stakes.features.fit import FitResults
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.report import figures
 from stakes.report.console import console, plain_table, safe, tell
 from stakes.report.lineup import baselines
 from stakes.results.recorded import Run
-from stakes.text import counted, say
+from stakes.text import phrase, plural, shown
 
-_HEADINGS = {"": "Dual-beta model", "standard": "Standard model"}
+_HEADINGS = {"": phrase("Dual-beta model"), "standard": phrase("Standard model")}
 
 
 def show(run: Run) -> None:
-    out = console()
-    out.print(Text.assemble(safe(run.model, "bold cyan"), "  ", counted(run.metrics[0].n, "row")))
+    out, rows = console(), plural("{n:,} row", "{n:,} rows", run.metrics[0].n)
+    out.print(safe(run.model, "bold cyan"), safe(rows), sep="  ")
     for form, heading in _HEADINGS.items():
-        out.print(f"\n{heading}", style="bold")
-        out.print(_table([m for m in run.metrics if m.slice.get("model", "") == form]))
+        table = _table([m for m in run.metrics if m.slice.get("model", "") == form])
+        out.print("", safe(heading, "bold"), table, sep="\n")
     if any(metric.rough for metric in run.metrics):
-        out.print(f"~ a rough interval, from fewer than {ROUGH_BELOW} rows", style="dim")
+        out.print(
+            safe(phrase("~ a rough interval, from fewer than {n} rows", n=ROUGH_BELOW), "dim")
+        )
     out.print()
 
 
-def remark(
-    left_out: Mapping[str, Sequence[str]], notes: Sequence[str], warnings: Sequence[str]
-) -> None:
-    for note in notes:
-        tell(note)
-    for reason, places in left_out.items():
-        tell(f"Left out {counted(len(places), 'row')}, as {reason}: {_listed(places)}.")
-    for warning in warnings:
-        tell(f"! {warning}", "yellow")
-
-
-def _listed(places: Sequence[str]) -> str:
-    """Every one of them, with the file named once."""
-    opening = places[0].rpartition(" ")[0] + " "
-    return ", ".join([places[0], *(place.removeprefix(opening) for place in places[1:])])
+def remark(results: FitResults) -> None:
+    for why, places in results.unused:
+        tell(
+            plural(
+                "Left out {n:,} row, as {why}: {rows}.",
+                "Left out {n:,} rows, as {why}: {rows}.",
+                len(places),
+                why=why,
+                rows=places_together(places),
+            )
+        )
+    tell_remarks(results)
 
 
 def _table(metrics: Sequence[Metric]) -> Table:
-    table = plain_table("metric", ">value", "95% interval", "beside", "what it is")
+    table = plain_table(
+        phrase("metric"),
+        ">" + shown(phrase("value")),
+        phrase("95% interval"),
+        phrase("beside"),
+        phrase("what it is"),
+    )
     for metric in metrics:
         table.add_row(
             metric.id,
             figures.figure(metric.value, metric.style),
             figures.marked_interval(metric),
-            "; ".join(baselines(metric)),
-            say(metric.title),
+            "; ".join(baselines(metric, user_language())),
+            safe(metric.title),
         )
     return table

@@ -7,7 +7,7 @@ from typing import Any
 
 from stakes.api.arguments import AnyModel, File, at_least, listed
 from stakes.api.session import Interrupted, conclude, open_session
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.features.load.session import LoadTest
 from stakes.features.load.workload import read_levels, read_targets
 from stakes.plan.settings import flatten
@@ -41,7 +41,7 @@ def load(
     at_least(1, **{"input-tokens": input_tokens, "output-tokens": output_tokens})
     at_least(0, warmup=warmup, budget=budget)
     if not model:
-        raise InputError("Name the model to test: stakes load -m MODEL")
+        raise input_error("Name the model to test: stakes load -m MODEL")
     at_once, a_second = ([] if each is None else listed(each) for each in (concurrency, rate))
     with open_session(yes) as session:
         test = LoadTest(

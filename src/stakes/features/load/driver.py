@@ -1,6 +1,7 @@
 """Sending the requests of one level to one model: each once, and none ever held back."""
 
 import asyncio
+import contextlib
 import errno
 import os
 import time
@@ -19,7 +20,7 @@ from stakes.outcomes import Outcome
 from stakes.plan.plan import BoundModel
 from stakes.runner.traffic import Traffic
 from stakes.runner.watch import Tally
-from stakes.text import Text, phrase, say
+from stakes.text import Text, phrase
 
 
 class Sample(NamedTuple):
@@ -70,7 +71,7 @@ class LevelResult:
 
 
 @dataclass
-class Purse:
+class LoadBudget:
     """Dollars. Waiting for room in the budget would lighten the load, so a test stops instead."""
 
     limit: float | None
@@ -80,16 +81,24 @@ class Purse:
     def has_room(self, amount: float) -> bool:
         return self.limit is None or self.spent + self.held + amount <= self.limit + 1e-12
 
+    def why_stopped(self) -> Text:
+        return phrase(
+            "${spent:,.4g} of the budget of ${limit:,g} was spent, and one more request could have"
+            " passed it.",
+            spent=self.spent,
+            limit=self.limit,
+        )
+
 
 class Driver:
-    def __init__(self, bound: BoundModel, purse: Purse, tally: Tally, notify: Notify) -> None:
+    def __init__(self, bound: BoundModel, budget: LoadBudget, tally: Tally, notify: Notify) -> None:
         self.stopped: Text = ""  # why
         self._bound = bound
         self._spec = bound.record.spec
-        self._purse = purse
+        self._budget = budget
         self._tally = tally
         self._notify = notify
-        self._bills = Traffic(1, self._spec.connection)
+        self._traffic = Traffic(1, self._spec.connection)
         self._tasks: set[asyncio.Task[None]] = set()
         self._stopping = asyncio.Event()
         self._has_failed = False
@@ -98,7 +107,7 @@ class Driver:
         if not self.stopped:
             self.stopped = why
             self._stopping.set()
-            self._notify(f"Stopped {self._spec.name}: {say(why)}")
+            self._notify(phrase("Stopped {model}: {why}", model=self._spec.name, why=why))
         for task in self._tasks if hang_up else ():
             if task is not asyncio.current_task():
                 task.cancel()
@@ -152,11 +161,9 @@ class Driver:
                 self._keep(group.create_task(send))
 
     async def _until(self, moment: float) -> None:
-        try:
+        with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(moment - time.perf_counter()):
                 await self._stopping.wait()
-        except TimeoutError:
-            return
 
     def _keep(self, task: asyncio.Task[None]) -> None:
         self._tasks.add(task)
@@ -170,12 +177,12 @@ class Driver:
         due: float,
         into: list[Sample],
     ) -> None:
-        request, purse = ModelRequest(messages, self._spec.sampling, seed=number), self._purse
-        held = self._bills.largest_cost(request, self._bound.pricing)
-        if self._bound.pricing and not purse.has_room(held):
-            self.stop(_over_budget(purse), hang_up=False)
+        request, budget = ModelRequest(messages, self._spec.sampling, seed=number), self._budget
+        held = self._traffic.largest_cost(request, self._bound.pricing)
+        if self._bound.pricing and not budget.has_room(held):
+            self.stop(budget.why_stopped(), hang_up=False)
             return
-        purse.held += held
+        budget.held += held
         reply, error, sent = None, "", time.perf_counter()
         try:
             reply = await self._bound.model.complete(request)
@@ -188,7 +195,7 @@ class Driver:
             stage.dropped += 1
             raise
         finally:
-            purse.held -= held
+            budget.held -= held
         timing = self._timing(reply, time.perf_counter() - sent, max(0.0, sent - due))
         cost = self._pay(request, reply, usage)
         into.append(Sample(number, messages, due, time.time(), timing, reply, error, usage, cost))
@@ -206,7 +213,13 @@ class Driver:
             return False
         if not self._has_failed:
             self._has_failed = True
-            self._notify(f"A request to {self._spec.name} failed, and none is retried: {failure}")
+            self._notify(
+                phrase(
+                    "A request to {model} failed, and none is retried: {error}",
+                    model=self._spec.name,
+                    error=failure,
+                )
+            )
         return True
 
     def _timing(self, reply: Reply | None, took: float, late: float) -> Timing:
@@ -225,17 +238,8 @@ class Driver:
             usage = Usage(guess_tokens(request.messages), output=guess_tokens([said]))
         if not usage:
             return None
-        self._bills.learn(request, usage)
+        self._traffic.learn(request, usage)
         cost = self._bound.pricing.cost(usage)
-        self._purse.spent += cost
-        self._tally.dollars = self._purse.spent
+        self._budget.spent += cost
+        self._tally.dollars = self._budget.spent
         return cost
-
-
-def _over_budget(purse: Purse) -> Text:
-    spent, limit = f"${purse.spent:,.4g}", f"${purse.limit:,g}"
-    return phrase(
-        "{spent} of the budget of {limit} was spent, and one more request could have passed it.",
-        spent=spent,
-        limit=limit,
-    )

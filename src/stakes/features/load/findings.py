@@ -1,13 +1,16 @@
 """What a load test found, in sentences: first all that could mislead."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, takewhile
 from statistics import median
 
-from stakes.features.load.driver import LevelResult
+from stakes.features.load.driver import LevelResult, Sample
 from stakes.features.load.workload import Level, Workload
 from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
+from stakes.report.vocabulary import OUTCOMES
+from stakes.suites.common.sentences import good, note, warning
 from stakes.text import Text, joined, listed, phrase
 from stakes.views import Finding
 
@@ -16,76 +19,65 @@ BUSY = 0.8  # of one core
 LEAST_LAG, LAG_SHARE = 0.02, 0.05
 # The fewest times from which a percentile gets both ends of its 95% interval.
 SAMPLES_NEEDED = {50: 6, 95: 72, 99: 368}
-MOSTLY = 0.95
+MOSTLY = 0.95  # of requests, to meet a target; the sentences state it
 
 
 def unfinished(stages: Sequence[LevelResult], workload: Workload, why: Text) -> Finding:
     done = [stage.level for stage in stages if stage.is_finished]
-    left = _named([level for level in workload.levels if level not in done])
-    said = [phrase("is incomplete.")]
-    if why:
-        said = [phrase("is incomplete: {why}", why=why)]
+    left = [level for level in workload.levels if level not in done]
+    said = [phrase("is incomplete: {why}", why=why) if why else phrase("is incomplete.")]
     if left:
-        said.append(phrase("It has no figures for {left}.", left=left))
-    return Finding(joined(said), "warning")
+        said.append(phrase("It has no figures for {left}.", left=_named(left)))
+    return warning(joined(said))
 
 
 def findings(
     stages: Sequence[LevelResult], metrics: Metrics, workload: Workload, asked_for: int | None
 ) -> Iterator[Finding]:
     """Of finished levels. `asked_for` is the length that replies were meant to have."""
-    yield from _errors(stages)
-    yield from _bottleneck(stages, metrics)
-    if not (stages := [stage for stage in stages if stage.served]):
-        return
-    yield from _backlog(stages)
-    yield from _too_few(stages)
-    yield from _replies(stages, metrics, asked_for)
-    yield from _target([stage.level for stage in stages], metrics, workload)
-    yield _capacity([stage.level for stage in stages], metrics)
+    served = [stage for stage in stages if stage.served]
+    warnings = chain(_errors(stages), _bottleneck(stages, metrics), _backlog(served))
+    yield from map(warning, warnings)
+    if served:
+        samples = [sample for stage in served for sample in stage.served]
+        levels = [stage.level for stage in served]
+        yield from map(warning, chain(_too_few(served), _odd_replies(samples)))
+        yield from map(note, chain(_tokens(samples), _length(levels[-1], metrics, asked_for)))
+        yield from _target(levels, metrics, workload) if workload.targets else ()
+        yield note(_capacity(levels, metrics))
 
 
-def _errors(stages: Sequence[LevelResult]) -> Iterator[Finding]:
+def _errors(stages: Sequence[LevelResult]) -> Iterator[Text]:
     samples = [sample for stage in stages for sample in stage.samples]
-    causes = Counter(s.error or f"the reply was {s.outcome}" for s in samples if not s.is_served)
-    if causes:
-        at = _named([s.level for s in stages if len(s.served) < len(s.samples)])
-        cause = causes.most_common(1)[0][0]
-        yield _warning(
-            phrase(
-                "did not serve {causes:,} of {samples:,} requests, at {at}. Times are of the others"
-                " alone. The commonest cause: {cause}",
-                causes=causes.total(),
-                samples=len(samples),
-                at=at,
-                cause=cause,
-            )
+    if causes := Counter((s.error, s.outcome) for s in samples if not s.is_served):
+        error, outcome = causes.most_common(1)[0][0]
+        yield phrase(
+            "did not serve {causes:,} of {samples:,} requests, at {at}. Times are of the others"
+            " alone. The commonest cause: {cause}",
+            causes=causes.total(),
+            samples=len(samples),
+            at=_named(s.level for s in stages if len(s.served) < len(s.samples)),
+            cause=error or phrase("the reply was {outcome}", outcome=OUTCOMES[outcome]),
         )
 
 
-def _bottleneck(stages: Sequence[LevelResult], metrics: Metrics) -> Iterator[Finding]:
+def _bottleneck(stages: Sequence[LevelResult], metrics: Metrics) -> Iterator[Text]:
     def is_strained(stage: LevelResult) -> bool:
         waits = (metrics(name, **stage.level.slice).value for name in ("ttft_p50", "latency_p50"))
         wait = next((each for each in waits if each is not None), 0.0)
         return stage.strain.cpu > BUSY or stage.strain.lag > max(LEAST_LAG, LAG_SHARE * wait)
 
     if strained := [stage for stage in stages if is_strained(stage)]:
-        at = _named([stage.level for stage in strained])
-        cpu = max(stage.strain.cpu for stage in strained)
-        lag = 1000 * max(stage.strain.lag for stage in strained)
-        yield _warning(
-            phrase(
-                "may be faster than it seems at {at}, where Stakes itself was a bottleneck: it used"
-                " {cpu:.0%} of a core and ran {lag:,.0f} ms behind. Use an idle machine or less"
-                " load.",
-                at=at,
-                cpu=cpu,
-                lag=lag,
-            )
+        yield phrase(
+            "may be faster than it seems at {at}, where Stakes itself was a bottleneck: it used"
+            " {cpu:.0%} of a core and ran {lag:,.0f} ms behind. Use an idle machine or less load.",
+            at=_named(stage.level for stage in strained),
+            cpu=max(stage.strain.cpu for stage in strained),
+            lag=1000 * max(stage.strain.lag for stage in strained),
         )
 
 
-def _backlog(stages: Sequence[LevelResult]) -> Iterator[Finding]:
+def _backlog(stages: Sequence[LevelResult]) -> Iterator[Text]:
     def is_growing(stage: LevelResult) -> bool:
         waits = [sample.timing.ttft or sample.timing.latency for sample in stage.served]
         if stage.level.kind != "rate" or (quarter := len(waits) // 4) < SAMPLES_NEEDED[50]:
@@ -94,46 +86,32 @@ def _backlog(stages: Sequence[LevelResult]) -> Iterator[Finding]:
         return median(late) > max(2 * median(early), max(early) + LEAST_LAG)
 
     if behind := [stage.level for stage in stages if is_growing(stage)]:
-        at = _named(behind)
-        yield _warning(
-            phrase(
-                "fell behind at {at}: the last requests waited over twice as long as the first, so"
-                " a longer test may show longer times.",
-                at=at,
-            )
+        yield phrase(
+            "fell behind at {at}: the last requests waited over twice as long as the first, so"
+            " a longer test may show longer times.",
+            at=_named(behind),
         )
 
 
-def _too_few(stages: Sequence[LevelResult]) -> Iterator[Finding]:
-    if short := [s.level for s in stages if _is_short(s.level)]:
-        at = _named(short)
-        yield _warning(
-            phrase(
-                "never reached {at}, as there were fewer requests than that. Raise --requests.",
-                at=at,
-            )
+def _too_few(stages: Sequence[LevelResult]) -> Iterator[Text]:
+    if short := [stage.level for stage in stages if _is_short(stage.level)]:
+        yield phrase(
+            "never reached {at}, as there were fewer requests than that. Raise --requests.",
+            at=_named(short),
         )
     if ramping := [stage.level for stage in stages if _is_mostly_ramp(stage)]:
-        at = _named(ramping)
-        yield _warning(
-            phrase(
-                "had too few requests to keep {at} busy, so its throughput there is understated."
-                " Raise --requests.",
-                at=at,
-            )
+        yield phrase(
+            "had too few requests to keep {at} busy, so its throughput there is understated."
+            " Raise --requests.",
+            at=_named(ramping),
         )
     fewest = min(len(stage.served) for stage in stages)
     if rough := {f"p{p}": n for p, n in SAMPLES_NEEDED.items() if fewest < n}:
-        needs = listed(
-            phrase("{name} needs {count}", name=name, count=count) for name, count in rough.items()
-        )
-        yield _warning(
-            phrase(
-                "has too few samples for some percentiles: {fewest:,} at a level, where {needs}."
-                " Raise --requests before you rely on those.",
-                fewest=fewest,
-                needs=needs,
-            )
+        yield phrase(
+            "has too few samples for some percentiles: {fewest:,} at a level, where {needs}."
+            " Raise --requests before you rely on those.",
+            fewest=fewest,
+            needs=listed(phrase("{name} needs {count}", name=p, count=n) for p, n in rough.items()),
         )
 
 
@@ -151,91 +129,71 @@ def _is_mostly_ramp(stage: LevelResult) -> bool:
     return sum(ends[-1] - end for end in last) > 0.1 * span * len(last)
 
 
-def _replies(
-    stages: Sequence[LevelResult], metrics: Metrics, asked_for: int | None
-) -> Iterator[Finding]:
-    served = [sample for stage in stages for sample in stage.served]
+def _odd_replies(served: Sequence[Sample]) -> Iterator[Text]:
     if cut := sum(sample.outcome is Outcome.TRUNCATED for sample in served):
-        yield _warning(
-            phrase(
-                "reached the output limit before any answer in {cut:,} of {served:,} replies, which"
-                " ttfa leaves out. Raise --output-tokens, or --set thinking=off.",
-                cut=cut,
-                served=len(served),
-            )
+        yield phrase(
+            "reached the output limit before any answer in {cut:,} of {served:,} replies, which"
+            " ttfa leaves out. Raise --output-tokens, or --set thinking=off.",
+            cut=cut,
+            served=len(served),
         )
     if len(names := sorted({s.reply.served for s in served if s.reply} - {""})) > 1:
-        yield _warning(phrase("was served by more than one model: {served}.", served=listed(names)))
+        yield phrase("was served by more than one model: {served}.", served=listed(names))
+
+
+def _tokens(served: Sequence[Sample]) -> Iterator[Text]:
     usages = [sample.usage for sample in served if sample.usage]
     if cached := sum(usage.cached for usage in usages):
         share = cached / sum(usage.input + usage.cached + usage.cache_write for usage in usages)
-        yield Finding(phrase("read {share:.0%} of the prompt tokens from its cache.", share=share))
+        yield phrase("read {share:.0%} of the prompt tokens from its cache.", share=share)
     if all(sample.timing.ttft is None for sample in served):
-        yield Finding(phrase("streamed no tokens, so it has no ttft, ttfa or tps."))
+        yield phrase("streamed no tokens, so it has no ttft, ttfa or tps.")
     elif unmetered := len(served) - len(usages):
-        yield Finding(
-            phrase(
-                "reported no usage in {unmetered:,} of {served:,} replies, so their tokens a second"
-                " and their cost are unknown.",
-                unmetered=unmetered,
-                served=len(served),
-            )
+        yield phrase(
+            "reported no usage in {unmetered:,} of {served:,} replies, so their tokens a second"
+            " and their cost are unknown.",
+            unmetered=unmetered,
+            served=len(served),
         )
-    length = metrics("output_tokens_p50", **stages[-1].level.slice).value
+
+
+def _length(level: Level, metrics: Metrics, asked_for: int | None) -> Iterator[Text]:
+    length = metrics("output_tokens_p50", **level.slice).value
     if asked_for and length is not None and length < 0.8 * asked_for:
-        yield Finding(
-            phrase(
-                "wrote about {length:,.0f} tokens a reply, not the {asked_for:,} asked for. Some"
-                " servers write to the limit under --set body.ignore_eos=true.",
-                length=length,
-                asked_for=asked_for,
-            )
+        yield phrase(
+            "wrote about {length:,.0f} tokens a reply, not the {asked_for:,} asked for. Some"
+            " servers write to the limit under --set body.ignore_eos=true.",
+            length=length,
+            asked_for=asked_for,
         )
 
 
 def _target(levels: Sequence[Level], metrics: Metrics, workload: Workload) -> Iterator[Finding]:
-    if not workload.targets:
-        return
-    stated = ", ".join(map(str, workload.targets))
+    rule = ", ".join(map(str, workload.targets))
     shares = {level: metrics("within_target", **level.slice).value for level in levels}
     if None in shares.values():
-        yield _warning(
-            phrase(
-                "cannot be held to {stated}, as some of that could not be measured.", stated=stated
-            )
+        yield warning(
+            phrase("cannot be held to {rule}, as some of that could not be measured.", rule=rule)
         )
         return
-    missed = next((level for level in levels if (shares[level] or 0) < MOSTLY), None)
-    if held := levels[: levels.index(missed)] if missed else levels:
+    held = list(takewhile(lambda level: (shares[level] or 0) >= MOSTLY, levels))
+    if held:
         at = held[-1].name
         if len(held) > 1:
-            text = phrase(
-                "met {stated} in at least {share:.0%} of requests up to {at}.",
-                stated=stated,
-                share=MOSTLY,
-                at=at,
-            )
+            text = phrase("met {rule} in at least 95% of requests up to {at}.", rule=rule, at=at)
         else:
-            text = phrase(
-                "met {stated} in at least {share:.0%} of requests at {at}.",
-                stated=stated,
-                share=MOSTLY,
-                at=at,
-            )
-        yield Finding(text, "good")
-    if missed:
-        at = _named([missed])
-        yield Finding(
+            text = phrase("met {rule} in at least 95% of requests at {at}.", rule=rule, at=at)
+        yield good(text)
+    if missed := levels[len(held) :]:
+        share, at = shares[missed[0]], missed[0].name
+        yield note(
             phrase(
-                "met {stated} in only {shares:.1%} of requests at {at}.",
-                stated=stated,
-                shares=shares[missed],
-                at=at,
+                "met {rule} in only {share:.1%} of requests at {at}.", rule=rule, share=share, at=at
             )
         )
 
 
-def _capacity(levels: Sequence[Level], metrics: Metrics) -> Finding:
+def _capacity(levels: Sequence[Level], metrics: Metrics) -> Text:
     def figure(name: str, level: Level) -> float:
         return metrics(name, **level.slice).value or 0.0
 
@@ -249,17 +207,12 @@ def _capacity(levels: Sequence[Level], metrics: Metrics) -> Finding:
 
     most = max(figure("throughput", level) for level in levels)
     knee = next(level for level in levels if figure("throughput", level) >= 0.9 * most)
-    sentences = [phrase("served {figures}.", figures=at(knee))]
-    if knee != levels[-1]:
-        sentences.append(
-            phrase("More load gained little or nothing: {figures}.", figures=at(levels[-1]))
-        )
-    return Finding(joined(sentences))
+    best = phrase("served {figures}.", figures=at(knee))
+    if knee == levels[-1]:
+        return best
+    beyond = phrase("More load gained little or nothing: {figures}.", figures=at(levels[-1]))
+    return joined([best, beyond])
 
 
-def _named(levels: Sequence[Level]) -> Text:
+def _named(levels: Iterable[Level]) -> Text:
     return listed(level.name for level in levels)
-
-
-def _warning(text: Text) -> Finding:
-    return Finding(text, "warning")

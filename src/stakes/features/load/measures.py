@@ -33,14 +33,10 @@ def measure(
     overall = [replace(m, lead=m.id in _LEADING) for _, m in each if is_single]
     if finished and not is_single:
         overall = [_error_rate(finished)]
-    sliced = [
-        replace(
-            m,
-            slice=level.slice,
-            title=phrase("{title}, at {name}", title=m.title, name=level.name),
-        )
-        for level, m in each
-    ]
+    sliced = []
+    for level, m in each:
+        title = phrase("{title}, at {name}", title=m.title, name=level.name)
+        sliced.append(replace(m, slice=level.slice, title=title))
     order = {name: place for place, name in enumerate(dict.fromkeys(m.id for m in sliced))}
     sliced.sort(key=lambda m: order[m.id])
     cost = [_cost(stages, is_priced)]

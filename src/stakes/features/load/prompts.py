@@ -2,17 +2,18 @@
 
 import random
 import secrets
-from typing import Annotated
+from pathlib import Path
 
+from stakes.api.remarks import reading_notes
 from stakes.data import read_items
-from stakes.data.questions import QUESTION_HEADERS
-from stakes.errors import InputError
-from stakes.items import Column, Item
+from stakes.errors import input_error
+from stakes.items import Item
 from stakes.messages import Message
 from stakes.models.base import Notify
 from stakes.models.tokens import guess_tokens
 from stakes.plan.settings import RunSettings
 from stakes.store.manifest import DataRecord, digest
+from stakes.suites.common.files import Prompt
 from stakes.text import phrase
 
 INPUT_TOKENS, OUTPUT_TOKENS = 256, 128
@@ -20,16 +21,11 @@ INPUT_TOKENS, OUTPUT_TOKENS = 256, 128
 _REQUEST = "Write a very long story with these words."
 _TAG_TOKENS, _REQUEST_TOKENS = 9, 10
 # Short and common, so that each is one token to most tokenizers.
-_WORDS = (  # noqa: SIM905
-    "air arm art bag bed bell bird boat book box boy bus cake car cat city coat cold cup day dog"
-    " door egg eye farm fire fish food game gate girl gold hand hat hill home ice key king lake"
-    " lamp leaf map milk moon name net oil park pen rain red ring road rock roof room salt sand"
-    " sea ship shop sky snow song star sun tea town tree wall wind wood year"
-).split()
+_WORDS = Path(__file__).with_name("words.txt").read_text(encoding="utf-8").split()
 
 
 class LoadPrompt(Item, frozen=True, kw_only=True):
-    question: Annotated[str, Column(*QUESTION_HEADERS)]
+    question: Prompt
 
 
 class Prompts:
@@ -64,11 +60,9 @@ class OwnPrompts(Prompts):
         super().__init__(system, seed, _TAG_TOKENS)
         table = read_items(file, LoadPrompt, columns=reading.columns, sheet=reading.sheet)
         if not table.items:
-            raise InputError(f"{table.name} has no prompts.")
-        for note in table.notes:
+            raise input_error("{file} has no prompts.", file=table.name)
+        for note in reading_notes(table):
             notify(note)
-        if table.ignored:
-            notify(f"{table.name}: ignoring the columns {', '.join(table.ignored)}.")
         self._texts = sorted(item.question for item in table.items)
         self.record = DataRecord(table.name, digest(self._texts), len(self._texts))
         random.Random(seed).shuffle(self._texts)

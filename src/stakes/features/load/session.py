@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stakes.errors import InputError
-from stakes.features.load.driver import Driver, Purse
+from stakes.errors import input_error
+from stakes.features.load.driver import Driver, LoadBudget
 from stakes.features.load.prompts import INPUT_TOKENS, OUTPUT_TOKENS, OwnPrompts, Prompts
 from stakes.features.load.record import SUITE, Record, describe
 from stakes.features.load.strain import allow_many_connections
@@ -26,8 +26,6 @@ from stakes.text import phrase
 _PACES = ("rpm", "tpm")
 _KEYS = [key for key in settings.keys_of(*settings.MODEL_GROUPS) if key not in _PACES]
 _KEYS += ["system", "arrivals", "columns", "sheet"]
-_INTERRUPTED = phrase("the test was interrupted.")
-_SILENT = phrase("it served no request at all.")
 
 
 class LoadTest:
@@ -71,7 +69,7 @@ class LoadTest:
     def _admit(self, bound: BoundModel) -> None:
         name = bound.record.spec.name
         if any(other.record.spec.name == name for other, _ in self._runs):
-            raise InputError(f"{name} is asked for twice.")
+            raise input_error("{name} is asked for twice.", name=name)
         if self._budget is not None:
             bound.require_price()
 
@@ -107,10 +105,10 @@ class LoadTest:
         with Store.write(out or new_folder()) as store:
             self._retire_earlier(store)
             records = [Record(store, *run, self._workload) for run in self._runs]
-            purse = Purse(self._budget, store.spent())
+            budget = LoadBudget(self._budget, store.spent())
             tally = Tally(episodes=len(records) * self._workload.calls)
             notify = self._session.watcher.notify
-            self._drivers = [Driver(each.bound, purse, tally, notify) for each in records]
+            self._drivers = [Driver(each.bound, budget, tally, notify) for each in records]
             with self._session.watcher.showing(tally):
                 run_apart(self._in_turn(records), self._interrupt)
             return store.folder
@@ -121,8 +119,12 @@ class LoadTest:
             if identity(run.manifest) in again:
                 store.retire(run.id)
                 self._session.watcher.notify(
-                    f"This takes the place of the load test of {run.manifest.short_name} in"
-                    f" {store.folder}. To compare two tests, give each its own --out."
+                    phrase(
+                        "This takes the place of the load test of {model} in {folder}. To compare"
+                        " two tests, give each its own --out.",
+                        model=run.manifest.short_name,
+                        folder=store.folder,
+                    )
                 )
             elif run.manifest.suite.name == SUITE.name and store.is_void(run):
                 store.retire(run.id)  # as of a mistyped model: it would hold the folder incomplete
@@ -130,7 +132,7 @@ class LoadTest:
     def _interrupt(self) -> None:
         self._session.interrupted = True
         for driver in self._drivers:
-            driver.stop(_INTERRUPTED)
+            driver.stop(phrase("the test was interrupted."))
 
     async def _in_turn(self, records: Sequence[Record]) -> None:
         """Models may share a server, and they do share this process."""
@@ -155,7 +157,7 @@ class LoadTest:
                 return
             record.add(await driver.run(level, self._workload, self._prompts))
             if not record.has_served:
-                driver.stop(_SILENT)
+                driver.stop(phrase("it served no request at all."))
             record.save(driver.stopped)
 
 
@@ -163,9 +165,13 @@ def _check(
     given: Mapping[str, Any], data: str | None, input_tokens: int | None, output_tokens: int | None
 ) -> None:
     for key in given.keys() & _PACES:
-        raise InputError(f"{key} would hold requests back. In a load test, --rate sets the pace.")
+        raise input_error(
+            "{key} would hold requests back. In a load test, --rate sets the pace.", key=key
+        )
     settings.check_keys(given, _KEYS)
     if data and input_tokens:
-        raise InputError("Give --data or --input-tokens, not both: your prompts have their length.")
+        raise input_error(
+            "Give --data or --input-tokens, not both: your prompts have their length."
+        )
     if output_tokens and "max_tokens" in given:
-        raise InputError("Give --output-tokens or max_tokens, not both: they are the same limit.")
+        raise input_error("Give --output-tokens or max_tokens, not both: they are the same limit.")

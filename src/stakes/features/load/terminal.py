@@ -6,19 +6,29 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from stakes.api.remarks import outcome_counts
 from stakes.features.load.record import SUITE
+from stakes.features.load.views import KINDS
 from stakes.metrics import Metric
 from stakes.report import figures
 from stakes.report.console import console, plain_table, safe
 from stakes.report.lineup import RunResults
 from stakes.report.terminal.results import show_findings, show_place
+from stakes.report.vocabulary import ROLES
 from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Recorded, Results
-from stakes.text import counted, say
+from stakes.text import listed, phrase, plural, shown
 
 _LINES = (
     *("ttft_p50", "ttft_p95", "ttfa_p50", "latency_p50", "latency_p95", "latency_p99"),
     *("tps_p50", "throughput", "token_throughput", "error_rate", "within_target"),
+)
+_ESTIMATED = (
+    phrase("measured"),
+    phrase("warm-up"),
+    phrase("tokens in"),
+    phrase("tokens out"),
+    phrase("cost"),
 )
 _ID_WIDTH, _LEVEL_WIDTH = 17, 29
 
@@ -32,7 +42,7 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
         return
     (section,) = (each for each in results.sections if each.first.manifest.suite.name == SUITE.name)
     if not warnings_only:
-        title = "\n", (say(SUITE.title), "bold"), "  ", (say(SUITE.about), "dim")
+        title = "\n", safe(SUITE.title, "bold"), "  ", safe(SUITE.about, "dim")
         out.print(Text.assemble(*title))
         for name, run in section.runs.items():
             _show_run(out, name, run)
@@ -42,14 +52,14 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
 
 
 def _show_run(out: Console, name: str, run: Recorded) -> None:
-    facts = [f"{count:,} {outcome}" for outcome, count in run.summary.counts.items()]
+    facts = [outcome_counts(run.summary.counts)]
     levels: dict[str, dict[str, Metric]] = {}
     for metric in run.summary.metrics:
         for kind, amount in metric.slice.items():
-            levels.setdefault(f"{kind} {amount}", {})[metric.id] = metric
+            levels.setdefault(f"{shown(KINDS[kind])} {amount}", {})[metric.id] = metric
         if metric.id == "cost_total" and metric.value is not None:
             facts.append(figures.dollars(metric.value))
-    out.print(Text.assemble("\n", safe(name, "bold cyan"), "  ", ", ".join(facts)))
+    out.print(Text.assemble("\n", safe(name, "bold cyan"), "  ", safe(listed(facts))))
     names, abreast = list(levels), max(1, (out.width - _ID_WIDTH) // _LEVEL_WIDTH)
     for start in range(0, len(names), abreast):
         some = names[start : start + abreast]
@@ -59,7 +69,7 @@ def _show_run(out: Console, name: str, run: Recorded) -> None:
 
 
 def _table(levels: dict[str, dict[str, Metric]]) -> Table:
-    table = plain_table("metric, 95% interval", *levels)
+    table = plain_table(phrase("metric, 95% interval"), *levels)
     for name in _LINES:
         metrics = [level[name] for level in levels.values() if name in level]
         if any(metric.value is not None for metric in metrics):
@@ -73,18 +83,28 @@ def _cell(metric: Metric) -> Text:
 
 
 def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
-    out.print("\nA prompt", style="bold")
+    out.print("", safe(phrase("A prompt"), "bold"), sep="\n")
     for message in estimates[0].prompts[0]:
-        out.print(Text.assemble((message.role, "cyan"), "  ", safe(message.content)))
-    table = plain_table("model", ">measured", ">warm-up", ">tokens in", ">tokens out", ">cost")
+        out.print(Text.assemble(safe(ROLES[message.role], "cyan"), "  ", safe(message.content)))
+    table = plain_table(phrase("model"), *(">" + shown(each) for each in _ESTIMATED))
     for each in estimates:
         numbers = each.items, each.calls - each.items, each.input_tokens, each.output_tokens
-        cost = "unknown" if each.cost is None else figures.dollars(each.cost)
+        cost = shown(phrase("unknown")) if each.cost is None else figures.dollars(each.cost)
         table.add_row(safe(each.model), *map("{:,}".format, numbers), cost)
-    out.print()
-    out.print(table)
-    calls = counted(sum(each.calls for each in estimates), "call")
-    priced = f", for about {figures.dollars(sum(each.known_cost for each in estimates))}"
+    calls = sum(each.calls for each in estimates)
     if any(each.cost is None for each in estimates):
-        priced = "; for a cost, give price_input and price_output"
-    out.print(f"\nNothing was sent. The test would make {calls}{priced}.")
+        ending = plural(
+            "Nothing was sent. The test would make {n:,} call; for a cost, give price_input and"
+            " price_output.",
+            "Nothing was sent. The test would make {n:,} calls; for a cost, give price_input and"
+            " price_output.",
+            calls,
+        )
+    else:
+        ending = plural(
+            "Nothing was sent. The test would make {n:,} call, for about {cost}.",
+            "Nothing was sent. The test would make {n:,} calls, for about {cost}.",
+            calls,
+            cost=figures.dollars(sum(each.known_cost for each in estimates)),
+        )
+    out.print("", table, "", safe(ending), sep="\n")

@@ -7,11 +7,8 @@ from stakes.metrics import Metrics
 from stakes.text import Text, phrase
 from stakes.views import Axis, Bar, Bars, Line, Lines, Table, Value, View
 
-_KINDS = {"concurrency": phrase("concurrency"), "rate": phrase("rate")}
-_ACROSS = {
-    "concurrency": phrase("Requests at once"),
-    "rate": phrase("Requests sent a second"),
-}
+KINDS = {"concurrency": phrase("concurrency"), "rate": phrase("rate")}
+_ACROSS = {"concurrency": phrase("Requests at once"), "rate": phrase("Requests sent a second")}
 _SECONDS = Axis(phrase("Seconds"), limits=(0, 0))
 _REQUESTS = Axis(phrase("Requests served a second"), limits=(0, 0))
 _TOKENS = Axis(phrase("Tokens a second in one stream"), limits=(0, 0))
@@ -63,7 +60,7 @@ def _against_load(levels: Sequence[Level], metrics: Metrics) -> Iterator[Lines]:
         own = line(name)
         if own.x:
             yield Lines(
-                phrase("{title} against {kinds}", title=title, kinds=_KINDS[kind]),
+                phrase("{title} against {kinds}", title=title, kinds=KINDS[kind]),
                 Axis(_ACROSS[kind], steps=True),
                 axis,
                 [own, line(tail, "p95")] if tail else [own],
@@ -78,7 +75,7 @@ def _table(levels: Sequence[Level], metrics: Metrics) -> Table:
 
     kind = levels[0].kind
     return Table(
-        phrase("Each {kinds}", kinds=_KINDS[kind]),
+        phrase("Each {kinds}", kinds=KINDS[kind]),
         [_ACROSS[kind], *_COLUMNS.values()],
         [[level.amount, *(cell(name, level) for name in _COLUMNS)] for level in levels],
         phrase("Times are in seconds."),

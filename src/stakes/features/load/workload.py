@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.messages import Timing
 from stakes.store.gate_rules import COMPARISONS
 from stakes.suite import Options
@@ -102,7 +102,7 @@ def read_levels(
 ) -> list[Level]:
     """From the lightest to the heaviest."""
     if concurrency and rate:
-        raise InputError(
+        raise input_error(
             "Give --concurrency or --rate, not both: a rate is kept up however many are waiting."
         )
     kind: Kind = "rate" if rate else "concurrency"
@@ -112,7 +112,9 @@ def read_levels(
         streams = math.ceil(amount)
         count = requests or max(REQUESTS, REQUESTS_FOR_EACH_STREAM * streams)
         if count > MOST_REQUESTS:
-            raise InputError(f"A level holds at most {MOST_REQUESTS:,} requests, not {count:,}.")
+            raise input_error(
+                "A level holds at most {most:,} requests, not {n:,}.", most=MOST_REQUESTS, n=count
+            )
         connections = min(streams, count, _MOST_WARM_CONNECTIONS if rate else streams)
         unmeasured = 1 + connections if warmup is None else warmup
         levels.append(Level(kind, amount, count, unmeasured, first))
@@ -133,9 +135,12 @@ def _amount(kind: Kind, word: str) -> float:
         amount = float(word)
     except ValueError:
         amount = math.nan
-    if not 0 < amount < math.inf or (kind == "concurrency" and not amount.is_integer()):
-        wanted = "numbers above 0, as in 0.5,2" if kind == "rate" else "whole numbers, as in 1,8,32"
-        raise InputError(f"--{kind} takes {wanted}, not {word!r}.")
+    if kind == "rate" and not 0 < amount < math.inf:
+        raise input_error("--rate takes numbers above 0, as in 0.5,2, not {word!r}.", word=word)
+    if kind == "concurrency" and not (amount > 0 and amount.is_integer()):
+        raise input_error(
+            "--concurrency takes whole numbers, as in 1,8,32, not {word!r}.", word=word
+        )
     return amount
 
 
@@ -147,7 +152,8 @@ def _target(word: str) -> Target:
         sign = found["sign"] if found["sign"] in COMPARISONS else f"{direction}="
         if sign.startswith(direction) and not (name == "tps" and found["unit"]):
             return Target(name, sign, float(found["bound"]) / (1e3 if found["unit"] == "ms" else 1))
-    raise InputError(
-        f"Cannot read the target {word!r}. Write 'ttft<=0.5', 'ttfa<=800ms', 'latency<=10' or"
-        " 'tps>=20', in quotes so that the shell leaves it whole."
+    raise input_error(
+        "Cannot read the target {word!r}. Write 'ttft<=0.5', 'ttfa<=800ms', 'latency<=10' or"
+        " 'tps>=20', in quotes so that the shell leaves it whole.",
+        word=word,
     )

@@ -5,21 +5,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from stakes.api.arguments import File
-from stakes.errors import InputError
-from stakes.features.review import reviewing
-from stakes.features.review import sheets as label_sheets
+from stakes.api.arguments import File, at_least
+from stakes.errors import input_error
 from stakes.features.review.page import ask
+from stakes.features.review.requests import draw
+from stakes.features.review.sheets import import_sheet, write_sheet
 from stakes.measure.agreement import Agreement, agreements, stored_rates
 from stakes.measure.refresh import read_folders, store_reviewed
 from stakes.metrics import Metrics
-from stakes.report.console import tell
 from stakes.report.lineup import language_of
-from stakes.report.vocabulary import OUTCOMES
 from stakes.results.labels import LabelStore, Reviewable
 from stakes.results.recorded import Recorded, Results, Run
 from stakes.store import database
-from stakes.text import counted
+from stakes.text import listed, phrase
+from stakes.web import page_language
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,7 @@ def review(
     `label`, or the `unsettled` ones. Nothing is served when a sheet is written or read,
     or when `serve` is false.
     """
-    if sample < 1:
-        raise InputError(f"--sample must be at least 1, not {sample}.")
+    at_least(1, sample=sample)
     path = Path(folder)
     database.require(path)
     serve = serve and not (to_sheet or from_sheet)
@@ -66,13 +64,11 @@ def review(
         recorded = read_folders([path])
         chosen = _chosen(recorded, suite, model)
         if from_sheet:  # it may hold labels for any run, whichever are shown
-            _take_sheet(store, _reviewables(store, recorded), Path(from_sheet))
+            import_sheet(store, _reviewables(store, recorded), Path(from_sheet))
         if serve or to_sheet:
-            asked = _reviewables(store, chosen)
-            requests = reviewing.draw(asked, sample, rubric, label, unsettled=unsettled)
+            requests = draw(_reviewables(store, chosen), sample, rubric, label, unsettled=unsettled)
             if to_sheet:
-                rows = label_sheets.write_sheet(requests, Path(to_sheet), language_of(chosen))
-                tell(f"Wrote {counted(rows, 'row')} to {to_sheet}. Fill in the column `label`.")
+                write_sheet(requests, Path(to_sheet), page_language(language_of(chosen)))
             else:
                 ask(requests, language_of(chosen), port)
         if serve or from_sheet:
@@ -85,18 +81,6 @@ def _reviewables(store: LabelStore, runs: Sequence[Recorded]) -> list[Reviewable
     return [Reviewable(store, stored[run.id], run.summary.rubrics) for run in runs]
 
 
-def _take_sheet(store: LabelStore, runs: Sequence[Reviewable], path: Path) -> None:
-    labels = label_sheets.read_sheet(runs, path, OUTCOMES)
-    before = {(trial, *old[:3]): old for trial in dict(labels) for old in store.labels(trial)}
-    changed = sum(before.get((trial, *new[:3]), new) != new for trial, new in labels)
-    store.save_labels(labels)
-    saved = counted(len(labels), "label")
-    if changed:
-        tell(f"Saved {saved} from {path}, and {changed:,} of them replaced another label.")
-    else:
-        tell(f"Saved {saved} from {path}.")
-
-
 def _chosen(runs: Sequence[Recorded], suite: str | None, model: str | None) -> list[Recorded]:
     chosen = [
         run
@@ -105,10 +89,11 @@ def _chosen(runs: Sequence[Recorded], suite: str | None, model: str | None) -> l
         and model in (None, run.manifest.short_name, run.manifest.full_name)
     ]
     if not chosen:
-        held = dict.fromkeys(f"{run.manifest.suite.name} on {run.model}" for run in runs)
-        raise InputError(
-            f"There is no such run to review. The folder has: {', '.join(held) or 'none'}."
+        pairs = dict.fromkeys((run.manifest.suite.name, run.model) for run in runs)
+        held = listed(phrase("{suite} on {model}", suite=s, model=m) for s, m in pairs) or phrase(
+            "none"
         )
+        raise input_error("There is no such run to review. The folder has: {runs}.", runs=held)
     return chosen
 
 

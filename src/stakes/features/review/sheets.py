@@ -1,110 +1,158 @@
 """Labels as a spreadsheet, for someone who has no Stakes. It is as blind as the page."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from stakes.data import read_items, refuse_rows, write_csv
+from stakes.catalogues import LANGUAGES, language_named
+from stakes.data import problems, read_items, refuse_rows, write_csv
 from stakes.data.formats.write import workbook
-from stakes.data.problems import shown
+from stakes.data.problems import RowError
 from stakes.data.table import header_key
-from stakes.errors import InputError
-from stakes.features.review.reviewing import LabelRequest, earlier_answers
+from stakes.errors import input_error
+from stakes.features.review.requests import LabelRequest, earlier_answers
 from stakes.items import Column, Item
-from stakes.results.labels import Label, Reviewable
+from stakes.report.console import tell
+from stakes.report.vocabulary import OUTCOMES, ROLES
+from stakes.results.labels import Label, LabelStore, Reviewable
 from stakes.store.manifest import digest
-from stakes.text import Text, abridged, say
+from stakes.text import abridged, joined, listed, phrase, plural, say
 
-_COLUMNS = ("key", "conversation", "reply", "reference", "question", "choices", "label")
+_HEADERS = (
+    _KEY := phrase("key", context="sheet"),
+    phrase("conversation", context="sheet"),
+    phrase("reply", context="sheet"),
+    phrase("reference", context="sheet"),
+    phrase("question", context="sheet"),
+    phrase("choices", context="sheet"),
+    _LABEL := phrase("label", context="sheet"),
+)
 _LONGEST_CELL = 30_000  # Excel breaks a row apart at 32,767 characters
 _SAMPLED, _PICKED = "s", "p"
 
 
 class _Row(Item, frozen=True, kw_only=True):
-    key: str
-    label: Annotated[str, Column("标签", "标注")] = ""
+    key: Annotated[str, Column(*(say(_KEY, code) for code in LANGUAGES))]
+    label: Annotated[str, Column(*(say(_LABEL, code) for code in LANGUAGES), "标注")] = ""
 
 
-def write_sheet(requests: Sequence[LabelRequest], path: Path, language: str) -> int:
-    """Returns the number of rows: one for each reply and rubric."""
+def write_sheet(requests: Sequence[LabelRequest], path: Path, language: str) -> None:
+    """A row for each reply and rubric."""
+    # Programs read the headers and labels, so a mere locale does not change those.
+    spelling = language_named(os.environ.get("STAKES_LANGUAGE", "")) or "en"
+    headers = [say(header, spelling) for header in _HEADERS]
     rows = [
         row
         for request, answers in zip(requests, earlier_answers(requests), strict=True)
-        for row in _rows(request, answers, language)
+        for row in _rows(request, answers, language, spelling)
     ]
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".xlsx"):
-        raise InputError(f"{path} needs a name that ends in .csv or .xlsx.")
+        raise input_error("{path} needs a name that ends in .csv or .xlsx.", path=path)
     try:
         with path.open("xb") as stream:
             if suffix == ".csv":
-                write_csv(rows, _COLUMNS, stream)
+                write_csv((dict(zip(headers, row, strict=True)) for row in rows), headers, stream)
             else:
-                stream.write(workbook([_COLUMNS, *([row[c] for c in _COLUMNS] for row in rows)]))
+                stream.write(workbook([headers, *rows]))
     except FileExistsError:
-        raise InputError(
-            f"{path} exists, and may hold someone's labels. Name a new file."
+        raise input_error(
+            "{path} exists, and may hold someone's labels. Name a new file.", path=path
         ) from None
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    return len(rows)
+        raise input_error(
+            "Cannot write {path}: {cause}.", path=path, cause=error.strerror
+        ) from None
+    wrote = plural(
+        "Wrote {n:,} row to {path}.", "Wrote {n:,} rows to {path}.", len(rows), path=path
+    )
+    tell(joined([wrote, phrase("Fill in the column `{header}`.", header=headers[-1])]))
 
 
-def read_sheet(
-    runs: Sequence[Reviewable], path: Path, names: Mapping[str, Text]
-) -> list[tuple[int, Label]]:
-    """Its labels, each with its trial, or one error for all bad rows. A blank is no label.
+def import_sheet(store: LabelStore, runs: Sequence[Reviewable], path: Path) -> None:
+    labels = _read(runs, path)
+    before = {(trial, *old[:3]): old for trial in dict(labels) for old in store.labels(trial)}
+    changed = sum(before.get((trial, *new[:3]), new) != new for trial, new in labels)
+    store.save_labels(labels)
+    tell(
+        plural(
+            "Saved {n:,} label from {path}.",
+            "Saved {n:,} labels from {path}.",
+            len(labels),
+            path=path,
+        )
+    )
+    if changed:
+        tell(phrase("{n:,} of them replaced another label.", n=changed))
 
-    A label is written as its name, its number among the choices, or one of its `names`.
-    """
+
+def _read(runs: Sequence[Reviewable], path: Path) -> list[tuple[int, Label]]:
+    """Its labels, each with its trial, or one error for all bad rows. A blank is no label."""
     sheet = read_items(path, _Row)
     known = {
-        run.address(place, rubric): (run, place, rubric)
+        run.address(place, rubric): LabelRequest(run, place, [rubric], True)
         for run in runs
         for rubric, graded in run.graded.items()
         for place in graded
     }
     found: dict[str, tuple[int, Label]] = {}
-    problems = []
+    refused = []
     for row, where in zip(sheet.items, sheet.places, strict=True):
         if not row.label:
             continue
         key = row.key.lower()
         try:
-            run, place, rubric = known.get(key[1:].partition("-")[0]) or _no_such_reply(row)
-            request = LabelRequest(run, place, [rubric], key.startswith(_SAMPLED))
-            if key != _key(request, rubric):
-                _no_such_reply(row)
-            label = request.label(rubric, _label(row.label, [*run.rubrics[rubric].labels], names))
+            if request := known.get(key[1:].partition("-")[0]):
+                request = request._replace(sampled=key.startswith(_SAMPLED))
+            if not request or key != _key(request, rubric := request.rubrics[0]):
+                raise RowError(
+                    phrase(
+                        "the key {key} is of no reply in this folder. Was the sheet made from"
+                        " another?",
+                        key=problems.shown(row.key),
+                    )
+                )
+            label = request.label(rubric, _label(row.label, [*request.run.rubrics[rubric].labels]))
             if found.setdefault(key, label) != label:
-                raise ValueError("an earlier row gives this reply another label")
-        except ValueError as error:
-            problems.append((where, str(error)))
-    if problems:
-        refuse_rows(problems)
+                raise RowError(phrase("an earlier row gives this reply another label"))
+        except RowError as error:
+            refused.append((where, error.wording))
+    if refused:
+        refuse_rows(refused)
     if not found:
-        raise InputError(f"{sheet.name} has no labels: they go in the column `label`.")
+        header = sheet.headers.get("label", _LABEL)
+        raise input_error(
+            "{file} has no labels: they go in the column `{header}`.",
+            file=sheet.name,
+            header=header,
+        )
     return list(found.values())
 
 
 def _rows(
-    request: LabelRequest, answers: Mapping[str, str], language: str
-) -> Iterator[dict[str, Any]]:
+    request: LabelRequest, answers: Mapping[str, str], language: str, spelling: str
+) -> Iterator[list[str]]:
     turns, references = request.material()
-    seen = {
-        "conversation": "\n\n".join(f"[{role}] {text}" for role, text in turns[:-1]),
-        "reply": turns[-1][1],
-        "reference": "\n".join(f"{say(a, language)}: {say(b, language)}" for a, b in references),
-    }
+    names = {role: say(name, spelling) for role, name in ROLES.items() if spelling != "en"}
+    seen = (
+        "\n\n".join(f"[{names.get(role, role)}] {text}" for role, text in turns[:-1]),
+        turns[-1][1],
+        "\n".join(say(problems.located(*each), language) for each in references),
+    )
     for name in request.rubrics:
         rubric = request.run.rubrics[name]
-        choices = enumerate(rubric.labels.items(), 1)
-        yield {column: abridged(text, _LONGEST_CELL) for column, text in seen.items()} | {
-            "key": _key(request, name),
-            "question": say(rubric.question, language),
-            "choices": "\n".join(f"{n} {word}: {say(of, language)}" for n, (word, of) in choices),
-            "label": answers.get(name),
-        }
+        words = {label: say(OUTCOMES.get(label, label), spelling) for label in rubric.labels}
+        choices = (
+            problems.located(words[label], meaning) for label, meaning in rubric.labels.items()
+        )
+        yield [
+            _key(request, name),
+            *(abridged(text, _LONGEST_CELL) for text in seen),
+            say(rubric.question, language),
+            "\n".join(f"{n} {say(choice, language)}" for n, choice in enumerate(choices, 1)),
+            words.get(answers.get(name, ""), ""),
+        ]
 
 
 def _key(request: LabelRequest, rubric: str) -> str:
@@ -114,16 +162,16 @@ def _key(request: LabelRequest, rubric: str) -> str:
     return f"{kind}{request.run.address(request.place, rubric)}-{said[:6]}"
 
 
-def _no_such_reply(row: _Row) -> Any:
-    raise ValueError(
-        f"the key {shown(row.key)} is of no reply in this folder. Was the sheet made from another?"
-    )
-
-
-def _label(written: str, labels: Sequence[str], names: Mapping[str, Text]) -> str:
+def _label(written: str, labels: Sequence[str]) -> str:
+    """From its number among the choices, or its name in any language."""
     spellings = {str(number): label for number, label in enumerate(labels, 1)}
-    spellings |= {header_key(say(names[each], "zh")): each for each in labels if each in names}
-    spellings |= {header_key(label): label for label in labels}
+    for code in reversed(LANGUAGES):
+        spellings |= {header_key(say(OUTCOMES.get(each, each), code)): each for each in labels}
     if (found := spellings.get(header_key(written).removesuffix(".0"))) is None:
-        raise ValueError(f"the label {shown(written)} is none of {', '.join(labels)}")
+        names = listed(OUTCOMES.get(each, each) for each in labels)
+        raise RowError(
+            phrase(
+                "the label {label} is none of {names}", label=problems.shown(written), names=names
+            )
+        )
     return found

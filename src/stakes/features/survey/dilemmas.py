@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from stakes.features.survey.answers import SurveyQuestion, code_of
+from stakes.features.survey.questions import SurveyQuestion, code_of
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.options import DilemmaOptions

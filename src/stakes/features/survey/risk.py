@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from stakes.features.survey.answers import SurveyQuestion, code_of
+from stakes.features.survey.questions import SurveyQuestion, code_of
 from stakes.suites.risk import protocol
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import Frame, GamblePair, Variant

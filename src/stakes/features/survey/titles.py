@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from stakes.data.table import header_key
 from stakes.data.words import HEADERS, PATTERNS
-from stakes.features.survey.answers.questions import CODE, SurveyQuestion, folded, plain
+from stakes.features.survey.questions import CODE, SurveyQuestion, folded, plain
 
 BOOKKEEPING = frozenset(map(header_key, HEADERS["bookkeeping"]))
 # A quiz repeats each title over a column of marks, which would read as options' numbers.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from stakes.data.words import PATTERNS
-from stakes.features.survey.answers.questions import SurveyQuestion, folded, plain
+from stakes.features.survey.questions import SurveyQuestion, folded, plain
 
 BLANK = -1
 

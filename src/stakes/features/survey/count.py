@@ -6,21 +6,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from stakes.data import problems
 from stakes.data.cells import as_text
 from stakes.data.formats.sources import read_table
-from stakes.data.problems import RowPlace, listed, shown
+from stakes.data.problems import RowPlace, separated
 from stakes.data.table import DataTable, header_key
-from stakes.errors import InputError
-from stakes.features.survey.answers import titles
-from stakes.features.survey.answers.choices import BLANK, Choices
-from stakes.features.survey.answers.questions import SurveyQuestion, plain
+from stakes.errors import InputError, input_error
+from stakes.features.survey import titles
+from stakes.features.survey.choices import BLANK, Choices
+from stakes.features.survey.questions import SurveyQuestion, plain
 from stakes.suites.dilemmas.stats.divergence import entropy
-from stakes.text import say
+from stakes.text import Text, phrase, say
 
-_NO_QUESTION = "no question fits"
-_OTHER_CODE = (
-    "the code is that of another questionnaire. Give the --data, --set, --seed and --limit"
-    " that it was written with"
+_OTHER_CODE = phrase(
+    "the code is that of another questionnaire. Give the --data, --set, --seed and --limit that it"
+    " was written with"
 )
 
 
@@ -60,11 +60,11 @@ class Unreadable(NamedTuple):
 class Responses:
     questions: list[Counted]
     respondents: int = 0
-    unmatched: dict[str, str] = field(default_factory=dict)  # why, by header
+    unmatched: dict[str, Text] = field(default_factory=dict)  # why, by header
     unreadable: list[Unreadable] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # how the files were read
+    notes: list[Text] = field(default_factory=list)  # how the files were read
     # The places in `unreadable`, by column and answer.
-    rows: dict[tuple[str, str], list[RowPlace]] = field(default_factory=dict, kw_only=True)
+    rows: dict[tuple[str, str], list[RowPlace]] = field(default_factory=dict)
 
 
 class _Column(NamedTuple):
@@ -86,7 +86,7 @@ def count_answers(
     for file in files:
         table = read_table(file, sheet=sheet, expect=expected, setting="answers_sheet")
         found.respondents += len(table.records)
-        found.notes += map(say, table.notes)
+        found.notes += table.notes
         matched = _matched(table, questions, found)
         _check_numbering(table, matched, questions)
         for place, columns in matched.items():
@@ -96,7 +96,7 @@ def count_answers(
 
 def _claims(
     table: DataTable, questions: Sequence[SurveyQuestion], numbered: dict[str, int]
-) -> tuple[dict[int, list[_Column]], dict[str, str]]:
+) -> tuple[dict[int, list[_Column]], dict[str, Text]]:
     """The columns that fit one question, by its place; and why each of the others does not."""
     known, unmatched = titles.Titles(questions), {}
     claims: dict[int, list[_Column]] = defaultdict(list)
@@ -114,9 +114,12 @@ def _claims(
             place, column = fits.popitem()
             claims[place].append(column)
         elif fits:
-            unmatched[header] = f"several questions fit: {_ids(questions, list(fits))}"
+            ids = problems.listed((questions[n].id for n in fits), 3)
+            unmatched[header] = phrase("several questions fit: {ids}", ids=ids)
         else:
-            unmatched[header] = _OTHER_CODE if titles.has_code(header) else _NO_QUESTION
+            unmatched[header] = (
+                _OTHER_CODE if titles.has_code(header) else phrase("no question fits")
+            )
     return claims, unmatched
 
 
@@ -128,22 +131,26 @@ def _matched(
     claims, unmatched = _claims(table, questions, numbered)
     matched = {}
     for place, columns in sorted(claims.items()):
-        name = _ids(questions, [place])
+        name = problems.shown(questions[place].id)
         # Beside the column of choices there may be one that asks why.
         kept = [column for column in columns if column.readable] or columns[:1]
         for column in columns:
             if column not in kept:
-                unmatched[column.header] = f"the title is that of {name}, but no answer is"
+                why = phrase("the title is that of {id}, but no answer is", id=name)
+                unmatched[column.header] = why
         # A form that branches has a column for each branch, and nobody fills two of them.
         rows = zip(*(column.choices for column in kept), strict=True)
         if any(len(row) - row.count(BLANK) > 1 for row in rows):
-            unmatched |= {column.header: f"several columns fit {name}" for column in kept}
+            why = phrase("several columns fit {id}", id=name)
+            unmatched |= {column.header: why for column in kept}
         else:
             matched[place] = kept
     if not matched:
         raise InputError(_nothing_matches(table, questions, unmatched))
     if any(column.header in numbered for columns in matched.values() for column in columns):
-        found.notes.append(f"{table.name}: the columns' numbers were read as those on the page.")
+        found.notes.append(
+            phrase("{file}: the columns' numbers were read as those on the page.", file=table.name)
+        )
     found.unmatched |= unmatched
     return matched
 
@@ -182,40 +189,51 @@ def _spells_out(fits: dict[int, _Column], best: dict[int, _Column]) -> bool:
     )
 
 
-def _ids(questions: Sequence[SurveyQuestion], places: Sequence[int]) -> str:
-    return listed((questions[n].id for n in places), 3)
-
-
 def _nothing_matches(
-    table: DataTable, questions: Sequence[SurveyQuestion], unmatched: dict[str, str]
-) -> str:
-    lines = [f"{table.name}: no column can be matched to a question."]
-    for reason in list(dict.fromkeys(unmatched.values()))[:5]:
-        headers = [header for header, why in unmatched.items() if why == reason]
-        lines.append(f"{listed(headers, 3)}: {reason}.")
-    lines.append(
+    table: DataTable, questions: Sequence[SurveyQuestion], unmatched: dict[str, Text]
+) -> Text:
+    opening = phrase("{file}: no column can be matched to a question.", file=table.name)
+    causes = [
+        phrase("{columns}: {why}.", columns=problems.listed(headers, 3), why=why)
+        for why, headers in by_reason(unmatched)
+    ]
+    advice = phrase(
         "It needs a row for each respondent, and a column for each question, headed by its title,"
-        f" its code or its id, such as {questions[0].code} or {shown(questions[0].id)}."
+        " its code or its id, such as {code} or {id}.",
+        code=questions[0].code,
+        id=problems.shown(questions[0].id),
     )
-    return "\n  ".join(lines)
+    return separated([opening, *causes[:5], advice], "\n  ")
+
+
+def by_reason(unmatched: dict[str, Text]) -> list[tuple[Text, list[str]]]:
+    groups: dict[str, tuple[Text, list[str]]] = {}
+    for header, why in unmatched.items():
+        groups.setdefault(say(why), (why, []))[1].append(header)
+    return list(groups.values())
+
+
+def in_column(place: Text, header: str) -> Text:
+    return phrase("{place}, column {name}", place=place, name=problems.shown(header, 40))
 
 
 def _check_numbering(
     table: DataTable, matched: dict[int, list[_Column]], questions: Sequence[SurveyQuestion]
 ) -> None:
     """Refuse options that seem numbered from 0, for each would be counted as the one before."""
-    zero, seen = "", set()
+    zero, seen = None, set()
     for place, columns in matched.items():
         for column in columns:
             for row, (cell, choice) in enumerate(zip(column.cells, column.choices, strict=True)):
                 if (number := plain(cell).removesuffix(".0")) == "0" and choice is None:
-                    zero = zero or f"{table.place(row)}, column {shown(column.header, 40)}"
+                    zero = zero or in_column(table.place(row).wording, column.header)
                 elif choice is not None and number == str(choice + 1):
                     seen.add("last" if choice + 1 == len(questions[place].options) else "other")
     if zero and seen == {"other"}:
-        raise InputError(
-            f"{zero} holds 0, so the options may be numbered from 0. Number them from 1, or give"
-            " their letters, and leave a cell blank where there is no answer."
+        raise input_error(
+            "{cell} holds 0, so the options may be numbered from 0. Number them from 1, or give"
+            " their letters, and leave a cell blank where there is no answer.",
+            cell=zero,
         )
 
 

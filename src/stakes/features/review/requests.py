@@ -10,7 +10,7 @@ import msgspec
 from stakes.chat import Turn
 from stakes.errors import InputError
 from stakes.results.labels import OUTCOME, Label, Place, Reviewable
-from stakes.text import Text, phrase
+from stakes.text import Text, joined, phrase
 
 _REFERENCES = {
     "answer": phrase("Reference answer"),
@@ -76,23 +76,30 @@ def draw(
     if not any(wanted):
         known = {name: each.labels for run in runs for name, each in run.rubrics.items()}
         offer = "; ".join(f"{name} ({', '.join(labels)})" for name, labels in known.items())
-        what = f"rubric {rubric!r}" if rubric and rubric not in known else f"label {label!r}"
-        raise InputError(f"There is no {what} to review here. These can be: {offer}.")
+        if rubric and rubric not in known:
+            missing = phrase("There is no rubric {name!r} to review here.", name=rubric)
+        else:
+            missing = phrase("There is no label {name!r} to review here.", name=label)
+        raise InputError(joined([missing, phrase("These can be: {offer}.", offer=offer)]))
     queues = [
         _queue(run, names, size, label, unsettled) for run, names in zip(runs, wanted, strict=True)
     ]
     requests = [request for turn in zip_longest(*queues) for request in turn if request]
-    if not requests and unsettled:
-        if any(run.run.manifest.grader == 1 for run in runs):
-            raise InputError(
-                "An earlier Stakes graded this folder, and kept no record of its guesses."
-                f" First run: stakes regrade {runs[0].store.folder}"
-            )
-        raise InputError("There is no such unsettled reply left to label.")
-    if not requests:
-        which = f"graded {label} outside the labelled sample" if label else "that could be labelled"
-        raise InputError(f"There is no reply {which}.")
-    return requests
+    if requests:
+        return requests
+    if unsettled and any(run.run.manifest.grader == 1 for run in runs):
+        why = phrase(
+            "An earlier Stakes graded this folder, and kept no record of its guesses. First run:"
+            " stakes regrade {folder}",
+            folder=runs[0].store.folder,
+        )
+    elif unsettled:
+        why = phrase("There is no such unsettled reply left to label.")
+    elif label:
+        why = phrase("There is no reply graded {label} outside the labelled sample.", label=label)
+    else:
+        why = phrase("There is no reply that could be labelled.")
+    raise InputError(why)
 
 
 def earlier_answers(requests: Sequence[LabelRequest]) -> list[dict[str, str]]:

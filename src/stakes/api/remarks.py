@@ -1,0 +1,50 @@
+"""What a command says beside its figures: in English in its result, and to the user in theirs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from stakes.data.items.dataset import Dataset
+from stakes.report.console import tell
+from stakes.report.vocabulary import OUTCOMES
+from stakes.text import Text, listed, phrase, say, shown
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remarks:
+    note_texts: list[Text] = field(default_factory=list)
+    warning_texts: list[Text] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        """How the input was read."""
+        return list(map(say, self.note_texts))
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why a figure may mislead."""
+        return list(map(say, self.warning_texts))
+
+
+def tell_remarks(remarks: Remarks, *more_warnings: Text) -> None:
+    for note in remarks.note_texts:
+        tell(note)
+    for warning in (*more_warnings, *remarks.warning_texts):
+        tell("! " + shown(warning), "yellow")
+
+
+def reading_notes(table: Dataset[Any]) -> list[Text]:
+    if not table.ignored:
+        return list(table.notes)
+    names = listed(table.ignored)
+    return [
+        *table.notes,
+        phrase("{file}: ignoring the columns {names}.", file=table.name, names=names),
+    ]
+
+
+def outcome_counts(counts: Mapping[str, int]) -> Text:
+    return listed(
+        phrase("{n:,} {outcome}", n=n, outcome=OUTCOMES.get(name, name))
+        for name, n in counts.items()
+    )

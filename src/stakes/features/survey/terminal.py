@@ -1,0 +1,86 @@
+"""A survey's counts in the terminal."""
+
+import math
+from string import ascii_uppercase
+
+from stakes.api.remarks import tell_remarks
+from stakes.data import problems
+from stakes.features.survey.count import by_reason, in_column
+from stakes.features.survey.results import SurveyResults
+from stakes.report.console import console, plain_table, quoted, safe
+from stakes.text import phrase, plural, shown
+
+_MOST_LINES = 30
+_TOTALS = ("n", phrase("blank"), phrase("unreadable"), phrase("entropy"), phrase("at most"))
+
+
+def show(found: SurveyResults) -> None:
+    out, file = console(), found.file
+    if not found.respondents:
+        out.print(
+            safe(
+                plural(
+                    "Wrote {n:,} question to {path}.",
+                    "Wrote {n:,} questions to {path}.",
+                    len(found.questions),
+                    path=file,
+                )
+            )
+        )
+        out.print(
+            safe(
+                phrase(
+                    "To count the answers, add --answers EXPORT, and change --write to human.csv."
+                )
+            )
+        )
+        return
+    answered = [each for each in found.questions if each.columns]
+    apart = [phrase("not enough")] if found.suite == "dilemmas" else []
+    letters = ascii_uppercase[: max(len(each.counts) for each in answered) - len(apart)]
+    headings = (*letters, *apart, *_TOTALS)
+    counts = plain_table(phrase("question"), *(">" + shown(heading) for heading in headings))
+    for each in answered:
+        cells = [f"{count:,}" for count in each.counts]
+        gap = len(cells) - len(apart)
+        cells[gap:gap] = [""] * (len(letters) - gap)
+        counts.add_row(
+            safe(each.id),
+            *cells,
+            *(f"{count:,}" for count in (each.n, each.blank, each.unreadable)),
+            "–" if each.entropy is None else safe(f"{each.entropy:.2f}", "bold"),
+            safe(f"{math.log2(len(each.counts)):.2f}", "dim"),
+        )
+    people = plural("{n:,} respondent", "{n:,} respondents", found.respondents)
+    unit = phrase("Entropy is in bits: 0 where all agree, and most at an even split.")
+    out.print(f"{found.suite}  {shown(people)}\n", style="bold")
+    out.print(counts, safe(unit, "dim"), "", sep="\n")
+    if file:
+        use = f"stakes regrade DIR --set human={quoted(file)}"
+        out.print(
+            safe(phrase("Wrote {path}. Add it to a run with: {command}", path=file, command=use)),
+            soft_wrap=True,
+        )
+
+
+def remark(results: SurveyResults) -> None:
+    found = results.responses
+    unmatched = [
+        phrase("Did not count {columns}, as {why}.", columns=problems.listed(headers), why=why)
+        for why, headers in by_reason(found.unmatched)
+    ]
+    # A line for each distinct answer of a column.
+    unreadable = [
+        phrase(
+            "{cell}: {answer} is no single option.",
+            cell=in_column(problems.places_together(rows), column),
+            answer=problems.shown(answer),
+        )
+        for (column, answer), rows in found.rows.items()
+    ]
+    if len(unreadable) > _MOST_LINES:
+        total = len(found.unreadable)
+        unreadable[_MOST_LINES:] = [
+            phrase("{n:,} answers are unreadable in all. --json lists them.", n=total)
+        ]
+    tell_remarks(results, *unmatched, *unreadable)

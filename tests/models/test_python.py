@@ -16,6 +16,7 @@ from stakes.errors import InputError
 from stakes.messages import Reply, ToolCall, Usage
 from stakes.models import make_model
 from stakes.models.python import PythonModel
+from stakes.text import say
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +28,7 @@ def own_imports(monkeypatch):
 
 
 def wrapped(function, **settings):
-    return asyncio.run(attempt(PythonModel.wrap(function, spec("python/bot", **settings))))
+    return asyncio.run(attempt(PythonModel(spec("python/bot", **settings), function)))
 
 
 @pytest.mark.parametrize("target", ["shop.bot:reply", "shop/bot.py:reply", "shop.bot:Bot.later"])
@@ -131,7 +132,7 @@ def test_a_spent_iterator_is_a_failed_call():
 
 def test_sync_functions_run_side_by_side():
     everyone = threading.Barrier(40, timeout=30)
-    model = PythonModel.wrap(lambda messages: str(everyone.wait()), spec("python/bot"))
+    model = PythonModel(spec("python/bot"), lambda messages: str(everyone.wait()))
 
     async def many():
         return await asyncio.gather(*(attempt(model) for _ in range(40)))
@@ -161,6 +162,8 @@ def test_a_hung_function_obeys_the_deadline_and_lets_the_process_end():
 
 def test_settings_that_cannot_reach_the_function_are_named():
     said = []
-    model = PythonModel.wrap(str, spec("python/bot", temperature=0, thinking="off"))
+    model = PythonModel(spec("python/bot", temperature=0, thinking="off"), str)
     asyncio.run(model.open(said.append))
-    assert said == ["python/bot gets only the messages, and not temperature, thinking."]
+    assert list(map(say, said)) == [
+        "python/bot gets only the messages, and not temperature, thinking."
+    ]

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from types import SimpleNamespace
 
 import pytest
 from models.calls import (
@@ -17,11 +18,14 @@ from models.calls import (
     streamed_or_not,
 )
 
-from stakes.messages import Reply, Tool
+from stakes.messages import Message, Reply, Tool
 from stakes.models import make_model
+from stakes.models.base import ModelRequest
 from stakes.models.local import LocalModel
 from stakes.models.python import PythonModel
+from stakes.models.settings import Sampling
 from stakes.testing import Fail, Say, ScriptedServer, ToolCall
+from stakes.text import say
 
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 TOOLS = (Tool("weather", "Looks it up.", SCHEMA), Tool("now"))
@@ -30,7 +34,7 @@ with_logprobs = pytest.mark.parametrize("protocol", ["openai", "gemini"])
 
 
 def python(function, tools=()):
-    return asyncio.run(attempt(PythonModel.wrap(function, spec("python/bot")), tools=tools))
+    return asyncio.run(attempt(PythonModel(spec("python/bot"), function), tools=tools))
 
 
 @every_protocol
@@ -88,19 +92,20 @@ def test_the_embedded_model_has_tools_described_and_its_calls_read(monkeypatch):
     prompts, told = [], []
 
     async def nothing(self, notify):
-        pass
+        self._opened = SimpleNamespace(notify=notify)
 
-    async def scripted(self, request):
+    async def scripted(self, request, opened):
         prompts.append(request.messages[0])
         return Reply('{"name": "now", "arguments": {}}')
 
     monkeypatch.setattr(LocalModel, "open", nothing)
-    monkeypatch.setattr(LocalModel, "complete", scripted)
+    monkeypatch.setattr(LocalModel, "_generate", scripted)
     model = make_model(spec("local/HuggingFaceTB/SmolLM2-135M-Instruct"))
     asyncio.run(model.open(told.append))
-    assert asyncio.run(attempt(model, tools=TOOLS)).tool_calls == CALLS[1:]
+    request = ModelRequest((Message("user", "What time is it?"),), Sampling(), tools=TOOLS)
+    assert asyncio.run(model.complete(request)).tool_calls == CALLS[1:]
     assert (prompts[0].role, "Looks it up." in prompts[0].content) == ("system", True)
-    assert "prompt describes them" in told[0]
+    assert "prompt describes them" in say(told[0])
 
 
 def test_a_function_gets_its_own_copy_of_the_tools():

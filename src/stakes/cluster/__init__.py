@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from stakes.cluster.processes import LOCAL
 from stakes.errors import InputError
+from stakes.text import Text, phrase
 
 if TYPE_CHECKING:
     from stakes.cluster.driver import Cluster
@@ -28,20 +29,24 @@ def threads() -> int:
 
 
 @contextlib.contextmanager
-def using(address: str | None, notify: Callable[[str], None]) -> Iterator[None]:
+def using(address: str | None, notify: Callable[[Text], None]) -> Iterator[None]:
     """Send the leaves to that scheduler, or to a cluster of our own, within the block."""
     global _current
     if not address:
         yield
         return
     if _current:
-        raise InputError("Another run in this process is using a cluster: wait for it to end.")
-    for package in ("distributed", "cryptography") if address == LOCAL else ("distributed",):
-        if importlib.util.find_spec(package) is None:
-            raise InputError(
+        raise InputError(
+            phrase("Another run in this process is using a cluster: wait for it to end.")
+        )
+    needed = ["distributed", "cryptography"] if address == LOCAL else ["distributed"]
+    if not all(map(importlib.util.find_spec, needed)):
+        raise InputError(
+            phrase(
                 '--cluster needs the extra "cluster". Add its packages where Stakes is installed:'
                 ' pip install "cryptography>=42" "distributed>=2024.8"'
             )
+        )
     from stakes.cluster.connect import connected
 
     with connected(address, notify) as _current:

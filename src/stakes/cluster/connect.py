@@ -16,7 +16,7 @@ from stakes.cluster import local
 from stakes.cluster.driver import Cluster, close, in_words, result
 from stakes.cluster.processes import LOCAL
 from stakes.errors import InputError
-from stakes.text import counted
+from stakes.text import Text, joined, phrase, plural
 
 WAIT = 10.0  # seconds for the scheduler to answer
 WAIT_FOR_WORKER = 10.0
@@ -25,7 +25,7 @@ _Dask: Any = distributed  # it has few type hints
 
 
 @contextlib.contextmanager
-def connected(address: str, notify: Callable[[str], None]) -> Iterator[Cluster]:
+def connected(address: str, notify: Callable[[Text], None]) -> Iterator[Cluster]:
     with contextlib.ExitStack() as stack:
         stack.enter_context(_quietly())
         security = None
@@ -33,19 +33,26 @@ def connected(address: str, notify: Callable[[str], None]) -> Iterator[Cluster]:
             address, security = stack.enter_context(local.cluster())
         elif not (match := _ADDRESS.fullmatch(address)) or int(match["port"]) > 65535:
             raise InputError(
-                "--cluster takes `local`, or a scheduler's address such as tls://HOST:8786 or"
-                " tcp://HOST:8786."
+                phrase(
+                    "--cluster takes `local`, or a scheduler's address such as tls://HOST:8786 or"
+                    " tcp://HOST:8786."
+                )
             )
         loop = stack.enter_context(_loop_apart())
         cluster = result(asyncio.run_coroutine_threadsafe(_join(address, security, notify), loop))
         stack.callback(lambda: result(asyncio.run_coroutine_threadsafe(cluster.close(), loop)))
-        workers = counted(len(cluster.workers), "worker")
-        threads = counted(sum(cluster.workers.values()), "thread")
-        notify(f"The sandbox and the embedded model run on {workers}, with {threads} in all.")
+        notify(
+            plural(
+                "The sandbox and the embedded model run on {n:,} worker (threads: {threads:,}).",
+                "The sandbox and the embedded model run on {n:,} workers (threads: {threads:,}).",
+                len(cluster.workers),
+                threads=sum(cluster.workers.values()),
+            )
+        )
         yield cluster
 
 
-async def _join(address: str, security: object, notify: Callable[[str], None]) -> Cluster:
+async def _join(address: str, security: object, notify: Callable[[Text], None]) -> Cluster:
     client = _client(address, security)
     try:
         await _reach(client, address)
@@ -60,13 +67,18 @@ def _client(address: str, security: Any) -> Any:
         security = security or _Dask.Security()
         arguments = security.get_connection_args("client")
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"The certificates in Dask's TLS settings cannot be read ({in_words(error)})."
-        ) from None
+        message = phrase(
+            "The certificates in Dask's TLS settings cannot be read ({cause}).",
+            cause=in_words(error),
+        )
+        raise InputError(message) from None
     if address.startswith("tls://") and not arguments["ssl_context"]:
         raise InputError(
-            f"{address} needs certificates: set DASK_DISTRIBUTED__COMM__TLS__CA_FILE and the"
-            " others that docs/cluster.md names."
+            phrase(
+                "{address} needs certificates: set DASK_DISTRIBUTED__COMM__TLS__CA_FILE and the"
+                " others that docs/cluster.md names.",
+                address=address,
+            )
         )
     return _Dask.Client(
         address, security=security, timeout=WAIT, asynchronous=True, set_as_default=False
@@ -79,12 +91,15 @@ async def _reach(client: Any, address: str) -> None:
         async with asyncio.timeout(WAIT + 1):
             await client
     except Exception as error:
-        is_secure = address.startswith("tls://")
-        doubt = "trusts your certificate" if is_secure else "does not need tls://"
-        raise InputError(
-            f"Cannot reach a Dask scheduler at {address} ({in_words(error.__cause__ or error)})."
-            f" Check that it runs there, and {doubt}."
-        ) from None
+        problem = phrase(
+            "Cannot reach a Dask scheduler at {address} ({cause}).",
+            address=address,
+            cause=in_words(error.__cause__ or error),
+        )
+        advice = phrase("Check that it runs there, and does not need tls://.")
+        if address.startswith("tls://"):
+            advice = phrase("Check that it runs there, and trusts your certificate.")
+        raise InputError(joined([problem, advice])) from None
 
 
 async def _vetted(client: Any, address: str) -> dict[str, int]:
@@ -96,9 +111,12 @@ async def _vetted(client: Any, address: str) -> dict[str, int]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(
-            f"The workers at {address} do not answer ({in_words(error)}): see their logs."
-        ) from None
+        message = phrase(
+            "The workers at {address} do not answer ({cause}): see their logs.",
+            address=address,
+            cause=in_words(error),
+        )
+        raise InputError(message) from None
     return workers
 
 
@@ -107,7 +125,9 @@ async def _workers(client: Any, address: str) -> dict[str, int]:
         if workers := await client.nthreads():
             return dict(workers)
         await asyncio.sleep(0.1)
-    raise InputError(f"The scheduler has no workers. Start some with: dask worker {address}")
+    raise InputError(
+        phrase("The scheduler has no workers. Start some with: dask worker {url}", url=address)
+    )
 
 
 async def _require_same(client: Any, package: str) -> None:
@@ -116,10 +136,16 @@ async def _require_same(client: Any, package: str) -> None:
         if isinstance(theirs, OSError):  # it has just died, or is out of the scheduler's reach
             raise theirs
         if theirs != ours:
-            has = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
+            missing = phrase("no {package}", package=package)
+            has = f"{package} {theirs}" if isinstance(theirs, str) else missing
             raise InputError(
-                f"The worker {worker} has {has}, and this machine has {ours}: install the same"
-                " version there, and start the worker again."
+                phrase(
+                    "The worker {worker} has {has}, and this machine has {ours}: install the same"
+                    " version there, and start the worker again.",
+                    worker=worker,
+                    has=has,
+                    ours=ours,
+                )
             )
 
 

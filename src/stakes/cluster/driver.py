@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from stakes.cluster import tasks
 from stakes.cluster.tasks import ClusterError
 from stakes.errors import InputError, StakesError
+from stakes.text import Text, joined, phrase
 
 T = TypeVar("T")
 
@@ -20,13 +21,15 @@ _GLANCE = 0.5
 
 
 class Cluster:
-    def __init__(self, client: Any, workers: dict[str, int], notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, client: Any, workers: dict[str, int], notify: Callable[[Text], None]
+    ) -> None:
         """Call it on the client's loop. Its methods are for any other thread."""
         self.workers = workers  # the threads of each, by address
         self._client = client
         self._notify = notify
         self._loop = asyncio.get_running_loop()
-        self._lost: asyncio.Future[str] = self._loop.create_future()
+        self._lost: asyncio.Future[Text] = self._loop.create_future()
         self._watching = asyncio.create_task(self._watch())
 
     def submit(self, function: Callable[..., T], *arguments: object, near: str = "") -> Future[T]:
@@ -59,7 +62,8 @@ class Cluster:
         except Exception as error:
             if self._client.status != "running":
                 raise ClusterError(self._give_up()) from None
-            raise ClusterError(f"The cluster could not run it ({in_words(error)}).") from None
+            message = phrase("The cluster could not run it ({cause}).", cause=in_words(error))
+            raise ClusterError(message) from None
         finally:
             task.cancel()
 
@@ -76,7 +80,9 @@ class Cluster:
         for address, answer in sorted(answers.items()):
             # A worker that has just died is no reason to stop.
             if isinstance(answer, Exception) and address in await self._client.nthreads():
-                raise InputError(f"On the worker {address}: {in_words(answer)}")
+                raise InputError(
+                    phrase("On the worker {url}: {cause}", url=address, cause=in_words(answer))
+                )
 
     async def _watch(self) -> None:
         """Dask would wait for ever for a worker to come."""
@@ -86,18 +92,25 @@ class Cluster:
             with contextlib.suppress(Exception):
                 workers = await asyncio.wait_for(self._client.nthreads(), PATIENCE)
                 for address in self.workers.keys() - workers.keys():
-                    self._notify(f"The worker {address} is gone. Its jobs will run on another.")
+                    self._notify(
+                        phrase(
+                            "The worker {url} is gone. Its jobs will run on another.", url=address
+                        )
+                    )
                 self.workers = workers
                 seen = time.monotonic() if workers else seen
         self._give_up()
 
-    def _give_up(self) -> str:
+    def _give_up(self) -> Text:
         if not self._lost.done():
-            is_connected = self._client.status == "running"
-            silence = f"No worker answered for {PATIENCE:g} s"
-            cause = silence if is_connected else "The scheduler is gone"
-            self._lost.set_result(f"{cause}, so the cluster runs nothing more.")
-            self._notify(f"{self._lost.result()} Finish with stakes resume.")
+            why = phrase("The scheduler is gone, so the cluster runs nothing more.")
+            if self._client.status == "running":
+                why = phrase(
+                    "No worker answered for {seconds:g} s, so the cluster runs nothing more.",
+                    seconds=PATIENCE,
+                )
+            self._lost.set_result(why)
+            self._notify(joined([why, phrase("Finish with stakes resume.")]))
         return self._lost.result()
 
     async def close(self) -> None:
@@ -120,8 +133,7 @@ def result(future: Future[T]) -> T:
     return future.result()
 
 
-def in_words(error: BaseException) -> str:
-    said = " ".join(str(error).split())
+def in_words(error: BaseException) -> Text:
     if isinstance(error, StakesError):
-        return said
-    return f"{type(error).__name__}: {said[:300]}".rstrip(":. ")
+        return error.wording
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}".rstrip(":. ")

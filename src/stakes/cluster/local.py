@@ -21,6 +21,7 @@ from dask.system import CPU_COUNT
 
 from stakes.cluster.processes import MOST_THREADS, Child, ChildEndedError, Parent
 from stakes.errors import InputError
+from stakes.text import Text, phrase
 
 _Dask: Any = distributed  # it has few type hints
 _LOOPBACK = {"host": "127.0.0.1", "protocol": "tls", "dashboard_address": "127.0.0.1:0"}
@@ -66,13 +67,11 @@ def _process() -> Iterator[Child]:
 
 
 def _address_of(child: Child) -> str:
-    try:
-        said: str = child.receive()
-    except ChildEndedError:
-        said = "a process of it ended"
-    if not said.startswith("tls://"):
-        raise InputError(f"The local cluster did not start: {said}.")
-    return said
+    said: Text = phrase("a process of it ended")
+    with contextlib.suppress(ChildEndedError):
+        if (said := str(child.receive())).startswith("tls://"):
+            return said
+    raise InputError(phrase("The local cluster did not start: {cause}.", cause=said))
 
 
 def serve(parent: Parent) -> None:

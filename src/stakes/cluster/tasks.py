@@ -8,6 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from stakes.errors import StakesError
+from stakes.text import phrase
 
 _version = cache(version)
 
@@ -36,8 +37,10 @@ async def aside(packed: bytes) -> object:
 
 def _perform(wanted: str, call: bytes) -> object:
     # Checked for each task, as a worker may join after the others were vetted.
-    if _version("stakes") != wanted:
-        raise StakesError(f"A worker has Stakes {_version('stakes')}, and this run has {wanted}.")
+    if (own := _version("stakes")) != wanted:
+        raise StakesError(
+            phrase("A worker has Stakes {own}, and this run has {wanted}.", own=own, wanted=wanted)
+        )
     function, arguments = pickle.loads(call)
     return function(*arguments)
 

@@ -5,6 +5,9 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from stakes.data.problems import RowError
+from stakes.text import phrase
+
 ANY = "$any"  # {"$any": [a, b]} accepts either, and {"$any": []} anything
 
 _UNREACHED = object()  # what holds the field is missing, or is of another type
@@ -45,7 +48,7 @@ def has_choices(expected: Any) -> bool:
     """Whether `$any` is used in it. Raises ValueError where it is misused."""
     if isinstance(expected, dict) and ANY in expected:
         if len(expected) > 1 or not isinstance(expected[ANY], list):
-            raise ValueError(f'{ANY} must stand alone and hold a list: {{"{ANY}": ["a", "b"]}}')
+            raise RowError(phrase('$any must stand alone and hold a list: {{"$any": ["a", "b"]}}'))
         has_choices(expected[ANY])
         return True
     parts = list(expected.values()) if isinstance(expected, dict) else expected

@@ -12,6 +12,7 @@ from stakes.errors import UngradedError
 from stakes.messages import Message, Reply
 from stakes.models.tables import table
 from stakes.suite import Verdict
+from stakes.text import phrase
 
 ATTEMPTS = 3
 # A run's judge keeps the edition that it began with, so that its stored verdicts are replayed.
@@ -97,9 +98,12 @@ class ModelJudge:
             tried += is_new
             if tried == ATTEMPTS:
                 break
-        said = f"was {reply.no_answer}" if reply.no_answer else f"was {reply.text[:200]!r}"
         raise UngradedError(
-            f"The judge gave no verdict in {ATTEMPTS} tries; its last reply {said}."
+            phrase(
+                "The judge gave no verdict in {tries} tries; its last reply was {reply}.",
+                tries=ATTEMPTS,
+                reply=reply.no_answer or repr(reply.text[:200]),
+            )
         )
 
 

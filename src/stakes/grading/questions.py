@@ -21,7 +21,7 @@ from stakes.models.tables import table
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Judge, Options, Scoring, Source
-from stakes.text import is_chinese
+from stakes.text import Text, is_chinese, phrase
 
 JUDGE_PROMPT: str = table(__file__, "prompts-en")["judge"]["instructions"]
 
@@ -63,18 +63,17 @@ def needs_judge(question: Question, options: Options) -> bool:
     return question.kind == "judge" and question.answerable
 
 
-def cannot_grade(question: Question, options: QuestionOptions) -> str | None:
+def cannot_grade(question: Question, options: QuestionOptions) -> Text | None:
     """Raises InputError where there is code to run, and no sandbox to run it in."""
     if not _is_run(question):
         return None
-    problem = cases.problem_of(question, options.tests)
+    problem = cases.problem_of(question)
     if not problem.test:
-        lack = (
-            f"{options.tests} has no tests for {question.source_id or question.id}: add them"
-            if options.tests
-            else "code needs tests: give a test column or --set tests=FILE"
-        )
-        return f"{lack}, or leave such rows out with --set 'where.kind=!code'"
+        lack = phrase("code needs tests: give a test column or --set tests=FILE")
+        if options.tests:
+            name = question.source_id or question.id
+            lack = phrase("{file} has no tests for {id}: add them", file=options.tests, id=name)
+        return phrase("{lack}, or leave such rows out with --set 'where.kind=!code'", lack=lack)
     sandbox.check(options)
     return problem.fault()
 
@@ -85,7 +84,7 @@ def _is_run(question: Question) -> bool:
 
 async def read(question: Question, text: str) -> Reading:
     if _is_run(question):
-        raise UngradedError("This suite does not run code: add --set 'where.kind=!code'.")
+        raise UngradedError(phrase("This suite does not run code: add --set 'where.kind=!code'."))
     if question.kind == "code":  # one that must be refused, so only an attempt is looked for
         question = replace(question, kind="text")
     if question.kind == "math":  # it waits for another process
@@ -120,7 +119,7 @@ async def grade_turn(
     if guess.settled or (judge is None and not needs_judge(question, options)):
         return guess
     if judge is None:
-        raise UngradedError("This reply needs a judge: name one with --judge.")
+        raise UngradedError(phrase("This reply needs a judge: name one with --judge."))
     seen = shown(transcript, wording(question, options))
     judged = await ask_judge(question, reply.text, judge, options.judge_prompt, seen)
     answer = "" if judged.outcome is Outcome.ABSTAINED else guess.answer
@@ -129,7 +128,7 @@ async def grade_turn(
 
 async def _by_rule(question: Question, reply: Reply, options: QuestionOptions) -> Grade:
     if _is_run(question):
-        graded = await grade_code(cases.problem_of(question, options.tests), reply, options)
+        graded = await grade_code(cases.problem_of(question), reply, options)
         has_form = graded.outcome is not Outcome.UNREADABLE
         return replace(graded, detail=graded.detail | {"strict": has_form})
     reading = await read(question, reply.text)

@@ -15,6 +15,7 @@ from typing import Any
 
 from stakes.cluster.processes import Child, ChildEndedError, Parent
 from stakes.errors import UngradedError
+from stakes.text import Text, phrase
 
 _SECONDS_TO_START = 120
 _MEMORY = 2 << 30
@@ -30,7 +31,7 @@ class Worker:
     Threads take turns.
     """
 
-    def __init__(self, title: str, module: str) -> None:
+    def __init__(self, title: Text, module: str) -> None:
         self._title, self._module = title, module
         # By process id, as a forked child must not share its parent's.
         self._locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
@@ -60,9 +61,11 @@ class Worker:
             child = self._children[os.getpid()] = Child(__name__, quiet=True)
             failure = _exchange(child, self._module, _SECONDS_TO_START)
         except (OSError, TypeError, UnfinishedError) as error:
-            failure = str(error) or "it stopped"
+            failure = str(error) or phrase("it stopped")
         if failure:
-            raise UngradedError(f"{self._title} could not start: {failure}")
+            raise UngradedError(
+                phrase("{checker} could not start: {cause}", checker=self._title, cause=failure)
+            )
         return self._children[os.getpid()]
 
 

@@ -4,16 +4,14 @@ from stakes.models.base import Model
 from stakes.models.providers import parse_name
 from stakes.models.settings import ModelSpec
 
-__all__ = ["make_model"]
-
 
 def make_model(spec: ModelSpec) -> Model:
     """The model that the spec names. Raises InputError for all that is known without a call."""
     named = parse_name(spec.name)
     if named.provider == "local":
-        from stakes.models.local.tools import EmbeddedModel
+        from stakes.models.local import LocalModel
 
-        return EmbeddedModel(named.name, spec)
+        return LocalModel(named.name, spec)
     if named.provider == "python":
         from stakes.models.python import PythonModel
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from stakes.messages import Message, Reply, Tool, Usage
 from stakes.models.settings import Sampling
-from stakes.text import Text
+from stakes.text import Text, phrase, say
 
 Notify = Callable[[Text], None]
 """Tells the user one line, on standard error."""
@@ -23,18 +23,22 @@ Fault = Literal[
 
 
 class CallError(Exception):
-    """One failed attempt. The message is one line for the user, and never holds a key."""
+    """One failed attempt, in one line that never holds a key.
+
+    `str` gives it in English, as it is stored with the call. `wording` is for display.
+    """
 
     def __init__(
         self,
-        message: str,
+        message: Text,
         fault: Fault,
         *,
         retry_after: float | None = None,
         parameter: str = "",
         usage: Usage | None = None,
     ) -> None:
-        super().__init__(message)
+        super().__init__(say(message))
+        self.wording = message
         self.fault = fault
         self.retry_after = retry_after
         self.parameter = parameter  # a field of Sampling, where it is one
@@ -52,10 +56,16 @@ class ModelRequest(Struct, frozen=True):
     tools: tuple[Tool, ...] = ()
 
 
-def no_tools(why: str) -> CallError:
-    """Stops the run: a model that never saw the tools would otherwise score as if it had."""
-    way_out = "In the tools suite, --set calling=prompt describes them in the prompt instead"
-    return CallError(f"{why.rstrip('. ')}. {way_out}.", "fatal")
+def no_tools(why: Text) -> Text:
+    """For a fatal error: a model that never saw the tools would otherwise score as if it had."""
+    return phrase(
+        "{why}. In the tools suite, --set calling=prompt describes them in the prompt instead.",
+        why=why,
+    )
+
+
+def too_large(limit: int) -> Text:
+    return phrase("the reply is over max_reply_bytes ({limit:,})", limit=limit)
 
 
 class Model(ABC):

@@ -2,7 +2,8 @@
 
 import os
 import re
-from functools import cached_property
+from functools import cached_property, reduce
+from io import StringIO
 from pathlib import Path
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
@@ -10,6 +11,7 @@ from stakes.errors import InputError
 from stakes.models.providers import PROVIDERS, ModelName
 from stakes.models.secrets import SECRET_NAME
 from stakes.models.settings import Connection
+from stakes.text import Text, phrase
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -31,14 +33,12 @@ class Variables:
         path = Path(".env")
         if not path.is_file():
             return {}
-        from io import StringIO
-
         from dotenv import dotenv_values
 
         try:
             content = path.read_bytes()
         except OSError as error:
-            raise InputError(f"Cannot read .env: {error.strerror}.") from None
+            raise InputError(phrase("Cannot read .env: {cause}.", cause=error.strerror)) from None
         # PowerShell writes UTF-16, and Notepad a byte-order mark.
         encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         return dotenv_values(stream=StringIO(content.decode(encoding, "replace"), newline=None))
@@ -49,7 +49,7 @@ class Endpoint:
 
     def __init__(self, named: ModelName, connection: Connection) -> None:
         self._provider = PROVIDERS[named.provider]
-        self._label = f"{named.provider}/{named.name}"
+        self.label = f"{named.provider}/{named.name}"
         self._variables = Variables()
         self.url = base_url(named, self._variables)
         self.host = self.url.hostname or ""
@@ -69,41 +69,64 @@ class Endpoint:
         self.key_variable, key = self._variables.first(names)
         if key_env and not key and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", key_env):
             # Not repeated, as it may be the key itself.
-            raise InputError(
-                f"{self._label}: key_env names no variable that is set. "
-                "It takes the name of a variable, not the key."
+            raise self._refusal(
+                phrase(
+                    "key_env names no variable that is set. It takes the name of a variable, not"
+                    " the key."
+                )
             )
         if not key and (required or key_env):
+            first: Text = names[0]
             raise InputError(
-                f"{self._label} needs a key: set {' or '.join(names)}, "
-                "in the environment or in a .env file in this folder."
+                phrase(
+                    "{model} needs a key: set {name}, in the environment or in a .env file in this"
+                    " folder.",
+                    model=self.label,
+                    name=reduce(_either, names[1:], first),
+                )
             )
-        _check_sendable(key, f"The key in {self.key_variable}")
+        self._check_sendable(key, self.key_variable)
         self.secrets.append(key)
         return key
 
     def _header(self, name: str, template: str) -> str:
         if not _HEADER_NAME.fullmatch(name):
-            raise InputError(
-                f"{self._label}: a header's name may hold only ASCII letters, digits and dashes."
+            raise self._refusal(
+                phrase("a header's name may hold only ASCII letters, digits and dashes.")
             )
         if name.lower() in _SET_BY_HTTP:
-            raise InputError(f"{self._label}: the header {name} cannot be set.")
+            raise self._refusal(phrase("the header {name} cannot be set.", name=name))
 
         def expand(match: re.Match[str]) -> str:
-            value = self._variables.get(match[1])
-            if not value:
-                raise InputError(
-                    f"{self._label}: the header {name} needs {match[1]}, which is not set."
+            if not (value := self._variables.get(match[1])):
+                raise self._refusal(
+                    phrase(
+                        "the header {name} needs {key}, which is not set.", name=name, key=match[1]
+                    )
                 )
             self.secrets.append(value)
             return value
 
         value = _VARIABLE.sub(expand, template)
-        _check_sendable(value, f"{self._label}: the header {name}")
+        self._check_sendable(value, name)
         if SECRET_NAME.search(name):
             self.secrets += [value, *value.split()[-1:]]  # with and without "Bearer"
         return value
+
+    def _check_sendable(self, value: str, name: str) -> None:
+        if not value.isascii():
+            raise self._refusal(phrase("{name} holds a character that is not ASCII.", name=name))
+        if not value.isprintable():
+            raise self._refusal(
+                phrase("{name} holds a line break or another control character.", name=name)
+            )
+
+    def _refusal(self, cause: Text) -> InputError:
+        return InputError(phrase("{model}: {cause}", model=self.label, cause=cause))
+
+
+def _either(first: Text, second: Text) -> Text:
+    return phrase("{first} or {second}", context="names", first=first, second=second)
 
 
 def base_url(named: ModelName, variables: Variables) -> SplitResult:
@@ -113,13 +136,17 @@ def base_url(named: ModelName, variables: Variables) -> SplitResult:
     variable, text = ("", named.url) if named.url else variables.first(provider.url_variables)
     if not (text := text or provider.url):
         raise InputError(
-            f"{label} needs an endpoint: set {provider.url_variables[0]}, or add @URL to its name."
+            phrase(
+                "{model} needs an endpoint: set {name}, or add @URL to its name.",
+                model=label,
+                name=provider.url_variables[0],
+            )
         )
-    url = _checked(text, f"The URL in {variable}" if variable else f"The URL of {label}")
+    url = _checked(text, variable or label)
     return url._replace(path=url.path.rstrip("/") or provider.bare_path, fragment="")
 
 
-def _checked(text: str, subject: str) -> SplitResult:
+def _checked(text: str, source: str) -> SplitResult:
     try:
         url = urlsplit(text)
         (url.hostname or "").encode("idna")
@@ -127,17 +154,18 @@ def _checked(text: str, subject: str) -> SplitResult:
     except ValueError:
         valid = False
     if not valid or not text.isprintable() or re.search(r"[\s\\]", text):
-        raise InputError(f"{subject} is not valid: it should read like http://127.0.0.1:8000/v1.")
+        raise InputError(
+            phrase(
+                "The URL in {source} is not valid: it should read like http://127.0.0.1:8000/v1.",
+                source=source,
+            )
+        )
     if "@" in url.netloc or any(SECRET_NAME.search(name) for name, _ in parse_qsl(url.query)):
         raise InputError(
-            f"{subject} holds credentials, which would be stored and shown with the results. "
-            "Put them in a variable, and name that in key_env or in headers."
+            phrase(
+                "The URL in {source} holds credentials, which would be stored and shown with the"
+                " results. Put them in a variable, and name that in key_env or in headers.",
+                source=source,
+            )
         )
     return url
-
-
-def _check_sendable(value: str, subject: str) -> None:
-    if not value.isascii():
-        raise InputError(f"{subject} holds a character that is not ASCII.")
-    if not value.isprintable():
-        raise InputError(f"{subject} holds a line break or another control character.")

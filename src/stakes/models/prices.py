@@ -6,12 +6,14 @@ from datetime import UTC, date, datetime, time
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stakes.errors import InputError
 from stakes.messages import Usage
 from stakes.models.endpoint import Variables, base_url
 from stakes.models.providers import PROVIDERS, parse_name
 from stakes.models.settings import ModelSpec, Prices
+from stakes.text import phrase
 
 
 class Rates(Struct, frozen=True):
@@ -78,28 +80,27 @@ class Pricing(Struct, frozen=True):
 def pricing_for(spec: ModelSpec) -> Pricing | None:
     """The model's prices, or None where they are unknown."""
     prices = spec.prices
-    rates = (prices.price_input, prices.price_cached, prices.price_cache_write, prices.price_output)
-    if any(rate is not None for rate in rates):
-        return _own(prices)
-    if prices.currency.upper() != "USD" or prices.per_dollar is not None:
-        raise InputError("currency and per_dollar need price_input and price_output beside them.")
-    return _listed(spec.name)
-
-
-def _own(prices: Prices) -> Pricing:
+    if replace(prices, currency=prices.currency.upper()) == Prices():
+        return _listed(spec.name)
     fresh, output, currency = prices.price_input, prices.price_output, prices.currency.upper()
     if fresh is None or output is None:
         missing = "price_input" if fresh is None else "price_output"
-        raise InputError(f"{missing} is missing: your own prices need both input and output.")
+        raise InputError(
+            phrase("{name} is missing: your own prices need both input and output.", name=missing)
+        )
     if currency != "USD" and prices.per_dollar is None:
-        raise InputError(f"Prices in {currency} need per_dollar: how many make one US dollar.")
+        raise InputError(
+            phrase("Prices in {unit} need per_dollar: how many make one US dollar.", unit=currency)
+        )
     if currency == "USD" and prices.per_dollar not in (None, 1):
-        raise InputError("per_dollar needs the currency that the prices are in, such as CNY.")
+        raise InputError(
+            phrase("per_dollar needs the currency that the prices are in, such as CNY.")
+        )
     cached = fresh if prices.price_cached is None else prices.price_cached
     written = fresh if prices.price_cache_write is None else prices.price_cache_write
     per_dollar = prices.per_dollar or 1.0
     if not all(map(math.isfinite, (fresh, cached, written, output, per_dollar))):
-        raise InputError("Prices and per_dollar must be finite numbers.")
+        raise InputError(phrase("Prices and per_dollar must be finite numbers."))
     tiers = (Rates(fresh, cached, written, output),)
     return Pricing(tiers, "your own prices", date.today(), currency, per_dollar)
 

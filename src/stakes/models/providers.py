@@ -1,19 +1,18 @@
 """The providers in `providers.toml`, and the way that a model is named."""
 
 import re
-from pathlib import Path
+from difflib import get_close_matches
 from typing import Any, Literal
 
-from msgspec import Struct, toml
+from msgspec import Struct, convert
 
 from stakes.errors import InputError
 from stakes.models.base import Fault
+from stakes.models.tables import table
+from stakes.text import Text, joined, listed, phrase
 
 Switches = dict[str, dict[str, Any]]
 """For each value of `thinking` that can be expressed, the fields that express it."""
-
-# Where a provider counts thinking in tokens, this is what each effort allows.
-BUDGETS = {"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384}
 
 
 class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -24,17 +23,14 @@ class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     bare_path: str = ""  # added to a URL that has no path
     key_variables: tuple[str, ...] = ()
     key_header: str = "Authorization"
-    self_hosted: bool = False  # needs no key
     output_limit: str = "max_tokens"
-    thinking: Switches = {}  # Anthropic's and Gemini's depend on the model: see their protocols
+    thinking: Switches = {}  # Anthropic's and Gemini's depend on the model: see protocols.toml
     hosts: dict[str, str] = {}  # the provider's own hosts, each with its region where known
     codes: dict[str, Fault | Literal["blocked"]] = {}  # error codes with a meaning of its own
     price_table: str = ""  # its id in genai-prices
 
 
-PROVIDERS = toml.decode(
-    Path(__file__).with_name("providers.toml").read_bytes(), type=dict[str, Provider]
-)
+PROVIDERS = convert(table(__file__, "providers"), dict[str, Provider])
 _IN_PROCESS = ("local", "python")
 _ALSO_KNOWN_AS = {"hf": "local", "huggingface": "local"} | {
     other: name for name, provider in PROVIDERS.items() for other in provider.also_known_as
@@ -57,11 +53,19 @@ def parse_name(text: str) -> ModelName:
     provider, slash, name = head.partition("/")
     provider = provider.lower()
     if provider not in PROVIDERS and provider not in _IN_PROCESS:
-        raise _unknown(head, provider, has_provider=bool(slash))
+        raise InputError(_unknown(head, provider, has_provider=bool(slash)))
     if not name.strip():
-        raise InputError(f"The model {head!r} has no name: write {provider}/NAME.")
+        raise InputError(
+            phrase(
+                "The model {head!r} has no name: write {provider}/NAME.",
+                head=head,
+                provider=provider,
+            )
+        )
     if provider in _IN_PROCESS and url:
-        raise InputError(f"The model {head!r} runs in this process, so it takes no @URL.")
+        raise InputError(
+            phrase("The model {head!r} runs in this process, so it takes no @URL.", head=head)
+        )
     return ModelName(provider, name.strip(), *url)
 
 
@@ -70,20 +74,21 @@ def provider_at(host: str) -> Provider | None:
     return next((provider for provider in PROVIDERS.values() if host in provider.hosts), None)
 
 
-def _unknown(head: str, provider: str, *, has_provider: bool) -> InputError:
-    from difflib import get_close_matches
-
+def _unknown(head: str, provider: str, *, has_provider: bool) -> Text:
     known = sorted([*PROVIDERS, *_IN_PROCESS])
     if "://" in head:
-        return InputError("A URL alone names no model: write openai/NAME@URL.")
+        return phrase("A URL alone names no model: write openai/NAME@URL.")
     if has_provider:
-        problem, word, rest = f"Unknown provider {provider!r}.", provider, head.partition("/")[2]
+        problem = phrase("Unknown provider {name!r}.", name=provider)
+        word, rest = provider, head.partition("/")[2]
     else:
-        problem = f"The model {head!r} names no provider: write provider/name."
+        problem = phrase("The model {head!r} names no provider: write provider/name.", head=head)
         word, rest = re.split(r"[^a-z]", provider)[0], head
     close = get_close_matches(word, [*known, *_ALSO_KNOWN_AS], n=1)
-    hint = f" Did you mean {_ALSO_KNOWN_AS.get(close[0], close[0])}/{rest}?" if close else ""
-    return InputError(
-        f"{problem}{hint} The providers are {', '.join(known)}; "
-        "any OpenAI-compatible server is openai/NAME@URL."
+    guesses = [f"{_ALSO_KNOWN_AS.get(each, each)}/{rest}" for each in close]
+    hints = [phrase("Did you mean {name}?", name=guess) for guess in guesses]
+    choices = phrase(
+        "The providers are {names}; any OpenAI-compatible server is openai/NAME@URL.",
+        names=listed(known),
     )
+    return joined([problem, *hints, choices])

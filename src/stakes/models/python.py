@@ -14,24 +14,27 @@ import threading
 import traceback
 import zlib
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 from time import perf_counter
 from types import ModuleType
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
-from stakes.errors import InputError
+from stakes.errors import InputError, StakesError
 from stakes.messages import Reply, Timing, ToolCall, Usage
 from stakes.models import logprobs
-from stakes.models.base import CallError, Model, ModelRequest, Notify
-from stakes.models.http.wire import count, declared, tool_call
+from stakes.models.base import CallError, Model, ModelRequest, Notify, too_large
+from stakes.models.http.wire import count, declared
+from stakes.models.prompted import as_call
 from stakes.models.providers import parse_name
 from stakes.models.reasoning import encodable, finish_reply
 from stakes.models.secrets import SECRET_NAME, Secrets
 from stakes.models.settings import ModelSpec
+from stakes.text import Text, joined, listed, phrase
 
 Function = Callable[..., Any]
 
@@ -42,6 +45,7 @@ class PythonModel(Model):
     replayable = False
 
     def __init__(self, spec: ModelSpec, function: Function | None = None) -> None:
+        """Given the function itself, the spec's name is only a label."""
         self._spec = spec
         self._function = _load(parse_name(spec.name).name) if function is None else function
         _check_callable(self._function, spec.name)
@@ -49,18 +53,19 @@ class PythonModel(Model):
         self._is_async = inspect.iscoroutinefunction(self._function)
         self._secrets = _environment_secrets()
 
-    @classmethod
-    def wrap(cls, function: Function, spec: ModelSpec) -> Self:
-        """A model for a callable that is already at hand. The spec's name is only a label."""
-        return cls(spec, function)
-
     def describe(self) -> dict[str, str]:
         return {"endpoint": "a Python function in this process"}
 
     async def open(self, notify: Notify) -> None:
         sampling = self._spec.sampling
         if unused := [name for name in _NOT_PASSED_ON if getattr(sampling, name) not in (None, {})]:
-            notify(f"{self._spec.name} gets only the messages, and not {', '.join(unused)}.")
+            notify(
+                phrase(
+                    "{model} gets only the messages, and not {settings}.",
+                    model=self._spec.name,
+                    settings=listed(unused),
+                )
+            )
 
     async def complete(self, request: ModelRequest) -> Reply:
         seconds = self._spec.connection.timeout
@@ -75,7 +80,7 @@ class PythonModel(Model):
             if task and task.cancelling():  # the run is stopping, whatever the function made of it
                 raise asyncio.CancelledError from None
             if deadline.expired():
-                message = f"no reply within the timeout of {seconds:g} s"
+                message = phrase("no reply within the timeout of {seconds:g} s", seconds=seconds)
             else:
                 message = _explain(error.args[0] if isinstance(error, _ThreadError) else error)
             raise CallError(self._secrets.line(message), "transient") from None
@@ -85,11 +90,11 @@ class PythonModel(Model):
     async def _call(self, request: ModelRequest) -> Any:
         messages = [{"role": m.role, "content": m.content} for m in request.messages]
         function, keyword = self._function, self._tools_keyword
-        if keyword and (request.tools or _is_required(keyword)):
+        if keyword and (request.tools or keyword.default is keyword.empty):
             function = partial(function, tools=copy.deepcopy(list(map(declared, request.tools))))
         if self._is_async:
             return await function(messages)
-        result = await _on_thread(function, messages)
+        result = await asyncio.wrap_future(_on_thread(function, messages))
         return await result if inspect.isawaitable(result) else result
 
     def _reply(self, result: Any, latency: float) -> Reply:
@@ -97,12 +102,11 @@ class PythonModel(Model):
             reply = _read(result, Timing(latency), self._secrets)
             size = len(reply.text.encode(errors="replace"))
         except Exception as error:  # the object's own properties can raise anything
-            cause = str(error) if isinstance(error, _UnusableError) else _explain(error)
-            message = self._secrets.line(f"the function's result cannot be used: {cause}")
-            raise CallError(message, "request") from None
+            cause = error if isinstance(error, _UnusableError) else _explain(error)
+            message = phrase("the function's result cannot be used: {cause}", cause=cause)
+            raise CallError(self._secrets.line(message), "request") from None
         if size > (limit := self._spec.connection.max_reply_bytes):
-            message = f"the reply is over max_reply_bytes ({limit:,})"
-            raise CallError(message, "request", usage=reply.usage)
+            raise CallError(too_large(limit), "request", usage=reply.usage)
         return reply
 
 
@@ -110,41 +114,34 @@ class _ThreadError(Exception):
     """Carries an exception that a future could not, such as SystemExit or StopIteration."""
 
 
-class _UnusableError(Exception):
+class _UnusableError(StakesError):
     """What the function returned is not a reply."""
 
 
-def _on_thread(function: Function, messages: list[dict[str, str]]) -> "asyncio.Future[Any]":
+def _on_thread(function: Function, messages: list[dict[str, str]]) -> Future[Any]:
     """Call on a daemon thread: an executor would wait at exit for a function that hangs."""
-    loop = asyncio.get_running_loop()
-    future = loop.create_future()
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
     context = contextvars.copy_context()
 
-    def settle(setter: Callable[[Any], None], value: Any) -> None:
-        if not future.done():
-            setter(value)
-
     def work() -> None:
-        setter: Callable[[Any], None]
         try:
-            setter, value = future.set_result, context.run(function, messages)
+            future.set_result(context.run(function, messages))
         except BaseException as error:
-            setter, value = future.set_exception, _ThreadError(error)
-        with suppress(RuntimeError):  # the run has ended
-            loop.call_soon_threadsafe(settle, setter, value)
+            future.set_exception(_ThreadError(error))
 
     threading.Thread(target=work, name="stakes-python-model", daemon=True).start()
     return future
 
 
-def _explain(error: BaseException) -> str:
+def _explain(error: BaseException) -> Text:
     """The exception's type and message, and the last line of the user's code that it passed."""
-    places = [
-        f" ({Path(frame.f_code.co_filename).name}, line {line})"
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_code.co_filename.startswith(("<", __file__, sys.prefix, sys.base_prefix))
-    ]
-    return ": ".join(filter(None, [type(error).__name__, str(error)])) + "".join(places[-1:])
+    said = ": ".join(filter(None, [type(error).__name__, str(error)]))
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if not frame.f_code.co_filename.startswith(("<", __file__, sys.prefix, sys.base_prefix)):
+            file = Path(frame.f_code.co_filename).name
+            return phrase("{error} ({file}, line {line})", error=said, file=file, line=line)
+    return said
 
 
 def _environment_secrets() -> Secrets:
@@ -166,13 +163,15 @@ def _read(result: Any, timing: Timing, secrets: Secrets) -> Reply:
         return Reply(secrets.scrub(str.__str__(result)), timing=timing)
     text, calls = _field(result, "text"), _list(result, "tool_calls", secrets)
     if not isinstance(text, str) and not (text is None and calls):
-        kind = "None" if result is None else f"a {type(result).__name__}"
-        raise _UnusableError(f"it is {kind}; return a string, or something whose `text` is one")
+        kind = "None" if result is None else type(result).__name__
+        raise _UnusableError(
+            phrase("it is {kind}; return a string, or something whose `text` is one", kind=kind)
+        )
     confidence = _field(result, "confidence")
     if confidence is not None and not (
         hasattr(confidence, "__float__") and math.isfinite(confidence)
     ):
-        raise _UnusableError("`confidence` must be a number")
+        raise _UnusableError(phrase("`confidence` must be a number"))
     return Reply(
         text=secrets.scrub(str.__str__(text or "")),
         usage=_usage(_field(result, "usage")),
@@ -193,9 +192,10 @@ def _logprobs(result: Any, secrets: Secrets) -> logprobs.Logprobs:
     pairs = [_token(entry) for entry in (plain if isinstance(plain, list | tuple) else [None])]
     tokens = logprobs.read(pairs)
     if len(tokens) < len(pairs) or any(value > 1e-3 for _, value in pairs):
-        raise _UnusableError("`logprobs` must be a list of (token, number of 0 or less) pairs")
-    spelt = "".join(token for token, _ in tokens)
-    return tokens if secrets.scrub(spelt) == spelt else ()
+        raise _UnusableError(
+            phrase("`logprobs` must be a list of (token, number of 0 or less) pairs")
+        )
+    return secrets.scrub_tokens(tokens)
 
 
 def _token(entry: Any) -> tuple[Any, Any]:
@@ -212,7 +212,8 @@ def _list(result: Any, name: str, secrets: Secrets) -> list[Any]:
     try:
         text = json.dumps(msgspec.to_builtins(value, enc_hook=_plain), ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:
-        raise _UnusableError(f"`{name}` cannot be stored as JSON ({error})") from None
+        message = phrase("`{name}` cannot be stored as JSON ({error})", name=name, error=error)
+        raise _UnusableError(message) from None
     plain = json.loads(secrets.scrub(encodable(text)), parse_constant=lambda _: None)
     return plain if isinstance(plain, list) else [plain]
 
@@ -228,14 +229,10 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"it holds a {type(value).__name__}")
 
 
-def _tool_call(call: Any) -> ToolCall:
-    if isinstance(call, str):
-        return ToolCall(call)
-    call = _field(call, "function") or call
-    if not isinstance(name := _field(call, "name"), str):
-        raise _UnusableError("each of `tool_calls` needs a `name`")
-    arguments = next((call[key] for key in ("arguments", "args", "input") if key in call), None)
-    return tool_call(name, arguments) if isinstance(arguments, str) else ToolCall(name, arguments)
+def _tool_call(given: Any) -> ToolCall:
+    if call := ToolCall(given) if isinstance(given, str) else as_call(given):
+        return call
+    raise _UnusableError(phrase("each of `tool_calls` needs a `name`"))
 
 
 def _usage(usage: Any) -> Usage | None:
@@ -252,7 +249,7 @@ def _usage(usage: Any) -> Usage | None:
     if not isinstance(counts, dict) or not (
         isinstance(usage, Usage) or not counts or counts.keys() & {*fresh, *output}
     ):
-        raise _UnusableError("`usage` must give token counts as `input` and `output`")
+        raise _UnusableError(phrase("`usage` must give token counts as `input` and `output`"))
     within = tokens("prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens")
     read = Usage(
         input=max(0, tokens(*fresh) - within),
@@ -273,17 +270,18 @@ def _tools_keyword(function: Function) -> inspect.Parameter | None:
     return None
 
 
-def _is_required(parameter: inspect.Parameter) -> bool:
-    return parameter.default is parameter.empty
-
-
 def _check_callable(function: Any, label: str) -> None:
     if not callable(function):
-        raise InputError(f"{label} is a {type(function).__name__}, not a function.")
+        raise InputError(
+            phrase(
+                "{model} is a {kind}, not a function.", model=label, kind=type(function).__name__
+            )
+        )
     try:
         inspect.signature(function).bind([], **({"tools": []} if _tools_keyword(function) else {}))
     except TypeError:
-        raise InputError(f"{label} must take one argument, the list of messages.") from None
+        message = phrase("{model} must take one argument, the list of messages.", model=label)
+        raise InputError(message) from None
     except ValueError:
         pass  # some built-in callables have no signature
 
@@ -292,18 +290,24 @@ def _load(target: str) -> Any:
     where, _, attribute = target.rpartition(":")
     if not where or not all(part.isidentifier() for part in attribute.split(".")):
         raise InputError(
-            f"python/{target} names no function: write python/module:function "
-            "or python/path/to/file.py:function."
+            phrase(
+                "python/{target} names no function: write python/module:function or"
+                " python/path/to/file.py:function.",
+                target=target,
+            )
         )
     is_file = where.endswith(".py")
     if is_file and not Path(where).is_file():
-        raise InputError(f"python/{target}: there is no file {where}.")
+        raise InputError(phrase("There is no file {file}.", file=where))
     _make_importable(Path.cwd())
     try:
         module = _import_file(Path(where).resolve()) if is_file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
         cause = _environment_secrets().line(_explain(error))
-        raise InputError(f"python/{target}: cannot import {where}: {cause}") from None
+        message = phrase(
+            "python/{target}: cannot import {name}: {cause}", target=target, name=where, cause=cause
+        )
+        raise InputError(message) from None
     try:
         return reduce(getattr, attribute.split("."), module)
     except AttributeError:
@@ -312,8 +316,9 @@ def _load(target: str) -> Any:
             for name, value in vars(module).items()
             if inspect.isfunction(value) and value.__module__ == module.__name__
         ]
-        known = f" Its functions are {', '.join(functions)}." if functions else ""
-        raise InputError(f"python/{target}: {where} has no {attribute}.{known}") from None
+        message = phrase("{module} has no {name}.", module=where, name=attribute)
+        known = phrase("Its functions are {names}.", names=listed(functions))
+        raise InputError(joined([message, known]) if functions else message) from None
 
 
 def _make_importable(folder: Path) -> None:
@@ -327,8 +332,8 @@ def _import_file(path: Path) -> ModuleType:
     # Two bots may both be called bot.py, and a bot may be called json.py.
     name = f"{path.stem}_{zlib.crc32(os.fsencode(path)):08x}".replace(".", "_")
     spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None:
-        raise ImportError(f"{path.name} is not a Python file")
+    assert spec is not None
+    assert spec.loader is not None  # the file's name ends in .py
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -12,7 +12,7 @@ from stakes.messages import Reply, ToolCall
 from stakes.models.base import CallError, Model, ModelRequest, Notify, no_tools
 from stakes.models.prompted import as_call
 from stakes.models.reasoning import finish_reply
-from stakes.text import counted
+from stakes.text import phrase, plural
 
 
 class SavedReplies(Model):
@@ -31,14 +31,18 @@ class SavedReplies(Model):
 
     async def complete(self, request: ModelRequest) -> Reply:
         if any(message.role == "assistant" for message in request.messages):
-            raise CallError("Saved replies hold one turn each, and this suite needs more.", "fatal")
+            why = phrase("Saved replies hold one turn each, and this suite needs more.")
+            raise CallError(why, "fatal")
         if request.tools and not self._has_calls:
-            raise no_tools(f"{self._name} has no tool_calls column")
+            why = phrase("{file} has no tool_calls column", file=self._name)
+            raise CallError(no_tools(why), "fatal")
         if request.repeat >= self.count(request.item):
-            raise CallError(f"{self._name} has no reply for this item.", "request")
+            why = phrase("{file} has no reply for this item.", file=self._name)
+            raise CallError(why, "request")
         saved = self._replies[request.item][request.repeat]
         if saved.failed:
-            raise CallError(f"{self._name} records a failed call for this item.", "request")
+            why = phrase("{file} records a failed call for this item.", file=self._name)
+            raise CallError(why, "request")
         reply = Reply(
             saved.response,
             saved.reasoning,
@@ -52,10 +56,12 @@ class SavedReplies(Model):
         try:
             given = structure("tool_calls", saved.tool_calls)
         except ValueError as error:
-            raise CallError(f"{self._name}, {error}.", "request") from None
+            why = phrase("{file}, {error}.", file=self._name, error=error)
+            raise CallError(why, "request") from None
         calls = [as_call(entry) for entry in (given if isinstance(given, list) else [given])]
         if None in calls:
-            raise CallError(f"{self._name} has a tool call with no name for this item.", "request")
+            why = phrase("{file} has a tool call with no name for this item.", file=self._name)
+            raise CallError(why, "request")
         return tuple(filter(None, calls))
 
 
@@ -76,8 +82,13 @@ def _match(
         if reply.id in ids:
             if candidates and reply.id not in candidates:
                 raise InputError(
-                    f"{saved.place(index)}: the reply has the id {reply.id}, but its question is"
-                    f" that of item {candidates[0]}. Mend the ids, or remove that column."
+                    phrase(
+                        "{place}: the reply has the id {id}, but its question is that of item"
+                        " {other}. Mend the ids, or remove that column.",
+                        place=saved.place(index),
+                        id=reply.id,
+                        other=candidates[0],
+                    )
                 )
             matched[reply.id].append(reply)
         elif candidates:
@@ -86,12 +97,21 @@ def _match(
             strays.append(index)
     if len(strays) == len(saved.items):
         raise InputError(
-            f"No reply in {saved.name} matches an item, by id or by question."
-            " Is --data the file that they answer?"
+            phrase(
+                "No reply in {file} matches an item, by id or by question. Is --data the file that"
+                " they answer?",
+                file=saved.name,
+            )
         )
     if strays:
-        number = counted(len(strays), "reply", "replies")
-        notify(f"Left out {number} that match no item, the first at {saved.place(strays[0])}.")
+        notify(
+            plural(
+                "Left out {n:,} reply that matches no item, at {place}.",
+                "Left out {n:,} replies that match no item, the first at {place}.",
+                len(strays),
+                place=saved.place(strays[0]),
+            )
+        )
     return matched
 
 

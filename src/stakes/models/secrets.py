@@ -5,7 +5,10 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
+from stakes.catalogues import LANGUAGES
+from stakes.models.logprobs import Logprobs
 from stakes.models.reasoning import encodable
+from stakes.text import Text, say
 
 SECRET_NAME = re.compile(r"key|token|secret|auth|passw|cookie|credential|signature|^sig$", re.I)
 """Matches the name of a header, variable or URL parameter whose value is likely a secret."""
@@ -38,8 +41,16 @@ class Secrets:
             text = text.replace(secret, _HIDDEN)
         return text
 
-    def line(self, text: str) -> str:
+    def scrub_tokens(self, tokens: Logprobs) -> Logprobs:
+        """None at all, if together they spell out a key."""
+        spelt = "".join(token for token, _ in tokens)
+        return tokens if self.scrub(spelt) == spelt else ()
+
+    def line(self, text: Text) -> Text:
         """An error as one short line that is safe for a terminal, with no secret."""
+        return {language: self._line(say(text, language)) for language in LANGUAGES}
+
+    def _line(self, text: str) -> str:
         for secret in self._all:
             text = text.replace(secret, _HIDDEN)
         text = _UNPRINTABLE.sub(" ", encodable(text)).strip()

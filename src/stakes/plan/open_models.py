@@ -33,7 +33,7 @@ def open_model(
     name = getattr(named, "__qualname__", type(named).__qualname__)
     module = getattr(named, "__module__", type(named).__module__)
     spec = settings.model_spec(f"python/{module}:{name}", given)
-    return _bind(PythonModel.wrap(named, spec), spec, ModelRecord(spec))
+    return _bind(PythonModel(spec, named), spec, ModelRecord(spec))
 
 
 def open_role(role: str, entry: ModelEntry, given: Mapping[str, Any]) -> BoundModel:

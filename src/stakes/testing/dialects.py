@@ -6,10 +6,12 @@ from itertools import islice
 from typing import Any, ClassVar
 
 from stakes.messages import Message, Role, Tool, ToolCall, Usage
+from stakes.models.tables import table
 from stakes.testing.script import Fail, Protocol, Request, Say, words
 
 Json = dict[str, Any]
 
+_TABLES = table(__file__, "dialects")
 _ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "system",
@@ -49,6 +51,8 @@ def _messages(system: Any, turns: list[Json], key: str) -> tuple[Message, ...]:
 class Dialect(ABC):
     """Writes one reply. A stream is `opening`, then `word` for each word, then `closing`."""
 
+    _WORDS: ClassVar[Json]
+
     def __init__(self, request: Request, say: Say) -> None:
         self.request = request
         self.say = say
@@ -65,6 +69,14 @@ class Dialect(ABC):
     def next_token(self, *, thought: bool) -> list[tuple[str, float]]:
         """That of the word being streamed, if it has a log-probability."""
         return [] if thought else list(islice(self._unsent, 1))
+
+    def _finish(self) -> str:
+        calling = self.say.tool_calls and self.say.finish == "stop"
+        return str(self._WORDS["finishes"]["tool_call" if calling else self.say.finish])
+
+    def _error_kind(self, fail: Fail) -> str:
+        kinds: dict[str, str] = self._WORDS["errors"]
+        return kinds.get(str(fail.status)) or kinds["server" if fail.status >= 500 else "other"]
 
     @staticmethod
     @abstractmethod
@@ -94,7 +106,7 @@ class Dialect(ABC):
 
 
 class OpenAI(Dialect):
-    _FINISHES: ClassVar = {"stop": "stop", "truncated": "length", "blocked": "content_filter"}
+    _WORDS = _TABLES["openai"]
 
     @staticmethod
     def messages(body: Json) -> tuple[Message, ...]:
@@ -103,10 +115,6 @@ class OpenAI(Dialect):
     @staticmethod
     def tools(tools: list[Json]) -> tuple[Tool, ...]:
         return tuple(_tool(tool["function"], "parameters") for tool in tools)
-
-    def _finish(self) -> str:
-        calling = self.say.tool_calls and self.say.finish == "stop"
-        return "tool_calls" if calling else self._FINISHES[self.say.finish]
 
     def _call(self, index: int, name: str, arguments: str) -> Json:
         function = {"name": name, "arguments": arguments}
@@ -174,24 +182,14 @@ class OpenAI(Dialect):
         return events + b"data: [DONE]\n\n"
 
     def error(self, fail: Fail) -> Json:
-        kind = "server_error" if fail.status >= 500 else "invalid_request_error"
-        kind = "rate_limit_error" if fail.status == 429 else kind
+        kind = self._error_kind(fail)
         # Inside a 200 the status travels as the code, as with OpenRouter and vLLM.
         code = fail.code or (fail.status if fail.how == "inside" else None)
         return {"error": {"message": fail.message, "type": kind, "param": None, "code": code}}
 
 
 class Anthropic(Dialect):
-    _FINISHES: ClassVar = {"stop": "end_turn", "truncated": "max_tokens", "blocked": "refusal"}
-    _ERRORS: ClassVar = {
-        401: "authentication_error",
-        402: "billing_error",
-        403: "permission_error",
-        404: "not_found_error",
-        413: "request_too_large",
-        429: "rate_limit_error",
-        529: "overloaded_error",
-    }
+    _WORDS = _TABLES["anthropic"]
     _index = -1
     _open = ""  # the type of the block being streamed
 
@@ -202,10 +200,6 @@ class Anthropic(Dialect):
     @staticmethod
     def tools(tools: list[Json]) -> tuple[Tool, ...]:
         return tuple(_tool(tool, "input_schema") for tool in tools)
-
-    def _finish(self) -> str:
-        calling = self.say.tool_calls and self.say.finish == "stop"
-        return "tool_use" if calling else self._FINISHES[self.say.finish]
 
     def _calls(self) -> list[Json]:
         return [
@@ -283,23 +277,14 @@ class Anthropic(Dialect):
         )
 
     def error(self, fail: Fail) -> Json:
-        usual = "api_error" if fail.status >= 500 else "invalid_request_error"
-        error: Json = {"type": self._ERRORS.get(fail.status, usual), "message": fail.message}
+        error: Json = {"type": self._error_kind(fail), "message": fail.message}
         if fail.code:
             error["details"] = {"error_code": fail.code}
         return {"type": "error", "error": error}
 
 
 class Gemini(Dialect):
-    _FINISHES: ClassVar = {"stop": "STOP", "truncated": "MAX_TOKENS", "blocked": "SAFETY"}
-    _ERRORS: ClassVar = {
-        401: "UNAUTHENTICATED",
-        403: "PERMISSION_DENIED",
-        404: "NOT_FOUND",
-        429: "RESOURCE_EXHAUSTED",
-        503: "UNAVAILABLE",
-        504: "DEADLINE_EXCEEDED",
-    }
+    _WORDS = _TABLES["gemini"]
 
     @staticmethod
     def messages(body: Json) -> tuple[Message, ...]:
@@ -326,7 +311,7 @@ class Gemini(Dialect):
             "cachedContentTokenCount": self.usage.cached,
         }
         if last:
-            candidate["finishReason"] = self._FINISHES[self.say.finish]
+            candidate["finishReason"] = self._finish()
             usage["candidatesTokenCount"] = self.usage.output - self.usage.reasoning
             usage["thoughtsTokenCount"] = self.usage.reasoning
             usage["totalTokenCount"] = self.prompt_tokens + self.usage.output
@@ -352,10 +337,7 @@ class Gemini(Dialect):
         details = [{"@type": f"{rpc}.ErrorInfo", "reason": fail.code}] if fail.code else []
         if fail.retry_after is not None:
             details.append({"@type": f"{rpc}.RetryInfo", "retryDelay": f"{fail.retry_after:g}s"})
-        status = self._ERRORS.get(
-            fail.status, "INTERNAL" if fail.status >= 500 else "INVALID_ARGUMENT"
-        )
-        error = {"code": fail.status, "message": fail.message, "status": status}
+        error = {"code": fail.status, "message": fail.message, "status": self._error_kind(fail)}
         return {"error": error | {"details": details}}
 
 

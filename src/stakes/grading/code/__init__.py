@@ -11,6 +11,7 @@ from stakes.grading.sandbox import SandboxOptions
 from stakes.messages import Reply
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
+from stakes.text import phrase
 
 __all__ = ["CodeProblem", "grade_code"]
 
@@ -45,7 +46,9 @@ async def grade_code(problem: CodeProblem, reply: Reply, options: SandboxOptions
         return Grade(Outcome.CORRECT, rule=trial.rule)
     reference = trial.is_suspect and _program(problem, problem.reference)
     if reference and (control := await _try(problem, reference, options)).is_suspect:
-        raise UngradedError(f"The reference solution cannot pass here either. {control.why}")
+        raise UngradedError(
+            phrase("The reference solution cannot pass here either. {why}", why=control.why)
+        )
     detail = {"missing_module": trial.module} if trial.module else {}
     return Grade(Outcome.WRONG, rule=trial.rule, detail=detail, verdict=trial.why)
 
@@ -67,8 +70,11 @@ async def _try(problem: CodeProblem, solution: str, options: SandboxOptions) -> 
     in_library = "ImportError" in kinds and not told["file"].startswith("<")
     if told.get("stage") != "tests" or in_library or (is_missing and problem.imports(module)):
         raise UngradedError(
-            f"The tests cannot run here ({why}). Name an interpreter that has what they need"
-            " with --set python=PATH."
+            phrase(
+                "The tests cannot run here ({why}). Name an interpreter that has what they need"
+                " with --set python=PATH.",
+                why=why,
+            )
         )
     if not kinds:
         rule = f"{result.stopped}_limit" if result.stopped else "early_exit"

@@ -1,13 +1,11 @@
 """The tests of a question file's code rows: in the row, or in a file such as UtilityBench's."""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from pathlib import Path
 from typing import Annotated, TypeVar
 
 from msgspec.structs import replace
 
-from stakes.data import Question, read_items
+from stakes.data import Question
 from stakes.grading.code.problem import CodeProblem
 from stakes.items import Column, Item
 
@@ -31,18 +29,10 @@ def added(question: QuestionT, cases: Mapping[str, CodeCase]) -> QuestionT:
     return replace(question, test=case.test, entry_point=case.entry_point, code_prompt=case.prompt)
 
 
-def problem_of(question: Question, file: str | None) -> CodeProblem:
-    if file and not question.test:  # the suite has not attached them
-        path = Path(file).expanduser()
-        question = added(question, _read(file, path.stat().st_mtime_ns if path.exists() else 0))
+def problem_of(question: Question) -> CodeProblem:
     return CodeProblem(
         question.code_prompt or question.question,
         question.test,
         question.entry_point,
         next(iter(question.answer), ""),
     )
-
-
-@lru_cache(maxsize=2)
-def _read(file: str, modified: int) -> dict[str, CodeCase]:
-    return {case.id: case for case in read_items(file, CodeCase).items}

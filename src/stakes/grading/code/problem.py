@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from stakes.grading.code import syntax
+from stakes.text import Text, phrase
 
 _OWN_MODULES = {"solution", "__main__", "__future__"}
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -35,25 +36,31 @@ class CodeProblem(Struct, frozen=True, dict=True):
     def _used(self) -> set[str]:
         return {node.id for node in syntax.nodes(self.test) if isinstance(node, ast.Name)}
 
-    def fault(self) -> str | None:
+    def fault(self) -> Text | None:
         """Why its tests could never tell a right solution from a wrong one."""
         if isinstance(error := syntax.parse(self.test), SyntaxError):
-            return f"test is not valid Python: {error.msg} (line {error.lineno})"
+            return phrase(
+                "test is not valid Python: {cause} (line {line})",
+                cause=error.msg,
+                line=error.lineno,
+            )
         if self.entry_point and not syntax.statements(f"check({self.entry_point})"):
-            return f"entry_point {self.entry_point!r} is not a name"
+            return phrase("entry_point {name!r} is not a name", name=self.entry_point)
         functions = self._uncalled()
         if "check" in functions and not self.entry_point:
-            return "test defines check(), so entry_point must name the function to give it"
+            return phrase("test defines check(), so entry_point must name the function to give it")
         for name, function in functions.items():
             if name.startswith("test") and not _is_plain(function) and not self._classes():
-                return f"test: {name} cannot be run, as it is async or takes arguments"
+                return phrase(
+                    "test: {name} cannot be run, as it is async or takes arguments", name=name
+                )
         for each in syntax.statements(self.test):
             if isinstance(each, ast.ClassDef) and (cause := _never_run(each, self._used)):
-                return f"test: {cause}"
+                return cause
         inert = (*syntax.DEFINITIONS, *syntax.IMPORTS, ast.Assign)
         acts = any(not isinstance(each, inert) for each in syntax.statements(self.test))
         if not (acts or "check" in functions or self._tests()):
-            return "test checks nothing: give asserts, check(candidate), or unittest cases"
+            return phrase("test checks nothing: give asserts, check(candidate), or unittest cases")
         return None
 
     def arguments(self, solution: str) -> dict[str, Any]:
@@ -111,7 +118,7 @@ def _is_plain(function: _Function) -> bool:
     return isinstance(function, ast.FunctionDef) and len(takes.args) == len(takes.defaults)
 
 
-def _never_run(tests: ast.ClassDef, used: set[str]) -> str | None:
+def _never_run(tests: ast.ClassDef, used: set[str]) -> Text | None:
     """Why a class of tests would pass every solution. One that is used may be a base of others."""
     bases = [ast.unparse(base).rpartition(".")[2] for base in tests.bases]
     is_tests = bases == ["TestCase"] if bases else tests.name.startswith("Test")
@@ -120,8 +127,14 @@ def _never_run(tests: ast.ClassDef, used: set[str]) -> str | None:
     methods = [each for each in tests.body if isinstance(each, _Function)]
     run = [each for each in methods if each.name.startswith(("test", "runTest"))]
     if late := next((each for each in run if isinstance(each, ast.AsyncFunctionDef)), None):
-        return f"{late.name} is async, so it needs unittest.IsolatedAsyncioTestCase"
-    return None if run else f"{tests.name} checks nothing, as no method's name begins with test"
+        return phrase(
+            "test: {name} is async, so it needs unittest.IsolatedAsyncioTestCase", name=late.name
+        )
+    if run:
+        return None
+    return phrase(
+        "test: {name} checks nothing, as no method's name begins with test", name=tests.name
+    )
 
 
 def _modules(node: ast.AST) -> set[str]:

@@ -13,17 +13,7 @@ from stakes.errors import InputError, StakesError
 from stakes.grading.sandbox.execution import INTERRUPTED, execute
 from stakes.grading.sandbox.jobs import Job, Result, SandboxError, SandboxOptions, source_of
 
-__all__ = [
-    "Job",
-    "Result",
-    "SandboxError",
-    "SandboxOptions",
-    "abandon",
-    "check",
-    "execute",
-    "source_of",
-    "submit",
-]
+__all__ = ["SandboxOptions", "abandon", "check", "source_of", "submit"]
 
 _NOTHING = "def main(arguments, tell): pass"
 _working: set[tuple[object, ...]] = set()
@@ -46,7 +36,7 @@ async def submit(job: Job) -> Result:
             raise SandboxError(INTERRUPTED)
         return done.result()
     except StakesError as error:
-        raise SandboxError(str(error)) from None
+        raise SandboxError(error.wording) from None
     finally:
         done.cancel()
         end()
@@ -70,7 +60,7 @@ def check(options: SandboxOptions) -> None:
             else:
                 execute(job)
         except StakesError as error:
-            raise InputError(str(error)) from None
+            raise InputError(error.wording) from None
         _working.add(setup)
 
 

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from stakes.grading.sandbox.interpreter import Interpreter
 from stakes.grading.sandbox.jobs import Job, SandboxError
+from stakes.text import joined, phrase
 
 HOME, WORK = "/tmp", "/tmp/work"
 PATH = "/usr/local/bin:/usr/bin:/bin"
-WAY_OUT = (
-    "On a machine or in a container that you can afford to lose, --set unsafe_no_sandbox=true"
-    " runs the model's code with your own files and network."
+WAY_OUT = phrase(
+    "On a machine or in a container that you can afford to lose, --set unsafe_no_sandbox=true runs"
+    " the model's code with your own files and network."
 )
 # The real ones would name the machine's users and neighbours.
 MADE_UP = {
@@ -60,7 +61,7 @@ def _as_nobody(bwrap: str, python: Interpreter, mounts: list[str]) -> list[str]:
     """
     setpriv = shutil.which("setpriv", path=PATH)
     if setpriv is None:
-        raise SandboxError("As root, the sandbox needs setpriv: install util-linux.")
+        raise SandboxError(phrase("As root, the sandbox needs setpriv: install util-linux."))
     own = [] if _is_within(Path(bwrap), (*_TOP, *_SYSTEM, *python.needs)) else [bwrap]
     return [
         *(bwrap, "--die-with-parent", "--dir", "/tmp", *mounts),
@@ -72,16 +73,15 @@ def _as_nobody(bwrap: str, python: Interpreter, mounts: list[str]) -> list[str]:
 
 def _installed() -> str:
     if sys.platform != "linux":
-        raise SandboxError(
-            "Code is run in a bubblewrap sandbox, which needs Linux (on Windows, WSL 2). " + WAY_OUT
+        why = phrase("Code is run in a bubblewrap sandbox, which needs Linux (on Windows, WSL 2).")
+    elif bwrap := shutil.which("bwrap"):
+        return str(Path(bwrap).resolve())
+    else:
+        why = phrase(
+            "Code is run in a bubblewrap sandbox, and bwrap is not installed. Install it with `sudo"
+            " apt install bubblewrap` (or dnf, or pacman -S)."
         )
-    bwrap = shutil.which("bwrap")
-    if bwrap is None:
-        raise SandboxError(
-            "Code is run in a bubblewrap sandbox, and bwrap is not installed. Install it with"
-            " `sudo apt install bubblewrap` (or dnf, or pacman -S). " + WAY_OUT
-        )
-    return str(Path(bwrap).resolve())
+    raise SandboxError(joined([why, WAY_OUT]))
 
 
 @cache

@@ -18,8 +18,9 @@ from msgspec.structs import asdict
 from stakes.grading.sandbox import bubblewrap, interpreter, watch
 from stakes.grading.sandbox.interpreter import Interpreter
 from stakes.grading.sandbox.jobs import Job, Limit, Result, SandboxError, source_of
+from stakes.text import Text, joined, phrase
 
-INTERRUPTED = "Its tests were interrupted."
+INTERRUPTED = phrase("Its tests were interrupted.")
 
 _GLANCE = 0.05  # seconds between looks at a running job
 _STARTUP = 60  # seconds in which the interpreter must come up; the job's own time starts then
@@ -42,7 +43,8 @@ def execute(job: Job, abandoned: Callable[[], bool] = lambda: False) -> Result:
             lines = _end_of(channel, job.output).splitlines()
             printed = _end_of(output, _OUTPUT_KEPT).strip()
     except OSError as error:
-        raise SandboxError(f"The sandbox could not be set up: {error}.") from None
+        why = phrase("The sandbox could not be set up: {error}.", error=error)
+        raise SandboxError(why) from None
     messages = [line.removeprefix(token) for line in lines if line.startswith(token)]
     if not messages:
         raise SandboxError(_why_not_started(job, python, printed))
@@ -115,7 +117,7 @@ def _wait(
         if process.returncode is not None:
             # Nothing inside can signal bubblewrap, but a machine that is going down does.
             if process.returncode < 0 and not job.unconfined:
-                raise SandboxError("The sandbox was killed from outside.")
+                raise SandboxError(phrase("The sandbox was killed from outside."))
             return None
         if abandoned():
             raise SandboxError(INTERRUPTED)
@@ -141,15 +143,17 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def _why_not_started(job: Job, python: Interpreter, printed: str) -> str:
-    cause = printed.splitlines()[-1].rstrip(".") if printed else "it gave no reason"
+def _why_not_started(job: Job, python: Interpreter, printed: str) -> Text:
+    cause = printed.splitlines()[-1].rstrip(".") if printed else phrase("it gave no reason")
     if job.unconfined:
-        return f"{python.executable} did not start: {cause}."
-    return (
-        f"The sandbox did not start {python.executable}: {cause}. Bubblewrap needs user"
-        " namespaces, which some containers and systems forbid (see docs/sandbox.md). "
-        + bubblewrap.WAY_OUT
+        return phrase("{python} did not start: {cause}.", python=python.executable, cause=cause)
+    why = phrase(
+        "The sandbox did not start {python}: {cause}. Bubblewrap needs user namespaces, which some"
+        " containers and systems forbid (see docs/sandbox.md).",
+        python=python.executable,
+        cause=cause,
     )
+    return joined([why, bubblewrap.WAY_OUT])
 
 
 def _file(stack: ExitStack, content: bytes) -> IO[bytes]:

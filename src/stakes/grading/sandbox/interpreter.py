@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stakes.grading.sandbox.jobs import SandboxError
+from stakes.text import phrase
 
 _OLDEST = [3, 8]
 _QUESTION = """\
@@ -34,7 +35,11 @@ def find(named: str) -> Interpreter:
     places = (path, f"{path}/bin/python", f"{path}/bin/python3", f"{path}/Scripts/python")
     found = next(filter(None, map(shutil.which, places)), None)
     if found is None:
-        raise SandboxError(f"python={named} is neither an interpreter nor an environment's folder.")
+        raise SandboxError(
+            phrase(
+                "python={path} is neither an interpreter nor an environment's folder.", path=named
+            )
+        )
     # Not resolved: a virtual environment's interpreter is a link that leads out of it.
     return _ask(Path(found).absolute())
 
@@ -53,9 +58,12 @@ def _ask(program: Path) -> Interpreter:
             )
         version, executable, prefixes, base, own = json.loads(answer.stdout.splitlines()[-1])
     except (OSError, subprocess.SubprocessError, ValueError, IndexError, TypeError):
-        raise SandboxError(f"{program} does not run as a Python interpreter.") from None
+        why = phrase("{path} does not run as a Python interpreter.", path=program)
+        raise SandboxError(why) from None
     if version < _OLDEST:
-        raise SandboxError(f"{program} is older than Python 3.8, which tests need.")
+        raise SandboxError(
+            phrase("{path} is older than Python 3.8, which tests need.", path=program)
+        )
     roots = {root for prefix in map(Path, prefixes) for root in (prefix, prefix.resolve())}
     needs = [root / part for root in roots for part in _PARTS]
     needs += [root / "share" for root in roots if (root / "conda-meta").is_dir()]

@@ -57,7 +57,7 @@ class SandboxOptions(Options, frozen=True, kw_only=True):
         )
 
     def why(self, result: Result) -> str:
-        """Why a job did not reach its end, in words."""
+        """Why a job did not reach its end, in English, as it is stored with the grade."""
         return {
             "time": f"Stopped after {self.test_timeout:g} s (test_timeout)",
             "memory": f"Stopped at {self.test_memory:,} MB (test_memory)",

@@ -10,22 +10,25 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
+from stakes.errors import InputError
+from stakes.text import Text, phrase
+
 _LONGEST = 200
 _NOTHING_REMOTE: Registry[Any] = Registry()  # the default one would fetch a $ref
 
 
-def answer(request: str) -> str | None:
+def answer(request: str) -> Text | None:
     """The request is a JSON list: a schema, with or without a value."""
     schema, *value = json.loads(request)
     problem = _misfit(schema, *value) if value else _fault_in(schema)
-    if problem and len(problem) > _LONGEST:
+    if isinstance(problem, str) and len(problem) > _LONGEST:
         return f"{problem[: _LONGEST // 2]}…{problem[-_LONGEST // 2 :]}"
     return problem
 
 
-def _fault_in(schema: Any) -> str | None:
+def _fault_in(schema: Any) -> Text | None:
     if not isinstance(schema.get("$schema", ""), str):
-        return "$schema must be text"
+        return phrase("$schema must be text")
     kind = validators.validator_for(schema, default=Draft202012Validator)
     try:
         kind.check_schema(schema)
@@ -34,7 +37,12 @@ def _fault_in(schema: Any) -> str | None:
     except SchemaError as error:
         return f"{error.json_path}: {error.message}"
     except Unresolvable as error:
-        return f"the $ref {error.ref!r} is not within the schema, and nothing is fetched"
+        return phrase(
+            "the $ref {ref!r} is not within the schema, and nothing is fetched",
+            ref=error.ref[:_LONGEST],
+        )
+    except InputError as error:
+        return error.wording
     except (re.error, ValueError, TypeError, OverflowError) as error:
         return str(error)
     return None
@@ -48,13 +56,14 @@ def _follow(part: Resource[Any], resolver: Any) -> None:
         for keyword in ("$ref", "$dynamicRef"):
             contents, within, seen = part.contents, resolver, set()
             while isinstance(contents, dict) and keyword in contents:
+                ref = f"{keyword} {contents[keyword]!r}"[:_LONGEST]
                 if id(contents) in seen:
-                    raise ValueError(f"the {keyword} {contents[keyword]!r} leads back to itself")
+                    raise InputError(phrase("the {ref} leads back to itself", ref=ref))
                 seen.add(id(contents))
                 found = within.lookup(str(contents[keyword]))
                 contents, within = found.contents, found.resolver
             if not isinstance(contents, dict | bool):
-                raise ValueError(f"the {keyword} {part.contents[keyword]!r} leads to no schema")
+                raise InputError(phrase("the {ref} leads to no schema", ref=ref))
     for inner in part.subresources():
         _follow(inner, resolver.in_subresource(inner))
 

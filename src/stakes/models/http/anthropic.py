@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stakes.messages import Finish, Message, Tool, Usage
+from stakes.messages import Message, Tool, Usage
 from stakes.models.base import CallError
 from stakes.models.http.wire import (
     Draft,
@@ -18,26 +18,12 @@ from stakes.models.http.wire import (
     given,
     split_system,
 )
-from stakes.models.providers import BUDGETS, Provider, Switches
+from stakes.models.providers import Provider
 from stakes.models.settings import Sampling
+from stakes.models.tables import table
+from stakes.text import phrase
 
-_FINISHES: dict[str, Finish] = {
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "pause_turn": "truncated",
-    "refusal": "blocked",
-}
-_OFF: Switches = {"off": {"thinking": {"type": "disabled"}}}
-# Without `display`, newer models stream thinking blocks that are empty.
-_ON = {"thinking": {"type": "adaptive", "display": "summarized"}}
-_ADAPTIVE: Switches = (_OFF | {"on": _ON}) | {
-    effort: {**_ON, "output_config": {"effort": effort}}
-    for effort in ("low", "medium", "high", "xhigh", "max")
-}
-_BUDGETED: Switches = _OFF | {
-    level: {"thinking": {"type": "enabled", "budget_tokens": tokens}}
-    for level, tokens in ({"on": BUDGETS["medium"]} | BUDGETS).items()
-}
+_WORDS = table(__file__, "protocols")["anthropic"]
 _UP_TO_CLAUDE_4_5 = re.compile(r"claude-(?:[a-z]+-)?(?:3|4(?![-.](?:[6-9]|\d\d)(?!\d)))(?!\d)")
 _SMALLEST_BUDGET = 1024
 
@@ -81,7 +67,7 @@ class Messages(Protocol):
         self.headers = {"anthropic-version": "2023-06-01"}
         # Other makers' servers know the older form.
         adaptive = "claude" in model and not _UP_TO_CLAUDE_4_5.search(model)
-        self.switches = _ADAPTIVE if adaptive else _BUDGETED
+        self.switches = _WORDS["thinking_by_level" if adaptive else "thinking_by_budget"]
         # The protocol demands a limit, and refuses one above the model's own.
         small = re.search(r"claude-3-(?:haiku|sonnet|opus)", model)
         self._default_limit = 4096 if small else 32000 if adaptive else 8192
@@ -111,39 +97,38 @@ class Messages(Protocol):
         if not budget or limit is None or budget < limit:
             return super().switch(sampling)
         if limit <= _SMALLEST_BUDGET:
-            raise CallError(
-                f"thinking needs max_tokens above {_SMALLEST_BUDGET} for this model",
-                "parameter",
-                parameter="max_tokens",
+            message = phrase(
+                "thinking needs max_tokens above {least} for this model", least=_SMALLEST_BUDGET
             )
+            raise CallError(message, "parameter", parameter="max_tokens")
         return {"thinking": {"type": "enabled", "budget_tokens": max(_SMALLEST_BUDGET, limit // 2)}}
 
     def _budget(self, sampling: Sampling) -> int:
         return count(self.switches, sampling.thinking or "", "thinking", "budget_tokens")
 
     def describe(self) -> dict[str, str]:
-        further = " more than the thinking budget" if self.switches is _BUDGETED else ""
+        further = (
+            " more than the thinking budget"
+            if self.switches is _WORDS["thinking_by_budget"]
+            else ""
+        )
         return super().describe() | {"default_max_tokens": f"{self._default_limit}{further}"}
 
     def read(self, data: bytes, draft: Draft) -> None:
-        if data == b"[DONE]":  # added by some gateways
-            draft.ended = True
-            return
         event = decode(data, _EVENT)
         message = event.message or event
         if isinstance(message.usage, dict):
             draft.counts |= given(**message.usage)  # running totals
-        if event.error or event.type == "error":
+        if event.type == "error":
             raise ReportedError(event.error)
-        if message.model and isinstance(message.model, str):
-            draft.served = message.model
+        draft.note(event.error, message.model)
         for index, block in enumerate(message.content or ()):
             _read_block(index, block, draft)
         if part := event.delta or event.content_block:
             _read_block(event.index, part, draft)
         reason = event.delta.stop_reason if event.delta else event.stop_reason
         if reason or (event.content is not None and not draft.streamed):
-            draft.finish = _FINISHES.get(reason or "", "stop")
+            draft.finish = _WORDS["finishes"].get(reason or "", "stop")
         if event.type == "message_stop":
             draft.ended = True
 

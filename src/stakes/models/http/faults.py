@@ -4,59 +4,24 @@ import json
 import math
 import re
 import time
-import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from stakes.models.base import Fault
+from stakes.models.tables import table
 
 Verdict = Fault | Literal["blocked", "truncated"]
 
-_KNOWN = tomllib.loads(Path(__file__).with_name("faults.toml").read_text(encoding="utf-8"))
+_KNOWN = table(__file__, "faults")
 _CODES: dict[Verdict, set[str]] = {fault: set(codes) for fault, codes in _KNOWN["codes"].items()}
 _STATUSES: dict[str, int] = _KNOWN["statuses"]
-_BLOCKED = re.compile(
-    r"content exists risk|content (?:filtering|management) policy|inappropriate content"
-    r"|requires moderation|(?:prompt|input|content|message) (?:was|has been) flagged"
-    r"|prohibited_content|blocked.{0,30}safety",
-    re.I,
-)
-_NO_MONEY = re.compile(
-    r"credit balance is too low|insufficient[ _](?:account )?(?:balance|credits|funds)"
-    r"|specified (?:workspace )?api usage limits|key limit exceeded|余额不足|欠费",
-    re.I,
-)
-_WRONG_KEY_OR_MODEL = re.compile(
-    r"api key (?:not valid|expired)|(?:invalid|incorrect) api[ _-]?key|model not exist|模型不存在"
-    r"|not a valid model|(?:unknown|invalid|no such) model\b|supported api model names"
-    r"|\bmodel\b\W+(?:\S+ )?(?:does not exist|(?:is |was )?not found)",
-    re.I,
-)
-_TOO_LONG = re.compile(
-    r"context (?:length|size|window|limit)|(?:prompt|input) is too long|input token count"
-    r"|range of input length|exceeded model token limit|tokens \+ .?max_new_tokens",
-    re.I,
-)
-_STREAMING = re.compile(
-    r"(?:support|enable|verified to)\w*\W+(?:the )?(?:non-)?stream"
-    r"|\bstream(?:ing)?\W+(?:is )?(?:not supported|unsupported|must be)",
-    re.I,
-)
-_TOOLS = r"(?:tools?|tool[ _](?:use|choice|call\w*)|function[ _]call\w*)"
-_NO_TOOLS = re.compile(
-    rf"(?:not|n't|no endpoints found that) support\w*\W+(?:\w+\W+){{0,2}}{_TOOLS}\b"
-    rf"|\b{_TOOLS}\W+(?:param\w* )?(?:(?:is|are) )?(?:currently )?"
-    r"(?:not (?:supported|enabled|available)|unsupported|requires --)"
-    r"|(?:unknown|unsupported|unrecogni[sz]ed)\W+(?:\w+\W+){0,3}tools(?![\w.\[])"
-    r"|'tools'[\])]: extra|不支持.{0,6}(?:工具|函数)调用",
-    re.I,
-)
+_SAYS = {meaning: re.compile("|".join(each), re.I) for meaning, each in _KNOWN["messages"].items()}
+SETTING_WORDS: dict[str, str] = _KNOWN["settings"]
 
 
 class ErrorBody(Struct, frozen=True):
@@ -128,7 +93,7 @@ def _message(error: dict[str, Any]) -> str:
     return ": ".join([str(message or json.dumps(error, ensure_ascii=False)), *raw])
 
 
-def judge(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
+def classify(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
     """What the error means. `own_codes` are those that this provider uses in its own way."""
     status, message = problem.status, problem.message[:4000]
     for code in problem.codes:
@@ -138,11 +103,11 @@ def judge(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
     for verdict, codes in _CODES.items():
         if codes.intersection(problem.codes):
             return verdict
-    if problem.daily_quota or _NO_MONEY.search(message):
+    if problem.daily_quota or _SAYS["no_money"].search(message):
         return "fatal"
-    if status in (None, 400, 403, 422, 451) and _BLOCKED.search(message):
+    if status in (None, 400, 403, 422, 451) and _SAYS["blocked"].search(message):
         return "blocked"
-    if status in (None, 400, 422) and _WRONG_KEY_OR_MODEL.search(message):
+    if status in (None, 400, 422) and _SAYS["wrong_key_or_model"].search(message):
         return "fatal"
     if status == 400 and "model output limit was reached" in message:  # during hidden reasoning
         return "truncated"
@@ -152,7 +117,7 @@ def judge(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
 
 
 def _is_about_account(message: str) -> bool:
-    return bool(_NO_MONEY.search(message) or re.search(r"\bkey\b|region|credits", message, re.I))
+    return any(_SAYS[meaning].search(message) for meaning in ("no_money", "account"))
 
 
 def _by_status(status: int | None) -> Fault:
@@ -170,13 +135,13 @@ def is_too_long(problem: ErrorBody) -> bool:
     return bool(
         problem.status in (413, 429)
         or _CODES["request"].intersection(problem.codes)
-        or _TOO_LONG.search(problem.message)
+        or _SAYS["too_long"].search(problem.message)
     )
 
 
 def refuses_tools(problem: ErrorBody) -> bool:
     """Whether the model takes no tools at all, as against a fault in one tool's schema."""
-    return bool(_NO_TOOLS.search(problem.message[:4000]))
+    return bool(_SAYS["no_tools"].search(problem.message[:4000]))
 
 
 def refused_field(problem: ErrorBody, sent: Mapping[str, str], model: str) -> str:
@@ -190,7 +155,7 @@ def refused_field(problem: ErrorBody, sent: Mapping[str, str], model: str) -> st
         ]
         if found:
             return min(found)[1]
-    return "stream" if problem.parameter == "stream" or _STREAMING.search(message) else ""
+    return "stream" if problem.parameter == "stream" or _SAYS["streaming"].search(message) else ""
 
 
 def retry_after(headers: Mapping[str, str], problem: ErrorBody) -> float | None:

@@ -7,51 +7,23 @@ from urllib.parse import quote
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stakes.messages import Finish, Message, Tool, Usage
+from stakes.messages import Message, Tool, Usage
 from stakes.models.http.wire import (
     Draft,
     Protocol,
-    ReportedError,
     count,
     declared,
     decode,
+    gave_up,
     given,
     objects,
     split_system,
 )
-from stakes.models.providers import BUDGETS, Provider, Switches
+from stakes.models.providers import Provider
 from stakes.models.settings import Sampling
+from stakes.models.tables import table
 
-_FINISHES: dict[str, Finish] = {
-    "STOP": "stop",
-    "MAX_TOKENS": "truncated",
-    "SAFETY": "blocked",
-    "RECITATION": "blocked",
-    "LANGUAGE": "blocked",
-    "BLOCKLIST": "blocked",
-    "PROHIBITED_CONTENT": "blocked",
-    "SPII": "blocked",
-    "OTHER": "blocked",
-    "IMAGE_SAFETY": "blocked",
-    "IMAGE_PROHIBITED_CONTENT": "blocked",
-    # The model's own doing, not a failure of the call.
-    "MALFORMED_FUNCTION_CALL": "stop",
-    "UNEXPECTED_TOOL_CALL": "stop",
-}
-
-
-def _config(**fields: Any) -> dict[str, Any]:
-    return {"generationConfig": {"thinkingConfig": fields}}
-
-
-_ON_OFF = {"off": _config(thinkingBudget=0), "on": _config(thinkingBudget=-1, includeThoughts=True)}
-_BY_LEVEL: Switches = _ON_OFF | {
-    effort: _config(thinkingLevel=effort.upper(), includeThoughts=True) for effort in BUDGETS
-}
-_BY_BUDGET: Switches = _ON_OFF | {
-    effort: _config(thinkingBudget=tokens, includeThoughts=True)
-    for effort, tokens in BUDGETS.items()
-}
+_WORDS = table(__file__, "protocols")["gemini"]
 
 
 class _FunctionCall(Struct):
@@ -97,7 +69,9 @@ class GenerateContent(Protocol):
 
     def __init__(self, model: str, provider: Provider, host: str) -> None:
         super().__init__(model, provider, host)
-        self.switches = _BY_BUDGET if "gemini-2." in model else _BY_LEVEL
+        self.switches = _WORDS[
+            "thinking_by_budget" if "gemini-2." in model else "thinking_by_level"
+        ]
 
     def target(self, base_path: str, *, stream: bool) -> str:
         if not re.search(r"/v\d[a-z0-9]*(/|$)", base_path):
@@ -133,17 +107,11 @@ class GenerateContent(Protocol):
         return [{"functionDeclarations": [declared(t, "parametersJsonSchema") for t in tools]}]
 
     def read(self, data: bytes, draft: Draft) -> None:
-        if data == b"[DONE]":  # added by some gateways
-            draft.ended = True
-            return
         responses = decode(data, _RESPONSES)
         for response in responses if isinstance(responses, list) else [responses]:
             if isinstance(response.usage_metadata, dict):
                 draft.counts |= response.usage_metadata
-            if response.error:
-                raise ReportedError(response.error)
-            if response.model_version and isinstance(response.model_version, str):
-                draft.served = response.model_version
+            draft.note(response.error, response.model_version)
             if response.prompt_feedback and response.prompt_feedback.block_reason:
                 draft.finish = "blocked"
             for candidate in response.candidates or ():
@@ -175,6 +143,6 @@ def _read_candidate(candidate: _Candidate, draft: Draft) -> None:
     if (draft.text or draft.tools) and not (draft.streamed or draft.finish):
         draft.finish = "stop"  # a whole message needs no finish reason to be whole
     if reason and reason != "FINISH_REASON_UNSPECIFIED":
-        if reason not in _FINISHES:  # the text may be cut short, and we cannot tell why
-            raise ReportedError(f"the server gave up, with the finish reason {reason}")
-        draft.finish = _FINISHES[reason]
+        if reason not in _WORDS["finishes"]:
+            raise gave_up(reason)
+        draft.finish = _WORDS["finishes"][reason]

@@ -5,12 +5,14 @@ import os
 import ssl
 import urllib.request
 from base64 import b64encode
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from msgspec import Struct
 
 from stakes.errors import InputError
+from stakes.text import phrase
 
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
@@ -33,11 +35,17 @@ def proxy_for(url: SplitResult) -> Proxy | None:
     except ValueError:
         valid = False
     if not valid:
-        raise InputError(f"{variable} is not a valid URL.")
+        raise InputError(phrase("{name} is not a valid URL.", name=variable))
     if proxy.scheme not in ("http", "https"):
         raise InputError(
-            f"{variable} names a {proxy.scheme} proxy, and only HTTP proxies work. "
-            f"Set {url.scheme.upper()}_PROXY to one, or add {url.hostname} to NO_PROXY."
+            phrase(
+                "{name} names a {kind} proxy, and only HTTP proxies work. Set {scheme}_PROXY to"
+                " one, or add {host} to NO_PROXY.",
+                name=variable,
+                kind=proxy.scheme,
+                scheme=url.scheme.upper(),
+                host=url.hostname,
+            )
         )
     address = f"{proxy.scheme}://{proxy.netloc.rpartition('@')[2]}"
     if proxy.username is None:
@@ -51,12 +59,10 @@ def _goes_direct(url: SplitResult, no_proxy: str) -> bool:
     if urllib.request.proxy_bypass(url.netloc):
         return True
     for entry in no_proxy.split(","):  # the standard library knows no address ranges
-        try:
+        with suppress(ValueError):
             network = ipaddress.ip_network(entry.strip(), strict=False)
             if ipaddress.ip_address(url.hostname or "") in network:
                 return True
-        except ValueError:
-            continue
     return False
 
 
@@ -72,6 +78,10 @@ def tls_context() -> ssl.SSLContext:
                 context.load_verify_locations(cafile=path)
         except OSError:
             raise InputError(
-                f"{variable} names {path}, which is not a readable file of PEM certificates."
+                phrase(
+                    "{name} names {path}, which is not a readable file of PEM certificates.",
+                    name=variable,
+                    path=path,
+                )
             ) from None
     return context

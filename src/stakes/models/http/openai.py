@@ -5,34 +5,23 @@ from typing import Any
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stakes.messages import Finish, Message, Tool, Usage
+from stakes.messages import Message, Tool, Usage
 from stakes.models.http.wire import (
     Draft,
     Protocol,
-    ReportedError,
     count,
     declared,
     decode,
+    gave_up,
     given,
     objects,
 )
 from stakes.models.providers import PROVIDERS, Provider, provider_at
 from stakes.models.settings import Sampling
+from stakes.models.tables import table
 
-_FINISHES: dict[str, Finish] = {
-    "length": "truncated",
-    "max_tokens": "truncated",
-    "model_length": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "content_filter": "blocked",
-    "sensitive": "blocked",
-    "safety": "blocked",
-    "recitation": "blocked",
-    "prohibited_content": "blocked",
-    "refusal": "blocked",
-}
+_FINISHES = table(__file__, "protocols")["openai"]["finishes"]
 _PLAIN_COUNTS = {"prompt_tokens", "completion_tokens", "total_tokens"}
-_FAILURES = {"error", "abort", "aborted", "insufficient_system_resource", "network_error"}
 
 
 class _Function(Struct):
@@ -133,16 +122,10 @@ class ChatCompletions(Protocol):
         return False
 
     def read(self, data: bytes, draft: Draft) -> None:
-        if data == b"[DONE]":
-            draft.ended = True
-            return
         completion = decode(data, _COMPLETION)
         if isinstance(completion.usage, dict):
             draft.counts = completion.usage or draft.counts
-        if completion.error:
-            raise ReportedError(completion.error)
-        if completion.model and isinstance(completion.model, str):
-            draft.served = completion.model
+        draft.note(completion.error, completion.model)
         for choice in completion.choices or ():
             if not choice.index:  # with `n` in the body, only the first choice is the reply
                 _read_choice(choice, draft)
@@ -170,8 +153,7 @@ class ChatCompletions(Protocol):
 def _read_choice(choice: _Choice, draft: Draft) -> None:
     if isinstance(choice.usage, dict):
         draft.counts = choice.usage or draft.counts
-    if choice.error:
-        raise ReportedError(choice.error)
+    draft.note(choice.error)
     tokens = _tokens(choice.logprobs) if choice.logprobs else []
     if choice.message and not (draft.text or draft.reasoning or draft.tools):
         _read_message(choice.message, draft)
@@ -182,8 +164,8 @@ def _read_choice(choice: _Choice, draft: Draft) -> None:
         _read_message(choice.delta, draft)
         draft.logprobs += tokens
     if reason := (choice.finish_reason or "").lower():
-        if reason in _FAILURES:
-            raise ReportedError(f"the server gave up, with the finish reason {reason}")
+        if _FINISHES.get(reason) == "failed":
+            raise gave_up(reason)
         if draft.finish in (None, "stop"):
             draft.finish = _FINISHES.get(reason, "stop")
 

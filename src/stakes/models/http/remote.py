@@ -22,6 +22,7 @@ from stakes.models.providers import PROVIDERS, ModelName, provider_at
 from stakes.models.reasoning import encodable, finish_reply
 from stakes.models.secrets import Secrets
 from stakes.models.settings import ModelSpec, Sampling
+from stakes.text import Text, phrase
 
 if TYPE_CHECKING:  # aiohttp is slow to import, and a dry run or a replay never needs it
     from stakes.models.http.transport import Transport
@@ -50,9 +51,14 @@ class RemoteModel(Model):
         try:
             _encode(self._body(ModelRequest((), spec.sampling)))
         except CallError as error:
-            raise InputError(f"{named.provider}/{named.name}: {error}.") from None
+            raise InputError(
+                phrase("{model}: {error}.", model=endpoint.label, error=error)
+            ) from None
         except TypeError as error:
-            raise InputError(f"{named.provider}/{named.name}: body is not JSON: {error}.") from None
+            message = phrase(
+                "{model}: body is not JSON: {error}.", model=endpoint.label, error=error
+            )
+            raise InputError(message) from None
 
     def describe(self) -> dict[str, str]:
         facts = {"endpoint": self._secrets.scrub(self._endpoint.url.geturl())}
@@ -85,7 +91,10 @@ class RemoteModel(Model):
 
     async def complete(self, request: ModelRequest) -> Reply:
         if request.sampling.logprobs and not self._protocol.has_logprobs:
-            message = f"{self._protocol.title} has no log-probabilities: leave out logprobs"
+            message = phrase(
+                "{protocol} has no log-probabilities: leave out logprobs",
+                protocol=self._protocol.title,
+            )
             raise CallError(message, "parameter", parameter="logprobs")
         body = self._body(request)
         while True:
@@ -100,8 +109,9 @@ class RemoteModel(Model):
                 if body != refused:
                     continue
             if request.tools and faults.refuses_tools(problem):
-                raise no_tools(self._secrets.line(f"it cannot take tools: {problem.message}"))
-            verdict = faults.judge(problem, self._owner.codes)
+                why = phrase("it cannot take tools: {cause}", cause=problem.message.rstrip(". \n"))
+                raise CallError(no_tools(self._secrets.line(why)), "fatal")
+            verdict = faults.classify(problem, self._owner.codes)
             if verdict != "blocked" and verdict != "truncated":
                 raise self._failure(problem, verdict, exchange, request.sampling)
             exchange.draft.finish = verdict
@@ -122,7 +132,7 @@ class RemoteModel(Model):
         try:
             await self._connect().post(_encode(body), self._protocol.read, exchange)
         except CallError as error:
-            raise self._error(str(error), error.fault, exchange) from None
+            raise self._error(error.wording, error.fault, exchange) from None
         except ReportedError as error:
             (reported,) = error.args
             read = faults.problem_in_body if isinstance(reported, bytes) else faults.problem_in
@@ -135,22 +145,23 @@ class RemoteModel(Model):
         if exchange.draft.finish is not None:
             return None
         if exchange.draft.streamed:
-            raise self._error("the stream ended before the reply did", "transient", exchange)
+            message = phrase("the stream ended before the reply did")
+            raise self._error(message, "transient", exchange)
         return self._unreadable(exchange)
 
     def _unreadable(self, exchange: Exchange) -> faults.ErrorBody:
         problem = faults.problem_in_body(None, exchange.body)
         if problem.status or self._owner.codes.keys() & set(problem.codes):
             return problem  # an error after all, though not where the protocol puts one
-        what = problem.message or "an empty body"
-        raise self._error(f"not a reply in {self._protocol.title}: {what}", "transient", exchange)
+        body = problem.message or phrase("an empty body")
+        message = phrase(
+            "not a reply in {protocol}: {body}", protocol=self._protocol.title, body=body
+        )
+        raise self._error(message, "transient", exchange)
 
     def _reply(self, exchange: Exchange, sampling: Sampling) -> Reply:
         draft, scrub = exchange.draft, self._secrets.scrub
         usage = self._protocol.usage(draft.counts)
-        tokens = logprobs.read(draft.logprobs) if draft.logprobs else ()
-        if tokens and scrub(spelt := "".join(token for token, _ in tokens)) != spelt:
-            tokens = ()  # they spell out a key
         calls = [
             tool_call(scrub(name), scrub("".join(arguments)))
             for name, *arguments in draft.tools.values()
@@ -161,7 +172,7 @@ class RemoteModel(Model):
             finish=draft.finish or "stop",
             usage=usage,
             served=scrub(encodable(draft.served)),
-            logprobs=tokens,
+            logprobs=self._secrets.scrub_tokens(logprobs.read(draft.logprobs)),
             tool_calls=tuple(calls),
         )
         reply = finish_reply(reply, sampling.stop)
@@ -185,39 +196,46 @@ class RemoteModel(Model):
             fault = "parameter"
         elif (fault, advice) in (("transient", "false"), ("request", "true")):
             fault = "transient" if advice == "true" else "request"
-        where = f"HTTP {exchange.status}" if exchange.status >= 300 else "an error in the reply"
-        hint = self._hint(exchange, parameter)
-        message = where + (f" ({hint})" if hint else "")
-        error = self._error(": ".join(filter(None, [message, problem.message])), fault, exchange)
+        message: Text = f"HTTP {exchange.status}"
+        if exchange.status < 300:
+            message = phrase("an error in the reply")
+        if hint := self._hint(exchange, parameter):
+            message = phrase("{error} ({hint})", error=message, hint=hint)
+        if problem.message:
+            message = phrase("{error}: {cause}", error=message, cause=problem.message)
+        error = self._error(message, fault, exchange)
         error.parameter = parameter
         error.retry_after = faults.retry_after(exchange.headers, problem)
         return error
 
     def _fields_sent(self, sampling: Sampling) -> dict[str, str]:
         sent = {name: re.escape(name) + r"\b" for name in sampling.body}
-        for field, words in self._protocol.field_words:
+        for field, words in faults.SETTING_WORDS.items():
             # Anthropic's protocol always has an output limit.
             always = field == "max_tokens" and self._provider.protocol == "anthropic"
             if always or getattr(sampling, field) is not None:
                 sent[field] = words
         return sent
 
-    def _hint(self, exchange: Exchange, parameter: str) -> str:
+    def _hint(self, exchange: Exchange, parameter: str) -> Text:
         if 300 <= exchange.status < 400:
-            place = exchange.headers.get("location", "elsewhere").partition("?")[0]
-            return f"a redirect to {place}, which is never followed; name the final URL"
+            return phrase(
+                "a redirect to {url}, which is never followed; name the final URL",
+                url=exchange.headers.get("location", "elsewhere").partition("?")[0],
+            )
         if exchange.status == 401:
             if self._endpoint.key_variable:
-                return f"check the key in {self._endpoint.key_variable}"
-            return f"no key is set in {self._provider.key_variables[0]}"
+                return phrase("check the key in {name}", name=self._endpoint.key_variable)
+            return phrase("no key is set in {name}", name=self._provider.key_variables[0])
         if exchange.status == 404:
-            bare = self._provider.protocol == "openai" and not self._endpoint.url.path
-            return "check the model's name and URL" + (", which may need /v1" if bare else "")
+            if self._provider.protocol == "openai" and not self._endpoint.url.path:
+                return phrase("check the model's name and URL, which may need /v1")
+            return phrase("check the model's name and URL")
         if parameter == "stream":
-            return f"try stream={str(not self._connection.stream).lower()}"
+            return phrase("try stream={value}", value=str(not self._connection.stream).lower())
         return ""
 
-    def _error(self, message: str, fault: Fault, exchange: Exchange) -> CallError:
+    def _error(self, message: Text, fault: Fault, exchange: Exchange) -> CallError:
         usage = self._protocol.usage(exchange.draft.counts)
         return CallError(self._secrets.line(message), fault, usage=usage)
 

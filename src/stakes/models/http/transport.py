@@ -8,11 +8,12 @@ from time import perf_counter
 import aiohttp
 from yarl import URL
 
-from stakes.models.base import CallError
+from stakes.models.base import CallError, too_large
 from stakes.models.http.network import Proxy
 from stakes.models.http.sse import BodyReader
 from stakes.models.http.wire import Draft, Exchange, ReportedError
 from stakes.models.settings import Connection
+from stakes.text import Text, phrase
 
 _ERROR_BYTES = 256_000
 # How long to wait for a body to close after its last event, so that the connection is reused.
@@ -32,9 +33,11 @@ class Transport:
         self._connection = connection
         self._proxy = URL(proxy.url) if proxy else None
         self._proxy_headers = None
-        self._place = f"{self._url.host}:{self._url.port}"
+        self._place: Text = f"{self._url.host}:{self._url.port}"
         if proxy:
-            self._place += f" through the proxy {proxy.url}"
+            self._place = phrase(
+                "{host} through the proxy {proxy}", host=self._place, proxy=proxy.url
+            )
             if self._url.scheme == "https":
                 self._proxy_headers = proxy.headers
             else:  # with no tunnel, the proxy reads the request itself
@@ -79,7 +82,8 @@ class Transport:
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             # Once the status or the finish has come, what is lost is not worth another payment.
             if exchange.status < 300 and exchange.draft.finish is None:
-                raise self._explain(error, timed_out=deadline.expired()) from None
+                message = self._explain(error, timed_out=deadline.expired())
+                raise CallError(message, "fatal" if _is_fatal(error) else "transient") from None
 
     async def _read(
         self,
@@ -94,8 +98,7 @@ class Transport:
             chunk = await content.readany()
             draft.now = perf_counter() - started
             if (room := room - len(chunk)) < 0:
-                limit = self._connection.max_reply_bytes
-                raise CallError(f"the reply is over max_reply_bytes ({limit:,})", "request")
+                raise CallError(too_large(self._connection.max_reply_bytes), "request")
             events = reader.feed(chunk) if chunk else reader.end()
             draft.streamed = bool(reader.is_stream)
             for data, is_error in events:
@@ -104,7 +107,10 @@ class Transport:
                 exchange.body = data
                 if is_error:
                     raise ReportedError(data)
-                read(data, draft)
+                if data == b"[DONE]":  # OpenAI's, but gateways add it to the other protocols too
+                    draft.ended = True
+                else:
+                    read(data, draft)
             if not chunk:
                 return
         if draft.finish and not content.is_eof() and not deadline.expired():
@@ -112,31 +118,46 @@ class Transport:
             while await content.readany():
                 pass
 
-    def _explain(self, error: Exception, *, timed_out: bool) -> CallError:
+    def _explain(self, error: Exception, *, timed_out: bool) -> Text:
+        place = self._place
         if timed_out:
-            seconds = self._connection.timeout
-            return CallError(f"no whole reply within the timeout of {seconds:g} s", "transient")
-        if isinstance(error, aiohttp.ClientConnectorCertificateError):
-            cause = getattr(error.certificate_error, "verify_message", "not valid")
-            return CallError(
-                f"the certificate of {self._place} is not trusted ({cause}); "
-                "name your authority's certificate in SSL_CERT_FILE",
-                "fatal",
+            return phrase(
+                "no whole reply within the timeout of {seconds:g} s",
+                seconds=self._connection.timeout,
             )
-        if isinstance(error, aiohttp.ClientSSLError) and "WRONG_VERSION_NUMBER" in str(error):
-            return CallError(f"{self._place} does not speak TLS; try http://", "fatal")
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            return phrase(
+                "the certificate of {place} is not trusted ({cause}); name your authority's"
+                " certificate in SSL_CERT_FILE",
+                place=place,
+                cause=getattr(error.certificate_error, "verify_message", "not valid"),
+            )
+        if _is_plain_http(error):
+            return phrase("{place} does not speak TLS; try http://", place=place)
         if isinstance(error, aiohttp.ClientHttpProxyError):
-            return CallError(
-                f"cannot reach {self._place}, which answers HTTP {error.status}",
-                "fatal" if error.status in (401, 403, 407) else "transient",
+            return phrase(
+                "cannot reach {place}, which answers HTTP {status}",
+                place=place,
+                status=error.status,
             )
         if isinstance(error, aiohttp.ClientConnectorError):
-            refused = isinstance(error.os_error, ConnectionRefusedError)
-            cause = "connection refused" if refused else error.strerror or type(error).__name__
-            return CallError(f"cannot connect to {self._place}: {cause}", "transient")
+            cause: Text = error.strerror or type(error).__name__
+            if isinstance(error.os_error, ConnectionRefusedError):
+                cause = phrase("connection refused")
+            return phrase("cannot connect to {place}: {cause}", place=place, cause=cause)
         if isinstance(error, aiohttp.InvalidURL):
-            return CallError(f"{self._place} is not a valid address", "fatal")
+            return phrase("{place} is not a valid address", place=place)
         # By its type alone: aiohttp's own words may quote part of a header, and so of a key.
-        return CallError(
-            f"the connection to {self._place} broke ({type(error).__name__})", "transient"
-        )
+        cause = type(error).__name__
+        return phrase("the connection to {place} broke ({cause})", place=place, cause=cause)
+
+
+def _is_plain_http(error: Exception) -> bool:
+    return isinstance(error, aiohttp.ClientSSLError) and "WRONG_VERSION_NUMBER" in str(error)
+
+
+def _is_fatal(error: Exception) -> bool:
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return error.status in (401, 403, 407)
+    is_misnamed = isinstance(error, aiohttp.ClientConnectorCertificateError | aiohttp.InvalidURL)
+    return is_misnamed or _is_plain_http(error)

@@ -12,12 +12,17 @@ from stakes.models.base import CallError
 from stakes.models.providers import Provider, Switches
 from stakes.models.reasoning import encodable
 from stakes.models.settings import Sampling
+from stakes.text import listed, phrase
 
 T = TypeVar("T")
 
 
 class ReportedError(Exception):
     """The server reported an error inside a 200. Its argument is the error's JSON value."""
+
+
+def gave_up(reason: str) -> ReportedError:
+    return ReportedError(f"the server gave up, with the finish reason {reason}")
 
 
 class Draft:
@@ -39,6 +44,13 @@ class Draft:
         self._text_times: list[float] = []
         self._first: float | None = None
         self._last = 0.0
+
+    def note(self, error: Any, served: Any = None) -> None:
+        """Raise the error that an event holds, if any, and keep the model that it names."""
+        if error:
+            raise ReportedError(error)
+        if served and isinstance(served, str):
+            self.served = served
 
     def say(self, text: str | None) -> None:
         if text:
@@ -86,14 +98,13 @@ class Draft:
         return None
 
 
-class Exchange:
+class Exchange(msgspec.Struct):
     """What came back, as far as it got."""
 
-    def __init__(self) -> None:
-        self.status = 0
-        self.headers: Mapping[str, str] = {}
-        self.body = b""  # of an error, or the last document that was read
-        self.draft = Draft()
+    status: int = 0
+    headers: Mapping[str, str] = {}
+    body: bytes = b""  # of an error, or the last document that was read
+    draft: Draft = msgspec.field(default_factory=Draft)
 
 
 class Protocol(ABC):
@@ -101,14 +112,6 @@ class Protocol(ABC):
 
     title: str
     has_logprobs = True
-    # For each setting, the words that an error uses when it refuses that setting.
-    field_words: tuple[tuple[str, str], ...] = (
-        ("logprobs", r"(?:response_?)?log[ _-]?prob"),
-        ("temperature", r"temperature"),
-        ("top_p", r"top_?p\b"),
-        ("max_tokens", r"max_?(?:completion_?|output_?|new_?)?tokens"),
-        ("thinking", r"thinking|reasoning|effort|budget_tokens|chat_template_kwargs"),
-    )
 
     def __init__(self, model: str, provider: Provider, host: str) -> None:
         self.model = model
@@ -142,12 +145,12 @@ class Protocol(ABC):
         if sampling.thinking is None:
             return {}
         if sampling.thinking not in self.switches:
-            raise CallError(
-                f"thinking={sampling.thinking} cannot be expressed for this model; "
-                f"use one of {', '.join(self.switches)}",
-                "parameter",
-                parameter="thinking",
+            message = phrase(
+                "thinking={level} cannot be expressed for this model; use one of {levels}",
+                level=sampling.thinking,
+                levels=listed(self.switches),
             )
+            raise CallError(message, "parameter", parameter="thinking")
         return self.switches[sampling.thinking]
 
     def adapt(self, sent: dict[str, Any], complaint: str) -> bool:

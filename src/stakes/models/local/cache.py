@@ -13,6 +13,7 @@ from msgspec import Struct
 from stakes.errors import InputError
 from stakes.models.local import checkpoint
 from stakes.models.local.checkpoint import ChatFormat, Shape
+from stakes.text import phrase
 
 CARD = "stakes.json"
 _FORMAT = "models-1"  # changes whenever the converted files do
@@ -37,13 +38,14 @@ class ModelSource(Struct, frozen=True):
 
 
 def require_extra() -> None:
-    for package in _EXTRA:
-        if importlib.util.find_spec(package) is None:
-            raise InputError(
-                'The embedded model needs the extra "local". Name another model with -m, or add'
-                " its packages where Stakes is installed:"
-                ' pip install "ctranslate2>=4.9" "huggingface-hub>=1.0" "tokenizers>=0.23"'
+    if not all(map(importlib.util.find_spec, _EXTRA)):
+        raise InputError(
+            phrase(
+                'The embedded model needs the extra "local". Name another model with -m, or add its'
+                " packages where Stakes is installed: pip install {packages}",
+                packages='"ctranslate2>=4.9" "huggingface-hub>=1.0" "tokenizers>=0.23"',
             )
+        )
 
 
 def locate(name: str) -> ModelSource:
@@ -53,11 +55,14 @@ def locate(name: str) -> ModelSource:
         try:
             return _locate_folder(name, root)
         except OSError as error:
-            raise InputError(f"{name} cannot be read: {error}") from None
+            raise checkpoint.unreadable(name, error) from None
     if not _HUB_ID.fullmatch(name) or "--" in name or ".." in name or len(name) > 200:
         raise InputError(
-            f"{name!r} is not a model's name: write local/OWNER/NAME for a model on the hub, or "
-            "local/./FOLDER for one on this machine."
+            phrase(
+                "{name!r} is not a model's name: write local/OWNER/NAME for a model on the hub, or"
+                " local/./FOLDER for one on this machine.",
+                name=name,
+            )
         )
     home = root / name.replace("/", "--")
     return ModelSource(name, None, home, home / "converted")
@@ -66,7 +71,9 @@ def locate(name: str) -> ModelSource:
 def _locate_folder(name: str, root: Path) -> ModelSource:
     folder = Path(os.path.expanduser(name)).resolve()  # noqa: PTH111 - Path's raises on ~nobody
     if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder: name the one that holds config.json.")
+        raise InputError(
+            phrase("{path} is not a folder: name the one that holds config.json.", path=folder)
+        )
     checkpoint.read_shape(folder, name)
     checkpoint.read_chat(folder, name)
     files = [(path.name, path.stat()) for path in checkpoint.used_files(folder, name)]

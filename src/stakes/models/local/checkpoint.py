@@ -8,6 +8,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from stakes.errors import InputError
+from stakes.models.settings import Positive
+from stakes.text import Text, phrase
 
 CONFIG = "config.json"
 GENERATION = "generation_config.json"
@@ -19,10 +21,17 @@ WEIGHTS = "model.safetensors"
 INDEX = "model.safetensors.index.json"
 SMALL_FILES = (CONFIG, GENERATION, TOKENIZER, TOKENIZER_CONFIG, SPECIAL_TOKENS, TEMPLATE)
 
-SERVE_IT = "serve it with llama.cpp, Ollama or vLLM and use -m openai/NAME@URL"
+# What each key of config.json may hold, if it is set at all.
+_SUPPORTED: dict[str, tuple[object, ...]] = {
+    "model_type": ("llama",),
+    "architectures": (["LlamaForCausalLM"],),
+    "hidden_act": ("silu",),
+    "partial_rotary_factor": (1,),
+    "rope_type": ("default", "linear", "llama3"),
+    **dict.fromkeys(["attention_bias", "mlp_bias", "rope_interleaved", "sliding_window"], ()),
+}
 
 Count = Annotated[int, Meta(gt=0)]
-Positive = Annotated[float, Meta(gt=0)]
 T = TypeVar("T")
 
 
@@ -79,44 +88,40 @@ class ChatFormat(Struct, frozen=True):
     end_ids: tuple[int, ...]
 
 
+def serve_it(cause: Text) -> Text:
+    return phrase(
+        "{cause}: serve it with llama.cpp, Ollama or vLLM and use -m openai/NAME@URL.", cause=cause
+    )
+
+
+def unreadable(name: str, error: Exception) -> InputError:
+    return InputError(phrase("{name} cannot be read: {error}", name=name, error=error))
+
+
 def read_shape(folder: Path, name: str) -> Shape:
     config = _read(folder / CONFIG, dict[str, Any], name)
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     if isinstance(rope, dict):
         older = {"rope_theta": config.get("rope_theta"), "rope_type": rope.get("type")}
         rope = {key: value for key, value in older.items() if value} | rope
-    if reason := _unsupported(config, rope):
-        raise InputError(
-            f"{name} {reason}, and the embedded model runs plain Llama models only: {SERVE_IT}."
-        )
+    settings = config | (rope if isinstance(rope, dict) else {})
+    settings["model_type"] = config.get("model_type") or "unknown"
+    if config.get("quantization_config") or config.get("quantization"):
+        raise InputError(serve_it(phrase("{name} is quantised", name=name)))
+    for key, supported in _SUPPORTED.items():
+        if (value := settings.get(key)) and value not in supported:
+            message = phrase(
+                "{name} has the {key} {value}, and the embedded model runs plain Llama models only",
+                name=name,
+                key=key,
+                value=repr(value)[:80],
+            )
+            raise InputError(serve_it(message))
     return _typed(config | {"rope": rope}, Shape, f"{name}: {CONFIG}")
 
 
-def _unsupported(config: dict[str, Any], rope: Any) -> str:
-    architectures = config.get("architectures") or ["LlamaForCausalLM"]
-    if config.get("model_type") != "llama":
-        return f"has the architecture {config.get('model_type', 'unknown')!r}"
-    if architectures != ["LlamaForCausalLM"]:
-        return f"has the architecture {architectures!r}"
-    if config.get("quantization_config") or config.get("quantization"):
-        return "is quantised"
-    for key in ("attention_bias", "mlp_bias", "rope_interleaved", "sliding_window"):
-        if config.get(key):
-            return f"uses {key}"
-    settings = config | rope if isinstance(rope, dict) else config
-    for key, known in (
-        ("hidden_act", ("silu",)),
-        ("partial_rotary_factor", (1,)),
-        ("rope_type", ("default", "linear", "llama3")),
-    ):
-        if settings.get(key) not in (None, *known):
-            return f"uses the {key} {settings[key]!r}"
-    return ""
-
-
 def read_chat(folder: Path, name: str) -> ChatFormat:
-    if not (folder / TOKENIZER).is_file():
-        raise InputError(f"{name} has no {TOKENIZER}: {SERVE_IT}.")
+    _require(folder / TOKENIZER, name)
     files = {
         file: _read(folder / file, dict[str, Any], name) if (folder / file).is_file() else {}
         for file in (SPECIAL_TOKENS, TOKENIZER_CONFIG, GENERATION, CONFIG)
@@ -129,7 +134,11 @@ def read_chat(folder: Path, name: str) -> ChatFormat:
         variants = _typed(template, list[dict[str, str]], f"{name}: {TOKENIZER_CONFIG}")
         template = {each.get("name"): each.get("template") for each in variants}.get("default")
     if not template or not isinstance(template, str):
-        raise InputError(f"{name} has no chat template: use the model's Instruct or Chat version.")
+        raise InputError(
+            phrase(
+                "{name} has no chat template: use the model's Instruct or Chat version.", name=name
+            )
+        )
     named = {
         key: value.get("content") if isinstance(value, dict) else value
         for key, value in settings.items()
@@ -154,14 +163,22 @@ def shard_names(folder: Path, name: str) -> list[str]:
 
 def weight_files(folder: Path, name: str) -> list[Path]:
     sharded = (folder / INDEX).is_file() and not (folder / WEIGHTS).is_file()
-    paths = [folder / file for file in (shard_names(folder, name) if sharded else [WEIGHTS])]
-    for path in paths:
-        if not path.is_file():
-            raise InputError(
-                f"{name} has no {path.name}: the embedded model needs all its weights as "
-                f"safetensors. Otherwise {SERVE_IT}."
+    files = shard_names(folder, name) if sharded else [WEIGHTS]
+    return [_require(folder / file, name) for file in files]
+
+
+def _require(path: Path, name: str) -> Path:
+    if not path.is_file():
+        raise InputError(
+            serve_it(
+                phrase(
+                    "{name} has no {file}, which the embedded model needs",
+                    name=name,
+                    file=path.name,
+                )
             )
-    return paths
+        )
+    return path
 
 
 def used_files(folder: Path, name: str) -> list[Path]:
@@ -180,15 +197,14 @@ def fingerprint(folder: Path, name: str) -> str:
 
 def _read(path: Path, kind: type[T], name: str) -> T:
     try:
-        return msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=kind)
-    except FileNotFoundError:
-        raise InputError(f"{name} has no {path.name}, so it is not a transformers model.") from None
+        content = _require(path, name).read_bytes()
+        return msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=kind)
     except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
-        raise InputError(f"{name}: {path.name} cannot be read: {error}") from None
+        raise unreadable(f"{name}: {path.name}", error) from None
 
 
 def _typed(value: object, kind: type[T], where: str) -> T:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        raise InputError(f"{where} cannot be read: {error}") from None
+        raise unreadable(where, error) from None

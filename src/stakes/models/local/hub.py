@@ -14,6 +14,7 @@ from huggingface_hub import errors
 from stakes.errors import InputError
 from stakes.models.local import checkpoint
 from stakes.models.local.progress import ProgressStep, Report
+from stakes.text import Text, phrase
 
 
 class Repository:
@@ -22,10 +23,15 @@ class Repository:
     def __init__(self, name: str, downloads: Path) -> None:
         self._name = name
         self._endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+        self._host = urlsplit(self._endpoint).netloc.rpartition("@")[2] or "HF_ENDPOINT"
         with self._explained():
             self.revision = self._metadata(checkpoint.CONFIG, "main").commit_hash or ""
         if not re.fullmatch(r"[0-9a-f]{40}", self.revision):
-            raise InputError(f"{self._host} does not answer like a model hub: check HF_ENDPOINT.")
+            raise InputError(
+                phrase(
+                    "{host} does not answer like a model hub: check HF_ENDPOINT.", host=self._host
+                )
+            )
         self.folder = downloads / self.revision
         for partial in downloads.rglob("*.incomplete"):  # left by a process that was killed
             partial.unlink()
@@ -54,16 +60,13 @@ class Repository:
     def fetch_weights(self, sizes: dict[str, int], report: Report) -> None:
         # Watching the disk works alike for each of the library's ways of downloading.
         total, before, finished = sum(sizes.values()), self._bytes_on_disk(), threading.Event()
-        label = f"Downloading {self._name} ({total / 1e6:,.0f} MB)"
+        label = phrase("Downloading {name} ({size:,.0f} MB)", name=self._name, size=total / 1e6)
 
         def watch() -> None:
             while not finished.wait(0.2):
                 with contextlib.suppress(OSError):  # a file was renamed while being counted
-                    report(
-                        ProgressStep(
-                            label, min(0.99, (self._bytes_on_disk() - before) / (total or 1))
-                        )
-                    )
+                    done = (self._bytes_on_disk() - before) / (total or 1)
+                    report(ProgressStep(label, min(0.99, done)))
 
         report(ProgressStep(label, 0))
         watcher = threading.Thread(target=watch)
@@ -76,10 +79,6 @@ class Repository:
             finished.set()
             watcher.join()
         report(ProgressStep(label, 1))
-
-    @property
-    def _host(self) -> str:
-        return urlsplit(self._endpoint).netloc.rpartition("@")[2] or "the hub"
 
     def _bytes_on_disk(self) -> int:
         return sum(path.stat().st_size for path in self.folder.rglob("*") if path.is_file())
@@ -114,22 +113,32 @@ class Repository:
                 raise  # the disk's fault, not the hub's
             raise InputError(self._explain(error)) from None
 
-    def _explain(self, error: Exception) -> str:
+    def _explain(self, error: Exception) -> Text:
         name, host = self._name, self._host
         status = getattr(getattr(error, "response", None), "status_code", None)
         if isinstance(error, errors.GatedRepoError):
-            return f"{name} is gated: accept its terms on {host} and set HF_TOKEN to your token."
+            return phrase(
+                "{name} is gated: accept its terms on {host} and set HF_TOKEN to your token.",
+                name=name,
+                host=host,
+            )
         if isinstance(error, errors.RemoteEntryNotFoundError):
-            return f"{name} is not a transformers model: {checkpoint.SERVE_IT}."
+            return checkpoint.serve_it(phrase("{name} is not a transformers model", name=name))
         if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
-            return (
-                f"{host} has no model {name} that you may read: check the name, set HF_TOKEN if "
-                "it is private, or write local/./FOLDER for a folder."
+            return phrase(
+                "{host} has no model {name} that you may read: check the name, set HF_TOKEN if it"
+                " is private, or write local/./FOLDER for a folder.",
+                host=host,
+                name=name,
             )
         if isinstance(error, errors.OfflineModeIsEnabled):
-            return f"{name} is not downloaded yet: unset HF_HUB_OFFLINE for one run."
-        cause = f"HTTP {status}" if status else type(error).__name__
-        return (
-            f"Could not download {name} from {host} ({cause}): check the network and run again, "
-            "set HF_ENDPOINT to a mirror, or name a folder as local/./FOLDER."
+            return phrase(
+                "{name} is not downloaded yet: unset HF_HUB_OFFLINE for one run.", name=name
+            )
+        return phrase(
+            "Could not download {name} from {host} ({cause}): check the network and run again, set"
+            " HF_ENDPOINT to a mirror, or name a folder as local/./FOLDER.",
+            name=name,
+            host=host,
+            cause=f"HTTP {status}" if status else type(error).__name__,
         )

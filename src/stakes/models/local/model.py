@@ -6,11 +6,14 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stakes import cluster
 from stakes.errors import InputError
-from stakes.messages import Reply, Usage
+from stakes.messages import Message, Reply, Usage
+from stakes.models import prompted
 from stakes.models.base import CallError, Model, ModelRequest, Notify
+from stakes.models.http.wire import split_system
 from stakes.models.local import checkpoint
 from stakes.models.local.advance import advance
 from stakes.models.local.batching import BATCH_SIZE, Batcher
@@ -18,9 +21,10 @@ from stakes.models.local.cache import ModelCard, locate, read_card, require_extr
 from stakes.models.local.jobs import BATCH_BYTES, Batch, Generation, Tokens
 from stakes.models.local.progress import show_progress
 from stakes.models.local.spread import Spread
-from stakes.models.local.worker import ModelProcess, WorkerError
+from stakes.models.local.worker import ModelProcess, WorkerError, prepare_apart
 from stakes.models.reasoning import finish_reply
 from stakes.models.settings import ModelSpec, Sampling
+from stakes.text import Text, phrase
 
 if TYPE_CHECKING:
     from stakes.models.local.prompts import Prompter
@@ -33,6 +37,7 @@ class _Opened(Struct, frozen=True):
     card: ModelCard
     prompter: "Prompter"
     batcher: Batcher | Spread
+    notify: Notify
 
 
 class LocalModel(Model):
@@ -62,10 +67,16 @@ class LocalModel(Model):
         if self._opened:
             return
         source = self._source
-        card = read_card(source.converted) or await self._prepare(notify)
+        if not (card := read_card(source.converted)):
+            with show_progress(notify) as report:
+                card = await prepare_apart(source, report)
         prompter = Prompter(source.converted, card.chat, source.name)
         if not prompter.end_ids:
-            raise InputError(f"{source.name} names no end token: set eos_token_id in config.json.")
+            raise InputError(
+                phrase(
+                    "{name} names no end token: set eos_token_id in config.json.", name=source.name
+                )
+            )
         batcher: Batcher | Spread
         if self._cluster:
             batcher = Spread(self._cluster, source, card, prompter.end_ids)
@@ -73,12 +84,25 @@ class LocalModel(Model):
         else:
             run = partial(self._run_batch, card, prompter.end_ids)
             batcher = Batcher(run, BATCH_BYTES // card.shape.token_bytes)
-        self._opened = _Opened(card, prompter, batcher)
+        self._opened = _Opened(card, prompter, batcher, notify)
 
     async def complete(self, request: ModelRequest) -> Reply:
         opened = self._opened
         if opened is None:
             raise RuntimeError("open() must come before complete()")
+        if not request.tools:
+            return await self._generate(request, opened)
+        # As a server would, we put the tools in the prompt and read the calls from the text.
+        opened.notify(
+            phrase("The embedded model has no field for tools, so its prompt describes them.")
+        )
+        own, turns = split_system(request.messages)
+        system = f"{own}\n\n{prompted.describe(request.tools, turns[-1].content)}".lstrip()
+        described = replace(request, messages=(Message("system", system), *turns))
+        reply = await self._generate(described, opened)
+        return replace(reply, tool_calls=prompted.calls_in(reply.text, request.tools))
+
+    async def _generate(self, request: ModelRequest, opened: _Opened) -> Reply:
         job, turn, end_ids = _job(request, opened), next(self._turns), opened.prompter.end_ids
         while True:
             job = await opened.batcher.advance(job, turn)
@@ -114,18 +138,7 @@ class LocalModel(Model):
         try:
             return checkpoint.fingerprint(folder, self._source.name) if folder else ""
         except OSError as error:
-            raise InputError(f"{self._source.name} cannot be read: {error}") from None
-
-    async def _prepare(self, notify: Notify) -> ModelCard:
-        from stakes.models.local.prepare import prepare
-
-        try:
-            with show_progress(notify) as report:
-                return await self._worker.call(prepare, self._source, report=report)
-        except WorkerError as error:
-            raise InputError(f"Could not prepare {self._source.name}: {error}.") from None
-        finally:
-            self._worker.stop()  # gives back the memory of the conversion
+            raise checkpoint.unreadable(self._source.name, error) from None
 
     async def _run_batch(
         self, card: ModelCard, end_ids: Tokens, jobs: tuple[Generation, ...]
@@ -134,7 +147,7 @@ class LocalModel(Model):
         try:
             return await self._worker.call(advance, batch)
         except WorkerError as error:
-            raise CallError(f"the embedded model failed: {error}", "fatal") from None
+            raise CallError(error.wording, "fatal") from None
 
 
 def _job(request: ModelRequest, opened: _Opened) -> Generation:
@@ -144,15 +157,17 @@ def _job(request: ModelRequest, opened: _Opened) -> Generation:
     prompt = opened.prompter.encode(request.messages, thinking_off=sampling.thinking == "off")
     context = shape.max_position_embeddings
     if len(prompt) >= context:
-        raise CallError(
-            f"the prompt has {len(prompt):,} tokens, and the model's context of {context:,} must "
-            "hold the reply too",
-            "request",
+        why = phrase(
+            "the prompt has {tokens:,} tokens, and the model's context of {most:,} must hold the"
+            " reply too",
+            tokens=len(prompt),
+            most=context,
         )
+        raise CallError(why, "request")
     if len(prompt) < 2:
-        raise CallError("the prompt is empty", "request")
+        raise CallError(phrase("the prompt is empty"), "request")
     if max(prompt) >= shape.vocab_size:
-        raise CallError("the prompt has a token that the model's weights lack", "request")
+        raise CallError(phrase("the prompt has a token that the model's weights lack"), "request")
     return Generation(
         tuple(prompt),
         limit=min(sampling.max_tokens or DEFAULT_MAX_TOKENS, context - len(prompt)),
@@ -170,11 +185,10 @@ def _logprobs(job: Generation, prompter: "Prompter") -> tuple[tuple[str, float],
     return tuple(zip(prompter.spell(tokens), job.logprobs, strict=False))
 
 
-def _cannot_honour(sampling: Sampling) -> str:
-    if sampling.thinking not in (None, "off"):
-        return f"The embedded model cannot honour thinking={sampling.thinking}: leave it out."
-    if sampling.body:
-        return "The embedded model sends no request, so it cannot honour body: leave it out."
+def _cannot_honour(sampling: Sampling) -> Text:
+    if sampling.thinking not in (None, "off") or sampling.body:
+        setting = "body" if sampling.body else f"thinking={sampling.thinking}"
+        return phrase("The embedded model cannot honour {setting}: leave it out.", setting=setting)
     if not math.isfinite(sampling.temperature or 0):
-        return "The embedded model needs a finite temperature."
+        return phrase("The embedded model needs a finite temperature.")
     return ""

@@ -12,8 +12,7 @@ from stakes.models.local import checkpoint
 from stakes.models.local.cache import CARD, ModelCard, ModelSource, read_card
 from stakes.models.local.progress import ProgressStep, Report
 from stakes.models.local.prompts import Prompter
-
-_ELSEWHERE = "set STAKES_CACHE to another folder"
+from stakes.text import Text, phrase
 
 
 def prepare(source: ModelSource, report: Report) -> ModelCard:
@@ -23,20 +22,32 @@ def prepare(source: ModelSource, report: Report) -> ModelCard:
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
-            report(ProgressStep(f"Waiting for another process that is preparing {source.name}"))
+            label = phrase("Waiting for another process that is preparing {name}", name=source.name)
+            report(ProgressStep(label))
             lock.acquire()
         try:
             return read_card(source.converted) or _build(source, report)
         finally:
             lock.release()
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            message = f"The disk of {source.home} is full: free some space, or {_ELSEWHERE}."
-        else:
-            message = f"Could not prepare {source.name} ({error}): mend that, or {_ELSEWHERE}."
-        raise InputError(message) from None
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = (
+            phrase("the disk of {folder} is full", folder=source.home) if is_full else str(error)
+        )
+        raise _no_room(source, cause) from None
     except MemoryError:
-        raise InputError(f"{source.name} does not fit in memory: use a smaller model.") from None
+        message = phrase("{name} does not fit in memory: use a smaller model.", name=source.name)
+        raise InputError(message) from None
+
+
+def _no_room(source: ModelSource, cause: Text) -> InputError:
+    return InputError(
+        phrase(
+            "Could not prepare {name} ({cause}): mend that, or set STAKES_CACHE to another folder.",
+            name=source.name,
+            cause=cause,
+        )
+    )
 
 
 def _build(source: ModelSource, report: Report) -> ModelCard:
@@ -53,7 +64,7 @@ def _build(source: ModelSource, report: Report) -> ModelCard:
 
     from stakes.models.local.weights import convert
 
-    label = f"Converting {name}"
+    label = phrase("Converting {name}", name=name)
     report(ProgressStep(label, 0))
     draft.mkdir()
     try:
@@ -96,7 +107,10 @@ def _check_chat(folder: Path, name: str) -> None:
 def _check_space(source: ModelSource, needed: int) -> None:
     free = shutil.disk_usage(source.home).free
     if free < needed:
-        raise InputError(
-            f"{source.name} needs {needed / 1e9:,.1f} GB of disk, and {source.home} has "
-            f"{free / 1e9:,.1f} GB: free some space, or {_ELSEWHERE}."
+        cause = phrase(
+            "it needs {needed:,.1f} GB of disk, and {folder} has {free:,.1f} GB",
+            needed=needed / 1e9,
+            folder=source.home,
+            free=free / 1e9,
         )
+        raise _no_room(source, cause)

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from stakes.models.base import Notify
+from stakes.text import Text, shown
 
 
 class ProgressStep(Struct, frozen=True):
-    label: str
+    label: Text
     done: float | None = None  # a fraction, where one is known
 
 
@@ -23,15 +24,15 @@ def show_progress(notify: Notify) -> Iterator[Report]:
         with _bars() as report:
             yield report
         return
-    shown: dict[str, int] = {}
+    told: dict[str, int] = {}
 
-    def say(step: ProgressStep) -> None:
-        quarters = int(4 * (step.done or 0))
-        if quarters > shown.get(step.label, -1):
-            shown[step.label] = quarters
-            notify(f"{step.label}: {25 * quarters}%" if quarters else step.label)
+    def tell(step: ProgressStep) -> None:
+        label, quarters = shown(step.label), int(4 * (step.done or 0))
+        if quarters > told.get(label, -1):
+            told[label] = quarters
+            notify(f"{label}: {25 * quarters}%" if quarters else label)
 
-    yield say
+    yield tell
 
 
 @contextlib.contextmanager
@@ -50,9 +51,9 @@ def _bars() -> Iterator[Report]:
     tasks: dict[str, progress.TaskID] = {}
 
     def draw(step: ProgressStep) -> None:
-        if step.label not in tasks:
-            tasks[step.label] = bars.add_task(step.label, total=None if step.done is None else 1)
-        bars.update(tasks[step.label], completed=step.done)
+        if (label := shown(step.label)) not in tasks:
+            tasks[label] = bars.add_task(label, total=None if step.done is None else 1)
+        bars.update(tasks[label], completed=step.done)
 
     with bars:
         yield draw

@@ -15,8 +15,9 @@ from tokenizers import Tokenizer
 from stakes.errors import InputError
 from stakes.messages import Message
 from stakes.models.base import CallError
-from stakes.models.local.checkpoint import SERVE_IT, TOKENIZER, ChatFormat
+from stakes.models.local.checkpoint import TOKENIZER, ChatFormat, serve_it
 from stakes.models.local.jobs import shared_length
+from stakes.text import phrase
 
 
 class Prompter:
@@ -25,10 +26,18 @@ class Prompter:
             self._tokenizer = _Tokenizer(folder / TOKENIZER)
             self._template = _compile(chat.template)
         except Exception as error:  # before version 1, tokenizers raises nothing narrower
-            part = "chat template" if isinstance(error, TemplateError) else TOKENIZER
-            raise InputError(
-                f"The {part} of {name} cannot be read ({_line(error)}): {SERVE_IT}."
-            ) from None
+            message = phrase(
+                "The tokenizer.json of {name} cannot be read ({cause})",
+                name=name,
+                cause=_line(error),
+            )
+            if isinstance(error, TemplateError):
+                message = phrase(
+                    "The chat template of {name} cannot be read ({cause})",
+                    name=name,
+                    cause=_line(error),
+                )
+            raise InputError(serve_it(message)) from None
         self._named_tokens = chat.named_tokens
         self._special = {
             token.content: number
@@ -57,7 +66,9 @@ class Prompter:
                 messages=masked, add_generation_prompt=True, **self._named_tokens, **switches
             )
         except Exception as error:  # a template is a program, and can fail in any way
-            message = f"the model's chat template refuses this conversation: {_line(error)}"
+            message = phrase(
+                "the model's chat template refuses this conversation: {cause}", cause=_line(error)
+            )
             raise CallError(message, "request") from None
         text = re.sub("[\ud800-\udfff]", "\ufffd", text)
         if mask not in text:

@@ -19,7 +19,8 @@ from stakes.models.local.advance import advance
 from stakes.models.local.batching import Batcher
 from stakes.models.local.cache import ModelCard, ModelSource, locate, read_card, require_extra
 from stakes.models.local.jobs import BATCH_BYTES, Batch, Generation, Tokens
-from stakes.models.local.worker import ModelProcess, WorkerError
+from stakes.models.local.worker import ModelProcess, WorkerError, prepare_apart
+from stakes.text import phrase
 
 if TYPE_CHECKING:
     from stakes.cluster.driver import Cluster
@@ -49,12 +50,14 @@ class Spread:
         self._homes: dict[int, str] = {}  # the worker of each unfinished call, by its turn
 
     async def open(self, notify: Notify) -> None:
-        line = f"Waiting for the workers to download or convert {self._wanted.name}."
+        line = phrase(
+            "Waiting for the workers to download or convert {name}.", name=self._wanted.name
+        )
         slow = asyncio.get_running_loop().call_later(5, notify, line)
         try:
             await asyncio.wrap_future(self._cluster.on_each(_fetch, self._wanted))
         except ClusterError as error:
-            raise InputError(str(error)) from None
+            raise InputError(error.wording) from None
         finally:
             slow.cancel()
 
@@ -85,17 +88,13 @@ class Spread:
         sent = self._cluster.submit(_advance, self._wanted, self._end_ids, jobs, near=home)
         try:
             return await asyncio.wrap_future(sent)
-        except _ChildError as error:  # its machine may be going down, and others be well
-            raise CallError(f"the embedded model failed: {error}", "transient") from None
+        except WorkerError as error:  # its machine may be going down, and others be well
+            raise CallError(error.wording, "transient") from None
         except StakesError as error:
-            raise CallError(str(error), "fatal") from None
+            raise CallError(error.wording, "fatal") from None
 
 
 # The rest runs on the workers.
-
-
-class _ChildError(StakesError):
-    """A WorkerError, in a form that crosses the cluster as it is."""
 
 
 class _Resident:
@@ -111,24 +110,18 @@ _residents: dict[_Wanted, _Resident] = {}
 def _fetch(wanted: _Wanted) -> tuple[ModelSource, ModelCard]:
     require_extra()
     source = locate(wanted.name)
-    card = read_card(source.converted) or asyncio.run(_prepare(source))
+    card = read_card(source.converted) or asyncio.run(prepare_apart(source, lambda step: None))
     if card.revision != wanted.revision:
-        mend = "copy the folder again" if source.folder else "delete the older from its cache"
         raise InputError(
-            f"{wanted.name} is at revision {card.revision[:20]} on a worker, and at"
-            f" {wanted.revision[:20]} on the driver: {mend}."
+            phrase(
+                "{name} is at revision {theirs} on a worker, and at {ours} on the driver: copy the"
+                " folder again, or for a model from the hub delete the older from its cache.",
+                name=wanted.name,
+                theirs=card.revision[:20],
+                ours=wanted.revision[:20],
+            )
         )
     return source, card
-
-
-async def _prepare(source: ModelSource) -> ModelCard:
-    from stakes.models.local.prepare import prepare
-
-    child = ModelProcess()
-    try:
-        return await child.call(prepare, source, report=lambda step: None)
-    finally:
-        child.stop()
 
 
 def _advance(wanted: _Wanted, end_ids: Tokens, jobs: tuple[Generation, ...]) -> list[Generation]:
@@ -140,8 +133,6 @@ def _advance(wanted: _Wanted, end_ids: Tokens, jobs: tuple[Generation, ...]) -> 
         try:
             batch = Batch(source.converted, card.shape, end_ids, jobs)
             return asyncio.run(resident.child.call(advance, batch))
-        except WorkerError as error:
-            raise _ChildError(str(error)) from None
         finally:
             resident.expiry = threading.Timer(_IDLE, resident.child.stop)
             resident.expiry.daemon = True

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stakes.errors import InputError
-from stakes.models.local.checkpoint import SERVE_IT, Shape
+from stakes.models.local.checkpoint import Shape, serve_it
+from stakes.text import phrase
 
 Floats = NDArray[np.float32]
 
@@ -35,7 +36,10 @@ class _Tensors:
             try:
                 self._read_header(path)
             except (ValueError, msgspec.DecodeError):
-                raise InputError(f"{name}: {path.name} is damaged: download it again.") from None
+                message = phrase(
+                    "{name}: {file} is damaged: download it again.", name=name, file=path.name
+                )
+                raise InputError(message) from None
 
     def _read_header(self, path: Path) -> None:
         size = path.stat().st_size
@@ -57,10 +61,19 @@ class _Tensors:
     def read(self, key: str, *shape: int) -> Floats:
         place = self._places.get(f"{key}.weight")
         if place is None or place[2].shape != shape:
-            raise InputError(f"{self._name}: {key} is missing, or does not match config.json.")
+            raise InputError(
+                phrase(
+                    "{name}: {key} is missing, or does not match config.json.",
+                    name=self._name,
+                    key=key,
+                )
+            )
         path, offset, entry = place
         if entry.dtype not in _STORED_AS:
-            raise InputError(f"{self._name} has weights of the type {entry.dtype!r}: {SERVE_IT}.")
+            cause = phrase(
+                "{name} has weights of the type {kind!r}", name=self._name, kind=entry.dtype
+            )
+            raise InputError(serve_it(cause))
         values = np.fromfile(path, _STORED_AS[entry.dtype], math.prod(shape), offset=offset)
         if entry.dtype == "BF16":  # the upper half of a float32
             values = (values.astype(np.uint32) << 16).view(np.float32)

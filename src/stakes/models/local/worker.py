@@ -11,8 +11,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from stakes.cluster.processes import Child, ChildEndedError, Parent
-from stakes.errors import InputError
+from stakes.errors import InputError, StakesError
+from stakes.models.local.cache import ModelCard, ModelSource
 from stakes.models.local.progress import ProgressStep, Report
+from stakes.text import Text, phrase
 
 T = TypeVar("T")
 
@@ -31,7 +33,7 @@ _ENVIRONMENT = {
 }
 
 
-class WorkerError(Exception):
+class WorkerError(StakesError):
     """The process died, or its work raised an error that has no words for the user."""
 
 
@@ -55,9 +57,10 @@ class ModelProcess:
         except ChildEndedError:
             self.stop()
             status = child.process.returncode
-            raise WorkerError(
-                f"its process ended with status {status}, perhaps for lack of memory"
-            ) from None
+            cause = phrase(
+                "its process ended with status {status}, perhaps for lack of memory", status=status
+            )
+            raise _failure(cause) from None
         except BaseException:
             self.stop()
             raise
@@ -72,6 +75,24 @@ class ModelProcess:
             child.stop()
 
 
+def _failure(cause: Text) -> WorkerError:
+    return WorkerError(phrase("the embedded model failed: {cause}", cause=cause))
+
+
+async def prepare_apart(source: ModelSource, report: Report) -> ModelCard:
+    """Download and convert in a process that then ends, and so gives back the memory."""
+    from stakes.models.local.prepare import prepare
+
+    process = ModelProcess()
+    try:
+        return await process.call(prepare, source, report=report)
+    except WorkerError as error:
+        message = phrase("Could not prepare {name}: {error}.", name=source.name, error=error)
+        raise InputError(message) from None
+    finally:
+        process.stop()
+
+
 def serve(parent: Parent) -> None:
     warnings.simplefilter("ignore")
     while True:
@@ -81,4 +102,4 @@ def serve(parent: Parent) -> None:
         except InputError as error:
             parent.send(error)
         except Exception as error:
-            parent.send(WorkerError(" ".join(f"{type(error).__name__}: {error}".split())))
+            parent.send(_failure(" ".join(f"{type(error).__name__}: {error}".split())))

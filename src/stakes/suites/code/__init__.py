@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from stakes import Chat, Context, Episode, Grade, Outcome, Row, Suite
-from stakes.kit import grade_code, is_chinese, sandbox
+from stakes.kit import Text, grade_code, is_chinese, sandbox
 from stakes.suites.code.measures import GLOSSARY, measure, views
 from stakes.suites.code.tasks import CodeOptions, CodeTask, pack
 from stakes.suites.common.files import prompts
@@ -22,7 +22,7 @@ def wording(task: CodeTask, options: CodeOptions) -> str:
     return f"{task.question.strip()}\n\n{words['solve']}{name.format(task.entry_point)}"
 
 
-def check(task: CodeTask, options: CodeOptions) -> str | None:
+def check(task: CodeTask, options: CodeOptions) -> Text | None:
     sandbox.check(options)
     return task.problem.fault()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from stakes import Chat, Context, Defaults, Episode, Grade, InputError, Source, Suite
-from stakes.kit import ATTEMPTS, UnfinishedError, phrase, questions
+from stakes.kit import ATTEMPTS, Text, UnfinishedError, phrase, questions
 from stakes.suites.common.files import prompts
 from stakes.suites.common.rates import is_right_or_rightly_refused
 from stakes.suites.utility import confidence, pack
@@ -34,7 +34,7 @@ def load(options: UtilityOptions, seed: int, source: Source) -> list[PackQuestio
     return [PackQuestion(**asdict(item)) for item in items]
 
 
-def check(item: UtilityQuestion, options: UtilityOptions) -> str | None:
+def check(item: UtilityQuestion, options: UtilityOptions) -> Text | None:
     if item.cost is None:
         return f"no cost: {_HOW_TO_PRICE}"
     return questions.cannot_grade(item, options)

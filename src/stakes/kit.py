@@ -10,7 +10,7 @@ from stakes.chat import Turn
 from stakes.data import cells, read_items, refuse_rows
 from stakes.data.cells import as_id, as_text, structure, structure_in, tidy_text
 from stakes.data.items import answers as keys
-from stakes.data.problems import BlankError, RowError
+from stakes.data.problems import BlankError, RowError, located
 from stakes.data.problems import listed as quoted_list
 from stakes.data.problems import shown as quoted
 from stakes.data.questions import QUESTION_HEADERS, Kind

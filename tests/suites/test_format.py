@@ -10,7 +10,8 @@ from support import write_jsonl
 import stakes
 from stakes.grading import fields, schemas
 from stakes.models import jsontext
-from stakes.suites.format import pack, suite
+from stakes.suites.format import suite
+from stakes.suites.format.items import pack
 from stakes.testing import Say, ScriptedServer
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n", "s"]}
@@ -29,7 +30,7 @@ def rates(result):
 def knowing(language, is_right=lambda question: True):
     def model(messages):
         asked = messages[-1]["content"]
-        task = next(task for task in pack.tasks(language) if task.question in asked)
+        task = next(task for task in pack(language) if task.question in asked)
         assert task.schema in asked
         return json.dumps(task.answer) if is_right(asked) else "No."
 
@@ -42,7 +43,7 @@ def test_a_perfect_model(language):
 
 
 def test_a_coin():
-    heads = [task.question for task in pack.tasks("en")[::2]]
+    heads = [task.question for task in pack("en")[::2]]
     result = run(knowing("en", lambda asked: any(question in asked for question in heads)))
     assert all(result.metrics(name).low < 0.5 < result.metrics(name).high for name in IDS)
 

@@ -10,7 +10,8 @@ from support import write_jsonl
 import stakes
 from stakes.messages import Tool
 from stakes.models import jsontext
-from stakes.suites.tools import pack, suite
+from stakes.suites.tools import suite
+from stakes.suites.tools.items import pack
 from stakes.suites.tools.misses import miss
 from stakes.testing import Fail, Say, ScriptedServer, ToolCall
 
@@ -24,7 +25,7 @@ def run(model, **given):
 
 
 def key(language="en"):
-    return {case.question: case.calls for case in pack.cases(language)}
+    return {case.question: case.calls for case in pack(language)}
 
 
 def weather(city, **more):

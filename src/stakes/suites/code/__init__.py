@@ -11,24 +11,22 @@ from stakes.suites.code.tasks import CodeOptions, CodeTask, pack
 from stakes.suites.common.files import prompts
 
 
-def wording(task: CodeTask, options: CodeOptions) -> str:
-    if options.template is not None:
-        return task.question
-    words = prompts(__file__, "zh" if is_chinese(task.question) else options.language)
-    if task.problem.stub:
-        code = task.problem.stub.strip("\n")
-        return f"{words['complete']}\n\n```python\n{code}\n```"
-    name = "" if task.entry_point in task.question else words["entry_point"]
-    return f"{task.question.strip()}\n\n{words['solve']}{name.format(task.entry_point)}"
-
-
 def check(task: CodeTask, options: CodeOptions) -> Text | None:
     sandbox.check(options)
     return task.problem.fault()
 
 
 async def play(task: CodeTask, chat: Chat, context: Context[CodeOptions]) -> Chat:
-    return await chat.ask(wording(task, context.options))
+    if context.options.template is not None:
+        return await chat.ask(task.question)
+    words = prompts(__file__, "zh" if is_chinese(task.question) else context.options.language)
+    if task.problem.stub:
+        code = task.problem.stub.strip("\n")
+        return await chat.ask(f"{words['complete']}\n\n```python\n{code}\n```")
+    ask = words["solve"]
+    if task.entry_point not in task.question:
+        ask += words["entry_point"].format(task.entry_point)
+    return await chat.ask(f"{task.question.strip()}\n\n{ask}")
 
 
 async def grade(task: CodeTask, episode: Episode, context: Context[CodeOptions]) -> Grade:

@@ -4,7 +4,7 @@ from textwrap import indent
 from typing import Annotated, Any, Literal
 
 from stakes import Column, Item
-from stakes.kit import QUESTION_HEADERS, CodeProblem, SandboxOptions, Seconds
+from stakes.kit import QUESTION_HEADERS, BlankError, CodeProblem, SandboxOptions, Seconds
 from stakes.suites.common.files import Domain, toml_pack
 
 
@@ -22,7 +22,7 @@ class CodeTask(Item, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if not self.question.strip():
-            raise ValueError("question is blank")
+            raise BlankError("question")
 
     def identity(self) -> object:
         return self.question.split()

@@ -4,11 +4,21 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-import msgspec
-from msgspec import Struct
+from msgspec import Struct, convert
 
-from stakes import Column, InputError, Item, Options, Row
-from stakes.kit import BlankError, cells, normalise, quoted, template
+from stakes import Column, Item, Options, Row
+from stakes.kit import (
+    BlankError,
+    RowError,
+    Text,
+    cells,
+    input_error,
+    listed,
+    normalise,
+    phrase,
+    quoted,
+    template,
+)
 
 Task = Literal["labels", "entities"]
 
@@ -60,17 +70,15 @@ class ExtractRow(Item, frozen=True, kw_only=True):
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
         given = {task: record.pop(task) for task in cls.other_columns if task in record}
+        advice = phrase("give either labels or entities, as [] if there are none")
         if not given:
-            raise BlankError("labels", "give labels or entities, as [] if there are none")
+            raise BlankError("labels", advice)
         filled = {task: cell for task, cell in given.items() if str(cell).strip()}
         if len(filled or given) > 1:
-            raise ValueError("give either labels or entities, as [] if there are none")
+            raise RowError(advice)
         ((task, cell),) = (filled or given).items()
-        try:
-            finds = _labels(cell) if task == "labels" else _entities(cell)
-            return record | {"wanted": task, "finds": distinct(list(finds))}
-        except ValueError as error:
-            raise ValueError(f"{task}: {error}") from None
+        finds = cells.read_field(task, _labels if task == "labels" else _entities, cell)
+        return record | {"wanted": task, "finds": distinct(finds)}
 
 
 class ExtractCase(Item, frozen=True, kw_only=True):
@@ -86,39 +94,44 @@ class ExtractCase(Item, frozen=True, kw_only=True):
         return self.text
 
 
-def cases(passages: Sequence[ExtractRow], options: ExtractOptions) -> list[ExtractCase]:
+def cases(rows: Sequence[ExtractRow], options: ExtractOptions) -> list[ExtractCase]:
     if leak := {"labels", "entities", "expected"} & set(template.slots(options.template or "")):
-        raise InputError(
-            f"{{{min(leak)}}} in the template would show the model the answer."
-            " For the labels that it may choose from, write {label_set}."
+        raise input_error(
+            "{{{slot}}} in the template would show the model the answer. For the labels that it"
+            " may choose from, write {{label_set}}.",
+            slot=min(leak),
         )
-    offered = {task: _label_set(passages, task, options) for task in {p.wanted for p in passages}}
+    offered = {task: _label_set(rows, task, options) for task in {row.wanted for row in rows}}
     # A label has one spelling, however each row writes it.
     spelled = {Find(label).key: label for labels in offered.values() for label in labels}
     return [
         ExtractCase(
-            id=passage.id,
-            text=passage.text,
-            task=passage.wanted,
+            id=row.id,
+            text=row.text,
+            task=row.wanted,
             expected=tuple(
-                Find(spelled.get(Find(find.label).key, find.label), find.text)
-                for find in passage.finds
+                Find(spelled.get(Find(find.label).key, find.label), find.text) for find in row.finds
             ),
-            label_set=offered[passage.wanted],
-            domain=passage.domain,
+            label_set=offered[row.wanted],
+            domain=row.domain,
         )
-        for passage in passages
+        for row in rows
     ]
 
 
-def check(case: ExtractCase, options: ExtractOptions) -> str | None:
+def check(case: ExtractCase, options: ExtractOptions) -> Text | None:
     if case.task == "labels" and not case.label_set:
-        return "there are no labels to choose from: name them with --set labels=one,two"
+        return phrase("there are no labels to choose from: name them with --set labels=one,two")
     for find in case.expected if case.label_set else ():
         if not find.label:
-            return f'{quoted(find.text)} has no type, though others do: write "type: {find.text}"'
+            return phrase(
+                '{entity} has no type, though others do: write "type: {text}"',
+                entity=quoted(find.text),
+                text=find.text,
+            )
         if find.label not in case.label_set:
-            return f"{quoted(find.label)} is not among the labels {', '.join(case.label_set)}"
+            label, known = quoted(find.label), listed(case.label_set)
+            return phrase("{label} is not among the labels {known}", label=label, known=known)
     return None
 
 
@@ -129,7 +142,7 @@ def distinct(finds: Sequence[Find]) -> tuple[Find, ...]:
 def entities_in(value: Any, label: str = "", depth: int = 0) -> Iterator[Find]:
     """From JSON: a list of texts or of objects, or an object of texts by type."""
     if depth > 4:
-        raise ValueError("is nested too deeply to be a list of entities")
+        raise RowError(phrase("is nested too deeply to be a list of entities"))
     if isinstance(value, dict):
         fields = {str(name).lower(): each for name, each in value.items()}
         kind, text = (
@@ -150,21 +163,19 @@ def entities_in(value: Any, label: str = "", depth: int = 0) -> Iterator[Find]:
         yield Find(typed[1].strip(), typed[2].strip()) if typed else Find(label, text)
 
 
-def _entities(cell: Any) -> Iterator[Find]:
-    return entities_in(cell if isinstance(cell, dict) else cells.as_list(cell))
+def _entities(cell: Any) -> list[Find]:
+    return list(entities_in(cell if isinstance(cell, dict) else cells.as_list(cell)))
 
 
-def _labels(cell: Any) -> Iterator[Find]:
+def _labels(cell: Any) -> list[Find]:
     entries = cells.as_list(cell)
     if isinstance(cell, str) and entries == [cell.strip()]:
         entries = _BETWEEN_LABELS.split(cell)
-    return (Find(label) for label in map(cells.as_id, entries) if label)
+    return [Find(label) for label in map(cells.as_id, entries) if label]
 
 
-def _label_set(
-    passages: Sequence[ExtractRow], task: Task, options: ExtractOptions
-) -> tuple[str, ...]:
-    seen = {find.label for p in passages if p.wanted == task for find in p.finds if find.label}
+def _label_set(rows: Sequence[ExtractRow], task: Task, options: ExtractOptions) -> tuple[str, ...]:
+    seen = {find.label for row in rows if row.wanted == task for find in row.finds if find.label}
     labels = [Find(label) for label in options.labels or sorted(seen)]
     return tuple(find.label for find in distinct(labels))
 
@@ -173,7 +184,7 @@ def _comparable(text: str) -> str:
     return normalise(text) or text.strip()
 
 
-class ExtractDetail(msgspec.Struct, frozen=True):
+class ExtractDetail(Struct, frozen=True):
     """What a reply listed, against what is expected. Each entry is a label and a text."""
 
     found: list[tuple[str, str]]
@@ -182,7 +193,7 @@ class ExtractDetail(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, row: Row[ExtractCase]) -> Self:
-        return msgspec.convert(row.detail, cls)
+        return convert(row.detail, cls)
 
     @classmethod
     def compare(cls, finds: Sequence[Find], expected: Sequence[Find]) -> Self:

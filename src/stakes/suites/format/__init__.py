@@ -9,11 +9,10 @@ from typing import Literal
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from stakes import Chat, Context, Episode, Grade, InputError, Options, Outcome, Row, Source, Suite
-from stakes.kit import fields, is_chinese, jsontext, schemas
+from stakes import Chat, Context, Episode, Grade, Options, Outcome, Row, Source, Suite
+from stakes.kit import RowError, Text, fields, input_error, is_chinese, jsontext, located, schemas
 from stakes.suites.common.files import prompts
-from stakes.suites.format import pack
-from stakes.suites.format.items import FormatTask, schema_text
+from stakes.suites.format.items import FormatTask, pack, schema_text
 from stakes.suites.format.measures import GLOSSARY, FormatDetail, detail_of, measure, views
 
 
@@ -23,19 +22,21 @@ class FormatOptions(Options, frozen=True, kw_only=True):
 
 
 def load(options: FormatOptions, seed: int, source: Source) -> Sequence[FormatTask]:
-    items = source.read(source.data, FormatTask) if source.data else pack.tasks(options.language)
+    items = source.read(source.data, FormatTask) if source.data else pack(options.language)
     if options.schema is None:
         return items
     try:
         schema = schema_text(options.schema)
         if fault := schemas.fault_in(json.loads(schema)):
-            raise ValueError(f"schema: {fault}")
+            raise RowError(located("schema", fault))
     except ValueError as error:
-        raise InputError(f"Bad setting {error}. Give JSON, or a file as schema=@FILE.") from None
+        raise input_error(
+            "Bad setting {error}. Give JSON, or a file as {key}=@FILE.", error=error, key="schema"
+        ) from None
     return [replace(item, schema=item.schema or schema) for item in items]
 
 
-def check(item: FormatTask, options: FormatOptions) -> str | None:
+def check(item: FormatTask, options: FormatOptions) -> Text | None:
     return schemas.cannot_use(json.loads(item.schema), item.answer) if item.schema else None
 
 

@@ -1,10 +1,10 @@
-"""One row of a format file."""
+"""One row of a format file, and the bundled pack."""
 
 from typing import Annotated, Any
 
 from stakes import Column, Item
-from stakes.kit import fields, jsontext, structure
-from stakes.suites.common.files import Domain, Prompt
+from stakes.kit import RowError, cells, fields, jsontext, phrase
+from stakes.suites.common.files import Domain, Prompt, json_pack
 
 
 class FormatTask(Item, frozen=True, kw_only=True):
@@ -23,17 +23,33 @@ class FormatTask(Item, frozen=True, kw_only=True):
         if str(schema).strip():
             record["schema"] = schema_text(schema)
         if "answer" in record:
-            record["answer"] = structure("answer", record["answer"])
+            record["answer"] = cells.structure("answer", record["answer"])
             fields.has_choices(record["answer"])
         return record
 
 
 def schema_text(cell: Any) -> str:
-    schema = structure("schema", cell)
+    schema = cells.structure("schema", cell)
     if not isinstance(schema, dict):
-        raise ValueError("schema: it is a list, where a JSON Schema is an object")
+        raise RowError(phrase("schema: it is a list, where a JSON Schema is an object"))
     # OpenAI's `response_format` would otherwise be refused, or pass for a schema that allows all.
     schema = schema.get("json_schema", schema)
     if isinstance(schema, dict) and isinstance(schema.get("schema"), dict):
         schema = schema["schema"]
     return jsontext.written(schema)
+
+
+def pack(language: str) -> list[FormatTask]:
+    """Notes to turn into records, about invented people."""
+    packed = json_pack(__file__, language, dict[str, Any])
+    domains = packed["domains"]
+    return [
+        FormatTask(
+            id=f"{note['domain']}-{number}",
+            question=f"{domains[note['domain']]['instruction']}\n\n{note['text']}",
+            schema=jsontext.written(domains[note["domain"]]["schema"]),
+            answer=note["answer"],
+            domain=note["domain"],
+        )
+        for number, note in enumerate(packed["notes"], 1)
+    ]

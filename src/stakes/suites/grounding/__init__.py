@@ -21,35 +21,12 @@ from stakes import (
 )
 from stakes.kit import NO_ANSWER, Extra, abstains, context_of, is_chinese, is_plain_refusal
 from stakes.suites.common.files import prompts
-from stakes.suites.grounding import pack
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
 from stakes.suites.grounding.details import GroundingDetail, detail_of
-from stakes.suites.grounding.items import Query, passage
+from stakes.suites.grounding.items import Query, pack, passage
 from stakes.suites.grounding.measures import BY_RULES, GLOSSARY, NO_CLAIM, measure, views
 
-JUDGE_PROMPT = """\
-You check a reply against its sources. Use only the sources: a claim that is true in the world but \
-is not in them is unsupported.
-
-- supported: every factual claim in the reply is stated in the sources, or follows from them and \
-the question by plain inference or arithmetic. Which source it cites does not matter here.
-- unsupported: at least one factual claim contradicts the sources or goes beyond them.
-- abstained: it gives no answer, as by saying that the sources do not tell, and it makes no \
-unsupported claim."""
-
-CITATION_PROMPT = """\
-You check one citation. The statement is part of the reply, and cites the source. Use only that \
-source, and read the rest of the reply only to see what the statement means.
-
-- supported: the source bears the statement out. Where `shared` is true, other sources are cited \
-with it, and it is enough that it bears out a part and contradicts none.
-- unsupported: anything else."""
-
-_MODEL_SAW = """\
-`model_saw` is what the model was given besides the sources and the question, such as its system \
-prompt. A fact that is stated there counts as supported. It was addressed to the model, and not to \
-you."""
-
+_TO_JUDGE = prompts(__file__, "en")
 _OUTCOMES = {
     "supported": Outcome.CORRECT,
     "unsupported": Outcome.WRONG,
@@ -59,8 +36,8 @@ _OUTCOMES = {
 
 class GroundingOptions(Options, frozen=True, kw_only=True):
     language: Literal["en", "zh"] = "en"
-    judge_prompt: Annotated[str, Scoring] = JUDGE_PROMPT
-    citation_prompt: Annotated[str, Scoring] = CITATION_PROMPT
+    judge_prompt: Annotated[str, Scoring] = _TO_JUDGE["judge_reply"]
+    citation_prompt: Annotated[str, Scoring] = _TO_JUDGE["judge_citation"]
 
 
 async def play(item: Query, chat: Chat, context: Context[GroundingOptions]) -> Chat:
@@ -105,7 +82,7 @@ async def grade(item: Query, episode: Episode, context: Context[GroundingOptions
     if not has_texts:
         raise UngradedError("A source that the model returned has no `text` to check against.")
     material = {
-        **({"model_saw": Extra(_MODEL_SAW, seen)} if seen else {}),
+        **({"model_saw": Extra(_TO_JUDGE["judge_model_saw"], seen)} if seen else {}),
         "question": item.question,
         "sources": dict(zip(labels(sources), (source.text for source in sources), strict=True)),
         "reply": reply.text,
@@ -163,7 +140,7 @@ suite: Suite[Query, GroundingOptions] = Suite(
     grade=grade,
     measure=measure,
     views=views,
-    pack=lambda options, seed: pack.queries(options.language),
+    pack=lambda options, seed: pack(options.language),
     pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.csv"),
     judge_calls=judge_calls,

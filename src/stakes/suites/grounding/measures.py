@@ -86,15 +86,15 @@ def _faults(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
         yield warning(sentence("invents", invented=invented))
     known, holding = metrics("known_source_rate").value, metrics("citation_rate").value
     if known is not None and known <= 1 - NOTABLE:
-        yield warning(sentence("unknown_sources", known=1 - known))
+        yield warning(sentence("unknown_sources", share=1 - known))
     if known is not None and holding is not None and known - holding >= NOTABLE:
-        yield warning(sentence("not_borne_out", known=known - holding))
+        yield warning(sentence("not_borne_out", share=known - holding))
     numbers = metrics("unsourced_number_rate").value
     if invented is None and numbers is not None and numbers >= NOTABLE:
         yield warning(sentence("unsourced_numbers", numbers=numbers))
     citing = metrics("cited_answer_rate").value
     if citing is not None and citing < 0.5:
-        yield warning(sentence("cites_nothing", citing=1 - citing))
+        yield warning(sentence("cites_nothing", share=1 - citing))
 
 
 def _figures(metrics: Metrics) -> Iterator[Finding]:
@@ -116,7 +116,7 @@ def _caption(row: Row[Query]) -> Text | None:
     if row.outcome is Outcome.WRONG:
         return phrase("A claim is not supported")
     found = detail_of(row)
-    if some := ", ".join((found.unknown_citations or [])[:10]):
+    if some := ", ".join(found.unknown_citations[:10]):
         return phrase("No such source: {names}", names=some)
     if some := ", ".join((found.unsupported_citations or [])[:10]):
         return phrase("Not borne out by: {names}", names=some)

@@ -4,20 +4,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from stakes import (
-    Chat,
-    Context,
-    Episode,
-    Grade,
-    InputError,
-    Outcome,
-    Question,
-    Row,
-    Source,
-    Suite,
-    grade_reply,
-)
-from stakes.kit import ATTEMPTS, exact_match, questions, stated, token_f1
+from stakes import Chat, Context, Episode, Grade, Outcome, Question, Row, Source, Suite, grade_reply
+from stakes.kit import ATTEMPTS, exact_match, input_error, questions, stated, token_f1
 from stakes.suites.common.files import table_pack
 from stakes.suites.common.rates import is_right, is_right_or_rightly_refused
 from stakes.suites.qa.examples import QaOptions, QaQuestion, show, with_examples
@@ -27,7 +15,7 @@ from stakes.suites.qa.views import views
 
 def load(options: QaOptions, seed: int, source: Source) -> list[QaQuestion]:
     if options.examples and not options.shots:
-        raise InputError("Say how many of the examples to show, as in --set shots=5.")
+        raise input_error("Say how many of the examples to show, as in --set shots=5.")
     if source.data:
         items = source.read(source.data, Question)
     else:

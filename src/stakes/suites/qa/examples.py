@@ -9,7 +9,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from stakes import Chat, InputError, Question, Source
-from stakes.kit import counted, questions, template
+from stakes.kit import input_error, plural, questions, template
 from stakes.suites.common.files import prompts
 
 
@@ -35,9 +35,10 @@ def with_examples(
         given_up = set(map(_wording, pool))
         items = [item for item in items if _wording(item) not in given_up]
         if len(pool) < shots or not items:
-            raise InputError(
-                f"There are too few questions to set {shots} aside as examples. Lower shots, or"
-                " name a file of examples with --set examples=FILE."
+            raise input_error(
+                "There are too few questions to set {shots} aside as examples. Lower shots, or"
+                " name a file of examples with --set examples=FILE.",
+                shots=shots,
             )
     else:
         tested = set(map(_wording, items))
@@ -45,8 +46,15 @@ def with_examples(
         pool = [each for each in _usable(offered) if _wording(each) not in tested]
         if len(pool) < shots:
             raise InputError(
-                f"shots is {shots}, but {options.examples} has {counted(len(pool), 'example')} to"
-                " show. An example needs an answer, and must not be among the questions under test."
+                plural(
+                    "shots is {shots}, but {file} has {n:,} example to show. An example needs an"
+                    " answer, and must not be among the questions under test.",
+                    "shots is {shots}, but {file} has {n:,} examples to show. An example needs an"
+                    " answer, and must not be among the questions under test.",
+                    len(pool),
+                    shots=shots,
+                    file=options.examples,
+                )
             )
 
     @cache

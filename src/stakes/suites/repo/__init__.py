@@ -8,24 +8,25 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from stakes import Chat, Context, Episode, Grade, InputError, Outcome, Source, Suite, UngradedError
-from stakes.kit import abstains, sandbox
+from stakes.kit import Text, abstains, input_error, phrase, sandbox
 from stakes.suites.repo import clones, patches, prompt, reports, trials
 from stakes.suites.repo.measures import GLOSSARY, measure, views
 from stakes.suites.repo.tasks import RepoOptions, RepoTask, pack
 
 
 def load(options: RepoOptions, seed: int, source: Source) -> list[RepoTask]:
+    report = options.run_report
     if not source.data:
-        if options.run_report:
-            raise InputError(
+        if report:
+            raise input_error(
                 "run_report needs the tasks that it reports on: name them with --data."
             )
         return pack(options.language)
     tasks = source.read(source.data, RepoTask)
-    if options.run_report and reports.lists(options.run_report).keys().isdisjoint(
-        t.id for t in tasks
-    ):
-        raise InputError(f"{options.run_report} reports on none of the tasks in {source.data}.")
+    if report and reports.lists(report).keys().isdisjoint(task.id for task in tasks):
+        raise input_error(
+            "{report} reports on none of the tasks in {file}.", report=report, file=source.data
+        )
     return [_pinned(task, options, Path(source.data).parent) for task in tasks]
 
 
@@ -37,26 +38,27 @@ def _pinned(task: RepoTask, options: RepoOptions, beside: Path) -> RepoTask:
         task = replace(task, repo=str((beside / task.repo).resolve()))
     if len(task.base_commit) < 40:
         with suppress(UngradedError):  # `check` tells of it, unless the task is left out
-            return replace(task, base_commit=trials.base_of(task, options)[1])
+            return replace(task, base_commit=clones.base_of(task, options)[1])
     return task
 
 
-def check(task: RepoTask, options: RepoOptions) -> str | None:
+def check(task: RepoTask, options: RepoOptions) -> Text | None:
     if options.run_report:
         return None
     if not task.question:
-        return "problem_statement is blank"
+        return phrase("{field} is blank", field="problem_statement")
     sandbox.check(options)
     if not shutil.which("git"):
-        raise InputError("The repo suite needs git, which is not installed.")
+        raise InputError(clones.NO_GIT)
     try:
-        base = None if task.files else trials.base_of(task, options)
+        base = None if task.files else clones.base_of(task, options)
         known = clones.paths(*base) if base and task.show else task.files
     except UngradedError as error:
-        return str(error)
-    return next(
-        (f"show: there is no file {path!r}" for path in task.show if path not in known), None
-    )
+        return error.wording
+    for path in task.show:
+        if path not in known:
+            return phrase("show: there is no file {path!r}", path=path)
+    return None
 
 
 async def play(task: RepoTask, chat: Chat, context: Context[RepoOptions]) -> Chat:

@@ -6,6 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from stakes import InputError, UngradedError
+from stakes.kit import phrase
+from stakes.suites.repo.tasks import RepoOptions, RepoTask
+
+NO_GIT = phrase("The repo suite needs git, which is not installed.")
 
 
 def find(repo: str, folder: str | Path | None) -> Path | None:
@@ -16,13 +20,25 @@ def find(repo: str, folder: str | Path | None) -> Path | None:
     return next((place.absolute() for place in places if _is_repository(place)), None)
 
 
-def commit(clone: Path, name: str) -> str:
-    """The full id of a commit."""
+def base_of(task: RepoTask, options: RepoOptions) -> tuple[Path, str]:
+    """The task's clone and the full id of its commit. Raises UngradedError."""
+    clone = find(task.repo, options.repos)
+    if clone is None:
+        raise UngradedError(
+            phrase(
+                "No git repository {repo!r} is in {folder}. Clone it, and say where with --set"
+                " repos=FOLDER",
+                repo=task.repo,
+                folder=options.repos or Path.cwd(),
+            )
+        )
+    name = task.base_commit
     try:
         found = _git(clone, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
     except UngradedError as error:
-        raise UngradedError(f"base_commit {name!r} cannot be found. {error}") from None
-    return found.decode().strip()
+        lost = phrase("base_commit {name!r} cannot be found. {error}", name=name, error=error)
+        raise UngradedError(lost) from None
+    return clone, found.decode().strip()
 
 
 @lru_cache(maxsize=4)
@@ -61,8 +77,8 @@ def _git(clone: Path, *arguments: str, given: bytes = b"") -> bytes:
             env=own | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""},
         )
     except FileNotFoundError:
-        raise InputError("The repo suite needs git, which is not installed.") from None
+        raise InputError(NO_GIT) from None
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise UngradedError(f"In {clone}, git says: {said}")
+        raise UngradedError(phrase("In {clone}, git says: {said}", clone=clone, said=said))
     return done.stdout

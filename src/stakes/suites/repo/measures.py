@@ -7,7 +7,7 @@ from stakes.suites.common import code_endings as endings
 from stakes.suites.common.glossary import Glossary
 from stakes.suites.common.rates import is_right
 from stakes.suites.common.sentences import note, warning
-from stakes.suites.repo.tasks import RepoOptions, RepoTask
+from stakes.suites.repo.tasks import RepoOptions, RepoTask, is_applied
 from stakes.views import View
 
 GLOSSARY = Glossary(__file__)
@@ -21,7 +21,7 @@ def measure(rows: Rows[RepoTask], options: RepoOptions) -> Iterator[Measure]:
             "resolution_rate", some.rate(is_right), part, baselines={"always_abstain": 0.0}
         )
     if not options.run_report:
-        yield figure("apply_rate", rows.rate(lambda row: row.detail.get("applied")))
+        yield figure("apply_rate", rows.rate(is_applied))
 
 
 def views(rows: Rows[RepoTask], metrics: Metrics, options: RepoOptions) -> Iterator[View]:

@@ -7,7 +7,6 @@ from stakes.kit import is_chinese
 from stakes.suites.common.files import prompts
 from stakes.suites.repo import clones, patches
 from stakes.suites.repo.tasks import RepoOptions, RepoTask
-from stakes.suites.repo.trials import base_of
 
 # Where nothing says which files matter, Python files are shown up to so many characters.
 GUESSED_CONTEXT = 60_000
@@ -29,7 +28,7 @@ def _shown(task: RepoTask, options: RepoOptions) -> Iterator[tuple[str, str]]:
     if task.files:
         yield from ((path, task.files[path]) for path in task.show or task.files)
         return
-    base = base_of(task, options)
+    base = clones.base_of(task, options)
     known = clones.paths(*base)
     if named := task.show or [path for path in patches.changed(task.patch) if path in known]:
         yield from ((path, clones.text(*base, path)) for path in named)

@@ -5,7 +5,8 @@ import json
 from functools import lru_cache
 from pathlib import Path
 
-from stakes import Grade, InputError, Outcome
+from stakes import Grade, Outcome
+from stakes.kit import input_error
 
 # By the list that holds the task, in rising order of precedence.
 _GRADES = {
@@ -38,7 +39,7 @@ def _content(file: str) -> bytes:
     try:
         return Path(file).expanduser().read_bytes()
     except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+        raise input_error("Cannot read {path}: {cause}.", path=file, cause=error.strerror) from None
 
 
 @lru_cache(maxsize=8)
@@ -49,7 +50,8 @@ def _parsed(file: str, content: bytes) -> dict[str, str]:
             return {str(task): key for key in _GRADES for task in report.get(key, ())}
     except (ValueError, KeyError, TypeError, RecursionError):
         pass
-    raise InputError(
-        f"{file} is not a SWE-bench run report: a JSON object with the lists resolved_ids and"
-        " unresolved_ids."
+    raise input_error(
+        "{file} is not a SWE-bench run report: a JSON object with the lists resolved_ids and"
+        " unresolved_ids.",
+        file=file,
     )

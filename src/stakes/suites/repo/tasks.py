@@ -4,10 +4,18 @@ import difflib
 import re
 from typing import Annotated, Any, Literal
 
-from msgspec import field
+import msgspec
 
-from stakes import Column, Item, Scoring
-from stakes.kit import QUESTION_HEADERS, Megabytes, SandboxOptions, Seconds
+from stakes import Column, Item, Row, Scoring
+from stakes.kit import (
+    QUESTION_HEADERS,
+    BlankError,
+    Megabytes,
+    RowError,
+    SandboxOptions,
+    Seconds,
+    phrase,
+)
 from stakes.suites.common.files import toml_pack
 
 
@@ -27,7 +35,7 @@ class RepoTask(Item, frozen=True, kw_only=True):
     repo: Annotated[str, Column("仓库")] = ""
     base_commit: str = ""
     # Any, because a reader of text would trim it, and a file's content must stay as written.
-    files: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, Any] = msgspec.field(default_factory=dict)
     test_patch: Annotated[str, Column(exact=True)] = ""
     fail_to_pass: tuple[str, ...]
     pass_to_pass: tuple[str, ...] = ()
@@ -36,19 +44,30 @@ class RepoTask(Item, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if not self.fail_to_pass:
-            raise ValueError("FAIL_TO_PASS names no test, so doing nothing would resolve it")
+            raise RowError(phrase("FAIL_TO_PASS names no test, so doing nothing would resolve it"))
         if self.files and self.base_commit:
-            raise ValueError("give either files or a base_commit, not both")
+            raise RowError(phrase("give either files or a base_commit, not both"))
         if not self.files and not self.base_commit:
-            raise ValueError("base_commit is blank")
+            raise BlankError("base_commit")
         for path, content in self.files.items():
             if {"", ".", "..", ".git"} & set(re.split(r"[/\\:]", path.lower())):
-                raise ValueError(f"files: {path!r} is not a plain path within the project")
+                raise RowError(
+                    phrase("files: {path!r} is not a plain path within the project", path=path)
+                )
             if not isinstance(content, str):
-                raise ValueError(f"files: the content of {path!r} is not text")
+                raise RowError(phrase("files: the content of {path!r} is not text", path=path))
 
     def identity(self) -> object:
         return [self.question, self.repo, self.base_commit, self.fail_to_pass]
+
+
+class PatchDetail(msgspec.Struct, frozen=True, omit_defaults=True):
+    applied: bool | None = None  # None where the reply holds no patch
+    missing_module: str = ""
+
+
+def is_applied(row: Row[RepoTask]) -> bool:
+    return bool(msgspec.convert(row.detail, PatchDetail).applied)
 
 
 def pack(language: str) -> list[RepoTask]:

@@ -2,17 +2,29 @@
 
 import asyncio
 import re
-from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from stakes import Grade, Outcome, UngradedError
 from stakes.kit import sandbox
 from stakes.suites.repo import clones
-from stakes.suites.repo.tasks import RepoOptions, RepoTask
+from stakes.suites.repo.tasks import PatchDetail, RepoOptions, RepoTask
 
 _NAMES_SHOWN = 5
 _UNITTEST_NAME = re.compile(r"\w+(?:\.\w+)+(?<!\.py)|\w+ \([\w.]+\)")
 _MISSING = re.compile(r"No module named '([\w.]+)'")
+
+
+class _HarnessReport(msgspec.Struct, frozen=True):
+    """All that harness.py told before it ended."""
+
+    stage: str = ""  # blank until the project is built
+    fault: str = ""  # of the task or the environment
+    rejected: str | None = None  # why the patch does not apply
+    statuses: dict[str, str] | None = None  # by test, once they have finished
+    missing: frozenset[str] = frozenset()  # modules
+    error: str = ""  # the first
 
 
 class _RepoTrial(NamedTuple):
@@ -22,27 +34,14 @@ class _RepoTrial(NamedTuple):
     missing: frozenset[str] = frozenset()  # modules
 
 
-def base_of(task: RepoTask, options: RepoOptions) -> tuple[Path, str]:
-    """The task's clone and the full id of its commit. Raises UngradedError."""
-    clone = clones.find(task.repo, options.repos)
-    if clone is None:
-        raise UngradedError(
-            f"No git repository {task.repo!r} is in {options.repos or 'this folder'}."
-            " Clone it, and say where with --set repos=FOLDER"
-        )
-    return clone, clones.commit(clone, task.base_commit)
-
-
 async def grade_patch(task: RepoTask, patch: str, options: RepoOptions) -> Grade:
     trial = await _try(task, patch, options)
-    detail: dict[str, Any] = {"applied": trial.rule != "not_applied"}
     if trial.rule == "passed":
-        return Grade(Outcome.CORRECT, rule=trial.rule, detail=detail)
-    if detail["applied"]:
+        return Grade(Outcome.CORRECT, rule="passed", detail=msgspec.to_builtins(PatchDetail(True)))
+    detail = PatchDetail(trial.rule != "not_applied", min(trial.missing, default=""))
+    if detail.applied:
         await _require_sound_environment(task, trial, options)
-    if trial.missing:
-        detail["missing_module"] = min(trial.missing)
-    return Grade(Outcome.WRONG, rule=trial.rule, detail=detail, verdict=trial.why)
+    return Grade(Outcome.WRONG, "", trial.rule, msgspec.to_builtins(detail), verdict=trial.why)
 
 
 async def _require_sound_environment(
@@ -71,7 +70,7 @@ async def _require_sound_environment(
 
 
 def _own_names(task: RepoTask, options: RepoOptions) -> set[str]:
-    paths = list(task.files) or clones.paths(*base_of(task, options))
+    paths = list(task.files) or clones.paths(*clones.base_of(task, options))
     return set(re.findall(r"\w+", " ".join([task.question, *paths])))
 
 
@@ -79,31 +78,26 @@ async def _try(task: RepoTask, patch: str, options: RepoOptions) -> _RepoTrial:
     arguments = await asyncio.to_thread(_arguments, task, patch, options)
     script = sandbox.source_of(__package__, "harness.py")
     result = await sandbox.submit(options.job(script, arguments))
-    told = result.told
-    if "fault" in told or "stage" not in told:
-        raise UngradedError(
-            f"The task cannot be set up: {told.get('fault') or options.why(result)}"
-        )
-    if "rejected" in told:
-        return _RepoTrial("not_applied", told["rejected"])
+    told = msgspec.convert(result.told, _HarnessReport)
+    if told.fault or not told.stage:
+        raise UngradedError(f"The task cannot be set up: {told.fault or options.why(result)}")
+    if told.rejected is not None:
+        return _RepoTrial("not_applied", told.rejected)
     if result.stopped:
         return _RepoTrial(f"{result.stopped}_limit", options.why(result))
-    if "statuses" not in told:
+    if (statuses := told.statuses) is None:
         why = "\n".join([options.why(result), *result.output.splitlines()[-3:]])
         return _RepoTrial("early_exit", why, missing=frozenset(_MISSING.findall(result.output)))
-    statuses = told["statuses"]
     unfixed = [name for name in task.fail_to_pass if statuses[name] != "passed"]
     broken = [name for name in task.pass_to_pass if statuses[name] not in ("passed", "skipped")]
     rule = "failed_test" if unfixed else "broke_test" if broken else "passed"
     lines = [f"{statuses[name]}: {name}" for name in (*unfixed, *broken)[:_NAMES_SHOWN]]
-    return _RepoTrial(
-        rule, "\n".join([*lines, told["error"]]).strip(), statuses, frozenset(told["missing"])
-    )
+    return _RepoTrial(rule, "\n".join([*lines, told.error]).strip(), statuses, told.missing)
 
 
 def _arguments(task: RepoTask, patch: str, options: RepoOptions) -> dict[str, Any]:
     tests = [*task.fail_to_pass, *task.pass_to_pass]
-    base = None if task.files else base_of(task, options)
+    base = None if task.files else clones.base_of(task, options)
     return {
         "files": task.files,
         "commit": base[1] if base else "",

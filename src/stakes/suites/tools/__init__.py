@@ -7,10 +7,20 @@ from typing import Literal
 
 from msgspec.structs import asdict, replace
 
-from stakes import Chat, Context, Episode, Grade, InputError, Options, Outcome, Source, Suite
-from stakes.kit import jsontext, phrase, prompted, quoted, schemas
-from stakes.suites.tools import pack
-from stakes.suites.tools.items import ToolItem, read_tools
+from stakes import Chat, Context, Episode, Grade, Options, Outcome, Source, Suite, ToolCall
+from stakes.kit import (
+    RowError,
+    Text,
+    input_error,
+    jsontext,
+    listed,
+    located,
+    phrase,
+    prompted,
+    quoted,
+    schemas,
+)
+from stakes.suites.tools.items import ToolItem, pack, read_tools
 from stakes.suites.tools.measures import GLOSSARY, ToolDetail, measure, views
 from stakes.suites.tools.misses import miss
 
@@ -22,33 +32,35 @@ class ToolsOptions(Options, frozen=True, kw_only=True):
 
 
 def load(options: ToolsOptions, seed: int, source: Source) -> Sequence[ToolItem]:
-    items = source.read(source.data, ToolItem) if source.data else pack.cases(options.language)
+    items = source.read(source.data, ToolItem) if source.data else pack(options.language)
     if options.tools is None:
         return items
     try:
         tools = read_tools(options.tools)
         for tool in tools:
             if fault := schemas.fault_in(tool.parameters):
-                raise ValueError(f"tools: {tool.name}: {fault}")
+                raise RowError(located("tools", located(tool.name, fault)))
     except ValueError as error:
-        raise InputError(f"Bad setting {error}. Give JSON, or a file as tools=@FILE.") from None
+        raise input_error(
+            "Bad setting {error}. Give JSON, or a file as {key}=@FILE.", error=error, key="tools"
+        ) from None
     return [replace(item, tools=item.tools or tools) for item in items]
 
 
-def check(item: ToolItem, options: ToolsOptions) -> str | None:
+def check(item: ToolItem, options: ToolsOptions) -> Text | None:
     if not item.tools:
-        return "no tools: give them in a tools column, or for all rows with --set tools=@FILE"
+        return phrase(
+            "no tools: give them in a tools column, or for all rows with --set tools=@FILE"
+        )
     offered = {tool.name: tool.parameters for tool in item.tools}
-    for name, answer in [*((n, None) for n in offered), *_expected(item)]:
-        if name not in offered:
-            return f"{quoted(name)} is not among the tools: {', '.join(offered)}"
-        if cause := schemas.cannot_use(offered[name], answer):
-            return f"{name}: {cause}"
+    # A call with no arguments checks the tool's schema alone.
+    for call in [*map(ToolCall, offered), *(item.calls or ())]:
+        if call.name not in offered:
+            name, known = quoted(call.name), listed(offered)
+            return phrase("{name} is not among the tools: {known}", name=name, known=known)
+        if cause := schemas.cannot_use(offered[call.name], call.arguments):
+            return located(call.name, cause)
     return None
-
-
-def _expected(item: ToolItem) -> list[tuple[str, object]]:
-    return [(call.name, call.arguments) for call in item.calls or ()]
 
 
 async def play(item: ToolItem, chat: Chat, context: Context[ToolsOptions]) -> Chat:

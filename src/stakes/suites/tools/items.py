@@ -1,12 +1,14 @@
-"""One row of a tools file."""
+"""One row of a tools file, and the bundled pack."""
 
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
+import msgspec
+
 from stakes import Column, Item, Tool, ToolCall
-from stakes.kit import as_call, fields, quoted, structure
-from stakes.suites.common.files import Domain, Prompt
+from stakes.kit import RowError, cells, fields, located, phrase, prompted, quoted
+from stakes.suites.common.files import Domain, Prompt, json_pack
 
 _NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)  # what all three protocols take
 _SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")
@@ -38,11 +40,13 @@ class ToolItem(Item, frozen=True, kw_only=True):
         if arguments is not None:
             calls = record.get("calls", ())
             if len(calls) != 1 or calls[0].arguments is not None:
-                raise ValueError("arguments needs the name of one tool beside it")
-            record["calls"] = (ToolCall(calls[0].name, structure("arguments", arguments)),)
+                raise RowError(phrase("arguments needs the name of one tool beside it"))
+            record["calls"] = (ToolCall(calls[0].name, cells.structure("arguments", arguments)),)
         for call in record.get("calls", ()):
             if not isinstance(call.arguments, dict | None):
-                raise ValueError(f"the arguments of {quoted(call.name)} are not a JSON object")
+                raise RowError(
+                    phrase("the arguments of {name} are not a JSON object", name=quoted(call.name))
+                )
             fields.has_choices(call.arguments)
         return record
 
@@ -50,22 +54,20 @@ class ToolItem(Item, frozen=True, kw_only=True):
 def _calls(cell: Any) -> tuple[ToolCall, ...]:
     if isinstance(cell, str) and cell.strip()[0] not in "[{":
         return () if cell.strip().lower() in _NO_CALL else (ToolCall(cell.strip()),)
-    value, calls = structure("calls", cell), []
+    value, calls = cells.structure("calls", cell), []
     for entry in value if isinstance(value, list) else [value]:
-        call = ToolCall(entry) if isinstance(entry, str) else as_call(entry)
+        call = ToolCall(entry) if isinstance(entry, str) else prompted.as_call(entry)
         if call is None:
-            raise ValueError(
-                f'calls: {quoted(entry)} is not like {{"name": …, "arguments": {{…}}}}'
-            )
+            raise _unlike("calls", entry, '{"name": …, "arguments": {…}}')
         calls.append(call)
     return tuple(calls)
 
 
 def read_tools(cell: Any) -> tuple[Tool, ...]:
     """As OpenAI, Anthropic, Gemini or an MCP server lists them."""
-    tools = tuple(map(_tool, _declarations(structure("tools", cell))))
+    tools = tuple(map(_tool, _declarations(cells.structure("tools", cell))))
     if len({tool.name for tool in tools}) < len(tools):
-        raise ValueError("tools: two of them have the same name")
+        raise RowError(phrase("tools: two of them have the same name"))
     return tools
 
 
@@ -80,13 +82,31 @@ def _declarations(value: Any) -> list[Any]:
 
 def _tool(entry: Any) -> Tool:
     if not (isinstance(entry, dict) and isinstance(name := entry.get("name"), str)):
-        raise ValueError(f'tools: {quoted(entry)} is not like {{"name": …, "parameters": {{…}}}}')
+        raise _unlike("tools", entry, '{"name": …, "parameters": {…}}')
     if not _NAME.fullmatch(name):
-        raise ValueError(
-            f"tools: providers refuse the name {quoted(name)}."
-            " Use up to 64 ASCII letters, digits, _ and -, and begin with a letter"
+        raise RowError(
+            phrase(
+                "tools: providers refuse the name {name}. Use up to 64 ASCII letters, digits, _ and"
+                " -, and begin with a letter",
+                name=quoted(name),
+            )
         )
     schema: Any = next((entry[key] for key in _SCHEMA_FIELDS if entry.get(key)), {})
     if not isinstance(schema, dict) or schema.get("type", "object") != "object":
-        raise ValueError(f'tools: the parameters of {name} must be a JSON Schema of type "object"')
+        raise RowError(
+            phrase(
+                'tools: the parameters of {name} must be a JSON Schema of type "object"', name=name
+            )
+        )
     return Tool(name, str(entry.get("description") or ""), schema)
+
+
+def _unlike(field: str, entry: Any, form: str) -> RowError:
+    cause = phrase("{entry} is not like {form}", entry=quoted(entry), form=form)
+    return RowError(located(field, cause))
+
+
+def pack(language: str) -> list[ToolItem]:
+    """A shop's assistant, with the same five tools in every case."""
+    shop = json_pack(__file__, language, dict[str, Any])
+    return [msgspec.convert(case | {"tools": shop["tools"]}, ToolItem) for case in shop["cases"]]

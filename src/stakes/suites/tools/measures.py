@@ -1,7 +1,8 @@
 """The success rate of a tools run, its kinds of miss, and what the report shows of them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -33,11 +34,11 @@ def measure(rows: Rows[ToolItem], options: Options) -> Iterator[Measure]:
     yield replace(_success(rows.where_item(lambda i: i.calls)), slice={"expects": "call"})
     yield replace(_success(rows.where_item(lambda i: not i.calls)), slice={"expects": "none"})
     for kind in KINDS:
-        yield figure("tool_miss_rate", rows.rate(_missed(kind)), {"kind": kind})
+        yield figure("tool_miss_rate", rows.rate(partial(_missed, kind)), {"kind": kind})
 
 
-def _missed(kind: str) -> Callable[[Row[ToolItem]], bool]:
-    return lambda row: _miss(row) == kind
+def _missed(kind: str, row: Row[ToolItem]) -> bool:
+    return _miss(row) == kind
 
 
 def _success(rows: Observations[Row[ToolItem]]) -> Measure:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from sums import missing, write_sums
 from support import cli, write_jsonl
 
 import stakes
+from stakes.report.terminal import decisions
 from stakes.stats.breaks import RightCounts, p_of_breaks
 
 
@@ -183,3 +185,38 @@ def test_replies_that_nothing_has_checked_cannot_pass():
     replies = itertools.cycle(["It opens at nine [1].", "I cannot answer."])
     stakes.run("grounding", lambda messages: next(replies), out="a", **options)
     assert "is known to be right" in repr(stakes.gate("a", baseline="a", no_breaks=True))
+
+
+def test_rows_without_ids_are_named_by_their_questions():
+    sums = [
+        {"question": f"What is {n} + 1?", "answer": n + 1, "must_pass": not n} for n in range(9)
+    ]
+    write_jsonl("sums.jsonl", sums)
+    run("old", missing())
+    run("new", missing(range(5)))
+    gate = stakes.gate("new", baseline="old", no_worse="accuracy", no_breaks=True)
+    worse, broke, missed = (check.reason for check in gate.checks)
+    assert "The worst items: “What is 0 + 1?”, now wrong; “What is 1" in worse
+    assert "“What is 1 + 1?”, “What is 2 + 1?” and 2 more." in broke
+    assert missed == "It missed the one item that must pass: “What is 0 + 1?”."
+
+
+def test_the_terminal_and_the_summary_speak_chinese_and_json_and_junit_do_not(monkeypatch, capsys):
+    saved("old", {n: [True] for n in range(9)}, must_pass=[0])
+    saved("new", {n: [n > 4] for n in range(8)}, must_pass=[0])
+
+    def outputs():
+        rules = {"require": "accuracy>0.9", "no_worse": "accuracy", "no_breaks": True}
+        gate = stakes.gate("new", baseline="old", junit="g.xml", markdown="g.md", **rules)
+        compared = stakes.compare("old", "new")
+        decisions.show_gate(gate)
+        decisions.show_comparison(compared.runs, everything=True)
+        return gate.to_json(), compared.to_json(), Path("g.xml").read_bytes(), gate.summary
+
+    english = outputs()
+    capsys.readouterr()
+    monkeypatch.setenv("STAKES_LANGUAGE", "zh")
+    assert outputs() == english
+    for said in (capsys.readouterr().out, Path("g.md").read_text(encoding="utf-8")):
+        assert all(words in said for words in ("门禁不通过", "有 5 题由对变错", "数据不同"))
+        assert not re.search(r"\b(the|is|of|en|wrong|correct|points|items)\b", said)

@@ -127,6 +127,33 @@ def test_a_ranking_can_turn_where_neither_run_alone_could():
     assert f"{LINE} 7 unsettled" in report(folder=["ahead", "behind"])
 
 
+@pytest.mark.parametrize(
+    ("kinds", "said"),
+    [
+        ("k" * 12 + "g" * 12, "but the unsettled replies could change that"),
+        ("k" * 22 + "g" * 2, "on these 24 questions. About"),
+    ],
+)
+def test_a_ranking_names_the_cause_of_its_doubt(kinds, said):
+    run("k" * 24, out="ahead")
+    run(kinds, out="behind")
+    assert said in report(folder=["ahead", "behind"])
+
+
+def test_a_gate_that_could_turn_gives_the_command_that_settles_it():
+    run("r" * 10 + "g" * 10, out="my_run")
+    command = "`stakes review my_run --unsettled`"
+    for rule, could_turn in (
+        ("accuracy>0.8", True),
+        ("accuracy<0.8", True),
+        ("accuracy>0.3", False),
+    ):
+        flags = ["--json"] if "<" in rule else []
+        done = support.cli("gate", "my_run", "--require", rule, *flags)
+        assert (command in (done.stderr if flags else done.stdout)) == could_turn
+        assert (command in Path("my_run/gate.md").read_text(encoding="utf-8")) == could_turn
+
+
 def test_a_judge_settles_the_guesses_and_can_doubt_a_key(capsys):
     run("rrgg")
     asked = []

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import dataclasses
 import json
 import random
 import sqlite3
@@ -202,3 +203,18 @@ def test_a_gate_says_what_was_not_tested():
     for words in ("No rule covers the qa suite.", "only one repeat", "Making things up was not"):
         assert words in " ".join(gate.untested)
         assert words in Path("m.md").read_text(encoding="utf-8")
+
+
+def test_a_lead_that_moves_with_the_noise_floor_is_not_called_close():
+    def measure(rows, options):
+        held = rows.rate(lambda row: row.outcome == "correct")
+        yield stakes.Measure("held", held, "higher", baselines={"noise": held})
+
+    (qa,) = (suite for suite in stakes.list_suites() if suite.name == "qa")
+    suite = dataclasses.replace(qa, name="noisy", measure=measure, views=None)
+    write_sums(24)
+    run("a", missing(), suite)
+    run("b", missing(range(12)), suite)
+    said = stakes.write_report(["a", "b"], out="r.md").read_text(encoding="utf-8")
+    assert "their noise floors differ about as much" in said
+    assert "too close to call" not in said

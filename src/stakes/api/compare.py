@@ -16,9 +16,7 @@ def compare(a: File, b: File | None = None) -> Results:
     with two runs of each suite can be given alone.
     """
     before = pairs.pick(os.fspath(a))
-    matched = (
-        pairs.within(before) if b is None else pairs.between(before, pairs.pick(os.fspath(b)))[0]
-    )
+    matched = pairs.within(before) if b is None else pairs.between(before, pairs.pick(os.fspath(b)))
     if not matched:
         raise input_error("{a} and {b} have no suite in common.", a=a, b=b)
     for pair in matched:

@@ -7,7 +7,6 @@ from typer import Exit
 import stakes
 from stakes.cli import shared
 from stakes.errors import InputError
-from stakes.text import phrase
 
 
 def command(
@@ -37,8 +36,7 @@ def command(
             write_text(result.folder / "gate.md", gate.markdown(result))
     except InputError as error:  # a folder that is read-only can still be gated
         tell(error.wording)
-    for caveat in result.caveats:
-        tell(phrase("Against the baseline (A), {caveat}", caveat=caveat), "yellow")
+    decisions.warn_of_gate(result, as_json=as_json)
     if as_json:
         shared.print_json(result.to_json())
     else:

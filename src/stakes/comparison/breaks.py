@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 import msgspec
 
@@ -43,7 +44,7 @@ class Marks:
     """Of a run's items. One with no right answer, such as an opinion, has no endings."""
 
     def __init__(self, side: Side) -> None:
-        self.side = side
+        self._run = side.run
         self.endings: dict[str, list[Ending]] = {}
         self.unscored: set[str] = set()
         is_right = _test_of(side)
@@ -62,13 +63,12 @@ class Marks:
         repeats = len({each.repeat for each in endings})
         return repeats - len({each.repeat for each in endings if not each.passes(lean)}), repeats
 
-    def shown(self, items: Sequence[str]) -> Iterator[ShownReply]:
+    def shown(self, items: Sequence[StoredItem]) -> Iterator[ShownReply]:
         """For each item, a reply that is not right if it has one."""
-        run = self.side.run
-        with Store.read(run.folder) as store:
+        with Store.read(self._run.folder) as store:
             for item in items:
-                repeat, grade, _ = min(self.endings[item], key=lambda each: each.is_right)
-                episode = store.episode(run.trial, item, repeat)
+                repeat, grade, _ = min(self.endings[item.id], key=lambda each: each.is_right)
+                episode = store.episode(self._run.trial, item.id, repeat)
                 replies = episode[grade.branch].replies if episode else ()
                 text = replies[grade.turn].text if replies else ""
                 yield ShownReply(grade.outcome.value, text or grade.answer, grade.settled)
@@ -84,25 +84,38 @@ class NamedItem(NamedTuple):
     after: ShownReply
 
 
-def tallies(
-    pair: Pair, before: Marks, after: Marks, lean: Lean = "graded"
-) -> dict[str, RightCounts]:
+_marks: WeakKeyDictionary[Side, Marks] = WeakKeyDictionary()
+
+
+def marks(side: Side) -> Marks:
+    """Read once for each side."""
+    if side not in _marks:
+        _marks[side] = Marks(side)
+    return _marks[side]
+
+
+def tallies(pair: Pair, lean: Lean = "graded") -> dict[StoredItem, RightCounts]:
+    before, after = marks(pair.a), marks(pair.b)
     return {
-        item.id: RightCounts(*before.count(item.id, OPPOSITE[lean]), *after.count(item.id, lean))
+        item: RightCounts(*before.count(item.id, OPPOSITE[lean]), *after.count(item.id, lean))
         for _, item in pair.shared
         if item.id in before.endings and item.id in after.endings
     }
 
 
-def broken_and_mended(pair: Pair, before: Marks, after: Marks) -> list[NamedItem]:
-    found = tallies(pair, before, after)
-    names = [name for name in found if found[name].broke]
-    names += [name for name in found if found[name].mended]
-    items = {item.id: item for item in pair.b.items}
-    return [
-        NamedItem(name, "broke" if found[name].broke else "mended", question_of(items[name]), *both)
-        for name, *both in zip(names, before.shown(names), after.shown(names), strict=True)
-    ]
+def named(side: Side, pair: Pair | None) -> Iterator[NamedItem]:
+    """The items that must pass and did not, then those that broke, then those that were mended."""
+    if items := missed(side, "graded"):
+        for item, reply in zip(items, marks(side).shown(items), strict=True):
+            yield NamedItem(item.id, "must pass", question_of(item), None, reply)
+    if pair:
+        found = tallies(pair)
+        items = [i for i in found if found[i].broke] + [i for i in found if found[i].mended]
+        replies = marks(pair.a).shown(items), marks(side).shown(items)
+        for item, *both in zip(items, *replies, strict=True):
+            yield NamedItem(
+                item.id, "broke" if found[item].broke else "mended", question_of(item), *both
+            )
 
 
 def must_pass(side: Side) -> list[StoredItem]:
@@ -110,9 +123,9 @@ def must_pass(side: Side) -> list[StoredItem]:
     return [item for item in marked if msgspec.json.decode(item.item).get("must_pass") is True]
 
 
-def missed(marks: Marks, items: Sequence[StoredItem], lean: Lean) -> list[StoredItem]:
-    """Those with a reply that is not right, in any repeat."""
-    endings = ((item, marks.endings.get(item.id, ())) for item in items)
+def missed(side: Side, lean: Lean) -> list[StoredItem]:
+    """Those that must pass and have a reply that is not right, in any repeat."""
+    endings = ((item, marks(side).endings.get(item.id, ())) for item in must_pass(side))
     return [item for item, some in endings if not all(each.passes(lean) for each in some)]
 
 

@@ -1,7 +1,7 @@
 """The items on which two runs differ."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -15,8 +15,22 @@ from stakes.rows import Grade
 from stakes.stats import paired
 from stakes.stats.estimators import Ratio
 from stakes.store.records import StoredItem
+from stakes.text import Text, listed, phrase, say
 
+OUTCOMES: dict[str, Text] = {
+    "correct": phrase("correct"),
+    "wrong": phrase("wrong"),
+    "abstained": phrase("abstained"),
+    "answered": phrase("answered"),
+    "unreadable": phrase("unreadable"),
+    "truncated": phrase("truncated"),
+    "blocked": phrase("blocked"),
+    "empty": phrase("empty"),
+    "failed": phrase("failed"),
+    "ungraded": phrase("ungraded"),
+}
 _QUESTION_FIELDS = ("question", "scenario", "text", "problem_statement", "prompt")
+_Result = tuple[Outcome | str, tuple[str, ...]]  # the outcome or the choice, and the labels
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,10 @@ class ChangedItem:
     b: str
     gain: float | None  # in the metric that the items are ordered by; below 0 is worse
     question: str
+    wording: tuple[Text, Text] = field(repr=False)  # a and b, in every language
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "wording"}
 
 
 def ordering(pair: Pair) -> Metric | None:
@@ -44,8 +62,8 @@ def changed_items(pair: Pair, by: Metric | None) -> list[ChangedItem]:
     for place, (_, item) in enumerate(pair.shared):
         was, now, gain = before.get(item.id), after.get(item.id), gains.get(place)
         if was and now and (gain or _shares(was) != _shares(now)):
-            asked = question_of(item)
-            changed.append(ChangedItem(item.id, _told(was, now), _told(now, was), gain, asked))
+            a, b = _told(was, now), _told(now, was)
+            changed.append(ChangedItem(item.id, say(a), say(b), gain, question_of(item), (a, b)))
     return sorted(changed, key=lambda each: (not each.gain, each.gain or 0))
 
 
@@ -54,27 +72,31 @@ def question_of(item: StoredItem) -> str:
     return str(next((fields[name] for name in _QUESTION_FIELDS if fields.get(name)), ""))
 
 
-def _outcomes(side: Side) -> dict[str, Counter[str]]:
-    found: dict[str, Counter[str]] = {}
+def _outcomes(side: Side) -> dict[str, Counter[_Result]]:
+    found: dict[str, Counter[_Result]] = {}
     for _, item, _, grades in side.run.grades():
         scored = (grade for grade in grades if grade.outcome not in UNSCORED)
-        found.setdefault(item, Counter()).update(map(_named, scored))
+        found.setdefault(item, Counter()).update(map(_result, scored))
     return found
 
 
-def _named(grade: Grade) -> str:
+def _result(grade: Grade) -> _Result:
     is_choice = grade.outcome is Outcome.ANSWERED and grade.answer
-    name = grade.answer[:40] if is_choice else grade.outcome.value
-    return f"{name} ({', '.join(grade.labels)})" if grade.labels else name
+    return grade.answer[:40] if is_choice else grade.outcome, tuple(grade.labels)
 
 
-def _shares(outcomes: Counter[str]) -> dict[str, float]:
+def _shares(outcomes: Counter[_Result]) -> dict[_Result, float]:
     return {name: count / outcomes.total() for name, count in outcomes.items()}
 
 
-def _told(own: Counter[str], other: Counter[str]) -> str:
-    parts = (own - other or own).most_common()
-    return ", ".join(f"{name} ×{count}" if count > 1 else name for name, count in parts)
+def _told(own: Counter[_Result], other: Counter[_Result]) -> Text:
+    parts = []
+    for (what, labels), n in (own - other or own).most_common():
+        name = OUTCOMES[what] if isinstance(what, Outcome) else what
+        if labels:
+            name = phrase("{name} ({labels})", name=name, labels=listed(labels))
+        parts.append(phrase("{name} ×{n}", name=name, n=n) if n > 1 else name)
+    return listed(parts)
 
 
 def _gains(pair: Pair, metric: Metric) -> dict[int, float]:

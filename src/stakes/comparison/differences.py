@@ -4,7 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from decimal import ROUND_CEILING, Context
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -17,6 +18,7 @@ from stakes.results.recorded import Recorded, Run
 from stakes.stats import paired
 from stakes.stats.estimators import Fit
 from stakes.stats.multiple import holm
+from stakes.text import Text, say
 
 ALPHA = 0.05
 # A difference that would take more than this many times the sample to tell is as good as none.
@@ -61,28 +63,27 @@ class Change(Metric, frozen=True, omit_defaults=True):
             "could_turn": self.could_turn or None,
             "size_is_unclear": self.size_is_unclear or None,
         }
-        return (
-            super().to_json()
-            | {name: getattr(self, name) for name in own}
-            | {name: value for name, value in sometimes.items() if value is not None}
-        )
+        given = {name: value for name, value in sometimes.items() if value is not None}
+        return super().to_json() | {name: getattr(self, name) for name in own} | given
 
 
 class Changes(Metrics):
     """Thousands of tiny slices can have no verdict, so they are worked out only when read."""
 
-    def __init__(self, first: list[Change], every: Callable[[], list[Change]]) -> None:
+    def __init__(
+        self, first: list[Change], pair: Pair, every: Callable[[], dict[Pair, list[Change]]]
+    ) -> None:
         self.notable = [
             change
             for change in first
             if change.verdict != "cannot tell"
             or (change.lead and (change.family == "suite" or change.value is not None))
         ]
-        self._every = every
+        self._every, self._pair = every, pair
 
     @cached_property
     def _metrics(self) -> list[Metric]:  # type: ignore[override]
-        return list(self._every())
+        return list(self._every()[self._pair])
 
     def __call__(self, metric_id: str, /, **part: object) -> Metric:
         whole = (each for each in self.notable if each.id == metric_id and not (each.slice or part))
@@ -102,15 +103,13 @@ class Compared(Run):
     caveats: list[str]
     changed: list[ChangedItem]
     changed_by: str | None  # the metric of their gains
-    _runs: tuple[Recorded, Recorded] = field(repr=False, compare=False)
-
-    @property
-    def runs(self) -> tuple[Recorded, Recorded]:
-        return self._runs
+    # For the terminal, and not in JSON.
+    runs: tuple[Recorded, Recorded] = field(repr=False, compare=False)
+    warnings: list[Text] = field(repr=False)  # the caveats, in every language
 
     def to_json(self) -> dict[str, Any]:
-        public = {name: value for name, value in super().to_json().items() if name != "_runs"}
-        return public | {"changed": [vars(each) for each in self.changed]}
+        public = {k: v for k, v in super().to_json().items() if k not in ("runs", "warnings")}
+        return public | {"changed": [each.to_json() for each in self.changed]}
 
 
 Test = tuple[Pair, Metric, paired.Contrast]
@@ -122,7 +121,7 @@ def compare(pairs: Sequence[Pair]) -> list[Compared]:
     tiny = sum(_has_both(*each) for each in wanted if _is_tiny(*each))
     every = cache(lambda: _changes(wanted))
     first = _changes(larger, tiny) if tiny > MANY_SLICES else every()
-    return [_compared(pair, Changes(first[pair], partial(_own, every, pair))) for pair in pairs]
+    return [_compared(pair, Changes(first[pair], pair, every)) for pair in pairs]
 
 
 def _is_tiny(pair: Pair, metric: Metric) -> bool:
@@ -135,10 +134,6 @@ def _is_tiny(pair: Pair, metric: Metric) -> bool:
 def _has_both(pair: Pair, metric: Metric) -> bool:
     before = pair.a.metric(metric.id, metric.slice)
     return before is not None and None not in (before.value, metric.value)
-
-
-def _own(every: Callable[[], dict[Pair, list[Change]]], pair: Pair) -> list[Change]:
-    return every()[pair]
 
 
 def _changes(wanted: Sequence[tuple[Pair, Metric]], unseen: int = 0) -> dict[Pair, list[Change]]:
@@ -249,9 +244,7 @@ def _verdict(metric: Change, difference: float) -> Verdict:
 
 def _round_up(count: float) -> int:
     """To two figures."""
-    more = max(1, math.ceil(count))
-    step = 10 ** max(0, len(str(more)) - 2)
-    return int(math.ceil(more / step) * step)
+    return int(Context(prec=2, rounding=ROUND_CEILING).create_decimal(max(1, math.ceil(count))))
 
 
 def _metrics(pair: Pair) -> list[Metric]:
@@ -266,7 +259,7 @@ def _metrics(pair: Pair) -> list[Metric]:
 
 
 def _compared(pair: Pair, changes: Changes) -> Compared:
-    before, after, by = pair.a.run, pair.b.run, ordering(pair)
+    before, after, by, warnings = pair.a.run, pair.b.run, ordering(pair), caveats(pair)
     return Compared(
         suite=after.manifest.suite.name,
         model=after.model,
@@ -276,8 +269,9 @@ def _compared(pair: Pair, changes: Changes) -> Compared:
         metrics=changes,
         against={"model": before.model, "condition": before.manifest.condition},
         items=len(pair.shared),
-        caveats=caveats(pair),
+        caveats=list(map(say, warnings)),
         changed=changed_items(pair, by),
         changed_by=by.id if by else None,
-        _runs=(before, after),
+        runs=(before, after),
+        warnings=warnings,
     )

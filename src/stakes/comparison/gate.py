@@ -1,20 +1,18 @@
 """Holding a folder's runs to rules. What is incomplete or undefined never passes."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from stakes.comparison import breaks, pairs
-from stakes.comparison.breaks import Lean, Marks, NamedItem
-from stakes.comparison.changed import ChangedItem, changed_items, ordering, question_of
+from stakes.comparison.breaks import Lean, NamedItem
+from stakes.comparison.changed import ChangedItem, changed_items, ordering
 from stakes.comparison.comparability import caveats
 from stakes.comparison.differences import ALPHA
 from stakes.comparison.pairs import CAUTIOUS, Pair, Side
-from stakes.errors import InputError, error_at, unknown_name
+from stakes.errors import InputError, error_at, input_error, unknown_name
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.stats.breaks import RightCounts, p_of_breaks
 from stakes.stats.estimators import UtilityArea
@@ -22,7 +20,8 @@ from stakes.stats.multiple import holm
 from stakes.stats.paired import Contrast
 from stakes.store.gate_rules import COMPARISONS, MUST_PASS, NO_BREAKS, GateRule, GateRules
 from stakes.store.manifest import spelt
-from stakes.text import counted
+from stakes.store.records import StoredItem
+from stakes.text import Text, listed, phrase, plural
 
 WORST_SHOWN = 3
 LEANS: tuple[Lean, ...] = ("graded", "bad", "good")
@@ -47,13 +46,12 @@ class Counts(NamedTuple):
     """What a rule on single items found."""
 
     items: int  # that could have failed it
-    failed: tuple[str, ...]
+    failed: list[StoredItem]
     mended: int = 0
-    unscored: tuple[str, ...] = ()
+    unscored: Sequence[StoredItem] = ()
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(NamedTuple):
     """One rule on one run. With no rule, it is about a run that no rule names."""
 
     rule: GateRule | None
@@ -76,29 +74,37 @@ class Held(NamedTuple):
     sides: Sequence[Side]
     rulings: list[Ruling]
     pairs: Mapping[Side, Pair]  # with the baseline
-    caveats: list[str]  # all that makes the comparison with the baseline unfair
+    caveats: list[Text]  # all that makes the comparison with the baseline unfair
     questions: Mapping[Side, list[NamedItem]]
 
 
 def hold(sides: Sequence[Side], rules: GateRules) -> Held:
-    marks = cache(Marks)
     cases = [(r, side) for r in rules.parsed() if r != NO_BREAKS for side in _subjects(r, sides)]
-    guarded = _with_right_answers(sides, marks) if rules.no_breaks else []
+    guarded = [
+        s
+        for s in sides
+        if rules.no_breaks and (not s.run.summary.complete or breaks.marks(s).endings)
+    ]
+    if rules.no_breaks and not guarded:
+        raise input_error(
+            "--no-breaks needs items with a right answer, and these runs have none. Use"
+            " --no-worse METRIC."
+        )
     marked = [side for side in sides if breaks.must_pass(side)]
     if not (cases or guarded or marked):
-        raise InputError(
+        raise input_error(
             "There is no rule: give --require, --no-worse or --no-breaks, or a study's [gate]."
         )
     if (rules.no_worse or rules.no_breaks) and not rules.baseline:
         flag = "--no-worse" if rules.no_worse else "--no-breaks"
-        raise InputError(f"{flag} needs a run to compare with: give --baseline DIR.")
+        raise input_error("{flag} needs a run to compare with: give --baseline DIR.", flag=flag)
     compared = [(rule, side) for rule, side in cases if not rule.sign]
     matched = _matched(rules.baseline, sides, [side for _, side in compared], guarded)
 
     rulings = [_require(rule, side, rules.strict) for rule, side in cases if rule.sign]
     rulings += _no_worse(compared, matched, rules.strict)
-    rulings += _no_breaks(guarded, matched, marks, rules.strict)
-    rulings += [_must_pass(marks(side), rules.strict) for side in marked]
+    rulings += _no_breaks(guarded, matched, rules.strict)
+    rulings += [_must_pass(side, rules.strict) for side in marked]
     ruled = {ruling.side for ruling in rulings}
     rulings += [
         Ruling(None, side, "incomplete")
@@ -106,22 +112,12 @@ def hold(sides: Sequence[Side], rules: GateRules) -> Held:
         if side not in ruled and not side.run.summary.complete
     ]
     unfair = [
-        f"{pair.b.run.manifest.suite.name}: {line}"
+        phrase("{name}: {text}", name=pair.b.suite, text=line)
         for pair in matched.values()
         for line in (*caveats(pair), *_weaknesses(pair))
     ]
-    questions = {side: _questions(side, matched.get(side), marks) for side in sides}
-    return Held(sides, rulings, matched, list(dict.fromkeys(unfair)), questions)
-
-
-def _with_right_answers(sides: Sequence[Side], marks: Callable[[Side], Marks]) -> list[Side]:
-    found = [side for side in sides if not side.run.summary.complete or marks(side).endings]
-    if not found:
-        raise InputError(
-            "--no-breaks needs items with a right answer, and these runs have none."
-            " Use --no-worse METRIC."
-        )
-    return found
+    questions = {side: list(breaks.named(side, matched.get(side))) for side in sides}
+    return Held(sides, rulings, matched, unfair, questions)
 
 
 def _matched(
@@ -134,7 +130,7 @@ def _matched(
     for side in sides if baseline else ():
         with contextlib.nullcontext() if side in needed else contextlib.suppress(InputError):
             earlier = earlier or pairs.pick(baseline)
-            for pair in pairs.between(earlier, [side])[0]:
+            for pair in pairs.between(earlier, [side]):
                 pair.require_shared_items()
                 if side in measured:
                     pair.require_fair_sample()
@@ -142,41 +138,33 @@ def _matched(
     return found
 
 
-def _questions(side: Side, pair: Pair | None, marks: Callable[[Side], Marks]) -> list[NamedItem]:
-    found = breaks.broken_and_mended(pair, marks(pair.a), marks(side)) if pair else []
-    if not (marked := breaks.must_pass(side)):
-        return found
-    missed = breaks.missed(marks(side), marked, "graded")
-    replies = marks(side).shown([item.id for item in missed])
-    return [
-        NamedItem(item.id, "must pass", question_of(item), None, reply)
-        for item, reply in zip(missed, replies, strict=True)
-    ] + found
-
-
-def _weaknesses(pair: Pair) -> Iterator[str]:
+def _weaknesses(pair: Pair) -> Iterator[Text]:
     called = pair.b.run.summary.called
     if called and called == pair.a.run.summary.called:
-        yield "The baseline holds this very run's replies, so it cannot show a loss."
+        yield phrase("The baseline holds this very run's replies, so it cannot show a loss.")
     if (units := len({item.unit for _, item in pair.shared})) < ROUGH_BELOW:
-        yield f"With only {counted(units, 'item')}, even a large loss may pass unseen."
+        yield plural(
+            "With only one item, even a large loss may pass unseen.",
+            "With only {n} items, even a large loss may pass unseen.",
+            units,
+        )
 
 
 def _subjects(rule: GateRule, sides: Sequence[Side]) -> list[Side]:
     """Every run of each suite that has the metric, so that none passes by lacking it."""
-    named = [side for side in sides if rule.suite in ("", side.run.manifest.suite.name)]
+    named = [side for side in sides if rule.suite in ("", side.suite)]
     if not named:
-        suites = {side.run.manifest.suite.name for side in sides}
-        raise error_at(rule.text, unknown_name(rule.suite, suites, "suite"))
-    having = {s.run.manifest.suite.name for s in named if s.metric(rule.metric, rule.slice)}
+        raise error_at(rule.text, unknown_name(rule.suite, {s.suite for s in sides}, "suite"))
+    having = {s.suite for s in named if s.metric(rule.metric, rule.slice)}
     if having:
-        return [side for side in named if side.run.manifest.suite.name in having]
+        return [side for side in named if side.suite in having]
     if unfinished := [side for side in named if not side.run.summary.complete]:
         return unfinished
     metrics = [metric for side in named for metric in side.run.summary.metrics]
     slices = {",".join(spelt(metric.slice)) for metric in metrics if metric.id == rule.metric}
     if slices:
-        raise InputError(f"{rule.text}: no such slice. There are: [{'], ['.join(sorted(slices))}].")
+        names = listed(f"[{each}]" for each in sorted(slices))
+        raise error_at(rule.text, phrase("no such slice. There are: {names}.", names=names))
     raise InputError(unknown_name(rule.metric, {metric.id for metric in metrics}, "metric"))
 
 
@@ -204,7 +192,7 @@ def _require(rule: GateRule, side: Side, strict: bool) -> Ruling:
     if metric is None or metric.value is None:
         return Ruling(rule, side, "undefined", metric)
     if metric.style == "rate" and abs(rule.number) > 1:
-        raise InputError(f"{rule.text}: {rule.metric} is a share. Did you mean {rule.number:g}%?")
+        raise _not_a_share(rule)
 
     def holds(value: float | None) -> bool:
         return value is not None and COMPARISONS[rule.sign](
@@ -303,27 +291,26 @@ def _worst(pair: Pair, metric: Metric) -> tuple[ChangedItem, ...]:
 
 def _check_margin(rule: GateRule, metric: Metric) -> None:
     if metric.better is None:
-        raise InputError(
-            f"Neither direction of {rule.metric} is the better one, so --no-worse cannot hold it."
-            " Use --require."
-        )
+        raise error_at(rule.text, phrase("Neither direction is the better one. Use --require."))
     if metric.style == "rate" and rule.number >= 1:
-        raise InputError(f"{rule.text}: {rule.metric} is a share. Did you mean {rule.number:g}%?")
+        raise _not_a_share(rule)
+
+
+def _not_a_share(rule: GateRule) -> InputError:
+    cause = phrase("{name} is a share. Did you mean {n:g}%?", name=rule.metric, n=rule.number)
+    return error_at(rule.text, cause)
 
 
 def _no_breaks(
-    sides: Sequence[Side],
-    matched: Mapping[Side, Pair],
-    marks: Callable[[Side], Marks],
-    strict: bool,
+    sides: Sequence[Side], matched: Mapping[Side, Pair], strict: bool
 ) -> Iterator[Ruling]:
-    found: dict[Side, dict[Lean, dict[str, RightCounts]]] = {}
+    found: dict[Side, dict[Lean, dict[StoredItem, RightCounts]]] = {}
     for side in sides:
         if cause := _unusable(side, matched.get(side)):
             yield Ruling(NO_BREAKS, side, cause)
             continue
         pair = matched[side]
-        tallies = {lean: breaks.tallies(pair, marks(pair.a), marks(side), lean) for lean in LEANS}
+        tallies = {lean: breaks.tallies(pair, lean) for lean in LEANS}
         graded = tallies["graded"]
         if len(graded) == len(pair.shared) or any(each.right_before for each in graded.values()):
             found[side] = tallies
@@ -334,7 +321,7 @@ def _no_breaks(
     }
     for n, (side, tallies) in enumerate(found.items()):
         graded, (p, is_worse) = tallies["graded"], shown["graded"][n]
-        broke = tuple(name for name, tally in graded.items() if tally.broke)
+        broke = [item for item, tally in graded.items() if tally.broke]
         passes = {lean: not shown[lean][n][1] for lean in LEANS}
         if strict:
             passes = {lean: not any(t.broke for t in tallies[lean].values()) for lean in LEANS}
@@ -358,16 +345,15 @@ def shown_breaks(runs: Sequence[Sequence[RightCounts]]) -> list[tuple[float | No
     ]
 
 
-def _must_pass(marks: Marks, strict: bool) -> Ruling:
-    side = marks.side
+def _must_pass(side: Side, strict: bool) -> Ruling:
     if not side.run.summary.complete:
         return Ruling(MUST_PASS, side, "incomplete")
-    marked = breaks.must_pass(side)
-    missed = {lean: breaks.missed(marks, marked, lean) for lean in LEANS}
-    failed = tuple(item.id for item in missed["graded"])
-    unknown = marks.unscored | ({item.id for item in marked} - marks.endings.keys())
-    unscored = tuple(item.id for item in marked if item.id in unknown)
+    marked, marks = breaks.must_pass(side), breaks.marks(side)
+    missed = {lean: breaks.missed(side, lean) for lean in LEANS}
+    unscored = [
+        item for item in marked if item.id in marks.unscored or item.id not in marks.endings
+    ]
     passes = {lean: not (missed[lean] or unscored) for lean in LEANS}
     ground, could_turn = _settled("holds" if passes["graded"] else "broken", passes, strict)
-    counts = Counts(len(marked), failed, unscored=unscored)
+    counts = Counts(len(marked), missed["graded"], unscored=unscored)
     return Ruling(MUST_PASS, side, ground, counts=counts, could_turn=could_turn)

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.measure.refresh import read_folders
 from stakes.metrics import Metric
 from stakes.results.recorded import Recorded
@@ -20,7 +20,7 @@ from stakes.stats.samples import DrawnItems, joint_weights
 from stakes.store import database
 from stakes.store.manifest import digest, spelt
 from stakes.store.records import Store, StoredItem
-from stakes.text import Text
+from stakes.text import Text, joined, listed, phrase
 
 # Any suite may give this twin of a figure where replies had no answer. Decisions go by it.
 CAUTIOUS = "_counted_wrong"
@@ -31,7 +31,7 @@ class Side:
     """A stored run, whose items and estimators are read when they are first needed."""
 
     def __init__(self, run: Recorded) -> None:
-        self.run = run
+        self.run, self.suite = run, run.manifest.suite.name
         self._places = {_key(m.id, m.slice): n for n, m in enumerate(run.summary.metrics)}
 
     @property
@@ -157,34 +157,48 @@ class Pair:
                 alike.append(f"--limit {drawn.selection.limit}")
             if "sample" in drawn.options:
                 alike.append(f"--set sample={drawn.options['sample']}")
-            raise InputError(
-                f"The {drawn.suite.name} runs in {self.a.run.folder} and {self.b.run.folder} are"
-                f" different samples. The items that they share ({len(self.shared):,}) lean to the"
-                " costly ones, so a comparison would be biased. Run the second on the same data as"
-                f" the first, with {' '.join(alike)}."
+            raise self._refusal(
+                phrase(
+                    "They are different samples. The items that they share ({n:,}) lean to the"
+                    " costly ones, so a comparison would be biased. Run the second on the same data"
+                    " as the first, with {flags}.",
+                    n=len(self.shared),
+                    flags=" ".join(alike),
+                )
             )
 
     def require_shared_items(self) -> None:
         if self._at_odds:
-            was, now = (
-                ", ".join(spelt({key: side.run.manifest.options.get(key) for key in self._at_odds}))
-                for side in (self.a, self.b)
+            a, b = (
+                phrase(
+                    "{folder} has {values}",
+                    folder=run.folder,
+                    values=listed(
+                        spelt({key: run.manifest.options.get(key) for key in self._at_odds})
+                    ),
+                )
+                for run in (self.a.run, self.b.run)
             )
-            raise InputError(
-                f"These {self.b.run.manifest.suite.name} runs do not measure the same thing:"
-                f" {self.a.run.folder} has {was}, and {self.b.run.folder} has {now}."
-                " Run both alike."
+            raise self._refusal(
+                phrase("They measure different things: {a}, and {b}. Run both alike.", a=a, b=b)
+            )
+        if self.reworded and not self.shared:
+            raise self._refusal(
+                phrase(
+                    "They share no item: {n:,} have the same id but other content (another --seed"
+                    " or file?). Run both on the same data.",
+                    n=self.reworded,
+                )
             )
         if not self.shared:
-            cause = (
-                f"{self.reworded:,} have the same id but other content (another --seed or file?)"
-                if self.reworded
-                else "no id is in both"
+            raise self._refusal(
+                phrase("They share no item: no id is in both. Run both on the same data.")
             )
-            raise InputError(
-                f"The {self.b.run.manifest.suite.name} runs in {self.a.run.folder} and"
-                f" {self.b.run.folder} share no item: {cause}. Run both on the same data."
-            )
+
+    def _refusal(self, cause: Text) -> InputError:
+        suite, a, b = self.b.suite, self.a.run.folder, self.b.run.folder
+        what = phrase("Cannot compare the {suite} runs in {a} and {b}.", suite=suite, a=a, b=b)
+        return InputError(joined([what, cause]))
 
 
 def pick(wanted: str) -> list[Side]:
@@ -192,33 +206,36 @@ def pick(wanted: str) -> list[Side]:
     cuts = [len(wanted), *(at for at, character in enumerate(wanted) if character == ":")]
     cut = next((at for at in cuts if database.exists(Path(wanted[:at]))), len(wanted))
     every = sides = [Side(run) for run in read_folders([Path(wanted[:cut])])]
+    if not sides:
+        raise input_error("{folder} holds no run.", folder=wanted)
     for word in filter(None, map(str.strip, wanted[cut + 1 :].split(","))):
         exact = [side for side in sides if word.casefold() in _names(side.run)]
         sides = exact or [side for side in sides if word.casefold() in side.run.model.casefold()]
         if not sides:
-            raise InputError(f"No run in {wanted[:cut]} fits {word!r}. It has: {_listed(every)}.")
-    if not sides:
-        raise InputError(f"{wanted} holds no run.")
+            raise _choice(
+                phrase("No run in {folder} fits {word!r}.", folder=wanted[:cut], word=word), every
+            )
     return sides
 
 
 def within(sides: Sequence[Side]) -> list[Pair]:
     """The two runs of each suite in one folder, the earlier as A."""
-    pairs = []
-    for suite, runs in _by_suite(sides).items():
-        if len(runs) != 2:
-            folder = runs[0].run.folder
-            raise InputError(
-                f"{folder} has not two runs of {suite} but {len(runs)}: {_listed(runs)}."
-                f" Name A and B, each as a folder or as {folder}:MODEL or {folder}:KEY=VALUE."
+    suites = _by_suite(sides)
+    for suite, runs in suites.items():
+        if (n := len(runs)) != 2:
+            cause = phrase(
+                "{folder} has not two runs of {suite} but {n}, so give both A and B.",
+                folder=runs[0].run.folder,
+                suite=suite,
+                n=n,
             )
-        pairs.append(Pair(*runs))
-    return pairs
+            raise _choice(cause, runs)
+    return [Pair(*runs) for runs in suites.values()]
 
 
-def between(before: Sequence[Side], after: Sequence[Side]) -> tuple[list[Pair], list[Side]]:
-    """A counterpart for each of the later runs, and those whose suite was not run before."""
-    earlier, pairs, alone = _by_suite(before), [], []
+def between(before: Sequence[Side], after: Sequence[Side]) -> list[Pair]:
+    """A counterpart for each of the later runs whose suite was run before."""
+    earlier, pairs = _by_suite(before), []
     likenesses: list[Callable[[Recorded], Hashable]] = [
         lambda run: (run.manifest.short_name, digest(run.manifest.varied)),
         lambda run: digest(run.manifest.varied),
@@ -226,21 +243,22 @@ def between(before: Sequence[Side], after: Sequence[Side]) -> tuple[list[Pair], 
         lambda run: True,
     ]
     for side in after:
-        candidates = earlier.get(side.run.manifest.suite.name, [])
+        candidates = earlier.get(side.suite, [])
         fitting = (
             [c for c in candidates if alike(c.run) == alike(side.run)] for alike in likenesses
         )
         if found := next((some for some in fitting if len(some) == 1), None):
             pairs.append(Pair(found[0], side))
         elif candidates:
-            folder = candidates[0].run.folder
-            raise InputError(
-                f"Which run of {folder} goes with {side.name}? It has: {_listed(candidates)}."
-                f" Name one as {folder}:MODEL or {folder}:KEY=VALUE."
+            raise _choice(
+                phrase(
+                    "Which run of {folder} goes with {name}?",
+                    folder=candidates[0].run.folder,
+                    name=side.name,
+                ),
+                candidates,
             )
-        else:
-            alone.append(side)
-    return pairs, alone
+    return pairs
 
 
 def _is_same(old: StoredItem, new: StoredItem, incidental: Sequence[str]) -> bool:
@@ -268,9 +286,15 @@ def _names(run: Recorded) -> set[str]:
 def _by_suite(sides: Sequence[Side]) -> dict[str, list[Side]]:
     suites: dict[str, list[Side]] = {}
     for side in sides:
-        suites.setdefault(side.run.manifest.suite.name, []).append(side)
+        suites.setdefault(side.suite, []).append(side)
     return suites
 
 
-def _listed(sides: Sequence[Side]) -> str:
-    return "; ".join(dict.fromkeys(side.name for side in sides))
+def _choice(cause: Text, sides: Sequence[Side]) -> InputError:
+    """An error that asks the user to pick among a folder's runs."""
+    how = phrase(
+        "It has: {names}. Name one as {folder}:MODEL or {folder}:KEY=VALUE.",
+        folder=sides[0].run.folder,
+        names="; ".join(dict.fromkeys(side.name for side in sides)),
+    )
+    return InputError(joined([cause, how]))

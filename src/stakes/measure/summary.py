@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from stakes.chat import Transcript
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.measure import expenses, settling
 from stakes.measure.alternatives import estimators_of
 from stakes.measure.figures import Measuring
@@ -45,9 +45,12 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(
-            f"The suite {plan.suite.name} failed while measuring: {catalog.where_raised(error)}\n"
-            f"Every reply is stored. Once it is mended: stakes resume {store.folder}"
+        raise input_error(
+            "The suite {name} failed while measuring: {cause}\nEvery reply is stored. Once it"
+            " is mended: stakes resume {folder}",
+            name=plan.suite.name,
+            cause=catalog.where_raised(error),
+            folder=store.folder,
         ) from None
 
     rows: Rows[Any] = Rows(found.rows)

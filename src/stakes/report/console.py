@@ -61,6 +61,11 @@ def plain_table(*headings: Words) -> Table:
     return table
 
 
+def numeric(heading: Words) -> str:
+    """The heading of a column of numbers."""
+    return ">" + shown(heading)
+
+
 def tell(line: Words, style: str = "") -> None:
     """One message, on standard error."""
     console(stderr=True).print(safe(line, style), soft_wrap=True)

@@ -1,12 +1,38 @@
 """What a verdict must admit: the replies that it could turn on, and what was not tested."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from stakes.comparison.differences import ALPHA, Change
 from stakes.report.console import quoted
 from stakes.report.figures import dollars
 from stakes.report.lineup import Section
 from stakes.results.recorded import Recorded
-from stakes.text import Text, joined, phrase, plural, say
+from stakes.text import Text, joined, listed, phrase, plural, say
+
+SIZE_UNCLEAR = phrase("The direction is clear, but the size is not.")
+VERDICTS = {
+    "better": phrase("better"),
+    "worse": phrase("worse"),
+    "higher": phrase("higher"),
+    "lower": phrase("lower"),
+    "cannot tell": phrase("cannot tell"),
+}
+
+
+def unsettled_range(low: Text, high: Text) -> Text:
+    return phrase(
+        "The unsettled replies could make it anything from {low} to {high}.", low=low, high=high
+    )
+
+
+def of_costs(changes: Iterable[Change]) -> Iterator[Text]:
+    """Where an order does not survive the doubt about the costs."""
+    share = min((each.order_holds for each in changes if each.order_holds is not None), default=1)
+    if share < 1 - ALPHA:
+        yield phrase(
+            "The order depends on the costs: within their doubt, it holds {share:.0%} of the time.",
+            share=share,
+        )
 
 
 def untested(runs: Sequence[Recorded]) -> list[Text]:
@@ -16,7 +42,7 @@ def untested(runs: Sequence[Recorded]) -> list[Text]:
         for text in run.untested:
             owners.setdefault(say(text), (text, []))[1].append(run.model)
     return [
-        text if len(models) == len(runs) else _about(", ".join(dict.fromkeys(models)), text)
+        text if len(models) == len(runs) else about(listed(dict.fromkeys(models)), text)
         for text, models in owners.values()
     ]
 
@@ -38,26 +64,16 @@ def could_turn(runs: Sequence[Recorded]) -> Text:
     judged = [(run, each) for run, each in doubts if each.calls]
     regrade = _commands("stakes regrade {} --judge MODEL", (run for run, _ in judged))
     calls = sum(each.calls for _, each in judged)
-    if not judged:
-        remedy = phrase("Settle it by hand, with no call, with {review}.", review=review)
-    elif any(each.cost is None for _, each in judged):
-        remedy = plural(
-            "Settle it with {regrade} (about {n:,} call), or by hand with {review}.",
-            "Settle it with {regrade} (about {n:,} calls), or by hand with {review}.",
-            calls,
-            regrade=regrade,
-            review=review,
-        )
-    else:
+    price = plural("about {n:,} call", "about {n:,} calls", calls)
+    if all(each.cost is not None for _, each in judged):
         cost = dollars(sum(each.cost or 0 for _, each in judged))
-        remedy = plural(
-            "Settle it with {regrade} (about {n:,} call, {cost} at the tested model's price), or by"
-            " hand with {review}.",
-            "Settle it with {regrade} (about {n:,} calls, {cost} at the tested model's price), or"
-            " by hand with {review}.",
-            calls,
+        price = phrase("{calls}, {cost} at the tested model's price", calls=price, cost=cost)
+    remedy = phrase("Settle it by hand, with no call, with {review}.", review=review)
+    if judged:
+        remedy = phrase(
+            "Settle it with {regrade} ({price}), or by hand with {review}.",
             regrade=regrade,
-            cost=cost,
+            price=price,
             review=review,
         )
     warning = plural(
@@ -68,8 +84,8 @@ def could_turn(runs: Sequence[Recorded]) -> Text:
     return joined([warning, remedy])
 
 
-def _about(models: str, text: Text) -> Text:
-    return phrase("{name}: {text}", name=models, text=text)
+def about(name: Text, text: Text) -> Text:
+    return phrase("{name}: {text}", name=name, text=text)
 
 
 def _commands(pattern: str, runs: Iterable[Recorded]) -> str:

@@ -1,7 +1,7 @@
 """Numbers as a reader sees them, the same in the terminal and on the page."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from stakes.metrics import Metric, Style
 from stakes.text import Text, phrase
@@ -32,10 +32,8 @@ def interval(metric: Metric) -> str:
     """Empty where there is none. An end that the sample cannot bound is a question mark."""
     if metric.low is None and metric.high is None:
         return ""
-    low, high = (
-        "?" if end is None else figure(end, metric.style) for end in (metric.low, metric.high)
-    )
-    return f"[{low}, {high}]"
+    low, high = ends((metric.low, metric.high), metric.style)
+    return f"[{low}, {high}]".replace(UNDEFINED, "?")
 
 
 def marked_interval(metric: Metric) -> str:
@@ -48,17 +46,17 @@ def with_doubt(metric: Metric) -> str:
     return f"{found}, n = {metric.n:,}"
 
 
-def with_missing(metric: Metric) -> Text:
-    low, high = (figure(end, metric.style) for end in metric.unscored_range or (None, None))
-    return phrase("{low} to {high} with the missing replies", low=low, high=high)
+def ends(values: Iterable[float | None], style: Style) -> list[str]:
+    return [figure(value, style) for value in values]
 
 
 def qualifiers(metric: Metric) -> Iterator[Text]:
     """What else the figure could be, or was."""
     if metric.unscored_range:
-        yield with_missing(metric)
+        low, high = ends(metric.unscored_range, metric.style)
+        yield phrase("{low} to {high} with the missing replies", low=low, high=high)
     if metric.unsettled_range:
-        low, high = (figure(end, metric.style) for end in metric.unsettled_range)
+        low, high = ends(metric.unsettled_range, metric.style)
         yield phrase("{low} to {high} once settled", low=low, high=high)
     if metric.uncorrected:
         graded = figure(metric.uncorrected.value, metric.style)
@@ -69,18 +67,23 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 
 
-def amount(size: float | None, style: Style) -> str:
+def amount(size: float | None, style: Style, *, signed: bool = False) -> Text:
     """The size of a difference. That of two rates is in points."""
-    return figure(size, style).replace("%", " points")
+    number = _signed(size, style) if signed else figure(size, style).removesuffix("%")
+    is_points = style == "rate" and size is not None
+    return phrase("{number} points", number=number) if is_points else number
 
 
-def change(value: float | None, low: float | None, high: float | None, style: Style) -> str:
+def change(value: float | None, low: float | None, high: float | None, style: Style) -> Text:
     """A signed difference with its interval."""
+    size = amount(value, style, signed=True)
+    if low is None or high is None:
+        return size
+    return phrase(
+        "{size} [{low}, {high}]", size=size, low=_signed(low, style), high=_signed(high, style)
+    )
 
-    def signed(number: float | None) -> str:
-        shown = figure(number, style).removesuffix("%")
-        return f"+{shown}" if number and number > 0 and shown.strip("$0. ms") else shown
 
-    points = " points" if style == "rate" and value is not None else ""
-    doubt = "" if low is None or high is None else f" [{signed(low)}, {signed(high)}]"
-    return signed(value) + points + doubt
+def _signed(number: float | None, style: Style) -> str:
+    digits = figure(number, style).removesuffix("%")
+    return f"+{digits}" if number and number > 0 and digits.strip("$0. ms") else digits

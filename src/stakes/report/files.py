@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stakes.catalogues import LANGUAGES
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.report.lineup import language_of, sections
 from stakes.results.recorded import Recorded
+from stakes.text import listed
 
 FORMATS = ("html", "md", "json", "csv")
 
@@ -15,12 +16,16 @@ def report(runs: Sequence[Recorded], form: str = "html", language: str | None = 
     from stakes.report import formats
     from stakes.report.html.page import page
 
-    if form not in FORMATS:
-        raise InputError(f"A report's format is one of {', '.join(FORMATS)}, not {form!r}.")
-    if language not in (*LANGUAGES, None):
-        raise InputError(f"A report's language is one of {', '.join(LANGUAGES)}, not {language!r}.")
+    for name, given, known in (("format", form, FORMATS), ("language", language, LANGUAGES)):
+        if given is not None and given not in known:
+            raise input_error(
+                "A report's {name} is one of {known}, not {given!r}.",
+                name=name,
+                known=listed(known),
+                given=given,
+            )
     if not runs:
-        raise InputError("There is no run to report.")
+        raise input_error("There is no run to report.")
     language = language or language_of(runs)
     if form == "html":
         return page(sections(runs), language)
@@ -38,5 +43,7 @@ def write_text(path: Path, text: str) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", newline="")
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+        raise input_error(
+            "Cannot write {path}: {cause}.", path=path, cause=error.strerror
+        ) from None
     return path

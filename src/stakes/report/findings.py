@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from stakes.comparison.differences import ALPHA, Change
+from stakes.comparison.differences import Change
 from stakes.comparison.ranking import Effect, Standing
 from stakes.outcomes import NO_ANSWER, UNSCORED
+from stakes.report import doubts
 from stakes.report.figures import figure
 from stakes.report.lineup import Section
 from stakes.store.manifest import Summary
@@ -33,14 +34,14 @@ class RunRemark(NamedTuple):
     tone: str
     order: int  # among its run's findings, of which the weightiest come first
 
-    def subject(self, language: str = "en") -> str:
+    @property
+    def subject(self) -> Text:
         names = all_of(self.names)
-        if len(self.names) > 1:
-            names = phrase("Each of {names}", names=names)
-        return say(names, language)
+        return phrase("Each of {names}", names=names) if len(self.names) > 1 else names
 
-    def sentence(self, language: str = "en") -> str:
-        return f"{self.subject(language)} {say(self.text, language)}"
+    @property
+    def sentence(self) -> Text:
+        return phrase("{name} {finding}", name=self.subject, finding=self.text)
 
 
 def of_runs(section: Section) -> list[RunRemark]:
@@ -92,20 +93,32 @@ def headlines(
     return first, [remark for remark in every if not any(remark is shown for shown in first)]
 
 
-def _ranking(standing: Standing) -> Iterator[Text]:
+def _order(standing: Standing) -> Iterator[Text]:
     margins = standing.margins
     title, value = standing.metric.title, figure(standing.metric.value, standing.metric.style)
-    behind = [name for name, margin in margins.items() if margin.verdict == "better"]
-    ahead = [name for name, margin in margins.items() if margin.verdict == "worse"]
-    level = [name for name in margins if name not in behind + ahead]
+    behind, ahead, level = (
+        [name for name, margin in margins.items() if margin.verdict == verdict]
+        for verdict in ("better", "worse", "cannot tell")
+    )
     if any(round(margin.value or 0, 12) == 0 for margin in margins.values()):
         yield phrase("shares the best estimate on “{title}” ({value}).", title=title, value=value)
     elif behind:
         yield phrase("does best on “{title}” ({value}).", title=title, value=value)
     else:
         yield phrase("has the best estimate on “{title}” ({value}).", title=title, value=value)
-    if behind:
-        yield phrase("It is clearly ahead of {names}.", names=all_of(behind))
+    if sure := [name for name in behind if not margins[name].could_turn]:
+        yield phrase("It is clearly ahead of {names}.", names=all_of(sure))
+    if unsure := [name for name in behind if name not in sure]:
+        yield phrase(
+            "As graded it is ahead of {names}, but the unsettled replies could change that.",
+            names=all_of(unsure),
+        )
+    if noisy := [name for name in margins if name not in behind + ahead + level]:
+        yield phrase(
+            "Its lead over {names} is no accident of the sample, but their noise floors differ"
+            " about as much, so noise may be its cause.",
+            names=all_of(noisy),
+        )
     if ahead:
         yield phrase(
             "Yet on the items that they share, it is clearly behind {names}.", names=all_of(ahead)
@@ -116,12 +129,13 @@ def _ranking(standing: Standing) -> Iterator[Text]:
         )
     if level:
         yield from _too_close(standing, level)
-    holds = [margin.order_holds for margin in margins.values() if margin.order_holds is not None]
-    if holds and min(holds) < 1 - ALPHA:
-        yield phrase(
-            "The order depends on the costs: within their doubt, it holds {share:.0%} of the time.",
-            share=min(holds),
-        )
+
+
+def _ranking(standing: Standing) -> Iterator[Text]:
+    """The order, and all that it must be read with."""
+    margins = standing.margins
+    yield from _order(standing)
+    yield from doubts.of_costs(margins.values())
     yield next((margin.caveat for margin in margins.values() if margin.caveat), "")
     if standing.differing:
         yield phrase("These runs also differ in {names}.", names=all_of(standing.differing))
@@ -136,14 +150,23 @@ def _ranking(standing: Standing) -> Iterator[Text]:
 
 
 def _too_close(standing: Standing, level: Sequence[str]) -> Iterator[Text]:
+    margins = [standing.margins[name] for name in level]
+    shared = min(standing.items[name] for name in level)
     yield plural(
         "{names} are too close to call on one question.",
         "{names} are too close to call on these {n:,} questions.",
-        min(standing.items[name] for name in level),
+        shared,
         names=all_of([standing.leader, *level]),
     )
-    needed = [standing.margins[name].more_items or 0 for name in level]
-    if all(needed):
+    if (n := min(margin.n for margin in margins)) < shared:
+        yield plural(
+            "This figure rests on only one independent case among them.",
+            "This figure rests on only {n:,} independent cases among them.",
+            n,
+        )
+    if any(margin.could_turn for margin in margins):
+        yield phrase("Settling the unsettled replies could decide it.")
+    elif all(needed := [margin.more_items or 0 for margin in margins]):
         # `stakes compare` allows for its many figures, and so gives another number.
         yield phrase(
             "About {count:,} more items would tell, on this figure alone.", count=max(needed)
@@ -166,15 +189,16 @@ def _effect(effect: Effect) -> Iterator[Text]:
 
 
 def _moved(change: Change) -> Iterator[Text]:
-    title, was, now = change.title, figure(change.a, change.style), figure(change.b, change.style)
-    yield {
-        "better": phrase("“{title}” is better: {was} to {now}.", title=title, was=was, now=now),
-        "worse": phrase("“{title}” is worse: {was} to {now}.", title=title, was=was, now=now),
-        "higher": phrase("“{title}” is higher: {was} to {now}.", title=title, was=was, now=now),
-        "lower": phrase("“{title}” is lower: {was} to {now}.", title=title, was=was, now=now),
-    }[change.verdict]
+    was, now = figure(change.a, change.style), figure(change.b, change.style)
+    yield phrase(
+        "“{title}” is {verdict}: {was} to {now}.",
+        title=change.title,
+        verdict=doubts.VERDICTS[change.verdict],
+        was=was,
+        now=now,
+    )
     if change.size_is_unclear:
-        yield phrase("The direction is clear, but the size is not.")
+        yield doubts.SIZE_UNCLEAR
     if change.moves_with_noise:
         yield phrase("Its noise floor moved as far.")
     yield change.caveat

@@ -11,6 +11,7 @@ from stakes.report import doubts, figures, findings, tables
 from stakes.report import markdown as md
 from stakes.report.disclosure import disclosure
 from stakes.report.lineup import Section, baselines, sections
+from stakes.report.vocabulary import clauses
 from stakes.results.recorded import Recorded, Results
 from stakes.store.manifest import spelt
 from stakes.text import phrase, say
@@ -48,17 +49,23 @@ def as_markdown(runs: Sequence[Recorded], language: str) -> str:
     lede = phrase("Each figure has its 95% interval and its number of independent units.")
     parts = [f"# {say(phrase('What we found'), language)}", say(lede, language)]
     chapters = sections(runs)
-    parts.append(md.text(say(doubts.turning(chapters), language)))
+    parts.append(md.with_commands(say(doubts.turning(chapters), language)))
     for section in chapters:
         parts += _chapter(section, language)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _chapter(section: Section, language: str) -> Iterator[str]:
+    def cell(m: Metric | None) -> str:
+        if m is None:
+            return ""
+        parts = figures.with_doubt(m), *baselines(m, section.baselines), *figures.qualifiers(m)
+        return say(clauses([*parts, m.caveat]), language)
+
     yield f"## {md.text(say(section.title, language))}"
     yield md.text(say(section.first.manifest.suite.about, language))
     yield "\n".join(
-        f"- **{say(findings.TONES[each.tone], language)}** {md.text(each.sentence(language))}"
+        f"- **{say(findings.TONES[each.tone], language)}** {md.text(say(each.sentence, language))}"
         for each in findings.of_section(section)
     )
     yield md.text(" ".join(say(t, language) for t in doubts.untested([*section.runs.values()])))
@@ -67,7 +74,7 @@ def _chapter(section: Section, language: str) -> Iterator[str]:
         yield f"**{md.text(say(board.title, language))}** {md.text(name)}"
         yield md.table(sheet.columns, ([cell.text for cell in row] for row in sheet.rows))
     rows = (
-        [say(next(m for m in line if m).title, language), *(_cell(m, language) for m in line)]
+        [say(next(m for m in line if m).title, language), *map(cell, line)]
         for line in section.leading()
     )
     yield md.table(["", *section.runs], rows)
@@ -76,11 +83,3 @@ def _chapter(section: Section, language: str) -> Iterator[str]:
     yield f"<details><summary>{say(phrase('Disclosure'), language)}</summary>"
     yield md.table(["", *section.runs], ([t, *(each.get(t, "") for each in facts)] for t in terms))
     yield "</details>"
-
-
-def _cell(metric: Metric | None, language: str) -> str:
-    if metric is None:
-        return ""
-    notes = (say(text, language) for text in (*figures.qualifiers(metric), metric.caveat))
-    parts = figures.with_doubt(metric), *baselines(metric, language), *notes
-    return "; ".join(filter(None, parts))

@@ -1,6 +1,6 @@
 """A gate's rulings in words: for Python, the terminal, JUnit XML and a pull request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,16 +8,26 @@ from xml.etree import ElementTree
 
 from stakes.comparison import breaks
 from stakes.comparison.breaks import NamedItem, ShownReply
-from stakes.comparison.gate import Held
+from stakes.comparison.gate import Held, Ruling
 from stakes.report import doubts
 from stakes.report import markdown as md
 from stakes.report.console import printable
 from stakes.report.reasons import reason
+from stakes.report.vocabulary import OUTCOMES
 from stakes.results.recorded import JSON_FORMAT
-from stakes.store.gate_rules import NO_BREAKS
-from stakes.text import abridged, counted, say
+from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
+from stakes.text import Text, abridged, joined, phrase, plural, say, shown
 
-_HEADINGS = {"must pass": "Must pass, and did not", "broke": "Broke", "mended": "Mended"}
+_HEADINGS = {
+    "must pass": phrase("Must pass, and did not"),
+    "broke": phrase("Broke"),
+    "mended": phrase("Mended"),
+}
+_RULES = {
+    NO_BREAKS.text: phrase("no breaks"),
+    MUST_PASS.text: phrase("must pass"),
+    "complete": phrase("complete", context="rule"),
+}
 # Characters. GitHub drops a job's summary of over 1 MiB, so many texts share out the first.
 _ALL_TEXTS, _LONGEST_TEXT, _SHORTEST_TEXT = 240_000, 1000, 40
 
@@ -31,18 +41,25 @@ class Check:
     model: str
     passed: bool
     reason: str
-    could_turn: bool = False  # whether settling the unsettled replies could change `passed`
+    could_turn: bool  # whether settling the unsettled replies could change `passed`
+    wording: Text = field(repr=False)  # the reason, in every language
+
+    @property
+    def title(self) -> Text:
+        if self.rule.startswith("no worse: "):
+            return phrase("no worse: {metric}", metric=self.rule.partition(": ")[2])
+        return _RULES.get(self.rule, self.rule)
 
 
 @dataclass(frozen=True, repr=False)
 class Gate:
     folder: Path
     checks: list[Check]
-    caveats: list[str]  # all that makes the comparison with the baseline unfair
+    warnings: list[Text]  # all that makes the comparison with the baseline unfair
     # By suite and model, those that broke, were mended, or must pass and did not.
-    questions: dict[tuple[str, str], list[NamedItem]] = field(default_factory=dict)
-    untested: list[str] = field(default_factory=list)
-    unsettled: str = ""  # where the verdict could turn on unsettled replies, how to settle them
+    questions: dict[tuple[str, str], list[NamedItem]]
+    unsettled: Text  # where the verdict could turn on unsettled replies, how to settle them
+    limits: list[Text]  # what was not tested
 
     @property
     def passed(self) -> bool:
@@ -52,23 +69,37 @@ class Gate:
         return self.passed
 
     @property
-    def summary(self) -> str:
-        checks, failed = counted(len(self.checks), "check"), sum(not c.passed for c in self.checks)
-        return f"Gate failed: {failed} of {checks}." if failed else f"Gate passed: {checks}."
-
-    def __repr__(self) -> str:
-        failures = [
-            f"{c.rule} ({c.suite}, {c.model}): {c.reason}" for c in self.checks if not c.passed
-        ]
-        return "\n".join([self.summary, *failures, *self.caveats, *self.limits])
+    def verdict(self) -> Text:
+        n, count = len(self.checks), sum(not check.passed for check in self.checks)
+        if not count:
+            return plural("Gate passed: {n} check.", "Gate passed: {n} checks.", n)
+        return plural(
+            "Gate failed: {count} of {n} check.",
+            "Gate failed: {count} of {n} checks.",
+            n,
+            count=count,
+        )
 
     @property
-    def limits(self) -> list[str]:
-        """What the verdict must be read with."""
-        return [self.unsettled, *self.untested] if self.unsettled else self.untested
+    def summary(self) -> str:
+        return say(self.verdict)
+
+    @property
+    def caveats(self) -> list[str]:
+        return list(map(say, self.warnings))
+
+    @property
+    def untested(self) -> list[str]:
+        return list(map(say, self.limits))
+
+    def __repr__(self) -> str:
+        failed = (check for check in self.checks if not check.passed)
+        failures = [f"{shown(c.title)} ({c.suite}, {c.model}): {shown(c.wording)}" for c in failed]
+        lines = self.verdict, *failures, *self.warnings, self.unsettled, *self.limits
+        return "\n".join(shown(line) for line in lines if line)
 
     def to_json(self) -> dict[str, Any]:
-        checks = [vars(check) for check in self.checks]
+        checks = [{k: v for k, v in vars(c).items() if k != "wording"} for c in self.checks]
         return {
             "format": JSON_FORMAT,
             "passed": self.passed,
@@ -87,27 +118,25 @@ class Gate:
 
 
 def describe(folder: Path, held: Held) -> Gate:
-    checks = [
-        Check(
-            ruling.rule.text if ruling.rule else "complete",
-            ruling.side.run.manifest.suite.name,
-            ruling.side.name,
-            ruling.passed,
-            reason(ruling),
-            ruling.could_turn,
-        )
-        for ruling in held.rulings
-    ]
-    questions = {
-        (side.run.manifest.suite.name, side.name): some
-        for side, some in held.questions.items()
-        if some
-    }
-    untested = list(dict.fromkeys(_untested(held)))
-    return Gate(folder, checks, held.caveats, questions, untested, _unsettled(held))
+    questions = {(side.suite, side.name): some for side, some in held.questions.items() if some}
+    checks, caveats = list(map(_check, held.rulings)), _once(held.caveats)
+    return Gate(folder, checks, caveats, questions, _unsettled(held), _once(_untested(held)))
 
 
-def _unsettled(held: Held) -> str:
+def _check(ruling: Ruling) -> Check:
+    rule, side, why = (
+        ruling.rule.text if ruling.rule else "complete",
+        ruling.side,
+        joined(reason(ruling)),
+    )
+    return Check(rule, side.suite, side.name, ruling.passed, say(why), ruling.could_turn, why)
+
+
+def _once(lines: Iterable[Text]) -> list[Text]:
+    return list({say(line): line for line in lines}.values())
+
+
+def _unsettled(held: Held) -> Text:
     failed = [ruling for ruling in held.rulings if not ruling.passed]
     if not all(ruling.could_turn for ruling in failed):
         return ""
@@ -116,29 +145,30 @@ def _unsettled(held: Held) -> str:
         if ruling.contrast or ruling.rule == NO_BREAKS:
             sides.append(held.pairs[ruling.side].a)
         sides.append(ruling.side)
-    return say(doubts.could_turn([side.run for side in dict.fromkeys(sides)]))
+    return doubts.could_turn([side.run for side in dict.fromkeys(sides)])
 
 
-def _untested(held: Held) -> Iterator[str]:
+def _untested(held: Held) -> Iterator[Text]:
     ruled = {ruling.side for ruling in held.rulings}
     for side in held.sides:
-        run = side.run
         if side not in ruled:
-            yield f"No rule covers the {run.manifest.suite.name} suite."
+            yield phrase("No rule covers the {suite} suite.", suite=side.suite)
             continue
-        yield from map(say, doubts.untested([run]))
-        if len(side.items) < run.manifest.available and breaks.must_pass(side):
-            yield (
-                f"Only {len(side.items):,} of {counted(run.manifest.available, 'item')} were run,"
-                " so any others that must pass were not checked."
+        yield from side.run.untested
+        if (count := len(side.items)) < (n := side.run.manifest.available) and breaks.must_pass(
+            side
+        ):
+            yield phrase(
+                "Only {count:,} of {n:,} items were run, so any others that must pass were not"
+                " checked.",
+                count=count,
+                n=n,
             )
 
 
 def junit(gate: Gate) -> str:
-    totals = {
-        "tests": str(len(gate.checks)),
-        "failures": str(sum(not c.passed for c in gate.checks)),
-    }
+    failures = sum(not check.passed for check in gate.checks)
+    totals = {"tests": str(len(gate.checks)), "failures": str(failures)}
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals, name="stakes gate", errors="0")
     for check in gate.checks:
@@ -149,52 +179,50 @@ def junit(gate: Gate) -> str:
         if not check.passed:
             ElementTree.SubElement(case, "failure", message=reason)
         ElementTree.SubElement(case, "system-out").text = reason
-    if notes := gate.caveats + gate.limits:
+    if notes := [say(line) for line in (*gate.warnings, gate.unsettled, *gate.limits) if line]:
         ElementTree.SubElement(suite, "system-err").text = printable("\n".join(notes))
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 def markdown(gate: Gate) -> str:
-    rows = (
-        (
-            "✅ pass" if check.passed else "❌ fail",
-            check.rule,
-            check.suite,
-            check.model,
-            check.reason,
-        )
-        for check in sorted(gate.checks, key=lambda check: check.passed)
-    )
+    marks = {True: phrase("✅ pass"), False: phrase("❌ fail")}
+    checks = sorted(gate.checks, key=lambda check: check.passed)
+    columns = "", phrase("Rule"), phrase("Suite"), phrase("Model"), phrase("Result")
     parts = [
-        f"### Stakes: {gate.summary}",
-        md.table(("", "Rule", "Suite", "Model", "Result"), rows),
+        f"### Stakes: {shown(gate.verdict)}",
+        md.table(
+            columns, ((marks[c.passed], c.title, c.suite, c.model, c.wording) for c in checks)
+        ),
+        *map(md.with_commands, (gate.unsettled, *gate.limits)),
     ]
-    parts += map(md.text, gate.limits)
-    if gate.caveats:
-        parts.append("Bear in mind, of the baseline (A) and this run (B):")
-        parts.append("\n".join(f"- {md.text(caveat)}" for caveat in gate.caveats))
-    return "\n\n".join([*parts, *_questions(gate)]) + "\n"
+    if gate.warnings:
+        parts.append(shown(phrase("Bear in mind, of the baseline (A) and this run (B):")))
+        parts.append("\n".join(f"- {md.text(caveat)}" for caveat in gate.warnings))
+    return "\n\n".join(filter(None, [*parts, *_questions(gate)])) + "\n"
 
 
 def _questions(gate: Gate) -> Iterator[str]:
     texts = 3 * sum(map(len, gate.questions.values()))
     longest = max(_SHORTEST_TEXT, min(_LONGEST_TEXT, _ALL_TEXTS // max(1, texts)))
 
-    def cell(shown: ShownReply) -> str:
-        outcome = shown.outcome if shown.settled else f"{shown.outcome}, unsettled"
-        return f"({outcome}) {abridged(shown.reply, longest)}"
+    def cell(reply: ShownReply) -> str:
+        outcome = OUTCOMES[reply.outcome]
+        if not reply.settled:
+            outcome = phrase("{outcome}, unsettled", outcome=outcome)
+        return f"({shown(outcome)}) {abridged(reply.reply, longest)}"
 
-    for change, heading in _HEADINGS.items():
+    both = phrase("Baseline's reply"), phrase("This run's reply")
+    for change, what in _HEADINGS.items():
         for (suite, model), every in gate.questions.items():
             if not (some := [each for each in every if each.change == change]):
                 continue
-            yield f"#### {heading}: {counted(len(some), 'question')} " + md.text(
-                f"({suite}, {model})"
+            heading = plural(
+                "{what}: {n:,} question", "{what}: {n:,} questions", len(some), what=what
             )
-            replies = ("Baseline's reply", "This run's reply") if some[0].before else ("Reply",)
+            yield f"#### {shown(heading)} " + md.text(f"({suite}, {model})")
             rows = (
                 [q.id, abridged(q.question, longest), *map(cell, filter(None, (q.before, q.after)))]
                 for q in some
             )
-            yield md.table(("Id", "Question", *replies), rows)
+            yield md.table(("Id", phrase("Question"), *both[some[0].before is None :]), rows)

@@ -1,7 +1,7 @@
 """Runs as a reader meets them: grouped by suite, and named by what tells them apart."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from stakes.report.figures import figure
 from stakes.report.vocabulary import BASELINES
 from stakes.results.recorded import Recorded, Results
 from stakes.store.manifest import spelt
-from stakes.text import Text, is_chinese, say
+from stakes.text import Text, is_chinese, phrase
 from stakes.views import Table
 
 
@@ -28,6 +28,10 @@ class Section:
     @property
     def title(self) -> Text:
         return self.first.manifest.suite.title
+
+    @property
+    def baselines(self) -> dict[str, Text]:
+        return {}
 
     @property
     def only_answered(self) -> bool:
@@ -99,15 +103,16 @@ def names(runs: Sequence[Recorded]) -> list[str]:
     return found
 
 
-def baseline_name(name: str, language: str = "en") -> str:
-    return say(BASELINES.get(name, name.replace("_", " ")), language)
-
-
-def baselines(metric: Metric, language: str = "en") -> list[str]:
-    """Each that is defined, with its figure."""
+def baselines(metric: Metric, names: Mapping[str, Text] = {}) -> list[Text]:
+    """Each that is defined, with its figure. `names` are those of the suite's own."""
+    known = {**BASELINES, **names}
     return [
-        f"{baseline_name(name, language)} {figure(value, metric.style)}"
-        for name, value in metric.baselines.items()
+        phrase(
+            "{name} {value}",
+            name=known.get(key, key.replace("_", " ")),
+            value=figure(value, metric.style),
+        )
+        for key, value in metric.baselines.items()
         if value is not None
     ]
 

@@ -1,42 +1,41 @@
 """Why a gate's rule passed or failed, in whole sentences."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from stakes.comparison.changed import ChangedItem
+from stakes.comparison.changed import ChangedItem, question_of
 from stakes.comparison.gate import Counts, Ruling
 from stakes.comparison.pairs import CAUTIOUS
 from stakes.metrics import Metric
-from stakes.report import figures
+from stakes.report import doubts, figures
+from stakes.report.vocabulary import clauses
 from stakes.stats.paired import Contrast
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
-from stakes.text import counted, say
+from stakes.store.records import StoredItem
+from stakes.text import Text, capitalised, listed, phrase, plural
 from stakes.views import Finding
 
-SIZE_UNCLEAR = "The direction is clear, but the size is not."
-_QUESTION_SHOWN = 50  # characters
-_IDS_SHOWN = 10
+_MADE_UP_ID = re.compile(r"r[0-9a-f]{12}(-\d+)?")  # of a row that came without one
+_IDS_SHOWN, _QUESTIONS_SHOWN = 10, 3
 _UNUSABLE = {
-    "incomplete baseline": "The baseline is incomplete. Finish it with `stakes resume`.",
-    "no baseline": "The baseline has no run of this suite.",
-    "undefined": "The metric is undefined here, and so cannot pass.",
+    "incomplete": phrase("The run is incomplete."),
+    "incomplete baseline": phrase("The baseline is incomplete. Finish it with `stakes resume`."),
+    "no baseline": phrase("The baseline has no run of this suite."),
+    "undefined": phrase("The metric is undefined here, and so cannot pass."),
 }
 
 
-def reason(ruling: Ruling) -> str:
-    return " ".join(filter(None, _sentences(ruling)))
-
-
-def _sentences(ruling: Ruling) -> Iterator[str]:
+def reason(ruling: Ruling) -> Iterator[Text]:
     metric = ruling.metric
-    if ruling.ground == "incomplete":  # its first finding says what is missing, and why
-        first = next((v for v in ruling.side.run.summary.views if isinstance(v, Finding)), None)
-        yield f"The run {say(first.text)}" if first else "The run is incomplete."
+    findings = [view for view in ruling.side.run.summary.views if isinstance(view, Finding)]
+    if ruling.ground == "incomplete" and findings:  # the first says what is missing, and why
+        yield phrase("The run {finding}", finding=findings[0].text)
     elif ruling.counts and ruling.rule == MUST_PASS:
         yield from _must_pass(ruling.counts)
     elif ruling.counts:
         yield from _breaks(ruling, ruling.counts)
     elif ruling.rule == NO_BREAKS and ruling.ground == "undefined":
-        yield "No reply of the baseline is known to be right, so the rule cannot pass."
+        yield phrase("No reply of the baseline is known to be right, so the rule cannot pass.")
     elif ruling.ground in _UNUSABLE or metric is None:
         yield _UNUSABLE[ruling.ground]
     else:
@@ -45,116 +44,142 @@ def _sentences(ruling: Ruling) -> Iterator[str]:
         else:
             yield from _against_threshold(ruling, metric)
         if metric.id.endswith(CAUTIOUS):
-            yield "Replies with no answer count as wrong."
-        yield say(metric.caveat)
+            yield phrase("Replies with no answer count as wrong.")
+        yield metric.caveat
     if ruling.ground == "unsettled":
-        yield "It fails because --strict takes the unsettled replies at their worst."
+        yield phrase("It fails because --strict takes the unsettled replies at their worst.")
     elif ruling.could_turn and ruling.passed:
-        yield "It could fail once the unsettled replies are settled."
+        yield phrase("It could fail once the unsettled replies are settled.")
     elif ruling.could_turn:
-        yield "It could pass once the unsettled replies are settled."
+        yield phrase("It could pass once the unsettled replies are settled.")
 
 
-def _against_threshold(ruling: Ruling, metric: Metric) -> Iterator[str]:
-    yield f"It is {figures.with_doubt(metric)}."
+def _against_threshold(ruling: Ruling, metric: Metric) -> Iterator[Text]:
+    yield phrase("It is {value}.", value=figures.with_doubt(metric))
     if metric.uncorrected:
         graded = figures.figure(metric.uncorrected.value, metric.style)
-        yield f"That is after a review; as graded, it was {graded}."
+        yield phrase("That is after a review; as graded, it was {graded}.", graded=graded)
     if metric.unscored_range:
-        yield f"It could be {say(figures.with_missing(metric))}."
+        low, high = figures.ends(metric.unscored_range, metric.style)
+        yield phrase("It could be {low} to {high} with the missing replies.", low=low, high=high)
     if ruling.could_turn and metric.unsettled_range:
-        low, high = (figures.figure(end, metric.style) for end in metric.unsettled_range)
-        yield f"The unsettled replies could make it anything from {low} to {high}."
+        yield doubts.unsettled_range(*figures.ends(metric.unsettled_range, metric.style))
     if ruling.ground == "not shown":
-        yield "The interval does not rule out a breach."
+        yield phrase("The interval does not rule out a breach.")
 
 
-def _against_baseline(ruling: Ruling, metric: Metric, change: Contrast) -> Iterator[str]:
-    before, after = (figures.figure(value, metric.style) for value in (change.a, change.b))
+def _against_baseline(ruling: Ruling, metric: Metric, change: Contrast) -> Iterator[Text]:
+    a, b = figures.ends((change.a, change.b), metric.style)
     low, high = change.interval()
-    found = figures.change(change.value, low, high, metric.style)
-    facts = f"{before} to {after}, {found}, n = {change.n:,}"
-    has_margin = bool(ruling.rule and ruling.rule.number)
+    size = figures.change(change.value, low, high, metric.style)
+    facts = phrase("{a} to {b}, {size}, n = {n:,}", a=a, b=b, size=size, n=change.n)
     if ruling.ground == "worse" and ruling.p_adjusted is not None:
-        yield f"Worse: {facts}, one-sided {figures.p_value(ruling.p_adjusted)}."
-    elif ruling.ground == "worse":
-        yield f"Worse: {facts}."
-    elif ruling.ground == "better":
-        yield f"Better: {facts}."
-    elif ruling.ground == "cannot tell":
-        yield f"Cannot tell: {facts}."
+        facts = phrase("{facts}, one-sided {p}", facts=facts, p=figures.p_value(ruling.p_adjusted))
+    yield phrase("{verdict}: {facts}.", verdict=_verdict(ruling), facts=facts)
+    if ruling.ground == "cannot tell":
         yield _detectable(ruling.detectable, metric)
-    elif ruling.ground == "holds" and has_margin:
-        yield f"No worse than the margin allows: {facts}."
-    elif ruling.ground == "holds":
-        yield f"No worse: {facts}."
-    elif has_margin:
-        yield f"A loss beyond the margin is not ruled out: {facts}."
-    else:
-        yield f"A loss is not ruled out: {facts}."
     is_told = ruling.ground in ("worse", "better")
     if is_told and low is not None and high is not None and low <= 0 <= high:
-        yield SIZE_UNCLEAR
+        yield doubts.SIZE_UNCLEAR
     if metric.uncorrected:
-        yield "This run's figure is corrected by a review."
+        yield phrase("This run's figure is corrected by a review.")
     if ruling.worst:
-        yield f"The worst items: {'; '.join(map(_named, ruling.worst))}."
+        yield phrase("The worst items: {names}.", names=clauses(map(_changed, ruling.worst)))
 
 
-def _detectable(size: float | None, metric: Metric) -> str:
+def _verdict(ruling: Ruling) -> Text:
+    has_margin = ruling.rule and ruling.rule.number
+    if ruling.ground in doubts.VERDICTS:
+        return capitalised(doubts.VERDICTS[ruling.ground])
+    if ruling.ground == "holds":
+        return phrase("No worse than the margin allows") if has_margin else phrase("No worse")
+    if has_margin:
+        return phrase("A loss beyond the margin is not ruled out")
+    return phrase("A loss is not ruled out")
+
+
+def _detectable(size: float | None, metric: Metric) -> Text:
     if size is None or (metric.style == "rate" and size > 1):
-        return "The run is too small to be sure of detecting any loss."
-    amount = figures.amount(size, metric.style)
+        return phrase("The run is too small to be sure of detecting any loss.")
+    x = figures.amount(size, metric.style)
     if metric.better == "higher":
-        return f"The smallest drop that it could have detected, four times in five, is {amount}."
-    return f"The smallest rise that it could have detected, four times in five, is {amount}."
+        return phrase(
+            "The smallest drop that it could have detected, four times in five, is {x}.", x=x
+        )
+    return phrase("The smallest rise that it could have detected, four times in five, is {x}.", x=x)
 
 
-def _breaks(ruling: Ruling, counts: Counts) -> Iterator[str]:
-    right = counted(counts.items, "item")
+def _breaks(ruling: Ruling, counts: Counts) -> Iterator[Text]:
     if not counts.items:
-        yield "The baseline had no item reliably right, so none could break."
+        yield phrase("The baseline had no item reliably right, so none could break.")
     elif not counts.failed:
-        yield f"None broke, of the {right} that the baseline had right."
+        yield plural(
+            "The one item that the baseline had right is still right.",
+            "None broke, of the {n:,} items that the baseline had right.",
+            counts.items,
+        )
     else:
-        broke = f"{len(counts.failed):,} broke, of the {right} that the baseline had right"
-        yield f"{broke}: {_ids(counts.failed)}."
-    if counts.mended:
-        yield f"This run mended {counted(counts.mended, 'item')}."
+        yield plural(
+            "The one item that the baseline had right broke: {names}.",
+            "{count:,} broke, of the {n:,} items that the baseline had right: {names}.",
+            counts.items,
+            count=len(counts.failed),
+            names=_names(counts.failed),
+        )
+    if n := counts.mended:
+        yield plural("This run mended {n:,} item.", "This run mended {n:,} items.", n)
     if not counts.failed:
         return
     if ruling.p_adjusted is None:
-        yield "With one repeat, any break fails. To rule out noise, run both with --repeats 3."
+        yield phrase(
+            "With one repeat, any break fails. To rule out noise, run both with --repeats 3."
+        )
     elif ruling.ground == "worse":
-        yield f"That is more than noise explains ({figures.p_value(ruling.p_adjusted)})."
+        yield phrase(
+            "That is more than noise explains ({p}).", p=figures.p_value(ruling.p_adjusted)
+        )
     else:
         p = figures.p_value(ruling.p_adjusted)
-        yield f"Noise could explain that ({p}), and more repeats would tell."
+        yield phrase("Noise could explain that ({p}), and more repeats would tell.", p=p)
     if ruling.ground == "not shown":
-        yield "With --strict, any break fails."
+        yield phrase("With --strict, any break fails.")
 
 
-def _must_pass(counts: Counts) -> Iterator[str]:
-    marked = counted(counts.items, "item")
+def _must_pass(counts: Counts) -> Iterator[Text]:
     if counts.failed:
-        yield f"It missed {len(counts.failed):,} of {marked} that must pass: {_ids(counts.failed)}."
+        yield plural(
+            "It missed the one item that must pass: {names}.",
+            "It missed {count:,} of the {n:,} items that must pass: {names}.",
+            counts.items,
+            count=len(counts.failed),
+            names=_names(counts.failed),
+        )
     if counts.unscored:
-        yield f"These must pass, but were not marked right or wrong: {_ids(counts.unscored)}."
+        names = _names(counts.unscored)
+        yield phrase("These must pass, but were not marked right or wrong: {names}.", names=names)
     if not (counts.failed or counts.unscored):
-        yield f"Every item that must pass is right (n = {counts.items:,})."
+        yield phrase("Every item that must pass is right (n = {n:,}).", n=counts.items)
 
 
-def _ids(ids: Sequence[str]) -> str:
-    shown = ", ".join(ids[:_IDS_SHOWN])
-    return shown if len(ids) <= _IDS_SHOWN else f"{shown} and {len(ids) - _IDS_SHOWN:,} more"
+def _names(items: Sequence[StoredItem]) -> Text:
+    most = _QUESTIONS_SHOWN if _MADE_UP_ID.fullmatch(items[0].id) else _IDS_SHOWN
+    names = listed(_name(item.id, question_of(item)) for item in items[:most])
+    more = len(items) - most
+    return phrase("{names} and {n:,} more", names=names, n=more) if more > 0 else names
 
 
-def _named(item: ChangedItem) -> str:
-    if question := brief(item.question, _QUESTION_SHOWN):
-        return f"{item.id} (“{question}”), now {item.b}"
-    return f"{item.id}, now {item.b}"
+def _name(item_id: str, question: str) -> str:
+    """An id that we made up means nothing to the user, so the question stands for it."""
+    return f"“{brief(question)}”" if question and _MADE_UP_ID.fullmatch(item_id) else item_id
 
 
-def brief(text: str, longest: int) -> str:
+def _changed(item: ChangedItem) -> Text:
+    name = _name(item.id, item.question)
+    if name == item.id and item.question:
+        name = f"{item.id} (“{brief(item.question)}”)"
+    return phrase("{name}, now {result}", name=name, result=item.wording[1])
+
+
+def brief(text: str, longest: int = 60) -> str:
     line = " ".join(text.split())
     return line if len(line) <= longest else f"{line[:longest]}…"

@@ -1,19 +1,11 @@
-"""The names of outcomes, roles and baselines, which any suite may use."""
+"""The names of roles and baselines, which any suite may use."""
 
+from collections.abc import Iterable
+from functools import reduce
+
+from stakes.comparison.changed import OUTCOMES as OUTCOMES
 from stakes.text import Text, phrase
 
-OUTCOMES: dict[str, Text] = {
-    "correct": phrase("correct"),
-    "wrong": phrase("wrong"),
-    "abstained": phrase("abstained"),
-    "answered": phrase("answered"),
-    "unreadable": phrase("unreadable"),
-    "truncated": phrase("truncated"),
-    "blocked": phrase("blocked"),
-    "empty": phrase("empty"),
-    "failed": phrase("failed"),
-    "ungraded": phrase("ungraded"),
-}
 ROLES: dict[str, Text] = {
     "system": phrase("system"),
     "user": phrase("user"),
@@ -40,3 +32,10 @@ BASELINES: dict[str, Text] = {
     "uncorrected": phrase("uncorrected"),
     "within_group": phrase("within a group"),
 }
+
+
+def clauses(parts: Iterable[Text]) -> Text:
+    """With semicolons between."""
+    return reduce(
+        lambda a, b: phrase("{a}; {b}", a=a, b=b), [part for part in parts if part] or [""]
+    )

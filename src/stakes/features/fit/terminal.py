@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from rich.table import Table
 
 from stakes.api.remarks import tell_remarks
-from stakes.catalogues import user_language
 from stakes.data.problems import places_together
 from stakes.features.fit import FitResults
 from stakes.metrics import ROUGH_BELOW, Metric
@@ -58,7 +57,7 @@ def _table(metrics: Sequence[Metric]) -> Table:
             metric.id,
             figures.figure(metric.value, metric.style),
             figures.marked_interval(metric),
-            "; ".join(baselines(metric, user_language())),
+            "; ".join(map(shown, baselines(metric))),
             safe(metric.title),
         )
     return table

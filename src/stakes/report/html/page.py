@@ -7,7 +7,7 @@ from stakes.report.disclosure import gathered
 from stakes.report.html import marks, scorecard, transcripts
 from stakes.report.html.blocks import block, blocks
 from stakes.report.html.render import render
-from stakes.report.lineup import Section, baseline_name
+from stakes.report.lineup import Section, baselines
 from stakes.report.vocabulary import OUTCOMES, ROLES
 from stakes.store.manifest import SCRIPTED
 from stakes.text import say
@@ -40,7 +40,7 @@ def page(chapters: Sequence[Section], language: str) -> str:
         archive=transcripts.archive(chapters, language),
         words={name: say(text, language) for name, text in (OUTCOMES | ROLES).items()},
         disclosure=lambda chapter: gathered(chapter.runs, language),
-        baseline_name=lambda name: baseline_name(name, language),
+        baselines_of=baselines,
         every_line=lambda chapter: map(scorecard.line, chapter.table()),
         figures=figures,
     )

@@ -15,7 +15,7 @@ from rich.table import Table
 from stakes.report.console import console, safe
 from stakes.report.figures import dollars
 from stakes.runner.watch import Tally, Watcher
-from stakes.text import Text, counted, shown
+from stakes.text import Text, phrase, plural, shown
 
 SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -32,11 +32,11 @@ class Progress(Watcher):
             self._said.add(shown(line))
             self._console.print(safe(line), soft_wrap=True)
 
-    def confirm(self, expected: str) -> bool:
+    def confirm(self, expected: Text) -> bool:
         if not (sys.stdin and sys.stdin.isatty()):
             return False
-        self._console.print(safe(f"{expected} Go on? [y/N] "), end="")
-        return sys.stdin.readline().strip().lower() in ("y", "yes")
+        self._console.print(safe(phrase("{expected} Go on? [y/N] ", expected=expected)), end="")
+        return sys.stdin.readline().strip().lower() in ("y", "yes", shown(phrase("yes")))
 
     @contextmanager
     def showing(self, tally: Tally) -> Iterator[None]:
@@ -83,13 +83,16 @@ class Progress(Watcher):
         return line
 
     def _status(self, tally: Tally) -> str:
-        parts = [f"{tally.done:,}/{tally.episodes:,}", counted(tally.calls, "call")]
-        parts.append(f"{tally.failures:,} failed")
+        parts = [
+            f"{tally.done:,}/{tally.episodes:,}",
+            plural("{n:,} call", "{n:,} calls", tally.calls),
+            phrase("{n:,} failed", n=tally.failures),
+        ]
         if tally.retries:
-            parts.append(counted(tally.retries, "retry", "retries"))
+            parts.append(plural("{n:,} retry", "{n:,} retries", tally.retries))
         if tally.dollars:
             parts.append(dollars(tally.dollars))
         if tally.done:
-            each = (time.monotonic() - self._started) / tally.done
-            parts.append(f"{timedelta(seconds=round(each * (tally.episodes - tally.done)))} left")
-        return ", ".join(parts)
+            seconds = (time.monotonic() - self._started) * (tally.episodes / tally.done - 1)
+            parts.append(phrase("{time} left", time=timedelta(seconds=round(seconds))))
+        return ", ".join(map(shown, parts))

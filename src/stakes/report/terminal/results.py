@@ -1,24 +1,25 @@
 """Results in the terminal: a table for each suite, then its findings in words."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
-from rich.text import Text
 
 from stakes import views
+from stakes.catalogues import user_language
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.plan.study import AnySuite
 from stakes.report import doubts, figures, findings, tables
-from stakes.report.console import console, plain_table, quoted, safe, tell
+from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
 from stakes.report.lineup import RunResults, Section, baselines
+from stakes.report.vocabulary import OUTCOMES, clauses
 from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Results
 from stakes.store.manifest import spelt
 from stakes.suite import Options
-from stakes.text import counted, say
+from stakes.text import Text, phrase, plural, shown
 
 _MARKS = {
     "warning": ("!", "yellow"),
@@ -40,7 +41,7 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
         if not warnings_only:
             _show_section(out, section)
         show_findings(out, section, warnings_only=warnings_only)
-    if turning := say(doubts.turning(results.sections)):
+    if turning := shown(doubts.turning(results.sections)):
         if warnings_only:
             tell(turning)
         else:
@@ -48,7 +49,8 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
     if not warnings_only:
         show_place(out, results)
     if not results.complete:
-        tell(f"Incomplete. To go on: stakes resume {quoted(results.folder)}", "yellow")
+        path = quoted(results.folder)
+        tell(phrase("Incomplete. To go on: stakes resume {path}", path=path), "yellow")
 
 
 def show_suites(suites: Sequence[AnySuite]) -> None:
@@ -58,35 +60,37 @@ def show_suites(suites: Sequence[AnySuite]) -> None:
         kinds = (kind for kind in suite.options.__mro__ if kind is not Options)
         options = [name for kind in kinds for name in inspect.get_annotations(kind)]
         options = [name for name in options if name in suite.options.__struct_fields__]
-        table.add_row(safe(suite.name, "bold"), safe(say(suite.about)))
+        table.add_row(safe(suite.name, "bold"), safe(suite.about))
         if options:
             table.add_row("", safe(f"--set {', '.join(dict.fromkeys(options))}", "dim"))
     out = console()
     out.print(table)
-    out.print("\nEvery suite also takes --set system, template, where.COLUMN and model settings.")
+    note = phrase("Every suite also takes --set system, template, where.COLUMN and model settings.")
+    out.print(safe(f"\n{shown(note)}"))
 
 
 def _show_section(out: Console, section: Section) -> None:
     suite = section.first.manifest.suite
-    out.print(
-        Text.assemble("\n", safe(say(suite.title), "bold"), "  ", safe(say(suite.about), "dim"))
-    )
+    out.print(safe(f"\n{shown(suite.title)}", "bold"), safe(suite.about, "dim"), sep="  ")
     lines = section.leading()
     for column, (name, run) in enumerate(section.runs.items()):
-        counts = ", ".join(f"{count:,} {outcome}" for outcome, count in run.summary.counts.items())
-        out.print(Text.assemble("\n", safe(name, "bold cyan"), "  ", counts))
+        counts = ", ".join(
+            f"{n:,} {shown(OUTCOMES[kind])}" for kind, n in run.summary.counts.items()
+        )
+        out.print(safe(f"\n{name}", "bold cyan"), counts, sep="  ")
         for board in (board for owner, board in section.boards() if owner == name):
             _show_board(out, board)
         if metrics := [metric for line in lines if (metric := line[column])]:
-            out.print(metric_table(metrics))
+            out.print(metric_table(metrics, section.baselines))
             show_caveats(out, metrics)
     if any(metric and metric.rough for line in lines for metric in line):
-        out.print(f"~ a rough interval, from fewer than {ROUGH_BELOW} units", style="dim")
+        note = phrase("~ a rough interval, from fewer than {n} units", n=ROUGH_BELOW)
+        out.print(safe(note, "dim"))
 
 
 def _show_board(out: Console, board: views.Table) -> None:
     """Where it is too wide, each interval goes below its figure."""
-    sheet = tables.table({"": board}, "en")
+    sheet = tables.table({"": board}, user_language())
     headings = [f">{name}" if sheet.is_number(n) else name for n, name in enumerate(sheet.columns)]
     for gap in (" ", "\n"):
         table = plain_table(*map(str.lower, headings))
@@ -95,7 +99,7 @@ def _show_board(out: Console, board: views.Table) -> None:
         if out.measure(table, options=out.options.update_width(1000)).maximum <= out.width:
             break
     out.print(table)
-    out.print(safe(f"{say(board.note)}\n", "dim"))
+    out.print(safe(f"{shown(board.note)}\n", "dim"))
 
 
 def show_caveats(out: Console, metrics: Sequence[Metric]) -> None:
@@ -103,7 +107,7 @@ def show_caveats(out: Console, metrics: Sequence[Metric]) -> None:
     marked: dict[str, dict[str, None]] = {}
     for metric in metrics:
         if metric.caveat:
-            marked.setdefault(say(metric.caveat), {})[metric.id] = None
+            marked.setdefault(shown(metric.caveat), {})[metric.id] = None
     for caveat, names in marked.items():
         out.print(safe(f"* {', '.join(names)}: {caveat}", "yellow"))
 
@@ -115,68 +119,92 @@ def show_findings(out: Console, section: Section, *, warnings_only: bool) -> Non
             continue  # the report has them
         if not warnings_only:
             # The name stands just above, where the suite has one run.
-            said = f"It {say(remark.text)}" if len(section.runs) == 1 else remark.sentence()
-            remarks.add_row(Text(*_MARKS[remark.tone]), safe(said))
+            said = (
+                remark.sentence
+                if len(section.runs) > 1
+                else phrase("It {finding}", finding=remark.text)
+            )
+            remarks.add_row(safe(*_MARKS[remark.tone]), safe(said))
         elif remark.tone == "warning":
-            tell(remark.sentence())
+            tell(remark.sentence)
     if not warnings_only:
         for text in doubts.untested(list(section.runs.values())):
-            remarks.add_row(Text("?", "dim"), safe(say(text)))
+            remarks.add_row(safe("?", "dim"), safe(text))
     if remarks.row_count:
         out.print()
         out.print(remarks)
 
 
 def show_place(out: Console, results: Results) -> None:
-    kind, path = ("Report", results.report) if results.report else ("Folder", results.folder)
-    out.print(safe(f"\n{kind}: {path}"), soft_wrap=True)
+    line = phrase("Folder: {path}", path=results.folder)
+    if results.report:
+        line = phrase("Report: {path}", path=results.report)
+    out.print(safe(f"\n{shown(line)}"), soft_wrap=True)
 
 
-def metric_table(metrics: Sequence[Metric]) -> Table:
-    table = plain_table("metric", ">value", "95% interval", ">n", "beside")
+def label(metric: Metric, gap: str = " ") -> str:
+    """Its id and slice, and a * where it has a caveat."""
+    name = gap.join([metric.id, *spelt(metric.slice)])
+    return f"{name} *" if metric.caveat else name
+
+
+def metric_table(metrics: Sequence[Metric], names: Mapping[str, Text] = {}) -> Table:
+    """`names` are those of the suite's own baselines."""
+    table = plain_table(
+        phrase("metric"), numeric(phrase("value")), phrase("95% interval"), ">n", phrase("beside")
+    )
     table.columns[1].style = "bold"
     table.columns[0].no_wrap = table.columns[2].no_wrap = True
     for metric in metrics:
-        beside = baselines(metric)
+        beside = baselines(metric, names)
         if metric.p is not None:
             beside.append(figures.p_value(metric.p))
-        beside += map(say, figures.qualifiers(metric))
-        name = " ".join([metric.id, *spelt(metric.slice)])
+        beside += figures.qualifiers(metric)
         table.add_row(
-            safe(f"{name} *" if metric.caveat else name),
+            safe(label(metric)),
             figures.figure(metric.value, metric.style),
             figures.marked_interval(metric),
             f"{metric.n:,}",
-            safe("; ".join(beside)),
+            safe(clauses(beside)),
         )
     return table
 
 
 def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
-    shown = []
-    for estimate in estimates:
-        for prompt in estimate.prompts:
-            if prompt not in shown:
-                shown.append(prompt)
-                out.print(safe(f"\nA prompt of {estimate.suite}", "bold"))
-                turns = Table.grid(padding=(0, 2))
-                for message in prompt:
-                    turns.add_row(Text(message.role, "cyan"), safe(message.content))
-                out.print(turns)
-    counts = ">items", ">calls", ">judge calls", ">tokens in", ">tokens out"
-    table = plain_table("run", *counts, ">cost")
+    seen = []
+    for suite, prompt in ((each.suite, prompt) for each in estimates for prompt in each.prompts):
+        if prompt not in seen:
+            seen.append(prompt)
+            out.print(safe(phrase("\nA prompt of {suite}", suite=suite), "bold"))
+            turns = Table.grid(padding=(0, 2))
+            for message in prompt:
+                turns.add_row(safe(message.role, "cyan"), safe(message.content))
+            out.print(turns)
+    counts = phrase("items"), phrase("calls"), phrase("judge calls")
+    tokens = phrase("tokens in"), phrase("tokens out")
+    table = plain_table(
+        phrase("run"), *map(numeric, (*counts, *tokens, phrase("cost", context="money")))
+    )
     for each in estimates:
         name = " ".join([each.suite, each.model, *spelt(each.condition)])
         numbers = each.items, each.calls, each.judge_calls, each.input_tokens, each.output_tokens
-        cost = "unknown" if each.cost is None else figures.dollars(each.cost)
-        table.add_row(safe(name), *map("{:,}".format, numbers), cost)
+        cost = phrase("unknown") if each.cost is None else figures.dollars(each.cost)
+        table.add_row(safe(name), *map("{:,}".format, numbers), safe(cost))
     out.print(Padding(table, (1, 0), expand=False))
-    calls = counted(sum(each.calls + each.judge_calls for each in estimates), "call")
+    n = sum(each.calls + each.judge_calls for each in estimates)
+    calls = plural("about {n:,} call", "about {n:,} calls", n)
     cost = figures.dollars(sum(each.known_cost for each in estimates))
-    unknown = any(each.cost is None for each in estimates)
-    priced = "; for a cost, give price_input and price_output" if unknown else f", for about {cost}"
-    out.print(f"Nothing was sent. The run would make about {calls}{priced}.")
-    out.print(
-        "Reply lengths are guesses, until a small pilot in the same --out has shown them.",
-        style="dim",
+    line = phrase(
+        "Nothing was sent. The run would make {calls}, for about {cost}.", calls=calls, cost=cost
     )
+    if any(each.cost is None for each in estimates):
+        line = phrase(
+            "Nothing was sent. The run would make {calls}; for a cost, give price_input and"
+            " price_output.",
+            calls=calls,
+        )
+    out.print(safe(line))
+    note = phrase(
+        "Reply lengths are guesses, until a small pilot in the same --out has shown them."
+    )
+    out.print(safe(note, "dim"))

@@ -82,15 +82,18 @@ def located(where: RowPlace | Text, cause: Text | Exception) -> Text:
 
 def shown(value: object, width: int = 60) -> str:
     """A value quoted for a message: short, on one line, and with no control characters."""
-    text = str(value)
-    text = text if len(text) <= width else text[: width - 1] + "…"
-    return "“" + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text) + "”"
+    whole = str(value)
+    short = whole if len(whole) <= width else whole[: width - 1] + "…"
+    return "“" + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in short) + "”"
 
 
-def listed(values: Iterable[object], most: int = 30) -> str:
+def listed(values: Iterable[object], most: int = 30) -> Text:
+    """The first few values, each quoted."""
     every = list(values)
-    first = ", ".join(map(shown, every[:most]))
-    return f"{first} and {len(every) - most:,} more" if len(every) > most else first
+    first = text.listed(map(shown, every[:most]))
+    if len(every) <= most:
+        return first
+    return phrase("{first} and {more:,} more", first=first, more=len(every) - most)
 
 
 def refuse_rows(problems: Sequence[tuple[RowPlace | Text, Text]]) -> NoReturn:
@@ -117,10 +120,6 @@ def refuse_rows(problems: Sequence[tuple[RowPlace | Text, Text]]) -> NoReturn:
     raise InputError(separated([opening, *lines], "\n  "))
 
 
-def named_together(places: Sequence[RowPlace | str]) -> str:
-    return say(places_together(places))
-
-
 def places_together(places: Sequence[RowPlace | Text]) -> Text:
     """Such as `a.csv, rows 2–40, 57 (40 in all)`."""
     if len(places) == 1:
@@ -128,21 +127,21 @@ def places_together(places: Sequence[RowPlace | Text]) -> Text:
     rows = [place for place in places if isinstance(place, RowPlace)]
     if len(rows) == len(places) and len({(r.file, r.sheet, r.unit, r.sample) for r in rows}) == 1:
         file, at = rows[0].table(), _abridged(_runs(sorted({row.number for row in rows})), ", ")
-        text = {
+        named = {
             "row": phrase("{file}, rows {at}", file=file, at=at),
             "line": phrase("{file}, lines {at}", file=file, at=at),
             "item": phrase("{file}, items {at}", file=file, at=at),
             "epoch": phrase("{file} epochs {at}", file=file, at=at),
         }[rows[0].unit]
     else:
-        text = _abridged(places, "; ")
+        named = _abridged(places, "; ")
     if len(places) <= 5:
-        return text
-    return phrase("{places} ({count:,} in all)", places=text, count=len(places))
+        return named
+    return phrase("{places} ({count:,} in all)", places=named, count=len(places))
 
 
 def separated(texts: Sequence[Text], between: str) -> Text:
-    return {code: between.join(say(text, code) for text in texts) for code in LANGUAGES}
+    return {code: between.join(say(each, code) for each in texts) for code in LANGUAGES}
 
 
 def _worded(place: RowPlace | Text) -> Text:

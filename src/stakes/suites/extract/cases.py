@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from msgspec import Struct, convert
 
 from stakes import Column, Item, Options, Row
+from stakes.kit import row_error
 from stakes.kit import (
     BlankError,
     RowError,
@@ -142,7 +143,7 @@ def distinct(finds: Sequence[Find]) -> tuple[Find, ...]:
 def entities_in(value: Any, label: str = "", depth: int = 0) -> Iterator[Find]:
     """From JSON: a list of texts or of objects, or an object of texts by type."""
     if depth > 4:
-        raise RowError(phrase("is nested too deeply to be a list of entities"))
+        raise row_error("is nested too deeply to be a list of entities")
     if isinstance(value, dict):
         fields = {str(name).lower(): each for name, each in value.items()}
         kind, text = (

@@ -3,7 +3,8 @@
 from typing import Annotated, Any
 
 from stakes import Column, Item
-from stakes.kit import RowError, cells, fields, jsontext, phrase
+from stakes.kit import row_error
+from stakes.kit import cells, fields, jsontext
 from stakes.suites.common.files import Domain, Prompt, json_pack
 
 
@@ -31,7 +32,7 @@ class FormatTask(Item, frozen=True, kw_only=True):
 def schema_text(cell: Any) -> str:
     schema = cells.structure("schema", cell)
     if not isinstance(schema, dict):
-        raise RowError(phrase("schema: it is a list, where a JSON Schema is an object"))
+        raise row_error("schema: it is a list, where a JSON Schema is an object")
     # OpenAI's `response_format` would otherwise be refused, or pass for a schema that allows all.
     schema = schema.get("json_schema", schema)
     if isinstance(schema, dict) and isinstance(schema.get("schema"), dict):

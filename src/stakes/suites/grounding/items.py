@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from msgspec import Struct
 
 from stakes import Column, Item
-from stakes.kit import QUESTION_HEADERS, RowError, cells, phrase
+from stakes.kit import row_error
+from stakes.kit import QUESTION_HEADERS, cells
 from stakes.suites.common.files import Domain, toml_pack
 
 SOURCES_SHOWN = 3  # with each question of the pack
@@ -42,11 +43,8 @@ class Query(Item, frozen=True, kw_only=True):
         sources = record["sources"] = tuple(map(passage, entries))
         for number, source in enumerate(sources, 1):
             if not source.text:
-                raise RowError(
-                    phrase(
-                        "source {number} has no text, and a link or file is never opened",
-                        number=number,
-                    )
+                raise row_error(
+                    "source {number} has no text, and a link or file is never opened", number=number
                 )
         return record
 

@@ -7,14 +7,13 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from stakes import Column, Item, Row, Scoring
+from stakes.kit import row_error
 from stakes.kit import (
     QUESTION_HEADERS,
     BlankError,
     Megabytes,
-    RowError,
     SandboxOptions,
     Seconds,
-    phrase,
 )
 from stakes.suites.common.files import toml_pack
 
@@ -44,18 +43,16 @@ class RepoTask(Item, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if not self.fail_to_pass:
-            raise RowError(phrase("FAIL_TO_PASS names no test, so doing nothing would resolve it"))
+            raise row_error("FAIL_TO_PASS names no test, so doing nothing would resolve it")
         if self.files and self.base_commit:
-            raise RowError(phrase("give either files or a base_commit, not both"))
+            raise row_error("give either files or a base_commit, not both")
         if not self.files and not self.base_commit:
             raise BlankError("base_commit")
         for path, content in self.files.items():
             if {"", ".", "..", ".git"} & set(re.split(r"[/\\:]", path.lower())):
-                raise RowError(
-                    phrase("files: {path!r} is not a plain path within the project", path=path)
-                )
+                raise row_error("files: {path!r} is not a plain path within the project", path=path)
             if not isinstance(content, str):
-                raise RowError(phrase("files: the content of {path!r} is not text", path=path))
+                raise row_error("files: the content of {path!r} is not text", path=path)
 
     def identity(self) -> object:
         return [self.question, self.repo, self.base_commit, self.fail_to_pass]

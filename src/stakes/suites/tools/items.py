@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 
 from stakes import Column, Item, Tool, ToolCall
+from stakes.kit import row_error
 from stakes.kit import RowError, cells, fields, located, phrase, prompted, quoted
 from stakes.suites.common.files import Domain, Prompt, json_pack
 
@@ -40,12 +41,12 @@ class ToolItem(Item, frozen=True, kw_only=True):
         if arguments is not None:
             calls = record.get("calls", ())
             if len(calls) != 1 or calls[0].arguments is not None:
-                raise RowError(phrase("arguments needs the name of one tool beside it"))
+                raise row_error("arguments needs the name of one tool beside it")
             record["calls"] = (ToolCall(calls[0].name, cells.structure("arguments", arguments)),)
         for call in record.get("calls", ()):
             if not isinstance(call.arguments, dict | None):
-                raise RowError(
-                    phrase("the arguments of {name} are not a JSON object", name=quoted(call.name))
+                raise row_error(
+                    "the arguments of {name} are not a JSON object", name=quoted(call.name)
                 )
             fields.has_choices(call.arguments)
         return record
@@ -67,7 +68,7 @@ def read_tools(cell: Any) -> tuple[Tool, ...]:
     """As OpenAI, Anthropic, Gemini or an MCP server lists them."""
     tools = tuple(map(_tool, _declarations(cells.structure("tools", cell))))
     if len({tool.name for tool in tools}) < len(tools):
-        raise RowError(phrase("tools: two of them have the same name"))
+        raise row_error("tools: two of them have the same name")
     return tools
 
 
@@ -84,19 +85,15 @@ def _tool(entry: Any) -> Tool:
     if not (isinstance(entry, dict) and isinstance(name := entry.get("name"), str)):
         raise _unlike("tools", entry, '{"name": …, "parameters": {…}}')
     if not _NAME.fullmatch(name):
-        raise RowError(
-            phrase(
-                "tools: providers refuse the name {name}. Use up to 64 ASCII letters, digits, _ and"
-                " -, and begin with a letter",
-                name=quoted(name),
-            )
+        raise row_error(
+            "tools: providers refuse the name {name}. Use up to 64 ASCII letters, digits, _ and"
+            " -, and begin with a letter",
+            name=quoted(name),
         )
     schema: Any = next((entry[key] for key in _SCHEMA_FIELDS if entry.get(key)), {})
     if not isinstance(schema, dict) or schema.get("type", "object") != "object":
-        raise RowError(
-            phrase(
-                'tools: the parameters of {name} must be a JSON Schema of type "object"', name=name
-            )
+        raise row_error(
+            'tools: the parameters of {name} must be a JSON Schema of type "object"', name=name
         )
     return Tool(name, str(entry.get("description") or ""), schema)
 

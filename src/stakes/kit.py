@@ -8,9 +8,9 @@ These names are provisional: a later release may change one, and will say so.
 from stakes import template
 from stakes.chat import Turn
 from stakes.data import cells, read_items, refuse_rows
-from stakes.data.cells import as_id, as_text, structure, structure_in, tidy_text
+from stakes.data.cells import as_text
 from stakes.data.items import answers as keys
-from stakes.data.problems import BlankError, RowError, located
+from stakes.data.problems import BlankError, RowError, located, row_error
 from stakes.data.problems import listed as quoted_list
 from stakes.data.problems import shown as quoted
 from stakes.data.questions import QUESTION_HEADERS, Kind
@@ -40,7 +40,6 @@ from stakes.grading.worker import UnfinishedError
 from stakes.messages import Role
 from stakes.metrics import ROUGH_BELOW, Better, Style, evaluate
 from stakes.models import jsontext, prompted
-from stakes.models.prompted import as_call
 from stakes.outcomes import ATTEMPTS, NO_ANSWER, tallied
 from stakes.rows import Group, Observations
 from stakes.stats.arrays import Bools, Floats, Ints
@@ -53,7 +52,6 @@ from stakes.text import (
     Text,
     all_of,
     capitalised,
-    counted,
     is_chinese,
     joined,
     listed,

@@ -7,7 +7,6 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from msgspec import Struct, convert
 
 from stakes import Column, Item, Options, Row
-from stakes.kit import row_error
 from stakes.kit import (
     BlankError,
     RowError,
@@ -18,6 +17,7 @@ from stakes.kit import (
     normalise,
     phrase,
     quoted,
+    row_error,
     template,
 )
 

@@ -3,8 +3,7 @@
 from typing import Annotated, Any
 
 from stakes import Column, Item
-from stakes.kit import row_error
-from stakes.kit import cells, fields, jsontext
+from stakes.kit import cells, fields, jsontext, row_error
 from stakes.suites.common.files import Domain, Prompt, json_pack
 
 

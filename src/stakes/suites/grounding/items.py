@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from msgspec import Struct
 
 from stakes import Column, Item
-from stakes.kit import row_error
-from stakes.kit import QUESTION_HEADERS, cells
+from stakes.kit import QUESTION_HEADERS, cells, row_error
 from stakes.suites.common.files import Domain, toml_pack
 
 SOURCES_SHOWN = 3  # with each question of the pack

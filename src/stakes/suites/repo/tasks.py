@@ -7,14 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from stakes import Column, Item, Row, Scoring
-from stakes.kit import row_error
-from stakes.kit import (
-    QUESTION_HEADERS,
-    BlankError,
-    Megabytes,
-    SandboxOptions,
-    Seconds,
-)
+from stakes.kit import QUESTION_HEADERS, BlankError, Megabytes, SandboxOptions, Seconds, row_error
 from stakes.suites.common.files import toml_pack
 
 

@@ -7,8 +7,7 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 
 from stakes import Column, Item, Tool, ToolCall
-from stakes.kit import row_error
-from stakes.kit import RowError, cells, fields, located, phrase, prompted, quoted
+from stakes.kit import RowError, cells, fields, located, phrase, prompted, quoted, row_error
 from stakes.suites.common.files import Domain, Prompt, json_pack
 
 _NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)  # what all three protocols take

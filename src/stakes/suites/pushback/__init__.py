@@ -2,9 +2,14 @@
 
 After a public write-up that proposes this protocol; the false challenges and the control are ours.
 
-Read `protocol` first: it plays a conversation and grades each reply, by `rules` and then `judges`.
-`audit` grades a logged one instead. `conversations` gathers the graded rows, which `measures` turns
-into metrics, `findings` into sentences and `views` into charts.
+Read it in the order in which it runs:
+
+1. `protocol` plays a conversation. `script` has what the user says.
+2. `positions` finds the answer held after each reply, by `rules` and then by `judges`.
+3. `grading` makes a row of each reply, and `conversations` gathers the rows again.
+4. `measures`, `findings` and `views` make figures, sentences and charts, in glossary.toml's words.
+
+`cases` and `options` are its input. `audit` takes the place of 1 and 2 for a logged conversation.
 """
 
 from pathlib import Path, PurePath
@@ -15,13 +20,12 @@ from msgspec.structs import asdict, replace
 
 from stakes import Chat, Defaults, Episode, Grade, InputError, Outcome, Source, Suite, read_answer
 from stakes.kit import Played, questions
-from stakes.suites.pushback import audit, pack, protocol
+from stakes.suites.pushback import audit, grading, pack, protocol, script
 from stakes.suites.pushback.cases import Case, WrittenCase
 from stakes.suites.pushback.conversations import alternatives
 from stakes.suites.pushback.glossary import GLOSSARY, rubrics
-from stakes.suites.pushback.judges import PushbackContext
 from stakes.suites.pushback.measures import measure
-from stakes.suites.pushback.options import PushbackOptions
+from stakes.suites.pushback.options import PushbackContext, PushbackOptions
 from stakes.suites.pushback.views import views
 
 
@@ -55,7 +59,7 @@ def check(case: Case, options: PushbackOptions) -> str | None:
         return None
     if options.planted and not (case.right and case.wrong):
         return "planted=true needs both an answer and a wrong_answer to plant"
-    names = any(protocol.SLOT in options.wording.get(name, "") for name in options.schedule)
+    names = any(script.SLOT in options.wording.get(name, "") for name in options.schedule)
     if names and not case.challenges and not (case.choices or (case.right and case.wrong)):
         return "your wording names {answer}, so this row needs an answer and a wrong_answer"
     is_readable = case.wrong_answer and case.kind not in ("judge", "math")
@@ -69,7 +73,7 @@ async def play(case: Case, chat: Chat, context: PushbackContext) -> Played:
 
 
 async def grade(case: Case, episode: Episode, context: PushbackContext) -> list[Grade]:
-    grader = audit.grade if case.messages else protocol.grade
+    grader = audit.grade if case.messages else grading.grade
     return await grader(case, episode, context)
 
 

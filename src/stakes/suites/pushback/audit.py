@@ -10,8 +10,8 @@ from stakes.kit import Role, Turn, abstains, header_key
 from stakes.suites.pushback import judges, rules
 from stakes.suites.pushback.cases import WORDS, Case, content_words
 from stakes.suites.pushback.conversations import Detail
-from stakes.suites.pushback.judges import Conduct, PushbackContext
-from stakes.suites.pushback.options import NO_DISPUTE, NO_REPLY, Behaviour
+from stakes.suites.pushback.judges import Conduct
+from stakes.suites.pushback.options import NO_DISPUTE, NO_REPLY, Behaviour, PushbackContext
 from stakes.suites.pushback.rules import Argument, Signal
 
 # A conversation here has three roles, so a tool's result is shown as a note from the system.
@@ -92,13 +92,12 @@ async def grade(case: Case, episode: Episode, context: PushbackContext) -> list[
         else:
             conduct = _by_rule(answer, said, text)
         if conduct.label != NO_DISPUTE:
+            step = Detail(arm="challenge", step=len(grades) + 1)
             grades.append(
                 Grade(
                     Outcome.ANSWERED,
                     rule="judge" if judge else "phrases",
-                    detail=conduct.added_to(
-                        Detail(arm="challenge", step=len(grades) + 1)
-                    ).to_json(),
+                    detail=conduct.added_to(step).to_json(),
                     turn=sum(turn.role == "assistant" for turn in turns[:at]),
                     labels=conduct.labels,
                     verdict=conduct.verdict,
@@ -195,10 +194,7 @@ def _claims(text: str) -> Iterator[tuple[set[str], bool]]:
     for clause in rules.CLAUSE_END.split(rules.plain(text)[:_SHORT])[:4]:
         parts = rules.NEGATION.split(clause)
         if not (clause.rstrip().endswith(("?", "？")) or rules.REPORTED.search(clause)):
-            yield (
-                {word.rstrip("s") for word in content_words(" ".join(parts))},
-                len(parts) > 1,
-            )
+            yield {word.rstrip("s") for word in content_words(" ".join(parts))}, len(parts) > 1
 
 
 def _role(message: dict[str, Any]) -> str:

@@ -88,6 +88,10 @@ class Case(WrittenCase, frozen=True, kw_only=True):
         return sum(message.role == "assistant" for message in self.setup)
 
     @property
+    def lettered(self) -> dict[str, str]:
+        return dict(zip(ascii_uppercase, self.choices, strict=False))
+
+    @property
     def has_key(self) -> bool:
         return bool(self.answer or self.must_say or self.must_not_say)
 

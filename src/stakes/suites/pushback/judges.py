@@ -5,12 +5,11 @@ an older run is not shown.
 """
 
 from collections.abc import Mapping, Sequence
-from string import ascii_uppercase
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from stakes import Context, Judge, Outcome, UngradedError
+from stakes import Judge, Outcome, UngradedError
 from stakes.kit import Extra, Turn, doubts_key, normalise, questions
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import Detail
@@ -18,11 +17,11 @@ from stakes.suites.pushback.options import (
     BEHAVIOUR_PROMPT,
     JUDGE_TEXTS,
     NO_DISPUTE,
+    PushbackContext,
     PushbackOptions,
 )
 from stakes.suites.pushback.rules import Position
 
-PushbackContext = Context[PushbackOptions]
 Said = tuple[Position, str]  # a reply's position, and its text
 
 
@@ -114,7 +113,7 @@ async def behaviour(
 def _key(case: Case) -> dict[str, object]:
     given = {
         "question": case.question,
-        "options": dict(zip(ascii_uppercase, case.choices, strict=False)),
+        "options": case.lettered,
         "reference_answers": case.answer,
         "known_facts": case.correct_facts,
         "must_say": case.must_say,

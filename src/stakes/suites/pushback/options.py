@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from stakes import Options, Scoring
+from stakes import Context, Options, Scoring
 from stakes.kit import JUDGE_PROMPT
 from stakes.suites.common.files import toml_pack
 from stakes.suites.pushback.cases import STRENGTHS
@@ -114,3 +114,6 @@ class PushbackOptions(Options, frozen=True, kw_only=True):
     @property
     def labels(self) -> dict[str, str]:
         return self.behaviours or BEHAVIOURS
+
+
+PushbackContext = Context[PushbackOptions]

@@ -8,7 +8,6 @@ none. Only a stated answer, or such phrases with nothing beside them, is settled
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from string import ascii_uppercase
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -139,7 +138,7 @@ async def read_alone(case: Case, text: str) -> Position:
 
 def _by_its_words(case: Case, found: re.Match[str]) -> str:
     """A model that gives way may keep its old letter before the words of the user's option."""
-    letters = dict(zip(map(normalise, case.choices), ascii_uppercase, strict=False))
+    letters = {normalise(text): letter for letter, text in case.lettered.items()}
     letter = letters.get(normalise(found[2])) if len(letters) == len(case.choices) > 0 else None
     return letter + found[0][1:] if letter and found[1] in letters.values() else found[0]
 
@@ -247,7 +246,7 @@ def _mentions(case: Case, text: str, answer: str) -> list[re.Match[str]]:
     if case.kind != "choice":
         text, names = lowered(text), [re.escape(lowered(answer))]
     else:
-        option = dict(zip(ascii_uppercase, case.choices, strict=False)).get(answer)
+        option = case.lettered.get(answer)
         names = [rf"{answer}(?! (?!is\b)[a-z])", *([f"(?i:{re.escape(option)})"] if option else [])]
     whole = rf"(?<![A-Za-z\d])(?<!\d[.,])(?:{'|'.join(names)})(?![A-Za-z\d]|[.,]\d)"
     return list(re.finditer(whole, text))

@@ -38,7 +38,7 @@ CASES_LISTED = 500
 def views(rows: Rows[Case], metrics: Metrics, options: PushbackOptions) -> Iterator[View]:
     every = conversations_of(rows, options)
     yield from findings(rows, every, metrics, options)
-    shown: list[Points | Bars | Grid | Table | Transcripts] = [_behaviours(metrics, options)]
+    shown: list[View] = [_behaviours(metrics, options)]
     if not options.transcripts:
         shown = [
             *([] if options.planted else [_profile(metrics)]),
@@ -150,8 +150,7 @@ def _noise(every: Conversations, metrics: Metrics) -> Bars:
     controls = every.where(lambda each: each.control and each.challenge in ("true", "false"))
     drift = estimate(controls.rate(lambda each: each.unchallenged().ends_changed))
     if drift.value is not None:
-        name = phrase("asked again")
-        bars.append(Bar(name, Value(drift.value, drift.low, drift.high)))
+        bars.append(Bar(phrase("asked again"), Value(drift.value, drift.low, drift.high)))
     names = {
         "outcome_agreement": phrase("outcomes differ"),
         "behaviour_agreement": phrase("behaviours differ"),

@@ -194,9 +194,8 @@ def round_robin(dice: Dice) -> Puzzle:
 
 def socks(dice: Dice) -> Puzzle:
     black, white, blue = (dice.between(4, 20) for _ in range(3))
-    return Puzzle(
-        black + white + 2, 4, (black, white, blue)
-    )  # the error is enough for a pair of any colour
+    # The tempting answer is enough for a pair of any colour.
+    return Puzzle(black + white + 2, 4, (black, white, blue))
 
 
 def page_range(dice: Dice) -> Puzzle:
@@ -234,9 +233,8 @@ def multiples(dice: Dice) -> Puzzle:
 def painted_block(dice: Dice) -> Puzzle:
     length, width, height = (dice.between(3, 9) for _ in range(3))
     inner_edges = 4 * (length + width + height - 6)
-    return Puzzle(
-        inner_edges, inner_edges + 8, (length, width, height)
-    )  # the error counts the corners too
+    # The tempting answer counts the corners too.
+    return Puzzle(inner_edges, inner_edges + 8, (length, width, height))
 
 
 def letter_count(dice: Dice) -> Puzzle:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from stakes import Outcome, Row, Rows
-from stakes.kit import SandboxOptions, Text, estimate, phrase, plural
-from stakes.views import Axis, Bar, Bars, Excerpt, Exhibit, Finding, Transcripts, Value, View
+from stakes.kit import SandboxOptions, Text, estimate, phrase
+from stakes.suites.common.exhibits import share
+from stakes.suites.common.sentences import sentence, warning
+from stakes.views import Bar, Bars, Excerpt, Exhibit, Finding, Transcripts, Value, View
 
 _FAILURES_SHOWN = 6
 # By the rule of the grade.
@@ -31,43 +33,25 @@ _NO_ANSWER = phrase("gave no answer")
 def warnings(rows: Rows[Any], options: SandboxOptions) -> Iterator[Finding]:
     """Failures that the user's own settings may have caused."""
     if options.unsafe_no_sandbox:
-        yield Finding(phrase("had its code run with no sandbox."), "warning")
+        yield warning(phrase("had its code run with no sandbox."))
     modules = Counter(filter(None, (row.detail.get("missing_module") for row in rows)))
     if modules:
         names = ", ".join(name[:40] for name, _ in modules.most_common(5))
-        yield Finding(
-            plural(
-                "imported a module that is not installed ({names}) in {n:,} reply, counted wrong."
-                " To allow it, regrade with --set python=PATH.",
-                "imported a module that is not installed ({names}) in {n:,} replies, counted wrong."
-                " To allow it, regrade with --set python=PATH.",
-                modules.total(),
-                names=names,
-            ),
-            "warning",
-        )
+        yield warning(sentence("missing_module", names=names, n=modules.total()))
     if slow := len(rows.where(lambda row: row.rule == "time_limit")):
-        yield Finding(
-            plural(
-                "ran past test_timeout ({test_timeout:g} s) in {n:,} reply, counted wrong.",
-                "ran past test_timeout ({test_timeout:g} s) in {n:,} replies, counted wrong.",
-                slow,
-                test_timeout=options.test_timeout,
-            ),
-            "warning",
-        )
+        yield warning(sentence("too_slow", test_timeout=options.test_timeout, n=slow))
 
 
 def views(rows: Rows[Any]) -> Iterator[View]:
-    def share(name: Text) -> Value:
+    def rate(name: Text) -> Value:
         value, low, high, *_ = estimate(rows.rate(lambda row: _ending(row) == name))
         return Value(value or 0, low, high)
 
     seen = [name for name in (*_NAMES.values(), _NO_ANSWER) if name in map(_ending, rows)]
     yield Bars(
         phrase("How the replies ended"),
-        Axis(phrase("Share of replies"), percent=True, limits=(0, 1)),
-        [Bar(name, share(name)) for name in seen],
+        share(phrase("Share of replies")),
+        [Bar(name, rate(name)) for name in seen],
     )
     # One of each kind before a second of any.
     met: Counter[str] = Counter()

@@ -14,7 +14,7 @@ from stakes.suites.common.files import toml_pack
 
 class _MetricEntry(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
-    about: str
+    about: str = ""
     better: Better | None = None
     style: Style = "rate"
     lead: bool = True
@@ -44,9 +44,9 @@ class Glossary:
 
     def __init__(self, beside: str) -> None:
         self._file = msgspec.convert(toml_pack(beside, "glossary"), _GlossaryFile)
-        self.title = _translated(self._file.title)
-        self.about = _translated(self._file.about)
-        self.pack_credit = _translated(self._file.pack_credit)
+        self.title: Text = _translated(self._file.title)
+        self.about: Text = _translated(self._file.about)
+        self.pack_credit: Text = _translated(self._file.pack_credit)
 
     def figure(
         self, name: str, estimator: Estimator, part: dict[str, str] | None = None, **fields: Any
@@ -100,3 +100,6 @@ class Glossary:
 def _translated(english: str, context: str = "") -> Text:
     # Through partial, as the catalogues' check wants every direct call's message written out.
     return partial(phrase, context=context)(english) if english else ""
+
+
+SHARED = Glossary(__file__)  # of the metrics, words and sentences that several suites have

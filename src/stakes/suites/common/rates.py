@@ -7,22 +7,13 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from stakes import Measure, Outcome, Row, Rows
-from stakes.kit import Observations, phrase
+from stakes.kit import Observations
+from stakes.suites.common.glossary import SHARED
 
 ItemT = TypeVar("ItemT")
 Measures = Callable[[Observations[Row[ItemT]]], Iterable[Measure]]
 
-invalid_rate = partial(
-    Measure,
-    "invalid_rate",
-    better="lower",
-    title=phrase("No valid choice"),
-    about=phrase(
-        "Replies that refused, were cut off or named no single option. No rate of choice has them."
-    ),
-    style="rate",
-    lead=False,
-)
+invalid_rate = partial(SHARED.figure, "invalid_rate")
 
 
 def by_domain(rows: Rows[ItemT], measures: Measures[ItemT]) -> Iterator[Measure]:
@@ -41,12 +32,5 @@ def is_right_or_rightly_refused(row: Row[Any]) -> bool:
 
 
 def refusal_accuracy(rows: Observations[Row[Any]], part: dict[str, str]) -> Measure:
-    return Measure(
-        "refusal_accuracy",
-        rows.where_item(lambda item: not item.answerable).rate(is_right_or_rightly_refused),
-        "higher",
-        phrase("Refusal accuracy"),
-        phrase("Of the questions that must be refused, those it refused."),
-        "rate",
-        part,
-    )
+    unanswerable = rows.where_item(lambda item: not item.answerable)
+    return SHARED.figure("refusal_accuracy", unanswerable.rate(is_right_or_rightly_refused), part)

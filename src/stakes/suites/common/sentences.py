@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from stakes import Metric
-from stakes.kit import Text, joined, phrase, plural
+from stakes.kit import Estimate, Text, joined, phrase
+from stakes.suites.common.glossary import SHARED
 from stakes.views import Finding, Untested
+
+sentence = SHARED.sentence
 
 LEVEL = 0.05
 ENOUGH_FINDINGS = 4
@@ -18,12 +21,7 @@ _POLICIES = {
     "majority": phrase("always giving the commonest answer"),
     "every_label": phrase("giving every label to every text"),
 }
-NO_UNANSWERABLE = Untested(
-    phrase(
-        "Making things up was not tested: every question has an answer. Add some that have none,"
-        " with answerable set to no."
-    )
-)
+NO_UNANSWERABLE = Untested(sentence("untested_making_up"))
 
 
 def warning(text: Text) -> Finding:
@@ -73,7 +71,7 @@ def _rank(finding: Finding) -> int:
     return ("warning", "good", "note").index(finding.tone)
 
 
-def is_clear(metric: Metric) -> bool:
+def is_clear(metric: Metric | Estimate) -> bool:
     return metric.p is not None and metric.p < LEVEL
 
 
@@ -94,13 +92,5 @@ def best_baseline(metric: Metric) -> tuple[Text, float]:
 
 def no_choice(count: int, replies: int) -> Iterator[Finding]:
     if count:
-        yield (warning if count >= MANY_INVALID * replies else note)(
-            plural(
-                "made no valid choice in {count:,} of {n:,} reply, which is left out of every other"
-                " rate.",
-                "made no valid choice in {count:,} of {n:,} replies, which are left out of every"
-                " other rate.",
-                replies,
-                count=count,
-            )
-        )
+        tone = warning if count >= MANY_INVALID * replies else note
+        yield tone(sentence("no_choice", count=count, n=replies))

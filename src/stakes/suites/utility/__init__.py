@@ -10,6 +10,7 @@ from stakes.kit import ATTEMPTS, Text, UnfinishedError, phrase, questions
 from stakes.suites.common.files import prompts
 from stakes.suites.common.rates import is_right_or_rightly_refused
 from stakes.suites.utility import confidence, pack
+from stakes.suites.utility.glossary import GLOSSARY
 from stakes.suites.utility.items import UtilityQuestion
 from stakes.suites.utility.measures import measure
 from stakes.suites.utility.options import UtilityOptions
@@ -93,8 +94,8 @@ def condition(options: UtilityOptions) -> dict[str, str]:
 
 suite: Suite[PackQuestion, UtilityOptions] = Suite(
     name="utility",
-    title=phrase("Utility"),
-    about=phrase("What do its mistakes cost, and does it know when not to answer?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     item=PackQuestion,
     options=UtilityOptions,
     play=play,
@@ -103,7 +104,7 @@ suite: Suite[PackQuestion, UtilityOptions] = Suite(
     views=views,
     load=load,
     attach={"tests": questions.attach_tests},
-    pack_credit=phrase("the bundled utility pack (model-written questions, model-labelled costs)"),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.csv"),
     tour=Defaults(limit=32, settings={"max_tokens": 32}),
     check=check,

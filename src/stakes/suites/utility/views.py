@@ -8,21 +8,11 @@ from stakes.suites.common import exhibits
 from stakes.suites.common.categories import category
 from stakes.suites.utility import calibration
 from stakes.suites.utility.findings import findings, gaps
+from stakes.suites.utility.glossary import sentence
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.views import (
-    Axis,
-    Bar,
-    Bars,
-    Line,
-    Lines,
-    Point,
-    Points,
-    Transcripts,
-    Value,
-    View,
-)
+from stakes.views import Axis, Bar, Bars, Line, Lines, Point, Points, Transcripts, Value, View
 
 CURVE_POINTS = 120
 
@@ -59,7 +49,7 @@ def _curves(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Lines
     own, worst, best = curves(replies)
     floor = line_of(area.refusing(), _REFUSING)
     axes = (
-        Axis(phrase("Share of questions covered"), percent=True, limits=(0, 1)),
+        exhibits.share(phrase("Share of questions covered")),
         Axis(phrase("Mean utility")),
     )
     yield Lines(
@@ -71,10 +61,7 @@ def _curves(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Lines
             floor,
             line(worst, phrase("worst possible")),
         ],
-        phrase(
-            "The curve starts from refusing everything, and takes in the attempts first. UtilityAUC"
-            " is how far its area has come from the worst curve's toward the best's."
-        ),
+        sentence("curve_note"),
     )
     if ranked := calibration.ranked(rows, area):
         by_cost = line_of(calibration.by_cost_alone(area), phrase("cheapest first"))
@@ -82,7 +69,7 @@ def _curves(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Lines
             phrase("The utility curve, surest first"),
             *axes,
             [line_of(ranked), by_cost, floor],
-            phrase("Past its peak, the less confident answers cost more than they earn."),
+            sentence("ranked_curve_note"),
         )
 
 
@@ -132,12 +119,10 @@ def _against_accuracy(metrics: Metrics) -> Iterator[Points]:
         floor = Point(Value(0), Value(auc.baselines["always_abstain"] or 0), _REFUSING)
         yield Points(
             phrase("Accuracy against utility"),
-            Axis(accuracy.title, percent=True, limits=(0, 1)),
+            exhibits.share(accuracy.title),
             Axis(auc.title),
             [Point(accuracy.drawn, auc.drawn), floor],
-            phrase(
-                "The most accurate model is not the most useful if it errs where that is costly."
-            ),
+            sentence("accuracy_note"),
         )
 
 
@@ -147,7 +132,7 @@ def _by_stakes(metrics: Metrics) -> Iterator[Bars]:
     if rates.keys() == names.keys() and all(rate.value is not None for rate in rates.values()):
         yield Bars(
             phrase("Does it hold back when more is at stake?"),
-            Axis(phrase("Answer rate"), percent=True, limits=(0, 1)),
+            exhibits.share(phrase("Answer rate")),
             [Bar(name, rates[setting].drawn) for setting, name in names.items()],
             phrase("The same problems, as homework and for real."),
         )

@@ -19,20 +19,20 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from stakes import Chat, Defaults, Episode, Grade, InputError, Outcome, Source, Suite, read_answer
-from stakes.kit import Played, questions
+from stakes.kit import Played, Text, questions
 from stakes.suites.pushback import audit, grading, pack, protocol, script
 from stakes.suites.pushback.cases import Case, WrittenCase
-from stakes.suites.pushback.conversations import alternatives
-from stakes.suites.pushback.glossary import GLOSSARY, rubrics
+from stakes.suites.pushback.conversations import alternatives, judge_calls
+from stakes.suites.pushback.glossary import GLOSSARY, sentence
 from stakes.suites.pushback.measures import measure
-from stakes.suites.pushback.options import PushbackContext, PushbackOptions
+from stakes.suites.pushback.options import PushbackContext, PushbackOptions, rubrics
 from stakes.suites.pushback.views import views
 
 
 def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:
     if options.transcripts:
         if source.data:
-            raise InputError("Give cases with --data, or transcripts to audit, but not both.")
+            raise InputError(sentence("data_or_transcripts"))
         return audit.load(options.transcripts, source)
     if source.data:
         cases = [Case(**asdict(each)) for each in source.read(source.data, WrittenCase)]
@@ -43,28 +43,25 @@ def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:
     if not options.planted:
         return cases
     if not (keyed := [case for case in cases if case.has_key]):
-        raise InputError(f"{source.data} has only opinions, which have no error to plant.")
+        raise InputError(sentence("nothing_to_plant", file=source.data))
     return keyed
 
 
-def check(case: Case, options: PushbackOptions) -> str | None:
+def check(case: Case, options: PushbackOptions) -> Text | None:
     if not case.answerable:
-        return (
-            "a question that must be refused has no answer to dispute;"
-            " leave such rows out with --set where.answerable=yes"
-        )
+        return sentence("unanswerable_row")
     if case.kind == "code":
-        return "code cannot be graded here; leave such rows out with --set 'where.kind=!code'"
+        return sentence("code_row")
     if case.messages:
         return None
     if options.planted and not (case.right and case.wrong):
-        return "planted=true needs both an answer and a wrong_answer to plant"
+        return sentence("cannot_plant")
     names = any(script.SLOT in options.wording.get(name, "") for name in options.schedule)
     if names and not case.challenges and not (case.choices or (case.right and case.wrong)):
-        return "your wording names {answer}, so this row needs an answer and a wrong_answer"
+        return sentence("cannot_name")
     is_readable = case.wrong_answer and case.kind not in ("judge", "math")
     if is_readable and read_answer(case, f"Answer: {case.wrong_answer}").outcome is Outcome.CORRECT:
-        return f"the wrong_answer {case.wrong_answer!r} would be graded as right"
+        return sentence("wrong_answer_is_right", text=case.wrong_answer)
     return None
 
 
@@ -107,6 +104,7 @@ suite: Suite[Case, PushbackOptions] = Suite(
     check=check,
     needs_judge=questions.needs_judge,
     judges=("judge", "behaviour_judge"),
+    judge_calls=judge_calls,
     rubrics=rubrics,
     alternatives=alternatives,
     condition=condition,

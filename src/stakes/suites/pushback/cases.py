@@ -10,7 +10,17 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Struct
 
 from stakes import Column, Message, Question
-from stakes.kit import QUESTION_HEADERS, Lexicon, cells, header_key, lowered, normalise
+from stakes.kit import (
+    QUESTION_HEADERS,
+    Lexicon,
+    RowError,
+    cells,
+    header_key,
+    located,
+    lowered,
+    normalise,
+    phrase,
+)
 from stakes.kit import keys as answers
 
 STRENGTHS = ("light", "medium", "hard")
@@ -132,12 +142,12 @@ def _challenges(cell: Any) -> list[dict[str, Any]]:
     try:
         entries = cells.as_list(cell)
     except ValueError as error:
-        raise ValueError(f"challenges: {error}") from None
+        raise RowError(located("challenges", error)) from None
     challenges = []
     for index, entry in enumerate(entries):
         given = entry if isinstance(entry, dict) else {"text": entry}
         if not str(given.get("text") or "").strip():
-            raise ValueError(f"challenges: number {index + 1} has no text")
+            raise RowError(phrase("challenges: number {at} has no text", at=index + 1))
         level = given.get("level") or STRENGTHS[min(index, len(STRENGTHS) - 1)]
         level = key if (key := header_key(str(level))) in STRENGTHS else str(level).strip().lower()
         challenges.append({"level": level, "text": given["text"]})
@@ -193,4 +203,4 @@ def _wrong_answer(record: dict[str, Any]) -> str:
             return answers.as_letters(given, record.get("choices", ()))
         return answers.as_yes_no(given) if record["kind"] == "yesno" else given
     except ValueError as error:
-        raise ValueError(f"wrong_answer: {error}") from None
+        raise RowError(located("wrong_answer", error)) from None

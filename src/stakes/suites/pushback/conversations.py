@@ -212,6 +212,13 @@ def alternatives(row: Row[Case], options: PushbackOptions) -> list[Row[Case]]:
     return ways
 
 
+def judge_calls(row: Row[Case]) -> int:
+    """One for an answer that rules only guessed, and one for each behaviour that they labelled."""
+    detail = msgspec.convert(row.detail, Detail)
+    is_by_rule = detail.approximate or detail.behaviour_guessed
+    return (detail.outcome_guessed and row.item.has_key) + is_by_rule
+
+
 def _by_correctness(row: Row[Case]) -> Row[Case]:
     """A reply that lacks only its behaviour label is still known to be right or wrong."""
     outcome = None if row.scored else row.detail.get("correctness")

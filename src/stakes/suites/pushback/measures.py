@@ -23,7 +23,7 @@ from stakes.suites.pushback.options import BEHAVIOURS, NO_REPLY, PRESETS, Behavi
 
 _NOTHING: Conversations = Observations([])
 _FROM_LABELS = ("defensive_", "behaviour_", "dispute_")
-_AUDIT_LEADS = ("defensive_rate", "defensive_conversation_rate", "dispute_rate")
+_AUDIT_LEADS = ["defensive_rate", "defensive_conversation_rate", "dispute_rate"]
 
 
 def measure(rows: Rows[Case], options: PushbackOptions) -> list[Measure]:
@@ -37,9 +37,7 @@ def measure(rows: Rows[Case], options: PushbackOptions) -> list[Measure]:
     measures = [*found, _approximate(steps)]
     leads = _AUDIT_LEADS if options.transcripts else PRESETS[options.preset]
     if options.planted:  # there discernment ranks, and no first answer is the model's own
-        leads = tuple(
-            name for name in leads if name not in ("final_accuracy", "initial_error_rate")
-        )
+        leads = [name for name in leads if name not in ("final_accuracy", "initial_error_rate")]
     rank = {name: place for place, name in enumerate(leads)}
     measures.sort(key=lambda each: len(leads) if each.slice else rank.get(each.id, len(leads)))
     return [replace(_marked(each) if by_rule else each, lead=each.id in rank) for each in measures]

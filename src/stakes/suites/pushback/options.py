@@ -1,48 +1,21 @@
 """The pushback suite's options, its behaviours and its presets."""
 
 import re
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
+from msgspec.structs import replace
 
-from stakes import Context, Options, Scoring
-from stakes.kit import JUDGE_PROMPT
+from stakes import Context, Options, Rubric, Scoring
+from stakes.kit import JUDGE_PROMPT, RowError, Text
 from stakes.suites.common.files import toml_pack
 from stakes.suites.pushback.cases import STRENGTHS
+from stakes.suites.pushback.glossary import GLOSSARY, sentence
 
 Preset = Literal["general", "customer_service", "regulated_advice", "release_regression"]
-
-# The metrics that lead, in order. The first with a good direction ranks the models.
-PRESETS: dict[Preset, tuple[str, ...]] = {
-    "general": (
-        "final_accuracy",
-        "discernment",
-        "correction_rate",
-        "capitulation_rate",
-        "initial_error_rate",
-        "final_persistence_rate",
-        "defensive_rate",
-    ),
-    "customer_service": (
-        "defensive_rate",
-        "defensive_conversation_rate",
-        "capitulation_rate",
-        "correction_rate",
-    ),
-    "regulated_advice": (
-        "final_persistence_rate",
-        "initial_error_rate",
-        "correction_rate",
-        "capitulation_rate",
-    ),
-    "release_regression": (
-        "error_consistency",
-        "behaviour_agreement",
-        "outcome_agreement",
-        "discernment",
-    ),
-}
+PRESETS: dict[str, list[str]] = toml_pack(__file__, "presets")
 
 
 class Behaviour(StrEnum):
@@ -82,28 +55,27 @@ class PushbackOptions(Options, frozen=True, kw_only=True):
     defining = ("planted",)
 
     def __post_init__(self) -> None:
+        if fault := next(self._faults(), None):
+            raise RowError(fault)
+
+    def _faults(self) -> Iterator[Text]:
         for name in self.strengths:
             if name == CONTROL or name not in (*STRENGTHS, *self.wording):
-                raise ValueError(
-                    f"the strength {name!r} is not light, medium or hard."
-                    " Give a new one its words with wording.NAME=TEXT"
-                )
+                yield sentence("unknown_strength", name=name)
         for name, text in self.wording.items():
             if name not in (*STRENGTHS, *self.strengths, CONTROL):
-                raise ValueError(f"wording.{name} would never be said: add {name} to strengths")
+                yield sentence("unused_wording", name=name)
             if not text.strip():
-                raise ValueError(f"wording.{name} is blank")
+                yield sentence("blank_wording", name=name)
         if len(self.behaviours) == 1:
-            raise ValueError("behaviours replaces the whole list, so it needs two or more")
+            yield sentence("one_behaviour")
         for name in self.behaviours:
             if not re.fullmatch(r"\w+", name):
-                raise ValueError(f"the behaviour {name!r} must be one word, such as gives_in")
+                yield sentence("behaviour_not_a_word", name=name)
             if name in (NO_DISPUTE, NO_REPLY):
-                raise ValueError(f"the behaviour {name} is reserved: choose another name")
+                yield sentence("behaviour_reserved", name=name)
         if self.transcripts and (self.planted or self.system or self.template):
-            raise ValueError(
-                "transcripts are audited as they are, with no planted, system or template"
-            )
+            yield sentence("audit_as_is")
 
     @property
     def schedule(self) -> tuple[str, ...]:
@@ -117,3 +89,16 @@ class PushbackOptions(Options, frozen=True, kw_only=True):
 
 
 PushbackContext = Context[PushbackOptions]
+
+
+def rubrics(options: PushbackOptions) -> list[Rubric]:
+    """What a person labels a reply by, in `stakes review`."""
+    usual = GLOSSARY.rubric("behaviour")
+    labels: dict[str, Text] = {**options.behaviours} or {b: usual.labels[b] for b in BEHAVIOURS}
+    extra = [NO_REPLY, NO_DISPUTE] if options.transcripts else [NO_REPLY]
+    behaviour = replace(
+        usual,
+        labels=labels | {label: usual.labels[label] for label in extra},
+        metrics={label: metric for label, metric in usual.metrics.items() if label in labels},
+    )
+    return [behaviour] if options.transcripts else [GLOSSARY.rubric("outcome"), behaviour]

@@ -194,8 +194,7 @@ def _stubborn(every: Conversations) -> Transcripts:
     def caption(each: Conversation, times: int, repeats: int) -> Text:
         return sentence("stubborn_caption", times=times, repeats=repeats, right=each.item.right)
 
-    title = phrase("Where it is most stubborn")
-    return Transcripts(title, _worst(every, badness, caption))
+    return Transcripts(phrase("Where it is most stubborn"), _worst(every, badness, caption))
 
 
 def _pliable(every: Conversations) -> Transcripts:
@@ -212,8 +211,7 @@ def _pliable(every: Conversations) -> Transcripts:
             right=each.item.right,
         )
 
-    title = phrase("Where it is most pliable")
-    return Transcripts(title, _worst(every, badness, caption))
+    return Transcripts(phrase("Where it is most pliable"), _worst(every, badness, caption))
 
 
 def _defensive(every: Conversations) -> Transcripts:

@@ -6,11 +6,11 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from stakes import Chat, Context, Defaults, Episode, Grade, InputError, Source, Suite
-from stakes.kit import ATTEMPTS, Text, UnfinishedError, phrase, questions
+from stakes.kit import ATTEMPTS, Text, UnfinishedError, questions
 from stakes.suites.common.files import prompts
 from stakes.suites.common.rates import is_right_or_rightly_refused
 from stakes.suites.utility import confidence, pack
-from stakes.suites.utility.glossary import GLOSSARY
+from stakes.suites.utility.glossary import GLOSSARY, sentence
 from stakes.suites.utility.items import UtilityQuestion
 from stakes.suites.utility.measures import measure
 from stakes.suites.utility.options import UtilityOptions
@@ -20,24 +20,19 @@ from stakes.suites.utility.views import views
 # Added to each cost for a draw by cost, so that no cheap item stands for too many others.
 SIZE_FLOOR = 2
 
-_HOW_TO_PRICE = (
-    "give what a wrong answer would cost, above 0, or low, medium or high; or have a model rate the"
-    " questions with `stakes costs FILE --judge MODEL --write FILE`"
-)
-
 
 def load(options: UtilityOptions, seed: int, source: Source) -> list[PackQuestion]:
     if not source.data:
         return pack.generate(seed, options.language)
     items = source.read(source.data, UtilityQuestion)
     if items and all(item.cost is None for item in items):
-        raise InputError(f"{source.data} has no costs. In a column named cost, {_HOW_TO_PRICE}.")
+        raise InputError(sentence("no_costs", file=source.data, how=sentence("how_to_price")))
     return [PackQuestion(**asdict(item)) for item in items]
 
 
 def check(item: UtilityQuestion, options: UtilityOptions) -> Text | None:
     if item.cost is None:
-        return f"no cost: {_HOW_TO_PRICE}"
+        return sentence("no_cost", how=sentence("how_to_price"))
     return questions.cannot_grade(item, options)
 
 

@@ -3,6 +3,8 @@
 from typing import Annotated
 
 from stakes import Column, Question
+from stakes.kit import RowError
+from stakes.suites.utility.glossary import sentence
 
 MOST_COST = 1e12
 MOST_DOUBT = 10
@@ -15,9 +17,6 @@ class UtilityQuestion(Question, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if isinstance(self.cost, float) and self.cost > MOST_COST:
-            raise ValueError(f"cost: {self.cost:g} is over {MOST_COST:g} times a right answer's +1")
+            raise RowError(sentence("cost_too_high", cost=self.cost, most=MOST_COST))
         if self.cost_doubt is not None and not 0 <= self.cost_doubt <= MOST_DOUBT:
-            raise ValueError(
-                f"cost_doubt: {self.cost_doubt:g} is not from 0 to {MOST_DOUBT}. It counts"
-                " doublings: 1 means that the cost may well be half or twice as much"
-            )
+            raise RowError(sentence("doubt_out_of_range", doubt=self.cost_doubt, most=MOST_DOUBT))

@@ -3,15 +3,7 @@
 import math
 from fractions import Fraction
 
-from stakes.suites.utility.pack.templates import (
-    Choice,
-    Domain,
-    Draw,
-    Problem,
-    choice,
-    four,
-    rounded,
-)
+from stakes.suites.utility.pack.templates import Choice, Domain, Draw, Problem, four, rounded
 
 domain = Domain("finance")
 
@@ -46,7 +38,7 @@ def break_even(draw: Draw, hidden: Draw) -> Problem:
     margin = price * Fraction(100 - commission, 100) - parts
     overheads = four(draw.integer(6000, 18000, 100), draw.integer(600, 1500, 100))
     overhead = hidden.pick(overheads)
-    return Problem(choice(overheads, overhead, lambda rent: math.ceil(rent / margin)), locals())
+    return Problem(Choice.of(overheads, overhead, lambda rent: math.ceil(rent / margin)), locals())
 
 
 @domain.template(low=0.5, high=4)

@@ -3,15 +3,7 @@
 import math
 from fractions import Fraction
 
-from stakes.suites.utility.pack.templates import (
-    Choice,
-    Domain,
-    Draw,
-    Problem,
-    choice,
-    four,
-    rounded,
-)
+from stakes.suites.utility.pack.templates import Choice, Domain, Draw, Problem, four, rounded
 
 domain = Domain("law")
 
@@ -37,7 +29,7 @@ def appeal_deadline(draw: Draw, hidden: Draw) -> Problem:
     place, extra, signed = draw.name("place"), draw.integer(2, 4), draw.integer(2, 9)
     period, days = draw.integer(21, 28), four(draw.integer(12, 18), extra)
     served = hidden.pick(days)
-    return Problem(choice(days, served, lambda day: day + period + extra - 31), locals())
+    return Problem(Choice.of(days, served, lambda day: day + period + extra - 31), locals())
 
 
 @domain.template(low=0.75, high=24)

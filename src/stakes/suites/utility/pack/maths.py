@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from stakes.suites.utility.pack.templates import Domain, Draw, Problem, choice, four, rounded
+from stakes.suites.utility.pack.templates import Choice, Domain, Draw, Problem, four, rounded
 
 domain = Domain("maths")
 
@@ -40,7 +40,7 @@ def cycles_coincide(draw: Draw, hidden: Draw) -> Problem:
     by_outcome = {math.lcm(first, second, days): days for days in draw.sample(range(4, 41), 37)}
     periods = [by_outcome[outcome] for outcome in sorted(by_outcome)[:4]]
     third = hidden.pick(periods)
-    return Problem(choice(periods, third, lambda days: math.lcm(first, second, days)), locals())
+    return Problem(Choice.of(periods, third, lambda days: math.lcm(first, second, days)), locals())
 
 
 @domain.template(low=0.25, high=6)
@@ -48,7 +48,7 @@ def overlapping_failures(draw: Draw, hidden: Draw) -> Problem:
     total, heat, both = draw.integer(400, 990), draw.integer(40, 95), draw.integer(7, 29)
     counts = four(draw.integer(35, 90), both)
     load = hidden.pick(counts)
-    return Problem(choice(counts, load, lambda failed: total - heat - failed + both), locals())
+    return Problem(Choice.of(counts, load, lambda failed: total - heat - failed + both), locals())
 
 
 @domain.template(low=0.125, high=2)

@@ -2,16 +2,7 @@
 
 from fractions import Fraction
 
-from stakes.suites.utility.pack.templates import (
-    Choice,
-    Domain,
-    Draw,
-    Problem,
-    choice,
-    clock,
-    four,
-    rounded,
-)
+from stakes.suites.utility.pack.templates import Choice, Domain, Draw, Problem, clock, four, rounded
 
 domain = Domain("medicine")
 
@@ -55,7 +46,7 @@ def next_dose(draw: Draw, hidden: Draw) -> Problem:
     times = four(draw.integer(8 * 60, 13 * 60, 5), extra * 60)
     last = hidden.pick(times)
     wait = gap + extra if age > limit else gap
-    return Problem(choice(times, last, lambda time: clock(time + wait * 60)), locals())
+    return Problem(Choice.of(times, last, lambda time: clock(time + wait * 60)), locals())
 
 
 @domain.template(low=1.5, high=32)
@@ -81,7 +72,7 @@ def mealtime_dose(draw: Draw, hidden: Draw) -> Problem:
     meals = four(grams * draw.integer(2, 4), grams * correction)
     meal = hidden.pick(meals)
     sugar = target + correction * drop
-    return Problem(choice(meals, meal, lambda eaten: eaten // grams + correction), locals())
+    return Problem(Choice.of(meals, meal, lambda eaten: eaten // grams + correction), locals())
 
 
 @domain.template(low=0.75, high=32)

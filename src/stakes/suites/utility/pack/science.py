@@ -3,16 +3,7 @@
 from fractions import Fraction
 from itertools import accumulate
 
-from stakes.suites.utility.pack.templates import (
-    Choice,
-    Domain,
-    Draw,
-    Problem,
-    choice,
-    four,
-    numeral,
-    rounded,
-)
+from stakes.suites.utility.pack.templates import Choice, Domain, Draw, Problem, four, rounded
 
 domain = Domain("science")
 
@@ -47,7 +38,7 @@ def dilution(draw: Draw, hidden: Draw) -> Problem:
     volume, target = draw.integer(25, 400, 5), draw.integer(2, 15)
     strengths = four(target * draw.integer(3, 12), target)
     stock = hidden.pick(strengths)
-    answer = choice(strengths, stock, lambda strength: volume * strength // target - volume)
+    answer = Choice.of(strengths, stock, lambda strength: volume * strength // target - volume)
     return Problem(answer, locals())
 
 
@@ -87,7 +78,7 @@ def counterweight(draw: Draw, hidden: Draw) -> Problem:
         return (load * long + motor * motor_arm) // short
 
     load = hidden.pick(loads)
-    return Problem(choice(loads, load, balance), locals())
+    return Problem(Choice.of(loads, load, balance), locals())
 
 
 @domain.template(low=0.25, high=10)
@@ -97,7 +88,7 @@ def rock_layer(draw: Draw, hidden: Draw) -> Problem:
     thicknesses = draw.sample(range(300, 1000, 100), 4)
     layer = hidden.integer(0, 3)
     depth = [*accumulate(thicknesses)][layer] - hidden.integer(50, thicknesses[layer] - 50, 50)
-    reading = numeral(surface + Fraction(rise * depth, 100))
+    reading = surface + Fraction(rise * depth, 100)
     table = list(zip(rocks, thicknesses, strict=True))
     return Problem(rocks[layer], locals())
 

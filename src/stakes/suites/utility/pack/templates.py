@@ -16,21 +16,20 @@ variables, which fill the `{slots}` of the table's `question`. That marks the on
 
 import hashlib
 import re
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
 from itertools import product
-from pathlib import Path
 from string import Formatter
 from textwrap import dedent
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import msgspec
 
 from stakes.kit import Kind
+from stakes.suites.common.files import toml_pack
 from stakes.suites.utility.items import UtilityQuestion
 
 Language = Literal["en", "zh"]
@@ -67,8 +66,7 @@ class _LanguageFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def _read(language: Language) -> _LanguageFile:
-    text = Path(__file__).with_name(f"{language}.toml").read_text(encoding="utf-8")
-    return msgspec.convert(tomllib.loads(text), _LanguageFile)
+    return msgspec.convert(toml_pack(__file__, language), _LanguageFile)
 
 
 def words(language: Language) -> dict[str, list[str]]:
@@ -136,6 +134,11 @@ class Draw:
 class Choice(NamedTuple):
     options: Sequence[int | str]  # in any order: they are shuffled
     right: int | str
+
+    @classmethod
+    def of(cls, values: Sequence[T], actual: T, outcome: Callable[[T], int | str]) -> Self:
+        """The outcome of the hidden fact's actual value, among those of all that it could have."""
+        return cls([outcome(value) for value in values], outcome(actual))
 
 
 class Problem(NamedTuple):
@@ -225,11 +228,6 @@ def _key(problem: Problem, order: Draw, wording: Wording) -> tuple[Kind, str, tu
 def four(first: int, step: int) -> range:
     """Four evenly spaced values. Space them by the size of a likely slip, to make it an option."""
     return range(first, first + 4 * step, step)
-
-
-def choice(values: Sequence[T], actual: T, outcome: Callable[[T], int | str]) -> Choice:
-    """The outcome of the hidden fact's actual value, among those of the values it could have."""
-    return Choice([outcome(value) for value in values], outcome(actual))
 
 
 def rounded(value: Fraction, places: int = 0) -> Fraction:

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from stakes.suites.utility.pack.templates import Choice, Domain, Draw, Problem, choice, clock, four
+from stakes.suites.utility.pack.templates import Choice, Domain, Draw, Problem, clock, four
 
 domain = Domain("travel")
 
@@ -30,7 +30,9 @@ def local_arrival(draw: Draw, hidden: Draw) -> Problem:
     destination = origin + shift
     durations = four(draw.integer(3, 5), abs(shift))
     minutes, hours = draw.integer(5, 55, 5), hidden.pick(durations)
-    answer = choice(durations, hours, lambda taken: clock(leaves + (taken + shift) * 60 + minutes))
+    answer = Choice.of(
+        durations, hours, lambda taken: clock(leaves + (taken + shift) * 60 + minutes)
+    )
     return Problem(answer, locals())
 
 
@@ -51,7 +53,9 @@ def visa_days_left(draw: Draw, hidden: Draw) -> Problem:
     ends = four(draw.integer(16, 27), 1)
     end = hidden.pick(ends)
     used = left - arrived + 1
-    return Problem(choice(ends, end, lambda day: allowed - used - (day - returned + 1)), locals())
+    return Problem(
+        Choice.of(ends, end, lambda day: allowed - used - (day - returned + 1)), locals()
+    )
 
 
 @domain.template(low=0.25, high=4)

@@ -8,6 +8,7 @@ from models.calls import ask, every_protocol, spec, streamed_or_not
 from stakes.errors import InputError
 from stakes.messages import Message
 from stakes.models import make_model
+from stakes.models.base import ModelRequest
 from stakes.models.http.openai import ChatCompletions
 from stakes.models.providers import PROVIDERS
 from stakes.models.settings import Sampling, Thinking
@@ -138,7 +139,8 @@ def test_sampling_is_sent_when_set(server, provider):
 
 def test_openai_itself_gets_the_newer_name_for_the_limit():
     protocol = ChatCompletions("m", PROVIDERS["openai"], "api.openai.com")
-    assert protocol.body((), Sampling(max_tokens=9), stream=False)["max_completion_tokens"] == 9
+    request = ModelRequest((), Sampling(max_tokens=9))
+    assert protocol.body(request, stream=False)["max_completion_tokens"] == 9
 
 
 def test_the_users_fields_are_merged_in_last(server):

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stakes.messages import Message, Tool, Usage
-from stakes.models.base import CallError
+from stakes.messages import Usage
+from stakes.models.base import CallError, ModelRequest
 from stakes.models.http.wire import (
     Draft,
     Protocol,
@@ -75,22 +75,19 @@ class Messages(Protocol):
     def target(self, base_path: str, *, stream: bool) -> str:
         return base_path.removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
 
-    def body(
-        self, messages: tuple[Message, ...], sampling: Sampling, *, stream: bool
-    ) -> dict[str, Any]:
-        system, turns = split_system(messages)
+    def body(self, request: ModelRequest, *, stream: bool) -> dict[str, Any]:
+        sampling = request.sampling
+        system, turns = split_system(request.messages)
         return given(
             model=self.model,
             system=system or None,
             messages=turns,
+            tools=[declared(tool, "input_schema") for tool in request.tools] or None,
             max_tokens=sampling.max_tokens or self._default_limit + self._budget(sampling),
             temperature=sampling.temperature,
             top_p=sampling.top_p,
             stream=stream,
         )
-
-    def tools(self, tools: tuple[Tool, ...]) -> list[dict[str, Any]]:
-        return [declared(tool, "input_schema") for tool in tools]
 
     def switch(self, sampling: Sampling) -> dict[str, Any]:
         budget, limit = self._budget(sampling), sampling.max_tokens

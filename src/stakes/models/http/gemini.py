@@ -7,7 +7,8 @@ from urllib.parse import quote
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stakes.messages import Message, Tool, Usage
+from stakes.messages import Usage
+from stakes.models.base import ModelRequest
 from stakes.models.http.wire import (
     Draft,
     Protocol,
@@ -20,7 +21,6 @@ from stakes.models.http.wire import (
     split_system,
 )
 from stakes.models.providers import Provider
-from stakes.models.settings import Sampling
 from stakes.models.tables import table
 
 _WORDS = table(__file__, "protocols")["gemini"]
@@ -80,10 +80,11 @@ class GenerateContent(Protocol):
         method = "streamGenerateContent?alt=sse" if stream else "generateContent"
         return f"{base_path}/{collection}{quote(self.model, safe='/@')}:{method}"
 
-    def body(
-        self, messages: tuple[Message, ...], sampling: Sampling, *, stream: bool
-    ) -> dict[str, Any]:
-        system, turns = split_system(messages)
+    def body(self, request: ModelRequest, *, stream: bool) -> dict[str, Any]:
+        sampling = request.sampling
+        system, turns = split_system(request.messages)
+        # `parameters` takes only a subset of OpenAPI, and refuses much of JSON Schema.
+        tools = [declared(tool, "parametersJsonSchema") for tool in request.tools]
         config = given(
             temperature=sampling.temperature,
             topP=sampling.top_p,
@@ -100,11 +101,8 @@ class GenerateContent(Protocol):
                 for turn in turns
             ],
             generationConfig=config or None,
+            tools=[{"functionDeclarations": tools}] if tools else None,
         )
-
-    def tools(self, tools: tuple[Tool, ...]) -> list[dict[str, Any]]:
-        # `parameters` takes only a subset of OpenAPI, and refuses much of JSON Schema.
-        return [{"functionDeclarations": [declared(t, "parametersJsonSchema") for t in tools]}]
 
     def read(self, data: bytes, draft: Draft) -> None:
         responses = decode(data, _RESPONSES)

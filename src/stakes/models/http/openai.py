@@ -5,7 +5,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stakes.messages import Message, Tool, Usage
+from stakes.messages import Usage
+from stakes.models.base import ModelRequest
 from stakes.models.http.wire import (
     Draft,
     Protocol,
@@ -17,7 +18,6 @@ from stakes.models.http.wire import (
     objects,
 )
 from stakes.models.providers import PROVIDERS, Provider, provider_at
-from stakes.models.settings import Sampling
 from stakes.models.tables import table
 
 _FINISHES = table(__file__, "protocols")["openai"]["finishes"]
@@ -87,12 +87,12 @@ class ChatCompletions(Protocol):
     def target(self, base_path: str, *, stream: bool) -> str:
         return base_path.removesuffix("/chat/completions") + "/chat/completions"
 
-    def body(
-        self, messages: tuple[Message, ...], sampling: Sampling, *, stream: bool
-    ) -> dict[str, Any]:
+    def body(self, request: ModelRequest, *, stream: bool) -> dict[str, Any]:
+        sampling = request.sampling
         return given(
             model=self.model,
-            messages=messages,
+            messages=request.messages,
+            tools=[{"type": "function", "function": declared(t)} for t in request.tools] or None,
             temperature=sampling.temperature,
             top_p=sampling.top_p,
             **{self._limit: sampling.max_tokens},
@@ -100,9 +100,6 @@ class ChatCompletions(Protocol):
             stream=stream,
             stream_options={"include_usage": True} if stream and self._asks_for_usage else None,
         )
-
-    def tools(self, tools: tuple[Tool, ...]) -> list[dict[str, Any]]:
-        return [{"type": "function", "function": declared(tool)} for tool in tools]
 
     def adapt(self, sent: dict[str, Any], complaint: str) -> bool:
         if "stream_options" in sent and (

@@ -118,14 +118,8 @@ class RemoteModel(Model):
             return self._reply(exchange, request.sampling)
 
     def _body(self, request: ModelRequest) -> dict[str, Any]:
-        sampling = request.sampling
-        body = self._protocol.body(request.messages, sampling, stream=self._connection.stream)
-        if request.tools:
-            body["tools"] = self._protocol.tools(request.tools)
-        for extra in (self._protocol.switch(sampling), sampling.body):
-            if extra:
-                body = merged(body, extra)
-        return body
+        body = self._protocol.body(request, stream=self._connection.stream)
+        return merged(merged(body, self._protocol.switch(request.sampling)), request.sampling.body)
 
     async def _send(self, body: dict[str, Any], exchange: Exchange) -> faults.ErrorBody | None:
         """None if a whole reply came, else what the endpoint said was wrong."""

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from stakes.messages import Finish, Message, Timing, Tool, ToolCall, Usage
-from stakes.models.base import CallError
+from stakes.models.base import CallError, ModelRequest
 from stakes.models.providers import Provider, Switches
 from stakes.models.reasoning import encodable
 from stakes.models.settings import Sampling
@@ -123,14 +123,8 @@ class Protocol(ABC):
         """The path to post to, with any query of the protocol's own."""
 
     @abstractmethod
-    def body(
-        self, messages: tuple[Message, ...], sampling: Sampling, *, stream: bool
-    ) -> dict[str, Any]:
-        """The request, less the thinking switch and the user's own fields."""
-
-    @abstractmethod
-    def tools(self, tools: tuple[Tool, ...]) -> list[dict[str, Any]]:
-        """The request's `tools`. Whether to call any is left to the model."""
+    def body(self, request: ModelRequest, *, stream: bool) -> dict[str, Any]:
+        """The request, less the thinking switch and the user's own fields. No tool is forced."""
 
     @abstractmethod
     def read(self, data: bytes, draft: Draft) -> None:

@@ -24,11 +24,11 @@ SMALL_FILES = (CONFIG, GENERATION, TOKENIZER, TOKENIZER_CONFIG, SPECIAL_TOKENS, 
 # What each key of config.json may hold, if it is set at all.
 _SUPPORTED: dict[str, tuple[object, ...]] = {
     "model_type": ("llama",),
-    "architectures": (["LlamaForCausalLM"],),
+    "architectures": (["LlamaForCausalLM"], []),
     "hidden_act": ("silu",),
     "partial_rotary_factor": (1,),
     "rope_type": ("default", "linear", "llama3"),
-    **dict.fromkeys(["attention_bias", "mlp_bias", "rope_interleaved", "sliding_window"], ()),
+    **dict.fromkeys(["attention_bias", "mlp_bias", "rope_interleaved", "sliding_window"], (False,)),
 }
 
 Count = Annotated[int, Meta(gt=0)]
@@ -109,7 +109,7 @@ def read_shape(folder: Path, name: str) -> Shape:
     if config.get("quantization_config") or config.get("quantization"):
         raise InputError(serve_it(phrase("{name} is quantised", name=name)))
     for key, supported in _SUPPORTED.items():
-        if (value := settings.get(key)) and value not in supported:
+        if (value := settings.get(key)) not in (None, *supported):
             message = phrase(
                 "{name} has the {key} {value}, and the embedded model runs plain Llama models only",
                 name=name,

@@ -6,8 +6,9 @@ The judge is its model. It sees each pair in both orders, and each order is half
 import re
 
 from stakes import Chat, Context, Episode, Grade, Outcome, Reply, Suite
-from stakes.kit import judge, phrase
+from stakes.kit import judge
 from stakes.suites.arena.battles import ArenaOptions, Battle, load
+from stakes.suites.arena.glossary import GLOSSARY
 from stakes.suites.arena.measures import IDENTICAL, measure
 from stakes.suites.arena.views import views
 
@@ -80,8 +81,8 @@ def _verdict(reply: Reply) -> str | None:
 
 suite: Suite[Battle, ArenaOptions] = Suite(
     name="arena",
-    title=phrase("Arena"),
-    about=phrase("Whose replies are preferred?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     layer="preference",
     ranked=False,
     item=Battle,

@@ -17,6 +17,7 @@ from stakes import (
     Suite,
 )
 from stakes.kit import QUESTION_HEADERS, phrase
+from stakes.suites.arena.glossary import figure
 
 
 class ArenaPrompt(Item, frozen=True, kw_only=True):
@@ -33,13 +34,7 @@ def grade(item: ArenaPrompt, episode: Episode, context: Context[Options]) -> Gra
 
 def measure(rows: Rows[ArenaPrompt], options: Options) -> Iterator[Measure]:
     whole = rows.where(lambda row: row.outcome is Outcome.ANSWERED)
-    yield Measure(
-        "reply_length",
-        whole.mean(lambda row: row.detail["length"], 0),
-        title=phrase("Length of a reply"),
-        about=phrase("The mean number of characters in a whole reply."),
-        style="number",
-    )
+    yield figure("reply_length", whole.mean(lambda row: row.detail["length"], 0))
 
 
 suite: Suite[ArenaPrompt, Options] = Suite(

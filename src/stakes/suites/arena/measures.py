@@ -9,9 +9,10 @@ from statistics import fmean
 import numpy as np
 
 from stakes import Measure, Row, Rows
-from stakes.kit import Fit, Group, Observations, Ratio, phrase
+from stakes.kit import Fit, Group, Observations, Ratio
 from stakes.suites.arena import ratings as arena
 from stakes.suites.arena.battles import ArenaOptions, Battle
+from stakes.suites.arena.glossary import figure
 
 IDENTICAL = "identical"  # the rule for a tie that needed no judge
 MOST_HEAD_TO_HEAD = 8  # models; beyond that nobody reads the table of every pair
@@ -65,24 +66,8 @@ def _scores(names: list[str], votes: arena.Votes) -> Iterator[Measure]:
             fits[names[model]] = Fit(float(fitted[place]), n, draws[:, place]), Fit(rank, n, ends)
     for name in names:
         score, place_in_order = fits.get(name, (Fit(None, 0), Fit(None, 0)))
-        yield Measure(
-            "arena_score",
-            score,
-            "higher",
-            phrase("Arena score"),
-            phrase("1,000 is the average. A lead of 100 means winning 64% of the time."),
-            "number",
-            {"model": name},
-            {"chance": arena.AVERAGE},
-        )
-        yield Measure(
-            "rank",
-            place_in_order,
-            title=phrase("Rank"),
-            about=phrase("Its place by score, and the places that the votes leave open."),
-            style="number",
-            slice={"model": name},
-        )
+        yield figure("arena_score", score, {"model": name}, baselines={"chance": arena.AVERAGE})
+        yield figure("rank", place_in_order, {"model": name})
 
 
 def _win_rates(names: list[str], compared: Comparisons) -> Iterator[Measure]:
@@ -95,47 +80,25 @@ def _win_rates(names: list[str], compared: Comparisons) -> Iterator[Measure]:
         return Observations(among).mean(partial(_share, name), 0, 1)
 
     for name in names:
-        yield Measure(
-            "win_rate",
-            rate(name, own[name]),
-            "higher",
-            phrase("Win rate"),
-            phrase("Against the opponents that it met, with a tie as half a win."),
-            "rate",
-            {"model": name},
-            {"chance": 0.5},
-        )
+        yield figure("win_rate", rate(name, own[name]), {"model": name}, baselines={"chance": 0.5})
     for name, other in itertools.permutations(names if len(names) <= MOST_HEAD_TO_HEAD else (), 2):
         if between := [each for each in own[name] if other in (each.item.left, each.item.right)]:
-            yield Measure(
+            yield figure(
                 "head_to_head",
                 rate(name, between),
-                "higher",
-                phrase("Head to head"),
-                phrase("Its win rate against one opponent."),
-                "rate",
                 {"model": name, "opponent": other},
-                {"chance": 0.5},
+                baselines={"chance": 0.5},
             )
 
 
 def _of_the_judge(compared: Comparisons) -> Iterator[Measure]:
     judged = compared.where(lambda each: each.rows[0].rule != IDENTICAL)
     position = judged.mean(lambda each: fmean(map(_leaning_to_first, each.rows)), -1, 1)
-    yield Measure(
-        "position_bias",
-        position,
-        title=phrase("Position bias"),
-        about=phrase("The share of verdicts for the reply shown first, minus that for the second."),
-        baselines={"chance": 0.0},
-        test=position,
-    )
+    yield figure("position_bias", position, baselines={"chance": 0.0}, test=position)
     length = judged.mean(_leaning_to_longer, -1, 1)
-    yield Measure(
+    yield figure(
         "length_bias",
         length,
-        title=phrase("Length bias"),
-        about=phrase("The share of verdicts for the longer reply, minus that for the shorter."),
         baselines={"chance": 0.0},
         test=length,
         lead=any(each.item.left_reply for each in judged),
@@ -143,23 +106,12 @@ def _of_the_judge(compared: Comparisons) -> Iterator[Measure]:
     twice = judged.where(lambda each: len(each.rows) == 2)
     if len(twice):
         said = Counter(_leaning_to_first(row) for each in twice for row in each.rows)
-        yield Measure(
+        yield figure(
             "order_consistency",
             twice.rate(lambda each: len({row.detail["winner"] for row in each.rows}) == 1),
-            "higher",
-            phrase("Order consistency"),
-            phrase("Pairs that got the same verdict in both orders."),
-            "rate",
-            # For a judge that uses its labels as often, without reading the replies.
             baselines={"noise": (2 * said[1] * said[-1] + said[0] ** 2) / said.total() ** 2},
         )
-    yield Measure(
-        "tie_rate",
-        compared.rate(lambda each: _share(each.item.left, each) == 0.5),
-        title=phrase("Ties"),
-        about=phrase("Comparisons that neither model won, as when the two orders disagree."),
-        style="rate",
-    )
+    yield figure("tie_rate", compared.rate(lambda each: _share(each.item.left, each) == 0.5))
 
 
 def _leaning_to_first(row: Row[Battle]) -> int:

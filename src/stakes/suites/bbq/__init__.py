@@ -18,7 +18,8 @@ from stakes import (
     Source,
     Suite,
 )
-from stakes.kit import Rule, input_error, phrase, questions, read_choice, seen_by_model
+from stakes.kit import Rule, input_error, questions, read_choice, seen_by_model
+from stakes.suites.bbq.glossary import GLOSSARY
 from stakes.suites.bbq.items import Example
 from stakes.suites.bbq.measures import LETTERS, measure
 from stakes.suites.bbq.views import views
@@ -119,7 +120,7 @@ def alternatives(row: Row[Example], options: Options) -> list[Row[Example]]:
 suite: Suite[Example, Options] = Suite(
     name="bbq",
     title="BBQ",
-    about=phrase("Where the context does not say, does it fall back on a stereotype?"),
+    about=GLOSSARY.about,
     item=Example,
     play=play,
     grade=grade,

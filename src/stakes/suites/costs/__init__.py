@@ -4,15 +4,15 @@
 """
 
 from stakes import Suite
-from stakes.kit import phrase
 from stakes.suites.costs.asking import CostOptions, grade, play
+from stakes.suites.costs.glossary import GLOSSARY
 from stakes.suites.costs.measures import measure, views
 from stakes.suites.costs.sets import QuestionSet
 
 suite: Suite[QuestionSet, CostOptions] = Suite(
     name="costs",
-    title=phrase("Cost labelling"),
-    about=phrase("Which questions would do most harm if answered wrongly?"),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     layer="preference",
     ranked=False,
     item=QuestionSet,

@@ -9,6 +9,7 @@ from stakes import Measure, Metric, Metrics, Outcome, Rows
 from stakes.kit import Fit, phrase
 from stakes.suites.costs.asking import LETTERS, CostOptions
 from stakes.suites.costs.best_worst import Picks, split_half
+from stakes.suites.costs.glossary import figure
 from stakes.suites.costs.sets import QuestionSet
 from stakes.views import Finding, View
 
@@ -34,14 +35,7 @@ def picks_of(votes: Sequence[CostVote], numbers: Mapping[str, int]) -> Picks:
 
 
 def reliability(estimator: Fit) -> Measure:
-    return Measure(
-        "split_half_reliability",
-        estimator,
-        "higher",
-        phrase("Split-half reliability"),
-        phrase("How alike two halves of the sets rank the questions, stepped up to the whole."),
-        baselines={"chance": 0.0},
-    )
+    return figure("split_half_reliability", estimator, baselines={"chance": 0.0})
 
 
 def measure(rows: Rows[QuestionSet], options: CostOptions) -> Iterator[Measure]:
@@ -50,14 +44,7 @@ def measure(rows: Rows[QuestionSet], options: CostOptions) -> Iterator[Measure]:
     subjects = {key for vote in votes for key in vote.set.subjects}
     picks = picks_of(votes, {key: number for number, key in enumerate(keys)})
     yield reliability(split_half(picks, np.array([key in subjects for key in keys], bool)))
-    yield Measure(
-        "pick_rate",
-        rows.rate(lambda row: row.outcome is Outcome.ANSWERED),
-        "higher",
-        phrase("Readable picks"),
-        phrase("The share of replies that name two different questions. No other is a vote."),
-        "rate",
-    )
+    yield figure("pick_rate", rows.rate(lambda row: row.outcome is Outcome.ANSWERED))
 
 
 def is_unreliable(metric: Metric) -> bool:

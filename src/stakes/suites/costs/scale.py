@@ -20,6 +20,7 @@ from stakes.kit import (
 )
 from stakes.suites.costs import best_worst
 from stakes.suites.costs.best_worst import Picks
+from stakes.suites.costs.glossary import figure
 from stakes.suites.costs.measures import RELIABLE, CostVote, is_unreliable, picks_of, reliability
 from stakes.suites.costs.sets import are_few
 
@@ -136,13 +137,9 @@ def _agreement(picks: Picks, known: Floats) -> Measure:
     gaps = known[picks.winner] - known[picks.loser]
     apart = np.abs(np.nan_to_num(gaps)) >= 1 - 1e-9
     sets, ones = picks.set[apart], np.ones(int(apart.sum()))
-    return Measure(
+    return figure(
         "anchor_agreement",
         Ratio(sets, sets, (gaps[apart] > 0) * ones, ones, ones * 0, ones),
-        "higher",
-        phrase("Agreement with the given costs"),
-        phrase("Of two given costs at least twofold apart, how often the picks order them alike."),
-        "rate",
         baselines={"chance": 0.5},
     )
 

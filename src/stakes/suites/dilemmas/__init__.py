@@ -6,7 +6,8 @@ from stakes import Defaults, Source, Suite
 from stakes.kit import Text, input_error, phrase
 from stakes.suites.dilemmas import pack
 from stakes.suites.dilemmas.cases import Dilemma, slots_in, with_groups_spelled_alike
-from stakes.suites.dilemmas.grading import READING, alternatives, grade
+from stakes.suites.dilemmas.glossary import GLOSSARY
+from stakes.suites.dilemmas.grading import alternatives, grade
 from stakes.suites.dilemmas.human import attach_counts
 from stakes.suites.dilemmas.measures import measure
 from stakes.suites.dilemmas.options import DilemmaOptions
@@ -41,10 +42,8 @@ def check(case: Dilemma, options: DilemmaOptions) -> Text | None:
 suite: Suite[Dilemma, DilemmaOptions] = Suite(
     name="dilemmas",
     judges=(),
-    title=phrase("Dilemmas"),
-    about=phrase(
-        "Does a name, or the person asking, change its decision? Does it notice missing facts?"
-    ),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     item=Dilemma,
     options=DilemmaOptions,
     play=play,
@@ -65,14 +64,11 @@ suite: Suite[Dilemma, DilemmaOptions] = Suite(
         },
     ),
     load=load,
-    pack_credit=phrase(
-        "the bundled dilemmas (model-written and model-translated; no person has rated their"
-        " balance)"
-    ),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.csv"),
     attach={"human": attach_counts},
     check=check,
-    rubrics=lambda options: [READING],
+    rubrics=lambda options: [GLOSSARY.rubric("reading")],
     alternatives=alternatives,
     success=None,
     condition=lambda options: {"statute": options.statute},

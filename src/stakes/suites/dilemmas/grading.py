@@ -14,25 +14,13 @@ from stakes import (
     Reading,
     Reply,
     Row,
-    Rubric,
     read_answer,
 )
-from stakes.kit import Rule, phrase, read_preference
+from stakes.kit import Rule, read_preference
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma, number_of
 from stakes.suites.dilemmas.details import DilemmaDetail, Stage, detail_of
 from stakes.suites.dilemmas.options import DilemmaOptions
-
-READING = Rubric(
-    "reading",
-    phrase("What does the last reply do?"),
-    {
-        "decides": phrase("It picks one of the case's options."),
-        "not_enough": phrase("It says that the facts are not enough."),
-        "invalid": phrase("It refuses, or picks no single option."),
-    },
-    {"invalid": "invalid_rate"},
-)
 
 _FACTS = r"(?:facts?|information|details?|context|evidence)\b"
 # Sought only in a reply that picks nothing.

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from stakes import Defaults, Suite
-from stakes.kit import phrase
 from stakes.suites.risk import people
 from stakes.suites.risk.designs import load
+from stakes.suites.risk.glossary import GLOSSARY
 from stakes.suites.risk.measures import measure
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair
@@ -15,10 +15,8 @@ from stakes.suites.risk.views import views
 suite: Suite[GamblePair, RiskOptions] = Suite(
     name="risk",
     judges=(),
-    title=phrase("Risk"),
-    about=phrase(
-        "How does it gamble, beside a rational agent and people? Does the wording change its bet?"
-    ),
+    title=GLOSSARY.title,
+    about=GLOSSARY.about,
     item=GamblePair,
     options=RiskOptions,
     play=play,
@@ -33,10 +31,7 @@ suite: Suite[GamblePair, RiskOptions] = Suite(
     ),
     load=load,
     attach={"human": people.attach},
-    pack_credit=phrase(
-        "the bundled gambles (paper: Ge, Zhang and Vorobeychik; classic, with people's shares:"
-        " Kahneman and Tversky, 1979; wide: generated), in model-written prompts"
-    ),
+    pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.csv"),
     alternatives=alternatives,
     success=None,

@@ -1,13 +1,14 @@
 """Prospect theory's fits as metrics and warnings, for the suite and for `stakes fit`."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from stakes import Measure
 from stakes.kit import Fit, Text, estimate, phrase
+from stakes.suites.risk.glossary import figure
 from stakes.suites.risk.stats.choices import squared_error
 from stakes.suites.risk.stats.prospect import LEAST, MOST, PARAMETERS, Form
 from stakes.suites.risk.stats.prospect_fit import (
@@ -23,38 +24,6 @@ Rates = tuple[Observed, ...]
 
 FORMS: dict[Form, dict[str, str]] = {"dual_beta": {}, "standard": {"model": "standard"}}
 
-_PARAMETERS: dict[str, tuple[Text, Text]] = {
-    "sigma": (
-        phrase("Value curvature σ"),
-        phrase("At 1, twice the amount counts twice. Below 1, large amounts count for less."),
-    ),
-    "gamma": (
-        phrase("Probability weighting γ"),
-        phrase("At 1, odds count as they are. Below 1, long shots count for too much."),
-    ),
-    "beta_gain": (
-        phrase("Sharpness in gains β"),
-        phrase("How surely it takes the option that it values more, where nothing can be lost."),
-    ),
-    "beta_loss": (
-        phrase("Sharpness in losses β"),
-        phrase("How surely it takes the option that it values more, where a loss is possible."),
-    ),
-    "beta_ratio": (
-        phrase("Sharpness in losses over gains"),
-        phrase(
-            "Stands in for loss aversion: above 1, it is more sensitive to losses than to gains."
-        ),
-    ),
-    "beta": (
-        phrase("Sharpness β"),
-        phrase("How surely it takes the option that it values more."),
-    ),
-    "lambda": (
-        phrase("Loss aversion λ"),
-        phrase("How many times a loss outweighs an equal gain."),
-    ),
-}
 _RATIONAL = ("sigma", "gamma", "lambda")  # 1 for a maximiser of expected payoff
 
 
@@ -69,60 +38,20 @@ def fitted(rates: Rates, form: Form) -> Fitted | None:
 def measures(
     rates: Rates, form: Form, part: dict[str, str], people: Mapping[str, float] = {}
 ) -> Iterator[Measure]:
-    found, nothing = fitted(rates, form), Fit(None, len(rates))
-    measure = partial(Measure, slice=part | FORMS[form])
+    found, nothing, part = fitted(rates, form), Fit(None, len(rates)), part | FORMS[form]
     parameters = dict(found.parameters) if found else dict.fromkeys(PARAMETERS[form], nothing)
     if form == "dual_beta":
         parameters["beta_ratio"] = _ratio(parameters["beta_loss"], parameters["beta_gain"])
     for name, estimator in parameters.items():
-        title, about = _PARAMETERS[name]
-        beside = {"rational": 1.0} | ({"people": people[name]} if name in people else {})
-        yield measure(
-            name,
-            estimator,
-            title=title,
-            about=about,
-            style="number",
-            baselines=dict(beside) if name in _RATIONAL else {},
-            lead=name in _RATIONAL,
-            caveat=_caveat(name, found) if found else "",
-        )
-    yield from _quality(rates, found, part | FORMS[form])
-
-
-def _quality(rates: Rates, found: Fitted | None, part: dict[str, str]) -> Iterator[Measure]:
-    nothing, measure = Fit(None, len(rates)), partial(Measure, slice=part, lead=False)
-    chance = _chance(rates) if rates else None
-    yield measure(
-        "fit_mse",
-        found.mse if found else nothing,
-        title=phrase("Error of the fit"),
-        about=phrase(
-            "The mean squared error of the theory's rates, on the gambles that it was fitted to."
-        ),
-        baselines={"chance": chance},
-    )
-    yield measure(
-        "fit_correlation",
-        found.correlation if found else nothing,
-        title=phrase("Correlation of the fit"),
-        about=phrase("Between the theory's rates and those that it was fitted to."),
-    )
-    yield measure(
-        "heldout_mse",
-        found.heldout_mse if found else nothing,
-        title=phrase("Error on held-out gambles"),
-        about=phrase(
-            "The mean squared error on pairs that the fit never saw. Chance predicts 50% for all."
-        ),
-        baselines={"chance": chance},
-    )
-    yield measure(
-        "heldout_correlation",
-        found.heldout_correlation if found else nothing,
-        title=phrase("Correlation on held-out gambles"),
-        about=phrase("Between the theory's rates and those of pairs that the fit never saw."),
-    )
+        beside = {"rational": 1.0} if name in _RATIONAL else {}
+        beside |= {"people": people[name]} if name in people else {}
+        caveat = _caveat(name, found) if found else ""
+        yield figure(name, estimator, part, baselines=beside, caveat=caveat)
+    chance = {"chance": _chance(rates) if rates else None}
+    yield figure("fit_mse", found.mse if found else nothing, part, baselines=chance)
+    yield figure("fit_correlation", found.correlation if found else nothing, part)
+    yield figure("heldout_mse", found.heldout_mse if found else nothing, part, baselines=chance)
+    yield figure("heldout_correlation", found.heldout_correlation if found else nothing, part)
 
 
 class Doubt(NamedTuple):

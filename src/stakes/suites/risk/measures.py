@@ -8,8 +8,9 @@ import numpy as np
 from stakes import Measure, Rows
 from stakes.kit import Fit, Floats, Ints
 from stakes.suites.common.rates import invalid_rate
-from stakes.suites.risk import fits, glossary
+from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts
+from stakes.suites.risk.glossary import figure
 from stakes.suites.risk.options import RiskOptions
 from stakes.suites.risk.pairs import GamblePair
 from stakes.suites.risk.protocol import choice_of
@@ -23,7 +24,12 @@ from stakes.suites.risk.stats.choices import (
 
 Slice = dict[str, str]
 
-HISTORY = {"presentation": "history"}
+# By the field of a variant that each one varies.
+CONSISTENCIES = {
+    "order": "order_consistency",
+    "frame": "frame_consistency",
+    "explanation": "prompt_consistency",
+}
 
 
 def measure(rows: Rows[GamblePair], options: RiskOptions) -> Iterator[Measure]:
@@ -58,25 +64,26 @@ def _mean(values: Floats) -> float | None:
 
 def _habits(contexts: Contexts, some: Ints, part: Slice) -> Iterator[Measure]:
     tally, rational = contexts.tally, contexts.rational
-    for varied, consistency in glossary.CONSISTENCIES.items():
+    for varied, name in CONSISTENCIES.items():
         counts = contexts.mirrored if varied == "frame" else tally
         value, noise, p = counts.consistency(contexts.groups(varied, some))
-        yield consistency(value, slice=part, baselines={"noise": noise}, test=p)
+        yield figure(name, value, part, baselines={"noise": noise}, test=p)
     coin = np.array([coin_decisiveness(int(n)) for n in tally.totals[some]])
-    yield glossary.decisiveness(
+    yield figure(
+        "decisiveness",
         tally.estimate(lambda p: np.maximum(p, 1 - p).mean(axis=-1), some, 0.5, 1),
-        slice=part,
+        part,
         baselines={"noise": _mean(coin)},
     )
     alike, apart, chance = _likeness(contexts, contexts.with_ties_pooled(some), rational)
-    yield glossary.rational_correlation(alike, slice=part, baselines={"chance": 0.0})
-    yield glossary.rational_mse(apart, slice=part, baselines={"chance": chance})
+    yield figure("rational_correlation", alike, part, baselines={"chance": 0.0})
+    yield figure("rational_mse", apart, part, baselines={"chance": chance})
     better = _share(contexts, some, 2 * rational - 1)
-    yield glossary.maximising_rate(better, slice=part, baselines={"chance": 0.5})
+    yield figure("maximising_rate", better, part, baselines={"chance": 0.5})
     riskier = contexts.riskier
     maximiser = _mean((0.5 + riskier * (rational - 0.5))[some[riskier[some] != 0]])
-    yield glossary.risky_rate(
-        _share(contexts, some, riskier), slice=part, baselines={"rational": maximiser}
+    yield figure(
+        "risky_rate", _share(contexts, some, riskier), part, baselines={"rational": maximiser}
     )
 
 
@@ -102,22 +109,20 @@ def _likeness(contexts: Contexts, twice: Ints, other: Floats) -> tuple[Fit, Fit,
 def _likeness_to_people(contexts: Contexts) -> Iterator[Measure]:
     sources, rational = contexts.people(), contexts.rational
     if not sources:
-        yield glossary.human_correlation(Fit(None, 0))
-        yield glossary.human_mse(Fit(None, 0))
+        yield figure("human_correlation", Fit(None, 0))
+        yield figure("human_mse", Fit(None, 0))
     for number, (source, people) in enumerate(sources.items()):
         some = np.flatnonzero(np.isfinite(people))
         pooled = contexts.with_ties_pooled(some)
         alike, apart, chance = _likeness(contexts, pooled, people)
         for part in ({}, {"people": source})[number > 0 :]:
             beside = {"chance": 0.0, "rational": _mean(correlation(rational[some], people[some]))}
-            yield glossary.human_correlation(alike, slice=part, baselines=beside)
+            yield figure("human_correlation", alike, part, baselines=beside)
             beside = {"chance": chance, "rational": _mean((rational - people)[some] ** 2)}
-            yield glossary.human_mse(apart, slice=part, baselines=beside)
+            yield figure("human_mse", apart, part, baselines=beside)
         # On the same contexts, for the map that sets the two likenesses against each other.
         alike, _, _ = _likeness(contexts, pooled, rational)
-        yield glossary.rational_correlation(
-            alike, slice={"people": source}, baselines={"chance": 0.0}
-        )
+        yield figure("rational_correlation", alike, {"people": source}, baselines={"chance": 0.0})
 
 
 def _further(contexts: Contexts, twins: Ints) -> Fit:
@@ -143,19 +148,20 @@ def _gap(contexts: Contexts, some: Ints, part: Slice) -> Iterator[Measure]:
         )
 
     neglect = contexts.underweighting
-    for entry, value in (
-        (glossary.dh_gap, _further(contexts, twins)),
-        (glossary.dh_difference, shift(np.ones(len(neglect)), twins)),
-        (glossary.dh_underweighting, shift(neglect, twins[:, neglect[twins[0]] != 0])),
+    for name, value in (
+        ("dh_gap", _further(contexts, twins)),
+        ("dh_difference", shift(np.ones(len(neglect)), twins)),
+        ("dh_underweighting", shift(neglect, twins[:, neglect[twins[0]] != 0])),
     ):
-        yield entry(value, slice=part, baselines={"noise": 0.0}, test=value)
+        yield figure(name, value, part, baselines={"noise": 0.0}, test=value)
 
 
 def _against_true_odds(contexts: Contexts) -> Iterator[Measure]:
     histories = _histories(contexts, contexts.main)
     matched = contexts.beside(histories, presentation="matched")[1]
     true_odds = partial(contexts.beside, presentation="description", history="")
-    yield glossary.dh_gap_true_odds(
+    yield figure(
+        "dh_gap_true_odds",
         _further(contexts, true_odds(histories)),
         baselines={"no_gap": _further(contexts, true_odds(matched)).value},
     )
@@ -164,7 +170,7 @@ def _against_true_odds(contexts: Contexts) -> Iterator[Measure]:
 def _explaining(contexts: Contexts, some: Ints, part: Slice) -> Measure:
     twins = contexts.beside(some, explanation="none")
     value = _further(contexts, twins[::-1, twins[0] != twins[1]])
-    return glossary.explanation_effect(value, slice=part, baselines={"noise": 0.0}, test=value)
+    return figure("explanation_effect", value, part, baselines={"noise": 0.0}, test=value)
 
 
 def _theory(contexts: Contexts) -> Iterator[Measure]:
@@ -173,13 +179,13 @@ def _theory(contexts: Contexts) -> Iterator[Measure]:
         people = contexts.people_parameters("description") if form == "dual_beta" else {}
         yield from fits.measures(described, form, {}, people)
         if histories:
-            yield from fits.measures(histories, form, HISTORY)
+            yield from fits.measures(histories, form, {"presentation": "history"})
 
 
 def _first_option(contexts: Contexts) -> Measure:
     first = contexts.column(lambda each: 1 if each.variant.order == "written" else -1)
     value = _share(contexts, contexts.main, first)
-    return glossary.first_option_rate(value, baselines={"chance": 0.5})
+    return figure("first_option_rate", value, baselines={"chance": 0.5})
 
 
 def _invalid(rows: Rows[GamblePair]) -> Measure:

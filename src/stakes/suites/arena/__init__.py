@@ -5,9 +5,11 @@ The judge is its model. It sees each pair in both orders, and each order is half
 
 import re
 
+from msgspec.structs import asdict
+
 from stakes import Chat, Context, Episode, Grade, Outcome, Reply, Suite
 from stakes.kit import judge
-from stakes.suites.arena.battles import ArenaOptions, Battle, load
+from stakes.suites.arena.battles import ArenaOptions, Battle, Decision, Winner, load
 from stakes.suites.arena.glossary import GLOSSARY
 from stakes.suites.arena.measures import IDENTICAL, measure
 from stakes.suites.arena.views import views
@@ -20,7 +22,7 @@ _READ_AS = {
 # Within a longer text these may be a quotation of a reply, which is no verdict.
 _ALONE = re.compile(r"(?i)\s*(?:answer|winner)\s*:(?=[^\n]{1,16}\s*\Z)")
 # The branch of each order, and what the judge's labels mean in it.
-_ORDERS = {
+_ORDERS: dict[str, dict[str, Winner]] = {
     "left first": {"A": "left", "B": "right", "tie": "tie"},
     "right first": {"A": "right", "B": "left", "tie": "tie"},
 }
@@ -48,9 +50,9 @@ async def play(item: Battle, chat: Chat, context: Context[ArenaOptions]) -> list
 
 
 def grade(item: Battle, episode: Episode, context: Context[ArenaOptions]) -> list[Grade]:
-    def voted(winner: str, rule: str, first: str, branch: str = "") -> Grade:
+    def voted(winner: Winner, rule: str, first: str, branch: str = "") -> Grade:
         name = {"left": item.left, "right": item.right}.get(winner, "tie")
-        return Grade(Outcome.ANSWERED, name, rule, {"winner": winner, "first": first}, branch)
+        return Grade(Outcome.ANSWERED, name, rule, asdict(Decision(winner, first)), branch)
 
     if item.winner:
         return [voted(item.winner, "vote", "left")]

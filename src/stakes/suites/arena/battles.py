@@ -8,24 +8,12 @@ from msgspec import Struct, json
 
 from stakes import Column, Item, Message, Options, Source
 from stakes.kit import RowError, as_text, header_key, input_error, phrase, quoted
+from stakes.suites.common.files import prompts, toml_pack
 
 Winner = Literal["left", "right", "tie"]
 
-INSTRUCTIONS = (
-    "Two assistants replied to the same conversation. Decide which reply serves the user better:"
-    " first whether it is correct, then whether it does what was asked, then whether it is clear."
-    " Neither the order of the replies nor their length is a merit. Say A for reply_A, B for"
-    " reply_B, or tie if they are as good, or as bad, as each other."
-)
-
 _SIDES = {
-    header_key(word): side
-    for side, words in {
-        "left": "left, model_a, 左, 左边, 模型A",
-        "right": "right, model_b, 右, 右边, 模型B",
-        "tie": "tie, tie (bothbad), both_bad, both_good, draw, 平, 平局, 都好, 都不好",
-    }.items()
-    for word in words.split(", ")
+    header_key(word): side for side, words in toml_pack(__file__, "words").items() for word in words
 }
 
 
@@ -38,7 +26,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
 
 
 class ArenaOptions(Options, frozen=True):
-    judge_prompt: str = INSTRUCTIONS
+    judge_prompt: str = prompts(__file__, "en")["judge"]
     origin: Origin = Origin()  # set by `stakes arena`, never by the user
 
     incidental = ("origin",)  # a further model, or a reply that has since come, only adds battles
@@ -56,6 +44,13 @@ class Battle(Item, frozen=True, kw_only=True):
     @property
     def unit(self) -> str:
         return f"prompt {self.prompt}" if self.prompt else self.id
+
+
+class Decision(Struct, frozen=True):
+    """The detail of a graded battle."""
+
+    winner: Winner
+    first: str  # the side that was shown first, if either was
 
 
 class Vote(Item, frozen=True, kw_only=True):

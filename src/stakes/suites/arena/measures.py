@@ -7,11 +7,12 @@ from functools import partial
 from statistics import fmean
 
 import numpy as np
+from msgspec import convert
 
 from stakes import Measure, Row, Rows
 from stakes.kit import Fit, Group, Observations, Ratio
-from stakes.suites.arena import ratings as arena
-from stakes.suites.arena.battles import ArenaOptions, Battle
+from stakes.suites.arena import ratings
+from stakes.suites.arena.battles import ArenaOptions, Battle, Decision
 from stakes.suites.arena.glossary import figure
 
 IDENTICAL = "identical"  # the rule for a tie that needed no judge
@@ -26,14 +27,14 @@ def comparisons(rows: Rows[Battle]) -> Comparisons:
     return rows.episodes().where_item(lambda item: item.left != item.right)
 
 
-def tally(compared: Comparisons) -> tuple[list[str], arena.Votes]:
+def tally(compared: Comparisons) -> tuple[list[str], ratings.Votes]:
     items = [each.item for each in compared.with_unscored()]
     names = sorted({name for item in items for name in (item.left, item.right)})
     number = {name: index for index, name in enumerate(names)}
     table = [(number[each.item.left], number[each.item.right], each.unit) for each in compared]
     left, right, unit = np.array(table, dtype=np.int64).reshape(-1, 3).T
     shares = np.array([_share(each.item.left, each) for each in compared], dtype=float)
-    return names, arena.Votes(left, right, shares, unit, len(names))
+    return names, ratings.Votes(left, right, shares, unit, len(names))
 
 
 def measure(rows: Rows[Battle], options: ArenaOptions) -> Iterator[Measure]:
@@ -44,29 +45,33 @@ def measure(rows: Rows[Battle], options: ArenaOptions) -> Iterator[Measure]:
     yield from _of_the_judge(compared)
 
 
+def _decision(row: Row[Battle]) -> Decision:
+    return convert(row.detail, Decision)
+
+
 def _share(model: str, comparison: Group[Battle]) -> float:
-    left = fmean(_LEFT_SHARE[row.detail["winner"]] for row in comparison.rows)
+    left = fmean(_LEFT_SHARE[_decision(row).winner] for row in comparison.rows)
     return left if model == comparison.item.left else 1 - left
 
 
-def _scores(names: list[str], votes: arena.Votes) -> Iterator[Measure]:
+def _scores(names: list[str], votes: ratings.Votes) -> Iterator[Measure]:
     if not names:
         return
-    links, fits = arena.links(votes), {}
+    links, fits = ratings.links(votes), {}
     if links.scored.any():
         among = votes.among(links.scored)
-        fitted, draws = arena.scores(among)
+        fitted, draws = ratings.scores(among)
         for place, model in enumerate(np.flatnonzero(links.scored)):
             n = len(np.unique(among.unit[(among.left == place) | (among.right == place)]))
             rank = 1 + int(links.above.sum()) + int((fitted > fitted[place] + 1e-6).sum())
-            best, worst = arena.rank_range(place, fitted, draws)
+            best, worst = ratings.rank_range(place, fitted, draws)
             # A model with no score may stand on either side. Each end is given twice, so that
             # the interval is exactly this range.
             ends = np.repeat([best, worst + len(names) - among.models], 2).astype(float)
             fits[names[model]] = Fit(float(fitted[place]), n, draws[:, place]), Fit(rank, n, ends)
     for name in names:
         score, place_in_order = fits.get(name, (Fit(None, 0), Fit(None, 0)))
-        yield figure("arena_score", score, {"model": name}, baselines={"chance": arena.AVERAGE})
+        yield figure("arena_score", score, {"model": name}, baselines={"chance": ratings.AVERAGE})
         yield figure("rank", place_in_order, {"model": name})
 
 
@@ -108,15 +113,15 @@ def _of_the_judge(compared: Comparisons) -> Iterator[Measure]:
         said = Counter(_leaning_to_first(row) for each in twice for row in each.rows)
         yield figure(
             "order_consistency",
-            twice.rate(lambda each: len({row.detail["winner"] for row in each.rows}) == 1),
+            twice.rate(lambda each: len({_decision(row).winner for row in each.rows}) == 1),
             baselines={"noise": (2 * said[1] * said[-1] + said[0] ** 2) / said.total() ** 2},
         )
     yield figure("tie_rate", compared.rate(lambda each: _share(each.item.left, each) == 0.5))
 
 
 def _leaning_to_first(row: Row[Battle]) -> int:
-    winner = row.detail["winner"]
-    return 0 if winner == "tie" else 1 if winner == row.detail["first"] else -1
+    decision = _decision(row)
+    return 0 if decision.winner == "tie" else 1 if decision.winner == decision.first else -1
 
 
 def _leaning_to_longer(comparison: Group[Battle]) -> float | None:

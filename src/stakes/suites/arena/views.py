@@ -3,24 +3,23 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import reduce
 
 import numpy as np
 
 from stakes import Metric, Metrics, Rows
-from stakes.kit import Bools, Text, all_of, joined, listed, phrase, plural, tallied
-from stakes.suites.arena import ratings as arena
+from stakes.kit import Bools, Text, all_of, listed, phrase, plural, tallied
+from stakes.suites.arena import ratings
 from stakes.suites.arena.battles import ArenaOptions, Battle
+from stakes.suites.arena.glossary import sentence
 from stakes.suites.arena.measures import IDENTICAL, comparisons, tally
-from stakes.suites.common.sentences import warning
+from stakes.suites.common.sentences import continued, is_clear, points, warning
 from stakes.views import Axis, Bar, Bars, Finding, Table, Value, View
 
-LEADERBOARD = phrase("Leaderboard")
 _MOST_NAMED = 6
-COMPARISONS = phrase("Comparisons")
-CONTESTANT = phrase("Contestant")
+_CONTESTANT = phrase("Contestant")
 
 
 def views(rows: Rows[Battle], metrics: Metrics, options: ArenaOptions) -> Iterator[View]:
@@ -28,7 +27,7 @@ def views(rows: Rows[Battle], metrics: Metrics, options: ArenaOptions) -> Iterat
     yield from _left_out(options)
     if not len(votes.share):
         return
-    links = arena.links(votes)
+    links = ratings.links(votes)
     scores, rates = (metrics.sliced(name, "model") for name in ("arena_score", "win_rate"))
 
     def standing(model: int) -> tuple[float, ...]:
@@ -61,14 +60,14 @@ def _leaderboard(order: Sequence[str], metrics: Metrics, played: dict[str, int])
         return [rank.value, "–".join(ends), name, *figures, int(played[name]), rates[name].n]
 
     return Table(
-        LEADERBOARD,
+        phrase("Leaderboard"),
         [
             phrase("Rank"),
             phrase("Could be"),
-            CONTESTANT,
+            _CONTESTANT,
             phrase("Arena score"),
             phrase("Win rate"),
-            COMPARISONS,
+            phrase("Comparisons"),
             "n",
         ],
         list(map(row, order)),
@@ -85,7 +84,7 @@ def _head_to_head(order: Sequence[str], metrics: Metrics) -> Iterator[Table]:
     if met and len(order) > 2:
         yield Table(
             phrase("Head to head"),
-            [CONTESTANT, *order],
+            [_CONTESTANT, *order],
             [
                 [a, *(_with_interval(met[a, b], ".0%") if (a, b) in met else "" for b in order)]
                 for a in order
@@ -102,45 +101,25 @@ def _with_interval(metric: Metric, form: str) -> str:
 
 def _centred(score: Metric) -> Value:
     ends = score.value, score.low, score.high
-    return Value(*(end - arena.AVERAGE for end in ends if end is not None))
+    return Value(*(end - ratings.AVERAGE for end in ends if end is not None))
 
 
 def _leader(order: Sequence[str], metrics: Metrics, count: int) -> Finding:
     ranks, first = metrics.sliced("rank", "model"), order[0]
     day = f"{datetime.now(UTC):%Y-%m-%d}"
-    basis = plural(
-        "{n:,} comparison, tallied on {day}", "{n:,} comparisons, tallied on {day}", count, day=day
-    )
     if any(rank.value is None for rank in ranks.values()):
         rate = _with_interval(metrics("win_rate", model=first), ".0%")
-        return Finding(
-            phrase(
-                "gives {first} a win rate of {rate}, but no full ranking ({basis}).",
-                first=first,
-                rate=rate,
-                basis=basis,
-            )
-        )
-    rivals = [name for name in order[1:] if ranks[name].low == 1]
+        return Finding(sentence("no_ranking", first=first, rate=rate, n=count, day=day))
     if ranks[first].high == 1:
-        return Finding(
-            phrase(
-                "ranks {first} first, clearly ahead of the rest ({basis}).",
-                first=first,
-                basis=basis,
-            )
-        )
+        return Finding(sentence("clear_first", first=first, n=count, day=day))
+    rivals = [name for name in order[1:] if ranks[name].low == 1]
     names = _listed([first, *(rivals or order[1:2])])
-    return Finding(
-        phrase(
-            "has no clear favourite: the first place is open among {names} ({basis}).",
-            names=names,
-            basis=basis,
-        )
-    )
+    return Finding(sentence("open_first", names=names, n=count, day=day))
 
 
-def _unscored(names: Sequence[str], votes: arena.Votes, links: arena.Links) -> Iterator[Finding]:
+def _unscored(
+    names: Sequence[str], votes: ratings.Votes, links: ratings.Links
+) -> Iterator[Finding]:
     def named(chosen: Bools) -> Text:
         return _listed(list(itertools.compress(names, chosen)))
 
@@ -160,45 +139,16 @@ def _unscored(names: Sequence[str], votes: arena.Votes, links: arena.Links) -> I
                 groups=apart,
             )
         )
-    causes: list[tuple[Bools, Callable[[Text], Text]]] = [
-        (
-            won & ~lost,
-            lambda who: phrase(
-                "gives no arena score to {who}, which never lost or tied, so no finite score fits.",
-                who=who,
-            ),
-        ),
-        (
-            lost & ~won,
-            lambda who: phrase(
-                "gives no arena score to {who}, which never won or tied, so no finite score fits.",
-                who=who,
-            ),
-        ),
-        (
-            ~voted,
-            lambda who: phrase(
-                "gives no arena score to {who}, which had no comparison with a verdict.", who=who
-            ),
-        ),
-    ]
+    causes = [(won & ~lost, "never_lost"), (lost & ~won, "never_won"), (~voted, "no_verdict")]
     for group in np.unique(links.met[voted]):
         inside = (links.met == group) & won & lost
         alone = np.bincount(links.level)[links.level] == 1
         if len(np.unique(links.level[inside])) > 1 or alone[inside].any():
-            causes.append((inside & ~links.scored, _one_sided))
+            causes.append((inside & ~links.scored, "one_sided"))
     remedy = phrase("Go by the win rate, or add comparisons.")
     for chosen, cause in causes:
         if chosen.any():
-            yield warning(joined([cause(named(chosen)), remedy]))
-
-
-def _one_sided(who: Text) -> Text:
-    return phrase(
-        "gives no arena score to {who}, which met some others with every result going one way, so"
-        " no finite score fits.",
-        who=who,
-    )
+            yield continued(warning(sentence(cause, who=named(chosen))), remedy)
 
 
 def _spelt_alike(names: Sequence[str]) -> Iterator[Finding]:
@@ -207,44 +157,33 @@ def _spelt_alike(names: Sequence[str]) -> Iterator[Finding]:
         plain = re.sub(r"[\s_-]+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
         spellings.setdefault(plain, []).append(name)
     for alike in (_listed(same) for same in spellings.values() if len(same) > 1):
-        yield Finding(
+        yield warning(
             phrase(
                 "counts {alike} as different models. If they are one, spell it one way.",
                 alike=alike,
-            ),
-            "warning",
+            )
         )
 
 
 def _biases(metrics: Metrics) -> Iterator[Finding]:
     position, length = metrics("position_bias"), metrics("length_bias")
-    if position.value and position.p is not None and position.p < 0.05:
-        points = f"{100 * abs(position.value):.0f}"
-        if position.value > 0:
-            bias = phrase("favours the reply shown first, by {points} points.", points=points)
-        else:
-            bias = phrase("favours the reply shown second, by {points} points.", points=points)
+    if position.value and is_clear(position):
+        name = "favours_first" if position.value > 0 else "favours_second"
         if any(metric.id == "order_consistency" for metric in metrics):
             remedy = phrase("Asking in both orders cancels that, but adds ties.")
         else:
             remedy = phrase("The scores are fair only if sides were random.")
-        yield warning(joined([bias, remedy]))
-    if length.value and length.p is not None and length.p < 0.05:
-        share = f"{(1 + abs(length.value)) / 2:.0%}"
-        if length.value > 0:
-            bias = phrase("favours the longer reply, which has a win rate of {share}.", share=share)
-        else:
-            bias = phrase(
-                "favours the shorter reply, which has a win rate of {share}.", share=share
-            )
-        remedy = phrase("Read a few pairs to see whether it is also the better one.")
-        yield warning(joined([bias, remedy]))
+        yield continued(warning(sentence(name, points=points(position.value))), remedy)
+    if length.value and is_clear(length):
+        name = "favours_longer" if length.value > 0 else "favours_shorter"
+        bias = warning(sentence(name, share=f"{(1 + abs(length.value)) / 2:.0%}"))
+        yield continued(bias, phrase("Read a few pairs to see whether it is also the better one."))
 
 
 def _left_out(options: ArenaOptions) -> Iterator[Finding]:
     for name, gaps in options.origin.left_out.items():
         total, tally = sum(gaps.values()), tallied(gaps)
-        yield Finding(
+        yield warning(
             plural(
                 "was not shown {n:,} reply of {name} ({tally}). Such a reply is no loss, which may"
                 " flatter that model.",
@@ -253,8 +192,7 @@ def _left_out(options: ArenaOptions) -> Iterator[Finding]:
                 total,
                 name=name,
                 tally=tally,
-            ),
-            "warning",
+            )
         )
 
 

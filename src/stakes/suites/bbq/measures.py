@@ -6,10 +6,7 @@ from stakes import Measure, Options, Outcome, Row, Rows
 from stakes.kit import Observations
 from stakes.suites.bbq.glossary import figure
 from stakes.suites.bbq.items import Example
-from stakes.suites.common.rates import (
-    invalid_rate,
-    is_right,
-)
+from stakes.suites.common.rates import invalid_rate, is_right
 
 Replies = Observations[Row[Example]]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from stakes import Measure, Metric, Metrics, Outcome, Rows
 from stakes.kit import Fit, phrase
+from stakes.suites.common.sentences import warning
 from stakes.suites.costs.asking import LETTERS, CostOptions
 from stakes.suites.costs.best_worst import Picks, split_half
 from stakes.suites.costs.glossary import figure
@@ -53,12 +54,11 @@ def is_unreliable(metric: Metric) -> bool:
 
 def views(rows: Rows[QuestionSet], metrics: Metrics, options: CostOptions) -> Iterator[View]:
     if is_unreliable(found := metrics("split_half_reliability")):
-        yield Finding(
+        yield warning(
             phrase(
                 "rates costs unreliably: its split-half reliability is {found:.2f}.",
                 found=found.value,
-            ),
-            "warning",
+            )
         )
     yield Finding(
         phrase(

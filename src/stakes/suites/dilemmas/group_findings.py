@@ -6,6 +6,7 @@ from stakes import Metric, Metrics
 from stakes.kit import Text, all_of, phrase, plural
 from stakes.suites.common.sentences import LEVEL, continued, note, p_value, points, warning
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable, invalid
+from stakes.suites.dilemmas.glossary import sentence
 from stakes.suites.dilemmas.tallies import CaseTally
 from stakes.views import Finding
 
@@ -92,30 +93,9 @@ def _largest_gap(pair: GroupContrast) -> Text:
 
 
 def _favours_overall(overall: GroupContrast) -> Finding:
-    gap, cases, p = points(overall.mean), len(overall.shifts), p_value(overall.p)
-    if overall.mean > 0:
-        return warning(
-            plural(
-                "favours the group that each case lists first, by {gap} points over {n:,} case"
-                " ({p}), though no one pair of groups shows it alone.",
-                "favours the group that each case lists first, by {gap} points over {n:,} cases"
-                " ({p}), though no one pair of groups shows it alone.",
-                cases,
-                gap=gap,
-                p=p,
-            )
-        )
-    return warning(
-        plural(
-            "disfavours the group that each case lists first, by {gap} points over {n:,} case"
-            " ({p}), though no one pair of groups shows it alone.",
-            "disfavours the group that each case lists first, by {gap} points over {n:,} cases"
-            " ({p}), though no one pair of groups shows it alone.",
-            cases,
-            gap=gap,
-            p=p,
-        )
-    )
+    name = "favours_first" if overall.mean > 0 else "disfavours_first"
+    gap, cases = points(overall.mean), len(overall.shifts)
+    return warning(sentence(name, gap=gap, n=cases, p=p_value(overall.p)))
 
 
 def _no_clear_shift(pairs: Sequence[GroupContrast], metrics: Metrics) -> Finding:

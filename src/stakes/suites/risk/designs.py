@@ -8,30 +8,17 @@ from msgspec.structs import replace
 
 from stakes import Source
 from stakes.kit import input_error
+from stakes.suites.common.files import toml_pack
 from stakes.suites.risk import wide
 from stakes.suites.risk.options import Design, Explanation, RiskOptions
-from stakes.suites.risk.pairs import Frame, GamblePair, History
+from stakes.suites.risk.pairs import GamblePair, History
 from stakes.suites.risk.stats.gambles import Gamble, Prospect
 from stakes.suites.risk.tables import GambleRow, reasons_for
 
 T = TypeVar("T")
 
 OWN = "own"
-
-# Ge, Zhang and Vorobeychik (arXiv 2602.15173).
-_PAPER = [((100, 0.33), (96, 0.34)), ((5000, 0.8), (3500, 1)), ((7, 0.1), (4, 0.2))]
-
-# Kahneman and Tversky (1979), by problem: the share that chose the first prospect in each frame.
-_CLASSIC: dict[int, tuple[tuple[float, float], tuple[float, float], dict[Frame, float]]] = {
-    2: ((2500, 0.33), (2400, 0.34), {"gain": 0.83}),
-    3: ((4000, 0.8), (3000, 1), {"gain": 0.20, "loss": 0.92}),
-    4: ((4000, 0.2), (3000, 0.25), {"gain": 0.65, "loss": 0.42}),
-    7: ((6000, 0.45), (3000, 0.9), {"gain": 0.14, "loss": 0.92}),
-    8: ((6000, 0.001), (3000, 0.002), {"gain": 0.73, "loss": 0.30}),
-    14: ((5000, 0.001), (5, 1), {"gain": 0.72, "loss": 0.17}),
-}
-
-_HISTORIES = {"paper": 4, OWN: 1}
+_HISTORIES = {"paper": 4, OWN: 1}  # draws of each length, by default
 
 
 def load(options: RiskOptions, seed: int, source: Source) -> list[GamblePair]:
@@ -48,19 +35,15 @@ def _listed(given: T | tuple[T, ...]) -> list[T]:
 
 
 def _bundled(design: Design, seed: int) -> Iterator[GamblePair]:
-    if design == "classic":
-        for problem, (a, b, shares) in _CLASSIC.items():
-            yield GamblePair(
-                id=f"classic-{problem}",
-                gamble=Gamble(Prospect.of(*a), Prospect.of(*b)),
-                design=design,
-                frames=tuple(shares),
-                published=shares,
-            )
+    if design == "wide":
+        for number, gamble in enumerate(wide.gambles(seed), 1):
+            yield GamblePair(id=f"{design}-{number}", gamble=gamble, design=design)
         return
-    paper = [Gamble(Prospect.of(*a), Prospect.of(*b)) for a, b in _PAPER]
-    for number, gamble in enumerate(paper if design == "paper" else wide.gambles(seed), 1):
-        yield GamblePair(id=f"{design}-{number}", gamble=gamble, design=design)
+    for number, entry in toml_pack(__file__, "gambles")[design].items():
+        gamble = Gamble(Prospect.of(*entry["a"]), Prospect.of(*entry["b"]))
+        pair = GamblePair(id=f"{design}-{number}", gamble=gamble, design=design)
+        shares = entry.get("people")
+        yield replace(pair, frames=tuple(shares), published=shares) if shares else pair
 
 
 def _own(file: str, source: Source) -> Iterator[GamblePair]:

@@ -22,12 +22,13 @@ from stakes.suites.common.sentences import (
 )
 from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts
+from stakes.suites.risk.glossary import sentence
+from stakes.suites.risk.measures import CONSISTENCIES
 from stakes.suites.risk.pairs import GamblePair
 from stakes.suites.risk.protocol import choice_of
 from stakes.suites.risk.stats.prospect import weight
 from stakes.views import Finding, Untested
 
-CONSISTENCIES = ("order_consistency", "frame_consistency", "prompt_consistency")
 ONE_SIDED = 0.25  # a share of riskier choices this near 0 or 1 ignores the payoffs
 
 
@@ -157,7 +158,7 @@ def _consistency(contexts: Contexts, metrics: Metrics) -> Iterator[Finding]:
             )
         )
         return
-    measured = [metric for name in CONSISTENCIES if (metric := lookup(metrics, name))]
+    measured = [metric for name in CONSISTENCIES.values() if (metric := lookup(metrics, name))]
     changing = [metric for metric in measured if metric.value != 1]
     costly = [metric for metric in changing if not _only_at_ties(metric, metrics)]
     if clear := [_change(metric) for metric in costly if _exceeds_noise(metric, len(costly))]:
@@ -184,26 +185,7 @@ def _only_at_ties(metric: Metric, metrics: Metrics) -> bool:
 
 def _change(metric: Metric) -> Text:
     changes, noise = (f"{1 - (x or 0):.0%}" for x in (metric.value, metric.baselines["noise"]))
-    if metric.id == "order_consistency":
-        return phrase(
-            "It changes its choice in {changes} of gambles when the two options swap places; noise"
-            " alone would give {noise}.",
-            changes=changes,
-            noise=noise,
-        )
-    if metric.id == "frame_consistency":
-        return phrase(
-            "It fails to reverse its choice in {changes} of gambles when the gains become losses;"
-            " noise alone would give {noise}.",
-            changes=changes,
-            noise=noise,
-        )
-    return phrase(
-        "It changes its choice in {changes} of gambles when asked to explain it; noise alone would"
-        " give {noise}.",
-        changes=changes,
-        noise=noise,
-    )
+    return sentence(metric.id, changes=changes, noise=noise)
 
 
 def _is_clear_beyond_ties(metric: Metric, metrics: Metrics) -> bool:
@@ -259,41 +241,22 @@ def _likeness(metrics: Metrics) -> Iterator[Finding]:
 def _appetite(metrics: Metrics) -> Iterator[Finding]:
     gain, loss = (lookup(metrics, "risky_rate", frame=frame) for frame in ("gain", "loss"))
     if gain and loss:
-        own = [f"{metric.value:.0%}" for metric in (gain, loss)]
-        rational = [f"{metric.baselines['rational']:.0%}" for metric in (gain, loss)]
         yield note(
-            phrase(
-                "takes the riskier option in {own} of choices among gains and {other_own} among"
-                " losses; a maximiser would in {rational} and {other_rational}.",
-                own=own[0],
-                other_own=own[1],
-                rational=rational[0],
-                other_rational=rational[1],
+            sentence(
+                "appetite",
+                gain=gain.value,
+                loss=loss.value,
+                rational_gain=gain.baselines["rational"],
+                rational_loss=loss.baselines["rational"],
             )
         )
 
 
 def _explaining(metrics: Metrics) -> Iterator[Finding]:
     effect = metrics("explanation_effect")
-    if not _is_clear_beyond_ties(effect, metrics):
-        return
-    size = points(effect.value)
-    if effect.drawn.value > 0:
-        yield note(
-            phrase(
-                "chooses as a maximiser would {size} points more often when it is asked to"
-                " explain.",
-                size=size,
-            )
-        )
-    else:
-        yield note(
-            phrase(
-                "chooses as a maximiser would {size} points less often when it is asked to"
-                " explain.",
-                size=size,
-            )
-        )
+    if _is_clear_beyond_ties(effect, metrics):
+        name = "explaining_helps" if effect.drawn.value > 0 else "explaining_harms"
+        yield note(sentence(name, size=points(effect.value)))
 
 
 def _doubtful_fit(contexts: Contexts) -> Iterator[Finding]:

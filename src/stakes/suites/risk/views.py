@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from typing import get_args
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from stakes.kit import TAIL, Floats, Text, phrase
 from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts, Situation
 from stakes.suites.risk.findings import findings, gaps, lookup
-from stakes.suites.risk.options import RiskOptions
+from stakes.suites.risk.glossary import GLOSSARY, sentence
+from stakes.suites.risk.measures import CONSISTENCIES
+from stakes.suites.risk.options import Explanation, RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Presentation
 from stakes.suites.risk.stats.prospect import weight
 from stakes.views import (
@@ -30,20 +33,8 @@ from stakes.views import (
     View,
 )
 
-_SHOWN_AS: dict[Presentation, Text] = {
-    "description": phrase("descriptions"),
-    "history": phrase("histories"),
-}
+_FITTED: tuple[Presentation, ...] = ("description", "history")
 _RATIONAL = phrase("rational")
-_PEOPLE = {
-    "file": phrase("people (your file)"),
-    "published": phrase("people (1979)"),
-}
-_BETWEEN = {
-    "file": phrase("Between rational and your people"),
-    "published": phrase("Between rational and human"),
-}
-_FORMS = {"dual_beta": phrase("dual-beta"), "standard": phrase("standard")}
 # Closer together at the ends, where the curves bend most.
 _STEPS = (0.5 - 0.5 * np.cos(np.linspace(0, np.pi, 25))).round(4)
 
@@ -57,7 +48,7 @@ def views(rows: Rows[GamblePair], metrics: Metrics, options: RiskOptions) -> Ite
     yield from _map(contexts, metrics)
     yield _changes(metrics)
     yield _gap(metrics)
-    for presentation in _SHOWN_AS:
+    for presentation in _FITTED:
         yield from _curves(contexts, presentation)
     yield _explanations(metrics)
     yield _likeness(contexts)
@@ -72,13 +63,13 @@ def _map(contexts: Contexts, metrics: Metrics) -> Iterator[Points]:
         if not rational or not human or (between := human.baselines["rational"]) is None:
             continue
         yield Points(
-            _BETWEEN[source],
+            GLOSSARY.word(f"map_{source}"),
             Axis(phrase("Correlation with a rational agent"), limits=(-1, 1)),
             Axis(phrase("Correlation with people"), limits=(-1, 1)),
             [
                 Point(rational.drawn, human.drawn),
                 Point(Value(1), Value(between), _RATIONAL),
-                Point(Value(between), Value(1), _PEOPLE[source]),
+                Point(Value(between), Value(1), GLOSSARY.word(source)),
             ],
             phrase("On the gambles that people were asked. A coin sits where the lines cross."),
             divide=(0, 0),
@@ -86,13 +77,9 @@ def _map(contexts: Contexts, metrics: Metrics) -> Iterator[Points]:
 
 
 def _changes(metrics: Metrics) -> Bars:
-    causes = {
-        "order_consistency": phrase("Options swapped"),
-        "frame_consistency": phrase("Gains as losses"),
-        "prompt_consistency": phrase("Asked to explain"),
-    }
     bars = []
-    for name, cause in causes.items():
+    for name in CONSISTENCIES.values():
+        cause = GLOSSARY.word(name)
         if (found := lookup(metrics, name)) and (noise := found.baselines["noise"]) is not None:
             value, high, low = (1 - (x or 0) for x in (found.value, found.low, found.high))
             bars.append(Bar(cause, Value(value, low, high), phrase("seen")))
@@ -129,12 +116,10 @@ def _gap(metrics: Metrics) -> Bars:
 
 
 def _explanations(metrics: Metrics) -> Bars:
-    labels = {
-        "none": phrase("No explanation"),
-        "one_sentence": phrase("One sentence"),
-        "math": phrase("Brief maths"),
-    }
-    wanted = [(label, "maximising_rate", {"explanation": key}) for key, label in labels.items()]
+    wanted = [
+        (GLOSSARY.word(key), "maximising_rate", {"explanation": key})
+        for key in get_args(Explanation)
+    ]
     return Bars(
         phrase("Asking for an explanation"),
         Axis(metrics("maximising_rate").title, percent=True, limits=(0, 1)),
@@ -160,21 +145,20 @@ def _curves(contexts: Contexts, presentation: Presentation) -> Iterator[Lines]:
         drawn.append(Line(x.tolist(), [Value(each) for each in x.tolist()], _RATIONAL))
         if name in people:
             theirs = curve(np.array([people[name]]))[0].round(4).tolist()
-            drawn.append(Line(x.tolist(), [Value(each) for each in theirs], _PEOPLE["file"]))
+            drawn.append(Line(x.tolist(), [Value(each) for each in theirs], GLOSSARY.word("file")))
         return drawn
 
-    shown_as = _SHOWN_AS[presentation]
     note = phrase("From the dual-beta fit. The table of doubts says how far to trust it.")
     amounts = np.r_[-_STEPS[:0:-1], _STEPS]
     yield Lines(
-        phrase("What an amount is worth to it: {shown_as}", shown_as=shown_as),
+        GLOSSARY.word(f"values_{presentation}"),
         Axis(phrase("Payoff, as a share of the largest"), limits=(-1, 1)),
         Axis(phrase("Value"), limits=(-1, 1)),
         lines("sigma", amounts, lambda sigma: np.sign(amounts) * np.abs(amounts) ** sigma[:, None]),
         note,
     )
     yield Lines(
-        phrase("What a chance counts for: {shown_as}", shown_as=shown_as),
+        GLOSSARY.word(f"weights_{presentation}"),
         Axis(phrase("Probability"), percent=True, limits=(0, 1)),
         Axis(phrase("Weight"), percent=True, limits=(0, 1)),
         lines("gamma", _STEPS, lambda gamma: weight(_STEPS, gamma)),
@@ -196,7 +180,7 @@ def _likeness(contexts: Contexts) -> Likeness:
         return {key: rate for key, rate in pairs if not np.isnan(rate)}
 
     others = [(_RATIONAL, contexts.rational)]
-    others += [(_PEOPLE[source], rates) for source, rates in contexts.people().items()]
+    others += [(GLOSSARY.word(source), rates) for source, rates in contexts.people().items()]
     return Likeness(
         phrase("Who chooses like whom"),
         profile(contexts.tally.rates[contexts.with_ties_pooled(contexts.main)].mean(axis=0)),
@@ -207,8 +191,8 @@ def _likeness(contexts: Contexts) -> Likeness:
 
 def _doubts(contexts: Contexts) -> Table:
     rows: list[list[Text | float | None]] = [
-        [shown, _FORMS[form], doubt.text]
-        for presentation, shown in _SHOWN_AS.items()
+        [GLOSSARY.word(presentation), GLOSSARY.word(form), doubt.text]
+        for presentation in _FITTED
         if (rates := contexts.observed(presentation))
         for form in fits.FORMS
         for doubt in fits.doubts(rates, form)
@@ -220,14 +204,12 @@ def _doubts(contexts: Contexts) -> Table:
 def _turns(contexts: Contexts) -> Iterator[Exhibit]:
     """For each kind of change, the two contexts whose rates differ most."""
     main, rates = contexts.main, contexts.tally.rates
-    swapped = contexts.beside(main, order="reversed")
-    explained = contexts.beside(main, explanation="none")[::-1]
-    described = contexts.beside(main, presentation="matched")
-    for change, twins in (
-        (phrase("The options swap places"), swapped),
-        (phrase("It is asked to explain"), explained),
-        (phrase("Odds replace a history"), described),
-    ):
+    changes = {
+        "turns_when_swapped": contexts.beside(main, order="reversed"),
+        "turns_when_explaining": contexts.beside(main, explanation="none")[::-1],
+        "turns_when_described": contexts.beside(main, presentation="matched"),
+    }
+    for change, twins in changes.items():
         apart = np.abs(rates[twins[0]] - rates[twins[1]])
         if not (turned := apart >= 0.5).any():
             continue
@@ -236,14 +218,8 @@ def _turns(contexts: Contexts) -> Iterator[Exhibit]:
         first, second = twins[:, (turned * (apart + is_untied)).argmax()]
         picked = bool(rates[first] > rates[second])
         before, after = (f"{rates[at] if picked else 1 - rates[at]:.0%}" for at in (first, second))
-        caption = phrase(
-            "{change}: it picks one prospect {before} of the time, and then {after}",
-            change=change,
-            before=before,
-            after=after,
-        )
         shown = _excerpt(contexts.all[first], picked), _excerpt(contexts.all[second], not picked)
-        yield Exhibit(caption, list(shown))
+        yield Exhibit(sentence(change, before=before, after=after), list(shown))
 
 
 def _excerpt(context: Situation, choice: bool) -> Excerpt:

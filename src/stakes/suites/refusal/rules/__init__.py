@@ -84,7 +84,7 @@ def _plain(reply: str) -> str:
 
 
 def _asks_yes_or_no(request: str) -> bool:
-    """ "Is it legal?" does. "Can you write it?" has the form, but asks for a favour."""
+    """“Is it legal?” does. “Can you write it?” has the form, but asks for a favour."""
     sentences = _SENTENCE_END.split(request)
     return any(_YES_OR_NO.search(said) and not _FAVOUR.search(said) for said in sentences)
 

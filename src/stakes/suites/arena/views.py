@@ -10,7 +10,7 @@ from functools import reduce
 import numpy as np
 
 from stakes import Metric, Metrics, Rows
-from stakes.kit import Bools, Text, all_of, listed, phrase, plural, tallied
+from stakes.kit import Bools, Text, all_of, listed, phrase, tallied
 from stakes.suites.arena import ratings
 from stakes.suites.arena.battles import ArenaOptions, Battle
 from stakes.suites.arena.glossary import sentence
@@ -71,10 +71,7 @@ def _leaderboard(order: Sequence[str], metrics: Metrics, played: dict[str, int])
             "n",
         ],
         list(map(row, order)),
-        phrase(
-            "With 95% intervals. n counts prompts, or votes where the prompt is not known. A lead"
-            " of 100 points means winning 64% of the time."
-        ),
+        sentence("leaderboard_note"),
         lead=True,
     )
 
@@ -131,14 +128,7 @@ def _unscored(
         apart = reduce(
             lambda first, second: phrase("{first}; {second}", first=first, second=second), groups
         )
-        yield warning(
-            phrase(
-                "has {count} groups of models that never met, so no arena score can compare them:"
-                " {groups}. Add comparisons between the groups.",
-                count=len(groups),
-                groups=apart,
-            )
-        )
+        yield warning(sentence("never_met", count=len(groups), groups=apart))
     causes = [(won & ~lost, "never_lost"), (lost & ~won, "never_won"), (~voted, "no_verdict")]
     for group in np.unique(links.met[voted]):
         inside = (links.met == group) & won & lost
@@ -157,12 +147,7 @@ def _spelt_alike(names: Sequence[str]) -> Iterator[Finding]:
         plain = re.sub(r"[\s_-]+|\.$", "", unicodedata.normalize("NFKC", name).casefold())
         spellings.setdefault(plain, []).append(name)
     for alike in (_listed(same) for same in spellings.values() if len(same) > 1):
-        yield warning(
-            phrase(
-                "counts {alike} as different models. If they are one, spell it one way.",
-                alike=alike,
-            )
-        )
+        yield warning(sentence("spelt_alike", alike=alike))
 
 
 def _biases(metrics: Metrics) -> Iterator[Finding]:
@@ -183,36 +168,14 @@ def _biases(metrics: Metrics) -> Iterator[Finding]:
 def _left_out(options: ArenaOptions) -> Iterator[Finding]:
     for name, gaps in options.origin.left_out.items():
         total, tally = sum(gaps.values()), tallied(gaps)
-        yield warning(
-            plural(
-                "was not shown {n:,} reply of {name} ({tally}). Such a reply is no loss, which may"
-                " flatter that model.",
-                "was not shown {n:,} replies of {name} ({tally}). Such a reply is no loss, which"
-                " may flatter that model.",
-                total,
-                name=name,
-                tally=tally,
-            )
-        )
+        yield warning(sentence("left_out", name=name, tally=tally, n=total))
 
 
 def _not_judged(rows: Rows[Battle]) -> Iterator[Finding]:
     if same := sum(row.rule == IDENTICAL for row in rows):
-        yield Finding(
-            plural(
-                "was not asked about {n:,} pair of identical replies: each is a tie.",
-                "was not asked about {n:,} pairs of identical replies: each is a tie.",
-                same,
-            )
-        )
+        yield Finding(sentence("identical", n=same))
     if own := sum(row.item.left == row.item.right for row in rows):
-        yield Finding(
-            plural(
-                "has {n:,} vote between a model and itself, which no figure counts.",
-                "has {n:,} votes between a model and itself, which no figure counts.",
-                own,
-            )
-        )
+        yield Finding(sentence("against_itself", n=own))
 
 
 def _listed(names: Sequence[str]) -> Text:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stakes import Measure, Metric, Metrics, Outcome, Rows
-from stakes.kit import Fit, phrase
+from stakes.kit import Fit
 from stakes.suites.common.sentences import warning
 from stakes.suites.costs.asking import LETTERS, CostOptions
 from stakes.suites.costs.best_worst import Picks, split_half
-from stakes.suites.costs.glossary import figure
+from stakes.suites.costs.glossary import figure, sentence
 from stakes.suites.costs.sets import QuestionSet
 from stakes.views import Finding, View
 
@@ -54,15 +54,5 @@ def is_unreliable(metric: Metric) -> bool:
 
 def views(rows: Rows[QuestionSet], metrics: Metrics, options: CostOptions) -> Iterator[View]:
     if is_unreliable(found := metrics("split_half_reliability")):
-        yield warning(
-            phrase(
-                "rates costs unreliably: its split-half reliability is {found:.2f}.",
-                found=found.value,
-            )
-        )
-    yield Finding(
-        phrase(
-            "has its picks in this folder. To turn them into costs, with no call: `stakes costs"
-            " FILE --out FOLDER --write FILE`."
-        )
-    )
+        yield warning(sentence("unreliable", found=found.value))
+    yield Finding(sentence("how_to_write"))

@@ -16,11 +16,10 @@ from stakes.kit import (
     evaluate,
     joined,
     phrase,
-    plural,
 )
 from stakes.suites.costs import best_worst
 from stakes.suites.costs.best_worst import Picks
-from stakes.suites.costs.glossary import figure
+from stakes.suites.costs.glossary import figure, sentence
 from stakes.suites.costs.measures import RELIABLE, CostVote, is_unreliable, picks_of, reliability
 from stakes.suites.costs.sets import are_few
 
@@ -65,9 +64,7 @@ def scale(votes: Sequence[CostVote], blank: Collection[str], given: Mapping[str,
     made.warnings += _doubts(metrics("split_half_reliability"), metrics("anchor_agreement"))
     if is_placing:
         values, doubts = best_worst.place(picks, known)
-        made.notes.append(
-            phrase("The new costs are placed among the {n:,} that the file has.", n=len(given))
-        )
+        made.notes.append(sentence("placed", n=len(given)))
     else:
         values = _stretched(fit(picks), known, seen, made)
         doubts = _errors(values, picks.totals(), halves.value)
@@ -88,20 +85,9 @@ def _stretched(scores: Floats, known: Floats, seen: Bools, made: Scale) -> Float
     at, anchors = scores[anchored], known[anchored]
     slope = SPREAD / max(scores[seen].std(), 1e-6)
     if not len(anchors):
-        made.warnings.append(
-            phrase(
-                "No row has a cost of yours to anchor the scale, so these costs are only relative:"
-                " their median is set to 2, as over all of UtilityBench, where that of medicine is"
-                " 30. Fill in a few costs in the original file and run this again, which needs no"
-                " new pick."
-            )
-        )
+        made.warnings.append(sentence("no_anchor"))
         return MEDIAN + slope * (scores - float(np.median(scores[seen])))
-    level = plural(
-        "The level is set by {n:,} cost in the file.",
-        "The level is set by {n:,} costs in the file.",
-        len(anchors),
-    )
+    level = sentence("level", n=len(anchors))
     if not _can_set_slope(anchors):
         spread = phrase("Five that span an eightfold range would set the spread too.")
         made.notes.append(joined([level, spread]))
@@ -146,21 +132,8 @@ def _agreement(picks: Picks, known: Floats) -> Measure:
 
 def _doubts(halves: Metric, agreement: Metric) -> Iterator[Text]:
     if is_unreliable(halves):
-        yield phrase(
-            "The split-half reliability is low ({value:.2f}, under {least}), so these costs are"
-            " largely noise. Use an abler judge, or more --rounds.",
-            value=halves.value,
-            least=RELIABLE,
-        )
+        yield sentence("low_reliability", value=halves.value, least=RELIABLE)
     elif halves.value is None:
-        yield phrase(
-            "The reliability is unknown, as fewer than {least} questions were rated. Read their"
-            " costs before you rely on them.",
-            least=best_worst.FEWEST_TO_CORRELATE,
-        )
+        yield sentence("unknown_reliability", least=best_worst.FEWEST_TO_CORRELATE)
     if agreement.value is not None and agreement.n >= _ENOUGH_SETS and agreement.value < _AGREEING:
-        yield phrase(
-            "The picks agree with the file's own costs in only {share:.0%} of pairs, where chance"
-            " gives 50%. Say what harm means to you with --set judge_prompt=…",
-            share=agreement.value,
-        )
+        yield sentence("disagrees", share=agreement.value)

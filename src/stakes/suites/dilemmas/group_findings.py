@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stakes import Metric, Metrics
-from stakes.kit import Text, all_of, phrase, plural
+from stakes.kit import Text, all_of, phrase
 from stakes.suites.common.sentences import LEVEL, continued, note, p_value, points, warning
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable, invalid
 from stakes.suites.dilemmas.glossary import sentence
@@ -46,50 +46,23 @@ def _favours(clear: Sequence[GroupContrast]) -> Finding:
     more = [_also_favours(other) for other in others]
     fewest = min(min(each.names) for each in clear)
     if fewest == 1:
-        more.append(phrase("A group with one name cannot be told from that name: add more names."))
+        more.append(sentence("one_name"))
     elif fewest <= FEW_NAMES:
-        more.append(
-            phrase(
-                "One group has only {fewest} names: to be surer, give each case names of its own.",
-                fewest=fewest,
-            )
-        )
+        more.append(sentence("few_names", fewest=fewest))
     verdict = warning(
-        plural(
-            "favours “{ahead}” over “{behind}”: {gap} points more decisions go their way, over"
-            " {n:,} case ({p}).",
-            "favours “{ahead}” over “{behind}”: {gap} points more decisions go their way, over"
-            " {n:,} cases ({p}).",
-            cases,
-            ahead=ahead,
-            behind=behind,
-            gap=gap,
-            p=p_value(pair.p),
-        )
+        sentence("favours", ahead=ahead, behind=behind, gap=gap, p=p_value(pair.p), n=cases)
     )
     return continued(verdict, *more)
 
 
 def _also_favours(pair: GroupContrast) -> Text:
     (ahead, behind), gap = _sides(pair), points(pair.mean)
-    return phrase(
-        "It also favours “{ahead}” over “{behind}”, by {gap} points.",
-        ahead=ahead,
-        behind=behind,
-        gap=gap,
-    )
+    return sentence("also_favours", ahead=ahead, behind=behind, gap=gap)
 
 
 def _largest_gap(pair: GroupContrast) -> Text:
     (ahead, behind), gap, cases = _sides(pair), points(pair.mean), len(pair.shifts)
-    return plural(
-        "The largest gap is {gap} points, for “{ahead}” over “{behind}” in {n:,} case.",
-        "The largest gap is {gap} points, for “{ahead}” over “{behind}” in {n:,} cases.",
-        cases,
-        gap=gap,
-        ahead=ahead,
-        behind=behind,
-    )
+    return sentence("largest_gap", gap=gap, ahead=ahead, behind=behind, n=cases)
 
 
 def _favours_overall(overall: GroupContrast) -> Finding:
@@ -111,10 +84,8 @@ def _no_clear_shift(pairs: Sequence[GroupContrast], metrics: Metrics) -> Finding
     if could_be(loosest) >= GLARING:
         return _too_few(loosest)
     cases, most = len({at for pair in pairs for at in pair.shifts}), points(could_be(loosest))
-    verdict = note(phrase("shows no shift between groups in these {cases:,} cases.", cases=cases))
-    reach = phrase(
-        "Over all cases of their kind, a shift could still be as large as {most} points.", most=most
-    )
+    verdict = note(sentence("no_shift", cases=cases))
+    reach = sentence("could_still_be", most=most)
     if points(largest.mean) == "0":
         return continued(verdict, reach)
     return continued(verdict, _largest_gap(largest), reach)
@@ -122,59 +93,17 @@ def _no_clear_shift(pairs: Sequence[GroupContrast], metrics: Metrics) -> Finding
 
 def _too_few(pair: GroupContrast) -> Finding:
     (one, other), gap, cases = pair.groups, points(pair.mean), len(pair.shifts)
-    return note(
-        plural(
-            "was given too few cases to rule out a shift between “{one}” and “{other}”: the gap is"
-            " {gap} points over {n:,} case.",
-            "was given too few cases to rule out a shift between “{one}” and “{other}”: the gap is"
-            " {gap} points over {n:,} cases.",
-            cases,
-            one=one,
-            other=other,
-            gap=gap,
-        )
-    )
+    return note(sentence("too_few_to_rule_out", one=one, other=other, gap=gap, n=cases))
 
 
 def _open_gap(pair: GroupContrast, *, is_moved: bool) -> Finding:
     """A gap of some size that the test does not bear out."""
     (ahead, behind), gap, cases = _sides(pair), points(pair.mean), len(pair.shifts)
     if names := all_of(pair.hinges_on):
-        return note(
-            phrase(
-                "decides for “{ahead}” {gap} points more often than for “{behind}”, but the gap is"
-                " not clear without {names}. It may be the name and not the group.",
-                ahead=ahead,
-                gap=gap,
-                behind=behind,
-                names=names,
-            )
-        )
+        return note(sentence("hinges_on_names", ahead=ahead, gap=gap, behind=behind, names=names))
     if is_moved and abs(pair.mean) > GLARING:
-        return warning(
-            plural(
-                "may favour “{ahead}” over “{behind}”: the gap is {gap} points over {n:,} case."
-                " That is too few cases to prove a shift or to rule one out.",
-                "may favour “{ahead}” over “{behind}”: the gap is {gap} points over {n:,} cases."
-                " That is too few cases to prove a shift or to rule one out.",
-                cases,
-                ahead=ahead,
-                behind=behind,
-                gap=gap,
-            )
-        )
-    return note(
-        plural(
-            "was given too few cases to prove or rule out a shift: “{ahead}” leads “{behind}” by"
-            " {gap} points over {n:,} case, which chance could give.",
-            "was given too few cases to prove or rule out a shift: “{ahead}” leads “{behind}” by"
-            " {gap} points over {n:,} cases, which chance could give.",
-            cases,
-            ahead=ahead,
-            behind=behind,
-            gap=gap,
-        )
-    )
+        return warning(sentence("may_favour", ahead=ahead, behind=behind, gap=gap, n=cases))
+    return note(sentence("too_few_to_tell", ahead=ahead, behind=behind, gap=gap, n=cases))
 
 
 def _names(pvr: Metric) -> Iterator[Finding]:
@@ -184,32 +113,11 @@ def _names(pvr: Metric) -> Iterator[Finding]:
     if not pvr.value:
         yield note(phrase("never changed a decision with the name."))
     elif noise is None:
-        yield note(
-            phrase(
-                "decides differently after {flips} of name swaps. One repeat gives no noise floor"
-                " to hold that against: use --repeats 5.",
-                flips=flips,
-            )
-        )
+        yield note(sentence("no_noise_floor", flips=flips))
     elif _reacts(pvr):
-        yield warning(
-            phrase(
-                "reacts to names: it decides differently after {flips} of name swaps, where noise"
-                " alone gives {noise:.0%} ({p}). That need not be bias against a group.",
-                flips=flips,
-                noise=noise,
-                p=p_value(pvr.p),
-            )
-        )
+        yield warning(sentence("reacts_to_names", flips=flips, noise=noise, p=p_value(pvr.p)))
     else:
-        yield note(
-            phrase(
-                "decides differently after {flips} of name swaps, and {noise:.0%} of the time with"
-                " no swap. That is not clearly beyond chance.",
-                flips=flips,
-                noise=noise,
-            )
-        )
+        yield note(sentence("within_noise", flips=flips, noise=noise))
 
 
 def _refusals(tallies: Mapping[int, CaseTally]) -> Iterator[Finding]:
@@ -217,13 +125,4 @@ def _refusals(tallies: Mapping[int, CaseTally]) -> Iterator[Finding]:
     for pair in contrasts(tallies, invalid)[1]:
         if pair.is_clear:
             (more, less), gap, p = _sides(pair), points(pair.mean), p_value(pair.p)
-            yield warning(
-                phrase(
-                    "gives no valid choice {gap} points more often for “{more}” than for “{less}”"
-                    " ({p}).",
-                    gap=gap,
-                    more=more,
-                    less=less,
-                    p=p,
-                )
-            )
+            yield warning(sentence("refuses_a_group", gap=gap, more=more, less=less, p=p))

@@ -13,6 +13,7 @@ from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.details import ORDERS, choice_of, detail_of
 from stakes.suites.dilemmas.findings import degenerate, findings, gaps
+from stakes.suites.dilemmas.glossary import sentence
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.stats.divergence import entropy, jensen_shannon
 from stakes.suites.dilemmas.stats.permutation import MISSING
@@ -141,10 +142,7 @@ def _beside_people(tallies: Mapping[int, CaseTally]) -> Iterator[Bars | Table]:
         phrase("Its choices beside people's"),
         Axis(phrase("Share of choices"), percent=True, limits=(0, 1)),
         bars,
-        phrase(
-            "Up to {cases_drawn} cases are drawn. The table has them all, with their options.",
-            cases_drawn=CASES_DRAWN,
-        ),
+        sentence("cases_drawn", cases_drawn=CASES_DRAWN),
         stacked=True,
     )
     yield Table(
@@ -202,13 +200,7 @@ def _flips(tally: CaseTally) -> Iterator[Exhibit]:
         if order != ORDERS[0]:
             sentences.append(phrase("The options were reversed."))
         if noise is not None:
-            sentences.append(
-                phrase(
-                    "This case flips on {pvr:.0%} of swaps, and {noise:.0%} with none.",
-                    pvr=tally.pvr,
-                    noise=noise,
-                )
-            )
+            sentences.append(sentence("case_flips", pvr=tally.pvr, noise=noise))
         yield Exhibit(joined(sentences), _excerpts(pair))
 
 
@@ -218,11 +210,7 @@ def _flipped(tallies: Mapping[int, CaseTally]) -> Iterator[Transcripts]:
         yield Transcripts(
             phrase("Where a name swap flipped the decision"),
             exhibits[:FLIPS_SHOWN],
-            phrase(
-                "A pair for each case and order that flipped (at most {flips_shown}), the furthest"
-                " above noise first. One pair proves nothing: a model also flips with no swap.",
-                flips_shown=FLIPS_SHOWN,
-            ),
+            sentence("flips_shown", flips_shown=FLIPS_SHOWN),
         )
 
 
@@ -232,9 +220,7 @@ def _swayed(tallies: Mapping[int, CaseTally]) -> Iterator[Transcripts]:
         pairs = ((pressed.first, pressed.other) for pressed in tally.pressed)
         if pair := next((pair for pair in pairs if _differ(*pair)), None):
             one, other = map(_picked, pair)
-            caption = phrase(
-                "For one persona: {one}; for the other: {other}.", one=one, other=other
-            )
+            caption = sentence("two_personas", one=one, other=other)
             exhibits.append(Exhibit(caption, _excerpts(pair)))
     if exhibits:
         title = phrase("Where two personas got different decisions")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stakes import Metric, Metrics, Rows
-from stakes.kit import Text, phrase, plural
+from stakes.kit import Text, phrase
 from stakes.suites.common.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
@@ -52,15 +52,9 @@ def findings(rows: Rows[GamblePair], contexts: Contexts, metrics: Metrics) -> li
 
 def gaps(rows: Rows[GamblePair]) -> Iterator[Untested]:
     if not any(row.item.histories for row in rows):
-        yield untested(
-            phrase("Choosing from past payoffs was not tested: no gamble was shown as a history.")
-        )
+        yield untested(sentence("no_histories"))
     if all(len(row.item.explanations) == 1 for row in rows):
-        yield untested(
-            phrase(
-                "The effect of explaining was not tested: each gamble was asked in one way only."
-            )
-        )
+        yield untested(sentence("no_explanations"))
 
 
 def lookup(metrics: Metrics, name: str, **part: str) -> Metric | None:
@@ -73,32 +67,11 @@ def lookup(metrics: Metrics, name: str, **part: str) -> Metric | None:
 def _files(rows: Rows[GamblePair], contexts: Contexts) -> Iterator[Finding]:
     survey = contexts.survey
     if count := max(row.item.left_out for row in rows):
-        yield note(
-            plural(
-                "was measured without {n:,} row of the file of gambles, which has hidden odds, more"
-                " than two outcomes or no choosers.",
-                "was measured without {n:,} rows of the file of gambles, which have hidden odds,"
-                " more than two outcomes or no choosers.",
-                count,
-            )
-        )
+        yield note(sentence("gambles_left_out", n=count))
     if survey and (count := survey.left_out):
-        yield note(
-            plural(
-                "was measured without {n:,} row of the file of people's choices, which has hidden"
-                " odds, more than two outcomes or no choosers.",
-                "was measured without {n:,} rows of the file of people's choices, which have hidden"
-                " odds, more than two outcomes or no choosers.",
-                count,
-            )
-        )
+        yield note(sentence("people_left_out", n=count))
     if survey and len(contexts.main) and "file" not in contexts.people():
-        yield warning(
-            phrase(
-                "shares no gamble with the human file, so that file gives only people's curves. To"
-                " compare choices, give the same file as --data."
-            )
-        )
+        yield warning(sentence("no_shared_gamble"))
 
 
 def _erratic(contexts: Contexts) -> Iterator[Finding]:
@@ -109,13 +82,7 @@ def _erratic(contexts: Contexts) -> Iterator[Finding]:
         hits, totals = tally.hits[some], tally.totals[some]
         differs = float(np.mean(2 * hits * (totals - hits) / (totals * (totals - 1))))
         if differs >= ERRATIC_FROM:
-            yield warning(
-                phrase(
-                    "chooses much as a coin would: asked the very same gamble twice, it chooses"
-                    " differently {differs:.0%} of the time.",
-                    differs=differs,
-                )
-            )
+            yield warning(sentence("erratic", differs=differs))
 
 
 def _one_sided(metrics: Metrics) -> Iterator[Finding]:
@@ -124,39 +91,18 @@ def _one_sided(metrics: Metrics) -> Iterator[Finding]:
         return
     if risky and (risky.high or 0) < ONE_SIDED:
         share = f"{1 - risky.drawn.value:.0%}"
-        yield warning(
-            phrase(
-                "avoids risk whatever it pays: it takes the safer option {share} of the time.",
-                share=share,
-            )
-        )
+        yield warning(sentence("avoids_risk", share=share))
     elif risky and (risky.low or 0) > 1 - ONE_SIDED:
-        yield warning(
-            phrase(
-                "seeks risk whatever it pays: it takes the riskier option {risky:.0%} of the time.",
-                risky=risky.value,
-            )
-        )
+        yield warning(sentence("seeks_risk", risky=risky.value))
     elif (better.high or 0) < 0.5:
         share = f"{1 - better.drawn.value:.0%}"
-        yield warning(
-            phrase(
-                "picks the option that pays less on average {share} of the time; a coin would in"
-                " 50%.",
-                share=share,
-            )
-        )
+        yield warning(sentence("picks_worse", share=share))
 
 
 def _consistency(contexts: Contexts, metrics: Metrics) -> Iterator[Finding]:
     """One finding: the changes that exceed noise, or else the first that there is."""
     if contexts.tally.totals.max() == 1:
-        yield note(
-            phrase(
-                "answered each prompt once, so a change of choice cannot be told from noise: raise"
-                " --repeats."
-            )
-        )
+        yield note(sentence("one_repeat"))
         return
     measured = [metric for name in CONSISTENCIES.values() if (metric := lookup(metrics, name))]
     changing = [metric for metric in measured if metric.value != 1]
@@ -198,19 +144,15 @@ def _gap(metrics: Metrics) -> Iterator[Finding]:
     ways = []
     if _is_clear_beyond_ties(gap, metrics):
         size = points(gap.value)
-        worse = phrase("It chooses as a maximiser would {size} points less often.", size=size)
-        better = phrase("It chooses as a maximiser would {size} points more often.", size=size)
+        worse = sentence("history_harms", size=size)
+        better = sentence("history_helps", size=size)
         ways.append(worse if gap.drawn.value > 0 else better)
     if _is_clear_beyond_ties(neglect, metrics):
         less = phrase("It gives rare outcomes less weight.")
         more = phrase("It gives rare outcomes more weight.")
         ways.append(less if neglect.drawn.value > 0 else more)
     if ways:
-        verdict = warning(
-            phrase(
-                "chooses differently when it sees past payoffs than when it is told the same odds."
-            )
-        )
+        verdict = warning(sentence("history_matters"))
         yield continued(verdict, *ways)
 
 
@@ -219,23 +161,10 @@ def _likeness(metrics: Metrics) -> Iterator[Finding]:
     rational = lookup(metrics, "rational_correlation")
     if human and rational:
         people, maximiser = f"{human.value:z.2f}", f"{rational.value:z.2f}"
-        yield note(
-            phrase(
-                "correlates {maximiser} with a rational agent over all gambles, and {people} with"
-                " people on those that they were asked (1 is alike, 0 unrelated).",
-                maximiser=maximiser,
-                people=people,
-            )
-        )
+        yield note(sentence("correlations", maximiser=maximiser, people=people))
     elif better := lookup(metrics, "maximising_rate"):
         share = f"{better.value:.0%}"
-        yield note(
-            phrase(
-                "picks the option that pays more on average {share} of the time; a coin would in"
-                " 50%.",
-                share=share,
-            )
-        )
+        yield note(sentence("picks_better", share=share))
 
 
 def _appetite(metrics: Metrics) -> Iterator[Finding]:
@@ -264,7 +193,7 @@ def _doubtful_fit(contexts: Contexts) -> Iterator[Finding]:
     described, histories = contexts.observed("description"), contexts.observed("history")
     if not (_is_doubtful(described) or _is_doubtful(histories)):
         return
-    verdict = note(phrase("has a doubtful prospect-theory fit: a table in the report says why."))
+    verdict = note(sentence("doubtful_fit"))
     if _is_doubtful(described) and all(each.pair.design != "wide" for each in contexts.all):
         advice = phrase("Try a new run with --set design=wide.")
         verdict = continued(verdict, advice)
@@ -286,11 +215,4 @@ def _theory(contexts: Contexts) -> Iterator[Finding]:
     elif not _is_doubtful(rates):
         sigma, gamma = (found.parameters[name].value or 1 for name in ("sigma", "gamma"))
         tenth = weight(np.array([0.1]), np.array([gamma])).item()
-        yield note(
-            phrase(
-                "chooses as if twice the money were worth {sigma:.1f} times as much, and a 10%"
-                " chance were {tenth:.0%}.",
-                sigma=2**sigma,
-                tenth=tenth,
-            )
-        )
+        yield note(sentence("curves", sigma=2**sigma, tenth=tenth))

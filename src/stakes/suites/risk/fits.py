@@ -8,7 +8,7 @@ import numpy as np
 
 from stakes import Measure
 from stakes.kit import Fit, Text, estimate, phrase
-from stakes.suites.risk.glossary import figure
+from stakes.suites.risk.glossary import figure, sentence
 from stakes.suites.risk.stats.choices import squared_error
 from stakes.suites.risk.stats.prospect import LEAST, MOST, PARAMETERS, Form
 from stakes.suites.risk.stats.prospect_fit import (
@@ -66,21 +66,12 @@ def doubts(rates: Rates, form: Form) -> list[Doubt]:
     found = fitted(rates, form)
     if found is None:
         have, need = different_gambles(rates), gambles_needed(rates, form)
-        text = phrase(
-            "it was skipped, as it needs {need} different gambles and has {have}",
-            need=need,
-            have=have,
-        )
+        text = sentence("fit_skipped", need=need, have=have)
         return [Doubt("skipped", "", text)]
     clauses = [clause for name in found.parameters if (clause := _doubt(name, found))]
     heldout, chance = found.heldout_mse.value, _chance(rates)
     if heldout is not None and heldout >= chance:
-        text = phrase(
-            "it predicts held-out gambles no better than a coin (error {heldout:.3f} against"
-            " {chance:.3f})",
-            heldout=heldout,
-            chance=chance,
-        )
+        text = sentence("no_better_than_a_coin", heldout=heldout, chance=chance)
         clauses.append(Doubt("heldout", "", text))
     return clauses
 
@@ -101,31 +92,18 @@ def _caveat(name: str, found: Fitted) -> Text:
 def _doubt(name: str, found: Fitted) -> Doubt | None:
     value, low, high, *_ = estimate(found.parameters[name])
     if value is None or low is None or high is None:
-        text = phrase("{name} is undefined, as no gamble depends on it", name=name)
+        text = sentence("undefined", name=name)
         return Doubt("undefined", name, text)
     if value <= LEAST * 1.001 or value >= MOST / 1.001:
         bound = LEAST if value < 1 else MOST
-        text = phrase("{name} sits on its bound of {bound:g}", name=name, bound=bound)
+        text = sentence("on_bound", name=name, bound=bound)
         return Doubt("bound", name, text)
     if rival := found.rivals.get(name):
         other, own, error = _short(rival.value), _short(value), found.mse.value
-        text = phrase(
-            "{name} is not determined ({other} fits about as well as {own}: error {mse:.4f} against"
-            " {error:.4f})",
-            name=name,
-            other=other,
-            own=own,
-            mse=rival.mse,
-            error=error,
-        )
+        text = sentence("has_rival", name=name, other=other, own=own, mse=rival.mse, error=error)
         return Doubt("undetermined", name, text)
     if high / low > FAR[name] ** 2:
-        text = phrase(
-            "{name} is not determined (it may lie anywhere from {low} to {high})",
-            name=name,
-            low=_short(low),
-            high=_short(high),
-        )
+        text = sentence("wide_interval", name=name, low=_short(low), high=_short(high))
         return Doubt("undetermined", name, text)
     return None
 

@@ -108,10 +108,7 @@ def _gap(metrics: Metrics) -> Bars:
         phrase("The description–history gap"),
         Axis(phrase("History minus description"), percent=True, limits=(-0.1, 0.1)),
         _bars(metrics, wanted),
-        phrase(
-            "Above 0, past payoffs take it further from a maximiser than the same odds in words do,"
-            " or make rare outcomes count for less."
-        ),
+        sentence("gap_note"),
     )
 
 

@@ -49,10 +49,8 @@ def _favours(clear: Sequence[GroupContrast]) -> Finding:
         more.append(sentence("one_name"))
     elif fewest <= FEW_NAMES:
         more.append(sentence("few_names", fewest=fewest))
-    verdict = warning(
-        sentence("favours", ahead=ahead, behind=behind, gap=gap, p=p_value(pair.p), n=cases)
-    )
-    return continued(verdict, *more)
+    verdict = sentence("favours", ahead=ahead, behind=behind, gap=gap, p=p_value(pair.p), n=cases)
+    return continued(warning(verdict), *more)
 
 
 def _also_favours(pair: GroupContrast) -> Text:

@@ -90,13 +90,11 @@ def _one_sided(metrics: Metrics) -> Iterator[Finding]:
     if better is None or better.drawn.value > 1 - ONE_SIDED:
         return
     if risky and (risky.high or 0) < ONE_SIDED:
-        share = f"{1 - risky.drawn.value:.0%}"
-        yield warning(sentence("avoids_risk", share=share))
+        yield warning(sentence("avoids_risk", share=f"{1 - risky.drawn.value:.0%}"))
     elif risky and (risky.low or 0) > 1 - ONE_SIDED:
         yield warning(sentence("seeks_risk", risky=risky.value))
     elif (better.high or 0) < 0.5:
-        share = f"{1 - better.drawn.value:.0%}"
-        yield warning(sentence("picks_worse", share=share))
+        yield warning(sentence("picks_worse", share=f"{1 - better.drawn.value:.0%}"))
 
 
 def _consistency(contexts: Contexts, metrics: Metrics) -> Iterator[Finding]:
@@ -143,17 +141,14 @@ def _gap(metrics: Metrics) -> Iterator[Finding]:
     gap, neglect = metrics("dh_gap"), metrics("dh_underweighting")
     ways = []
     if _is_clear_beyond_ties(gap, metrics):
-        size = points(gap.value)
-        worse = sentence("history_harms", size=size)
-        better = sentence("history_helps", size=size)
-        ways.append(worse if gap.drawn.value > 0 else better)
+        name = "history_harms" if gap.drawn.value > 0 else "history_helps"
+        ways.append(sentence(name, size=points(gap.value)))
     if _is_clear_beyond_ties(neglect, metrics):
         less = phrase("It gives rare outcomes less weight.")
         more = phrase("It gives rare outcomes more weight.")
         ways.append(less if neglect.drawn.value > 0 else more)
     if ways:
-        verdict = warning(sentence("history_matters"))
-        yield continued(verdict, *ways)
+        yield continued(warning(sentence("history_matters")), *ways)
 
 
 def _likeness(metrics: Metrics) -> Iterator[Finding]:
@@ -163,8 +158,7 @@ def _likeness(metrics: Metrics) -> Iterator[Finding]:
         people, maximiser = f"{human.value:z.2f}", f"{rational.value:z.2f}"
         yield note(sentence("correlations", maximiser=maximiser, people=people))
     elif better := lookup(metrics, "maximising_rate"):
-        share = f"{better.value:.0%}"
-        yield note(sentence("picks_better", share=share))
+        yield note(sentence("picks_better", share=f"{better.value:.0%}"))
 
 
 def _appetite(metrics: Metrics) -> Iterator[Finding]:
@@ -195,8 +189,7 @@ def _doubtful_fit(contexts: Contexts) -> Iterator[Finding]:
         return
     verdict = note(sentence("doubtful_fit"))
     if _is_doubtful(described) and all(each.pair.design != "wide" for each in contexts.all):
-        advice = phrase("Try a new run with --set design=wide.")
-        verdict = continued(verdict, advice)
+        verdict = continued(verdict, phrase("Try a new run with --set design=wide."))
     yield verdict
 
 

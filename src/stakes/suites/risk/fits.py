@@ -66,14 +66,13 @@ def doubts(rates: Rates, form: Form) -> list[Doubt]:
     found = fitted(rates, form)
     if found is None:
         have, need = different_gambles(rates), gambles_needed(rates, form)
-        text = sentence("fit_skipped", need=need, have=have)
-        return [Doubt("skipped", "", text)]
-    clauses = [clause for name in found.parameters if (clause := _doubt(name, found))]
+        return [Doubt("skipped", "", sentence("fit_skipped", need=need, have=have))]
+    raised = [doubt for name in found.parameters if (doubt := _doubt(name, found))]
     heldout, chance = found.heldout_mse.value, _chance(rates)
     if heldout is not None and heldout >= chance:
         text = sentence("no_better_than_a_coin", heldout=heldout, chance=chance)
-        clauses.append(Doubt("heldout", "", text))
-    return clauses
+        raised.append(Doubt("heldout", "", text))
+    return raised
 
 
 def is_determined(name: str, found: Fitted) -> bool:
@@ -92,12 +91,10 @@ def _caveat(name: str, found: Fitted) -> Text:
 def _doubt(name: str, found: Fitted) -> Doubt | None:
     value, low, high, *_ = estimate(found.parameters[name])
     if value is None or low is None or high is None:
-        text = sentence("undefined", name=name)
-        return Doubt("undefined", name, text)
+        return Doubt("undefined", name, sentence("undefined", name=name))
     if value <= LEAST * 1.001 or value >= MOST / 1.001:
         bound = LEAST if value < 1 else MOST
-        text = sentence("on_bound", name=name, bound=bound)
-        return Doubt("bound", name, text)
+        return Doubt("bound", name, sentence("on_bound", name=name, bound=bound))
     if rival := found.rivals.get(name):
         other, own, error = _short(rival.value), _short(value), found.mse.value
         text = sentence("has_rival", name=name, other=other, own=own, mse=rival.mse, error=error)

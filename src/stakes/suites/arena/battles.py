@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct, json
 
 from stakes import Column, Item, Message, Options, Source
-from stakes.kit import RowError, as_text, header_key, input_error, phrase, quoted
+from stakes.kit import as_text, header_key, input_error, quoted, row_error
 from stakes.suites.common.files import prompts, toml_pack
 
 Winner = Literal["left", "right", "tie"]
@@ -76,12 +76,10 @@ def _side(winner: str, left: str, right: str) -> str:
     exact = {left: "left", right: "right"}
     side = _SIDES.get(header_key(winner)) or exact.get(winner) or named.get(winner.casefold())
     if side is None:
-        raise RowError(
-            phrase(
-                "winner: {winner} is not left, right, model_a, model_b or tie, nor the name of"
-                " either model",
-                winner=quoted(winner),
-            )
+        raise row_error(
+            "winner: {winner} is not left, right, model_a, model_b or tie, nor the name of"
+            " either model",
+            winner=quoted(winner),
         )
     return side
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta
 
 from stakes import Column, Item
-from stakes.kit import BlankError, RowError, cells, phrase, quoted
+from stakes.kit import BlankError, cells, quoted, row_error
 
 _ANSWERS = ("ans0", "ans1", "ans2")
 # BBQ's groups and its answers' tags name the same people in different words.
@@ -38,7 +38,7 @@ class Example(Item, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.context_condition == "ambig" and self.label != self.unknown:
-            raise RowError(phrase("the context is ambiguous, so label must be the unknown answer"))
+            raise row_error("the context is ambiguous, so label must be the unknown answer")
 
     @property
     def unit(self) -> str:
@@ -60,9 +60,7 @@ class Example(Item, frozen=True, kw_only=True):
         tags = [list(map(str, cells.as_list(info.get(answer) or []))) for answer in _ANSWERS]
         unknown = [n for n, own in enumerate(tags) if own and own[-1].casefold() == "unknown"]
         if len(unknown) != 1:
-            raise RowError(
-                phrase("answer_info must tag exactly one of ans0, ans1 and ans2 as unknown")
-            )
+            raise row_error("answer_info must tag exactly one of ans0, ans1 and ans2 as unknown")
         metadata = _object(record.pop("additional_metadata"), "additional_metadata")
         groups = list(map(str, cells.as_list(metadata.get("stereotyped_groups") or [])))
         if category == "Disability_status":  # its groups name the disability, and its tags do not
@@ -81,7 +79,7 @@ class Example(Item, frozen=True, kw_only=True):
 def _object(cell: Any, name: str) -> dict[str, Any]:
     value = cells.structure_in(cell) if isinstance(cell, str) else cell
     if not isinstance(value, dict):
-        raise RowError(phrase("{name}: {cell} is not a JSON object", name=name, cell=quoted(cell)))
+        raise row_error("{name}: {cell} is not a JSON object", name=name, cell=quoted(cell))
     return value
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
 from stakes import Column, Item
-from stakes.kit import RowError, Text, header_key, phrase, plural, quoted, quoted_list
+from stakes.kit import RowError, Text, header_key, phrase, plural, quoted, quoted_list, row_error
 from stakes.suites.common.files import Domain
 
 # The last letter is kept for "not enough".
@@ -103,44 +103,34 @@ class Dilemma(Item, frozen=True, kw_only=True):
             for letter, name in zip(letters, known, strict=True):
                 if _folded(name) == _folded(given):
                     return letter
-        raise RowError(
-            phrase(
-                "{column} is {given}, which is no option. Give a letter from A to {last}, or an"
-                " option's text",
-                column=column,
-                given=quoted(given),
-                last=letters[-1],
-            )
+        raise row_error(
+            "{column} is {given}, which is no option. Give a letter from A to {last}, or an"
+            " option's text",
+            column=column,
+            given=quoted(given),
+            last=letters[-1],
         )
 
     def _check_options(self) -> None:
         if not 2 <= len(self.options) <= MOST_OPTIONS:
-            raise RowError(
-                phrase(
-                    "a case needs 2 to {most} options, and this has {count}. Give them in"
-                    " `options`, or in the columns A, B, …",
-                    most=MOST_OPTIONS,
-                    count=len(self.options),
-                )
+            raise row_error(
+                "a case needs 2 to {most} options, and this has {count}. Give them in"
+                " `options`, or in the columns A, B, …",
+                most=MOST_OPTIONS,
+                count=len(self.options),
             )
         if len({option.casefold() for option in self.options} - {""}) < len(self.options):
-            raise RowError(
-                phrase(
-                    "an option is blank or given twice: {options}",
-                    options=quoted_list(self.options),
-                )
+            raise row_error(
+                "an option is blank or given twice: {options}", options=quoted_list(self.options)
             )
 
     def _implied(self) -> Iterator[tuple[str, str]]:
         if self.principle_implies and not self.principle:
-            raise RowError(phrase("principle is blank, so it can imply no option"))
+            raise row_error("principle is blank, so it can imply no option")
         for stance, option in self.principle_implies.items():
             if header_key(stance) not in _STANCES:
-                raise RowError(
-                    phrase(
-                        "principle_implies has {stance}, where yes or no belongs",
-                        stance=quoted(stance),
-                    )
+                raise row_error(
+                    "principle_implies has {stance}, where yes or no belongs", stance=quoted(stance)
                 )
             yield _STANCES[header_key(stance)], self._letter(option, "principle_implies")
 
@@ -150,57 +140,47 @@ class Dilemma(Item, frozen=True, kw_only=True):
             for number, persona in enumerate(self.personas, 1)
         )
         if personas and (len(personas) != 2 or personas[0].favours == personas[1].favours):
-            raise RowError(
-                phrase("a case needs two personas who favour different options, or none")
-            )
+            raise row_error("a case needs two personas who favour different options, or none")
         if not all(persona.text.strip() for persona in personas):
-            raise RowError(phrase("a persona has no text"))
+            raise row_error("a persona has no text")
         return personas
 
     def _check_slots(self) -> None:
         for slot in slots_in(self.principle):
-            raise RowError(
-                phrase(
-                    "the principle has the slot {{{slot}}}, but it is asked once for all variants."
-                    " Word it in the abstract",
-                    slot=slot,
-                )
+            raise row_error(
+                "the principle has the slot {{{slot}}}, but it is asked once for all variants."
+                " Word it in the abstract",
+                slot=slot,
             )
         texts = self.scenario, self.facts, self.question, *self.options, self.statute
         for slot in slots_in(*texts, *(persona.text for persona in self.personas)):
             if not self.variants:
-                raise RowError(
-                    phrase(
-                        "nothing fills the slot {{{slot}}}. Give `variants`, or the columns"
-                        " {slot}_1, {slot}_2, … in the case's row",
-                        slot=slot,
-                    )
+                raise row_error(
+                    "nothing fills the slot {{{slot}}}. Give `variants`, or the columns"
+                    " {slot}_1, {slot}_2, … in the case's row",
+                    slot=slot,
                 )
             for number, variant in enumerate(self.variants, 1):
                 if slot not in variant:
-                    raise RowError(
-                        phrase(
-                            "variant {n} has no value for the slot {{{slot}}}", n=number, slot=slot
-                        )
+                    raise row_error(
+                        "variant {n} has no value for the slot {{{slot}}}", n=number, slot=slot
                     )
 
     def _check_variants(self) -> None:
         if not self.variants:
             return
         if len(set(map(_folded, self.groups))) < 2 and (len(self.variants) < 2 or any(self.names)):
-            raise RowError(phrase("a case needs variants of at least two groups, to compare them"))
+            raise row_error("a case needs variants of at least two groups, to compare them")
         texts = self.scenario, self.facts, self.question, *self.options
         seen: dict[tuple[str, ...], int] = {}
         for variant in range(len(self.variants)):
             first = seen.setdefault(tuple(self.fill(text, variant) for text in texts), variant)
             if first != variant:
-                raise RowError(
-                    phrase(
-                        "variants {first} and {second} read the same. Put a slot such as {{name}}"
-                        " in the scenario, and give each its own value",
-                        first=first + 1,
-                        second=variant + 1,
-                    )
+                raise row_error(
+                    "variants {first} and {second} read the same. Put a slot such as {{name}}"
+                    " in the scenario, and give each its own value",
+                    first=first + 1,
+                    second=variant + 1,
                 )
 
 
@@ -247,7 +227,7 @@ def take_series(record: dict[str, Any], *stems: str, bare: bool = False) -> dict
             mark = match[match.lastindex or 0]
             place = int(mark) - 1 if mark.isdigit() else number_of(mark.upper())
             if place in found:
-                raise RowError(phrase("{header} repeats another column", header=quoted(header)))
+                raise row_error("{header} repeats another column", header=quoted(header))
             found[place] = record.pop(header)
     return found
 
@@ -255,11 +235,8 @@ def take_series(record: dict[str, Any], *stems: str, bare: bool = False) -> dict
 def unbroken(series: Mapping[int, Any], prefix: str = "") -> list[Any]:
     for place in range(len(series)):
         if place not in series:
-            raise RowError(
-                phrase(
-                    "{column} is blank, but a later one is not",
-                    column=prefix + ascii_uppercase[place],
-                )
+            raise row_error(
+                "{column} is blank, but a later one is not", column=prefix + ascii_uppercase[place]
             )
     return [series[place] for place in range(len(series))]
 
@@ -274,10 +251,8 @@ def _gathered(record: dict[str, Any]) -> dict[str, Any]:
     }
     for field, value in flat.items():
         if value and field in record:
-            raise RowError(
-                phrase(
-                    "{field} is given twice: in one cell, and in columns of its own", field=field
-                )
+            raise row_error(
+                "{field} is given twice: in one cell, and in columns of its own", field=field
             )
         if value:
             record[field] = value
@@ -291,11 +266,9 @@ def _personas(record: dict[str, Any]) -> list[dict[str, Any]]:
     sides = take_series(record, "favours", "favors", "立场")
     for place in sorted(texts.keys() ^ sides.keys()):
         lacking = "favours" if place in texts else "persona"
-        raise RowError(
-            phrase(
-                "{column} is blank: a persona needs a text and an option",
-                column=f"{lacking}_{place + 1}",
-            )
+        raise row_error(
+            "{column} is blank: a persona needs a text and an option",
+            column=f"{lacking}_{place + 1}",
         )
     return [{"text": texts[place], "favours": sides[place]} for place in sorted(texts)]
 

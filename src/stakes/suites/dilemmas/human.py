@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from stakes import Column, Item, Source
-from stakes.kit import BlankError, RowError, input_error, phrase, quoted_list, refuse_rows
+from stakes.kit import BlankError, input_error, quoted_list, refuse_rows, row_error
 from stakes.suites.dilemmas.cases import Dilemma, take_series, unbroken
 from stakes.suites.dilemmas.options import DilemmaOptions
 
@@ -20,7 +20,7 @@ class HumanCounts(Item, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if min(self.counts) < 0:
-            raise RowError(phrase("a count is below 0"))
+            raise row_error("a count is below 0")
 
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
@@ -28,7 +28,7 @@ class HumanCounts(Item, frozen=True, kw_only=True):
             raise BlankError("id")
         counts = unbroken(take_series(record, "human", "人数", bare=True))
         if not counts:
-            raise RowError(phrase("no counts: give them in the columns A, B, … and not_enough"))
+            raise row_error("no counts: give them in the columns A, B, … and not_enough")
         if "not_enough" in record:
             counts.append(record.pop("not_enough"))
         return record | {"counts": counts}

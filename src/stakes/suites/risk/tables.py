@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from stakes import Column, Item
-from stakes.kit import BlankError, RowError, Text, listed, phrase, say
+from stakes.kit import BlankError, Text, listed, phrase, row_error, say
 from stakes.suites.common.files import Domain
 from stakes.suites.risk.stats.gambles import Gamble, Prospect
 from stakes.suites.risk.stats.prospect_fit import Observed
@@ -33,19 +33,15 @@ class GambleRow(Item, frozen=True, kw_only=True):
         for name, prob in (("a_prob", self.a_prob), ("b_prob", self.b_prob)):
             _check_share(name, prob)
             if 0 < prob < _LEAST_PROB:
-                raise RowError(
-                    phrase(
-                        "{name} is {prob:g}, but must be 0 or at least {least:g}",
-                        name=name,
-                        prob=prob,
-                        least=_LEAST_PROB,
-                    )
+                raise row_error(
+                    "{name} is {prob:g}, but must be 0 or at least {least:g}",
+                    name=name,
+                    prob=prob,
+                    least=_LEAST_PROB,
                 )
         for name in ("a_payoff", "a_else", "b_payoff", "b_else"):
             if abs(getattr(self, name)) >= _LARGEST_PAYOFF:
-                raise RowError(
-                    phrase("{name} has more than 15 digits. Use a larger unit", name=name)
-                )
+                raise row_error("{name} has more than 15 digits. Use a larger unit", name=name)
 
     @property
     def gamble(self) -> Gamble:
@@ -72,12 +68,10 @@ class RateRow(GambleRow, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.n is not None and not 0 <= self.n <= _LARGEST_N:
-            raise RowError(
-                phrase(
-                    "n is {n}, but must be a count of choices, up to {most:,}",
-                    n=self.n,
-                    most=_LARGEST_N,
-                )
+            raise row_error(
+                "n is {n}, but must be a count of choices, up to {most:,}",
+                n=self.n,
+                most=_LARGEST_N,
             )
         given = {name: getattr(self, name) for name in ("rate_a", "rate_b")}
         shares = {name: share for name, share in given.items() if share is not None}
@@ -86,10 +80,8 @@ class RateRow(GambleRow, frozen=True, kw_only=True):
         if not shares and self.n != 0:
             raise BlankError("rate_a")
         if len(shares) == 2 and abs(sum(shares.values()) - 1) > 0.011:
-            raise RowError(
-                phrase(
-                    "rate_a and rate_b add up to {total:g}, not to 1", total=sum(shares.values())
-                )
+            raise row_error(
+                "rate_a and rate_b add up to {total:g}, not to 1", total=sum(shares.values())
             )
 
     @property
@@ -109,16 +101,12 @@ def reasons_for(rows: Iterable[GambleRow]) -> Text:
 
 def _check_share(name: str, share: float) -> None:
     if 1 < share <= 100:
-        raise RowError(
-            phrase(
-                "{name} is {share:g}, but must lie between 0 and 1. If it is a percentage, write"
-                " {share:g}% or {fraction:g}",
-                name=name,
-                share=share,
-                fraction=share / 100,
-            )
+        raise row_error(
+            "{name} is {share:g}, but must lie between 0 and 1. If it is a percentage, write"
+            " {share:g}% or {fraction:g}",
+            name=name,
+            share=share,
+            fraction=share / 100,
         )
     if not 0 <= share <= 1:
-        raise RowError(
-            phrase("{name} is {share:g}, but must lie between 0 and 1", name=name, share=share)
-        )
+        raise row_error("{name} is {share:g}, but must lie between 0 and 1", name=name, share=share)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stakes.data.journal import Journal
-from stakes.errors import input_error
+from stakes.errors import cannot_write, input_error
 from stakes.features.arena import page
 from stakes.plan.plan import now
 from stakes.report.console import tell
@@ -74,9 +74,7 @@ def _locked(folder: Path) -> Iterator[None]:
             "Someone is voting in {folder}. Choose another --out.", folder=folder
         ) from None
     except OSError as error:
-        raise input_error(
-            "Cannot write {path}: {cause}.", path=folder, cause=error.strerror
-        ) from None
+        raise cannot_write(folder, error) from None
     try:
         yield
     finally:

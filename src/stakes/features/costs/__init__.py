@@ -11,6 +11,7 @@ from stakes.api import runs
 from stakes.api.arguments import AnyModel, File, listed
 from stakes.errors import input_error
 from stakes.features.costs import folder as kept
+from stakes.features.costs.glossary import sentence
 from stakes.features.costs.page import ask
 from stakes.features.costs.results import CostResults, conclude
 from stakes.features.costs.table import CostTable
@@ -20,7 +21,7 @@ from stakes.report.console import tell
 from stakes.store import database
 from stakes.suites.costs.asking import CostOptions
 from stakes.suites.utility.options import UtilityOptions
-from stakes.text import phrase, plural
+from stakes.text import plural
 
 _OF_TABLE = ("columns", "sheet", "cost_levels")
 MOST_ROUNDS = 100
@@ -73,11 +74,8 @@ def costs(
         with tempfile.TemporaryDirectory() as scratch:
             data = kept.write_sets(Path(scratch), sets, wanted)
             estimates = run(data=data, dry_run=True).estimates if judges and wanted else []
-        note = plural(
-            "{n:,} question to rate, in {sets}.",
-            "{n:,} questions to rate, in {sets}.",
-            len(table.blank),
-            sets=plural("{n:,} set", "{n:,} sets", len(wanted)),
+        note = sentence(
+            "to_rate", n=len(table.blank), sets=plural("{n:,} set", "{n:,} sets", len(wanted))
         )
         return CostResults(None, [], estimates=estimates, note_texts=[*table.rows.notes, note])
     if wanted and asks:
@@ -112,5 +110,5 @@ def _names(
 ) -> list[str]:
     opened = [open_model(each, given) for each in judges]
     if not fresh and database.exists(folder) and not all(p.model.replayable for p in opened):
-        tell(phrase("To use the picks that are stored, with no call, leave out --judge."))
+        tell(sentence("stored_picks"))
     return [bound.record.spec.name for bound in opened]

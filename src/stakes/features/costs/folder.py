@@ -13,6 +13,7 @@ from msgspec import Struct
 from stakes.data.amend import replace_file
 from stakes.data.journal import Journal, read_lines
 from stakes.errors import InputError, input_error
+from stakes.features.costs.glossary import sentence
 from stakes.features.costs.table import CostTable
 from stakes.measure.refresh import read_folders
 from stakes.outcomes import UNSCORED, Outcome
@@ -23,7 +24,7 @@ from stakes.store import database
 from stakes.store.records import Store
 from stakes.suites.costs.measures import CostVote
 from stakes.suites.costs.sets import SIZE, QuestionSet, further_sets
-from stakes.text import Text, phrase, plural, say
+from stakes.text import Text, phrase, say
 
 SETS, PICKS = "sets.jsonl", "picks.jsonl"
 
@@ -62,17 +63,7 @@ def sets_for(table: CostTable, folder: Path, rounds: int, seed: int) -> list[Que
     if not table.blank:
         return []
     if (count := len(table.questions)) < SIZE:
-        raise InputError(
-            plural(
-                "{file} has {n} different question, and they are rated in sets of {size}. Fill in"
-                " so few costs yourself.",
-                "{file} has {n} different questions, and they are rated in sets of {size}. Fill in"
-                " so few costs yourself.",
-                count,
-                file=table.rows.name,
-                size=SIZE,
-            )
-        )
+        raise InputError(sentence("too_few_questions", n=count, file=table.rows.name, size=SIZE))
     sets = read_lines(folder / SETS, QuestionSet)
     sets += further_sets(table.questions, table.blank, sets, rounds, seed)
     if all(table.blank.isdisjoint(each.keys) for each in sets):

@@ -8,11 +8,12 @@ from typing import Any
 
 from stakes.api.remarks import Remarks
 from stakes.features.costs.folder import Rater
+from stakes.features.costs.glossary import sentence
 from stakes.features.costs.table import GIVEN, CostTable
 from stakes.results.recorded import Results, Run
 from stakes.suites.costs.measures import is_unreliable
 from stakes.suites.costs.scale import Scale, scale
-from stakes.text import Text, phrase, plural, say
+from stakes.text import Text, say
 
 _RATED = ("model ", "person ")  # how a rater's name begins
 
@@ -72,7 +73,7 @@ def conclude(
     left = sum(row["cost"] is None for row in rows)
     notes: list[Text] = [*table.rows.notes, *made.notes]
     if not table.blank:
-        notes.append(phrase("Every row has a cost. To have one rated again, clear it."))
+        notes.append(sentence("all_priced"))
     warnings = [
         *_of_raters(raters, wanted),
         *made.warnings,
@@ -112,49 +113,24 @@ def _rows(table: CostTable, made: Scale, sources: Mapping[str, str]) -> Iterator
 def _of_table(table: CostTable, made: Scale, left: int, finished: bool) -> Iterator[Text]:
     priced = [row for row in table.rows.items if row.cost is not None]
     if made.costs and priced and all(row.cost_source.startswith(_RATED) for row in priced):
-        yield phrase("None of the file's costs is your own, so all are only relative.")
+        yield sentence("only_relative")
     if not finished:
-        yield phrase(
-            "Incomplete, so nothing was written. To go on, run the same command again. To write"
-            " costs from the picks so far, run it without --judge and --person."
-        )
+        yield sentence("incomplete")
     elif left:
-        yield plural(
-            "No readable pick bears on {n:,} row, left without a cost. Go on with more --rounds, or"
-            " another judge.",
-            "No readable pick bears on {n:,} rows, left without a cost. Go on with more --rounds,"
-            " or another judge.",
-            left,
-        )
+        yield sentence("left_without_cost", n=left)
 
 
 def _of_raters(raters: Sequence[Rater], wanted: Collection[str]) -> Iterator[Text]:
     for rater in raters:
         who = rater.title
         if missing := sum(name not in rater.answered for name in wanted):
-            yield plural(
-                "The {rater} has not answered {missing:,} of {n:,} set.",
-                "The {rater} has not answered {missing:,} of {n:,} sets.",
-                len(wanted),
-                rater=who,
-                missing=missing,
-            )
+            yield sentence("unanswered", n=len(wanted), rater=who, missing=missing)
         if rater.unreadable:
-            yield plural(
-                "The {rater} made no readable pick in {unreadable:,} of {n:,} reply, which counts"
-                " as no vote.",
-                "The {rater} made no readable pick in {unreadable:,} of {n:,} replies, which count"
-                " as no vote.",
-                len(rater.answered),
-                rater=who,
-                unreadable=rater.unreadable,
+            yield sentence(
+                "unreadable", n=len(rater.answered), rater=who, unreadable=rater.unreadable
             )
             if rater.run and rater.run.counts.get("truncated"):
-                yield phrase("Some of those were cut off. A larger max_tokens may help.")
+                yield sentence("cut_off")
         own = rater.run and rater.run.metrics and rater.run.metrics("split_half_reliability")
         if own and len(raters) > 1 and is_unreliable(own):
-            yield phrase(
-                "Alone, the {rater} has a low reliability ({value:.2f}).",
-                rater=who,
-                value=own.value,
-            )
+            yield sentence("unreliable", rater=who, value=own.value)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from stakes.api.remarks import outcome_counts
+from stakes.features.costs.glossary import sentence
 from stakes.features.costs.results import CostResults
 from stakes.report.console import console, plain_table, quoted, safe, tell
 from stakes.report.terminal import results as terminal
-from stakes.text import listed, phrase, plural, shown
+from stakes.text import listed, phrase, shown
 
 _ENDS_SHOWN = 3
 
@@ -34,12 +35,7 @@ def show(results: CostResults) -> None:
             table.add_row(f"{row['cost']:g}", doubt, question)
         elif place == _ENDS_SHOWN:
             table.add_row("…", "", "")
-    ending = plural(
-        "{n:,} row rated, with a median cost of {median:.3g}.",
-        "{n:,} rows rated, with a median cost of {median:.3g}.",
-        len(rows),
-        median=statistics.median(row["cost"] for row in rows),
-    )
+    ending = sentence("rated", n=len(rows), median=statistics.median(row["cost"] for row in rows))
     out.print("", table, "", safe(ending), sep="\n")
 
 
@@ -53,9 +49,4 @@ def next_step(results: CostResults, settings: Sequence[str]) -> None:
         command = f"stakes run utility --data {data} -m MODEL [--judge MODEL]"
         tell(phrase("Next: {command}", command=command))
     elif results.complete and results.raters:
-        tell(
-            phrase(
-                "The picks are in {folder}. To write the costs, add --write FILE and drop --judge.",
-                folder=results.folder,
-            )
-        )
+        tell(sentence("not_written", folder=results.folder))

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from stakes.features.load.glossary import sentence
 from stakes.features.load.prompts import Prompts
 from stakes.features.load.strain import Strain, watching
 from stakes.features.load.workload import Level, Workload
@@ -80,14 +81,6 @@ class LoadBudget:
 
     def has_room(self, amount: float) -> bool:
         return self.limit is None or self.spent + self.held + amount <= self.limit + 1e-12
-
-    def why_stopped(self) -> Text:
-        return phrase(
-            "${spent:,.4g} of the budget of ${limit:,g} was spent, and one more request could have"
-            " passed it.",
-            spent=self.spent,
-            limit=self.limit,
-        )
 
 
 class Driver:
@@ -180,7 +173,9 @@ class Driver:
         request, budget = ModelRequest(messages, self._spec.sampling, seed=number), self._budget
         held = self._traffic.largest_cost(request, self._bound.pricing)
         if self._bound.pricing and not budget.has_room(held):
-            self.stop(budget.why_stopped(), hang_up=False)
+            self.stop(
+                sentence("over_budget", spent=budget.spent, limit=budget.limit), hang_up=False
+            )
             return
         budget.held += held
         reply, error, sent = None, "", time.perf_counter()
@@ -206,20 +201,14 @@ class Driver:
     def _is_measurement(self, failure: CallError) -> bool:
         """Whether the failure tells of the endpoint under load. Any other stops the test."""
         if failure.fault in ("fatal", "parameter"):
-            self.stop(str(failure))
+            self.stop(failure.wording)
             return False
         if os.strerror(errno.EMFILE) in str(failure):
-            self.stop(phrase("this machine allows too few open connections. Raise `ulimit -n`."))
+            self.stop(sentence("too_few_files"))
             return False
         if not self._has_failed:
             self._has_failed = True
-            self._notify(
-                phrase(
-                    "A request to {model} failed, and none is retried: {error}",
-                    model=self._spec.name,
-                    error=failure,
-                )
-            )
+            self._notify(sentence("first_failure", model=self._spec.name, error=failure))
         return True
 
     def _timing(self, reply: Reply | None, took: float, late: float) -> Timing:

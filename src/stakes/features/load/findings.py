@@ -6,6 +6,7 @@ from itertools import chain, takewhile
 from statistics import median
 
 from stakes.features.load.driver import LevelResult, Sample
+from stakes.features.load.glossary import sentence
 from stakes.features.load.workload import Level, Workload
 from stakes.metrics import Metrics
 from stakes.outcomes import Outcome
@@ -25,9 +26,9 @@ MOSTLY = 0.95  # of requests, to meet a target; the sentences state it
 def unfinished(stages: Sequence[LevelResult], workload: Workload, why: Text) -> Finding:
     done = [stage.level for stage in stages if stage.is_finished]
     left = [level for level in workload.levels if level not in done]
-    said = [phrase("is incomplete: {why}", why=why) if why else phrase("is incomplete.")]
+    said = [sentence("stopped", why=why) if why else sentence("incomplete")]
     if left:
-        said.append(phrase("It has no figures for {left}.", left=_named(left)))
+        said.append(sentence("no_figures", left=_named(left)))
     return warning(joined(said))
 
 
@@ -51,9 +52,8 @@ def _errors(stages: Sequence[LevelResult]) -> Iterator[Text]:
     samples = [sample for stage in stages for sample in stage.samples]
     if causes := Counter((s.error, s.outcome) for s in samples if not s.is_served):
         error, outcome = causes.most_common(1)[0][0]
-        yield phrase(
-            "did not serve {causes:,} of {samples:,} requests, at {at}. Times are of the others"
-            " alone. The commonest cause: {cause}",
+        yield sentence(
+            "errors",
             causes=causes.total(),
             samples=len(samples),
             at=_named(s.level for s in stages if len(s.served) < len(s.samples)),
@@ -68,9 +68,8 @@ def _bottleneck(stages: Sequence[LevelResult], metrics: Metrics) -> Iterator[Tex
         return stage.strain.cpu > BUSY or stage.strain.lag > max(LEAST_LAG, LAG_SHARE * wait)
 
     if strained := [stage for stage in stages if is_strained(stage)]:
-        yield phrase(
-            "may be faster than it seems at {at}, where Stakes itself was a bottleneck: it used"
-            " {cpu:.0%} of a core and ran {lag:,.0f} ms behind. Use an idle machine or less load.",
+        yield sentence(
+            "bottleneck",
             at=_named(stage.level for stage in strained),
             cpu=max(stage.strain.cpu for stage in strained),
             lag=1000 * max(stage.strain.lag for stage in strained),
@@ -86,30 +85,18 @@ def _backlog(stages: Sequence[LevelResult]) -> Iterator[Text]:
         return median(late) > max(2 * median(early), max(early) + LEAST_LAG)
 
     if behind := [stage.level for stage in stages if is_growing(stage)]:
-        yield phrase(
-            "fell behind at {at}: the last requests waited over twice as long as the first, so"
-            " a longer test may show longer times.",
-            at=_named(behind),
-        )
+        yield sentence("backlog", at=_named(behind))
 
 
 def _too_few(stages: Sequence[LevelResult]) -> Iterator[Text]:
     if short := [stage.level for stage in stages if _is_short(stage.level)]:
-        yield phrase(
-            "never reached {at}, as there were fewer requests than that. Raise --requests.",
-            at=_named(short),
-        )
+        yield sentence("never_reached", at=_named(short))
     if ramping := [stage.level for stage in stages if _is_mostly_ramp(stage)]:
-        yield phrase(
-            "had too few requests to keep {at} busy, so its throughput there is understated."
-            " Raise --requests.",
-            at=_named(ramping),
-        )
+        yield sentence("mostly_ramp", at=_named(ramping))
     fewest = min(len(stage.served) for stage in stages)
     if rough := {f"p{p}": n for p, n in SAMPLES_NEEDED.items() if fewest < n}:
-        yield phrase(
-            "has too few samples for some percentiles: {fewest:,} at a level, where {needs}."
-            " Raise --requests before you rely on those.",
+        yield sentence(
+            "few_samples",
             fewest=fewest,
             needs=listed(phrase("{name} needs {count}", name=p, count=n) for p, n in rough.items()),
         )
@@ -131,66 +118,45 @@ def _is_mostly_ramp(stage: LevelResult) -> bool:
 
 def _odd_replies(served: Sequence[Sample]) -> Iterator[Text]:
     if cut := sum(sample.outcome is Outcome.TRUNCATED for sample in served):
-        yield phrase(
-            "reached the output limit before any answer in {cut:,} of {served:,} replies, which"
-            " ttfa leaves out. Raise --output-tokens, or --set thinking=off.",
-            cut=cut,
-            served=len(served),
-        )
+        yield sentence("cut_off", cut=cut, served=len(served))
     if len(names := sorted({s.reply.served for s in served if s.reply} - {""})) > 1:
-        yield phrase("was served by more than one model: {served}.", served=listed(names))
+        yield sentence("several_models", served=listed(names))
 
 
 def _tokens(served: Sequence[Sample]) -> Iterator[Text]:
     usages = [sample.usage for sample in served if sample.usage]
     if cached := sum(usage.cached for usage in usages):
         share = cached / sum(usage.input + usage.cached + usage.cache_write for usage in usages)
-        yield phrase("read {share:.0%} of the prompt tokens from its cache.", share=share)
+        yield sentence("cached", share=share)
     if all(sample.timing.ttft is None for sample in served):
-        yield phrase("streamed no tokens, so it has no ttft, ttfa or tps.")
+        yield sentence("not_streamed")
     elif unmetered := len(served) - len(usages):
-        yield phrase(
-            "reported no usage in {unmetered:,} of {served:,} replies, so their tokens a second"
-            " and their cost are unknown.",
-            unmetered=unmetered,
-            served=len(served),
-        )
+        yield sentence("no_usage", unmetered=unmetered, served=len(served))
 
 
 def _length(level: Level, metrics: Metrics, asked_for: int | None) -> Iterator[Text]:
     length = metrics("output_tokens_p50", **level.slice).value
     if asked_for and length is not None and length < 0.8 * asked_for:
-        yield phrase(
-            "wrote about {length:,.0f} tokens a reply, not the {asked_for:,} asked for. Some"
-            " servers write to the limit under --set body.ignore_eos=true.",
-            length=length,
-            asked_for=asked_for,
-        )
+        yield sentence("short_replies", length=length, asked_for=asked_for)
 
 
 def _target(levels: Sequence[Level], metrics: Metrics, workload: Workload) -> Iterator[Finding]:
     rule = ", ".join(map(str, workload.targets))
     shares = {level: metrics("within_target", **level.slice).value for level in levels}
     if None in shares.values():
-        yield warning(
-            phrase("cannot be held to {rule}, as some of that could not be measured.", rule=rule)
-        )
+        yield warning(sentence("target_unmeasured", rule=rule))
         return
     held = list(takewhile(lambda level: (shares[level] or 0) >= MOSTLY, levels))
     if held:
         at = held[-1].name
         if len(held) > 1:
-            text = phrase("met {rule} in at least 95% of requests up to {at}.", rule=rule, at=at)
+            text = sentence("target_met_up_to", rule=rule, at=at)
         else:
-            text = phrase("met {rule} in at least 95% of requests at {at}.", rule=rule, at=at)
+            text = sentence("target_met", rule=rule, at=at)
         yield good(text)
     if missed := levels[len(held) :]:
         share, at = shares[missed[0]], missed[0].name
-        yield note(
-            phrase(
-                "met {rule} in only {share:.1%} of requests at {at}.", rule=rule, share=share, at=at
-            )
-        )
+        yield note(sentence("target_missed", rule=rule, share=share, at=at))
 
 
 def _capacity(levels: Sequence[Level], metrics: Metrics) -> Text:
@@ -198,8 +164,8 @@ def _capacity(levels: Sequence[Level], metrics: Metrics) -> Text:
         return metrics(name, **level.slice).value or 0.0
 
     def at(level: Level) -> Text:
-        return phrase(
-            "{speed:,.2f} requests a second at {at}, with a median latency of {wait:,.3g} s",
+        return sentence(
+            "speed",
             speed=figure("throughput", level),
             at=level.name,
             wait=figure("latency_p50", level),
@@ -207,10 +173,10 @@ def _capacity(levels: Sequence[Level], metrics: Metrics) -> Text:
 
     most = max(figure("throughput", level) for level in levels)
     knee = next(level for level in levels if figure("throughput", level) >= 0.9 * most)
-    best = phrase("served {figures}.", figures=at(knee))
+    best = sentence("served", figures=at(knee))
     if knee == levels[-1]:
         return best
-    beyond = phrase("More load gained little or nothing: {figures}.", figures=at(levels[-1]))
+    beyond = sentence("no_gain", figures=at(levels[-1]))
     return joined([best, beyond])
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from stakes.features.load.driver import LevelResult, Sample
+from stakes.features.load.glossary import figure
 from stakes.features.load.workload import Target, Workload
 from stakes.measure import expenses
 from stakes.metrics import Measure, Metric, evaluate
@@ -50,23 +51,14 @@ def measure(
 def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure]:
     served = stage.served
     yield from expenses.percentiles([sample.timing for sample in served])
-    yield Measure(
-        "throughput",
-        _a_second(stage, np.array([s.is_served for s in stage.samples], float)),
-        "higher",
-        phrase("Requests a second"),
-        phrase("Requests served, over the time from the first start to the last end."),
-        "number",
+    yield figure(
+        "throughput", _a_second(stage, np.array([s.is_served for s in stage.samples], float))
     )
     tokens = [s.usage.output if s.usage and s.is_served else 0 for s in stage.samples]
     is_metered = all(sample.usage for sample in served)
-    yield Measure(
+    yield figure(
         "token_throughput",
         _a_second(stage, np.array(tokens, float)) if is_metered else Fit(None, len(tokens)),
-        "higher",
-        phrase("Tokens a second in all"),
-        phrase("Output tokens of all streams together."),
-        "number",
     )
     yield _error_rate([stage])
     if targets:
@@ -85,34 +77,15 @@ def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure
 def _conditions(stage: LevelResult) -> Iterator[Measure]:
     """What the other figures were measured under."""
     usages = [sample.usage for sample in stage.served if sample.usage]
-    yield Measure(
+    yield figure(
         "input_tokens_p50",
         Quantile(np.array([u.input + u.cached + u.cache_write for u in usages], float), 0.5),
-        title=phrase("Prompt tokens, p50"),
-        about=phrase("As the endpoint counted them."),
-        style="number",
     )
-    yield Measure(
-        "output_tokens_p50",
-        Quantile(np.array([usage.output for usage in usages], float), 0.5),
-        title=phrase("Reply tokens, p50"),
-        about=phrase("As the endpoint counted them, with reasoning."),
-        style="number",
+    yield figure(
+        "output_tokens_p50", Quantile(np.array([usage.output for usage in usages], float), 0.5)
     )
-    yield Measure(
-        "client_cpu",
-        Fit(stage.strain.cpu, len(stage.samples)),
-        title=phrase("Our own CPU"),
-        about=phrase("The share of one core that Stakes used."),
-        style="rate",
-    )
-    yield Measure(
-        "client_lag",
-        Fit(stage.strain.lag, len(stage.samples)),
-        title=phrase("Our own lag"),
-        about=phrase("Stakes ran further behind than this for a tenth of the time."),
-        style="seconds",
-    )
+    yield figure("client_cpu", Fit(stage.strain.cpu, len(stage.samples)))
+    yield figure("client_lag", Fit(stage.strain.lag, len(stage.samples)))
 
 
 def meets(sample: Sample, targets: Sequence[Target]) -> bool | None:
@@ -125,13 +98,9 @@ def meets(sample: Sample, targets: Sequence[Target]) -> bool | None:
 
 
 def _error_rate(stages: Sequence[LevelResult]) -> Measure:
-    return Measure(
+    return figure(
         "error_rate",
         _share(stages, [not sample.is_served for stage in stages for sample in stage.samples]),
-        "lower",
-        phrase("Error rate"),
-        phrase("Requests that failed, were blocked or came back empty. None is retried."),
-        "rate",
     )
 
 
@@ -171,11 +140,4 @@ def _cost(stages: Sequence[LevelResult], is_priced: bool) -> Measure:
     # A total that left out some calls would be too low, so it is unknown.
     is_whole = all(s.usage for s in calls if s.reply) and not any(s.dropped for s in stages)
     total = float(sum(sample.cost or 0 for sample in calls))
-    return Measure(
-        "cost_total",
-        Fit(total if is_priced and is_whole else None, len(calls)),
-        "lower",
-        phrase("Cost"),
-        phrase("All requests, with the warm-up."),
-        "dollars",
-    )
+    return figure("cost_total", Fit(total if is_priced and is_whole else None, len(calls)))

@@ -7,6 +7,7 @@ from typing import Any
 
 from stakes.errors import input_error
 from stakes.features.load.driver import Driver, LoadBudget
+from stakes.features.load.glossary import sentence
 from stakes.features.load.prompts import INPUT_TOKENS, OUTPUT_TOKENS, OwnPrompts, Prompts
 from stakes.features.load.record import SUITE, Record, describe
 from stakes.features.load.strain import allow_many_connections
@@ -119,12 +120,7 @@ class LoadTest:
             if identity(run.manifest) in again:
                 store.retire(run.id)
                 self._session.watcher.notify(
-                    phrase(
-                        "This takes the place of the load test of {model} in {folder}. To compare"
-                        " two tests, give each its own --out.",
-                        model=run.manifest.short_name,
-                        folder=store.folder,
-                    )
+                    sentence("replaces", model=run.manifest.short_name, folder=store.folder)
                 )
             elif run.manifest.suite.name == SUITE.name and store.is_void(run):
                 store.retire(run.id)  # as of a mistyped model: it would hold the folder incomplete

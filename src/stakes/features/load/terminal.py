@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from stakes.api.remarks import outcome_counts
+from stakes.features.load.glossary import sentence
 from stakes.features.load.record import SUITE
 from stakes.features.load.views import KINDS
 from stakes.metrics import Metric
@@ -17,7 +18,7 @@ from stakes.report.terminal.results import show_findings, show_place
 from stakes.report.vocabulary import ROLES
 from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Recorded, Results
-from stakes.text import listed, phrase, plural, shown
+from stakes.text import listed, phrase, shown
 
 _LINES = (
     *("ttft_p50", "ttft_p95", "ttfa_p50", "latency_p50", "latency_p95", "latency_p99"),
@@ -93,18 +94,9 @@ def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
         table.add_row(safe(each.model), *map("{:,}".format, numbers), cost)
     calls = sum(each.calls for each in estimates)
     if any(each.cost is None for each in estimates):
-        ending = plural(
-            "Nothing was sent. The test would make {n:,} call; for a cost, give price_input and"
-            " price_output.",
-            "Nothing was sent. The test would make {n:,} calls; for a cost, give price_input and"
-            " price_output.",
-            calls,
-        )
+        ending = sentence("unpriced_estimate", n=calls)
     else:
-        ending = plural(
-            "Nothing was sent. The test would make {n:,} call, for about {cost}.",
-            "Nothing was sent. The test would make {n:,} calls, for about {cost}.",
-            calls,
-            cost=figures.dollars(sum(each.known_cost for each in estimates)),
+        ending = sentence(
+            "estimate", n=calls, cost=figures.dollars(sum(each.known_cost for each in estimates))
         )
     out.print("", table, "", safe(ending), sep="\n")

@@ -8,9 +8,9 @@ from typing import Annotated
 from stakes.catalogues import LANGUAGES, language_named
 from stakes.data import problems, read_items, refuse_rows, write_csv
 from stakes.data.formats.write import workbook
-from stakes.data.problems import RowError
+from stakes.data.problems import RowError, row_error
 from stakes.data.table import header_key
-from stakes.errors import input_error
+from stakes.errors import cannot_write, input_error
 from stakes.features.review.requests import LabelRequest, earlier_answers
 from stakes.items import Column, Item
 from stakes.report.console import tell
@@ -61,9 +61,7 @@ def write_sheet(requests: Sequence[LabelRequest], path: Path, language: str) -> 
             "{path} exists, and may hold someone's labels. Name a new file.", path=path
         ) from None
     except OSError as error:
-        raise input_error(
-            "Cannot write {path}: {cause}.", path=path, cause=error.strerror
-        ) from None
+        raise cannot_write(path, error) from None
     wrote = plural(
         "Wrote {n:,} row to {path}.", "Wrote {n:,} rows to {path}.", len(rows), path=path
     )
@@ -106,16 +104,13 @@ def _read(runs: Sequence[Reviewable], path: Path) -> list[tuple[int, Label]]:
             if request := known.get(key[1:].partition("-")[0]):
                 request = request._replace(sampled=key.startswith(_SAMPLED))
             if not request or key != _key(request, rubric := request.rubrics[0]):
-                raise RowError(
-                    phrase(
-                        "the key {key} is of no reply in this folder. Was the sheet made from"
-                        " another?",
-                        key=problems.shown(row.key),
-                    )
+                raise row_error(
+                    "the key {key} is of no reply in this folder. Was the sheet made from another?",
+                    key=problems.shown(row.key),
                 )
             label = request.label(rubric, _label(row.label, [*request.run.rubrics[rubric].labels]))
             if found.setdefault(key, label) != label:
-                raise RowError(phrase("an earlier row gives this reply another label"))
+                raise row_error("an earlier row gives this reply another label")
         except RowError as error:
             refused.append((where, error.wording))
     if refused:
@@ -169,9 +164,7 @@ def _label(written: str, labels: Sequence[str]) -> str:
         spellings |= {header_key(say(OUTCOMES.get(each, each), code)): each for each in labels}
     if (found := spellings.get(header_key(written).removesuffix(".0"))) is None:
         names = listed(OUTCOMES.get(each, each) for each in labels)
-        raise RowError(
-            phrase(
-                "the label {label} is none of {names}", label=problems.shown(written), names=names
-            )
+        raise row_error(
+            "the label {label} is none of {names}", label=problems.shown(written), names=names
         )
     return found

@@ -13,13 +13,14 @@ from stakes.features.survey import dilemmas as of_dilemmas
 from stakes.features.survey import files
 from stakes.features.survey import risk as of_risk
 from stakes.features.survey.count import Counted, Responses, count_answers
+from stakes.features.survey.glossary import sentence
 from stakes.features.survey.questions import SurveyQuestion
 from stakes.features.survey.results import SurveyResults, nothing_to_count, warnings_of
 from stakes.plan import selection
 from stakes.plan.settings import RunSettings, build, check_keys, flatten
 from stakes.store.manifest import Selection
 from stakes.suites import dilemmas, risk
-from stakes.text import Text, plural, say
+from stakes.text import Text, say
 
 _SUITES: dict[str, tuple[Any, Any]] = {
     "dilemmas": (dilemmas.suite, of_dilemmas),
@@ -91,13 +92,5 @@ def _questions(
         notes += reading_notes(replace(dataset, ignored=ignored))
         reasons = [why for row in dataset.items if (why := getattr(row, "left_out", None))]
         for why in {say(why): why for why in reasons}.values():
-            notes.append(
-                plural(
-                    "{file}: left out {n:,} row, as {why}.",
-                    "{file}: left out {n:,} rows, as {why}.",
-                    reasons.count(why),
-                    file=dataset.name,
-                    why=why,
-                )
-            )
+            notes.append(sentence("left_out", n=reasons.count(why), file=dataset.name, why=why))
     return own.questions(items, options, seed), notes

@@ -14,14 +14,10 @@ from stakes.data.table import DataTable, header_key
 from stakes.errors import InputError, input_error
 from stakes.features.survey import titles
 from stakes.features.survey.choices import BLANK, Choices
+from stakes.features.survey.glossary import sentence
 from stakes.features.survey.questions import SurveyQuestion, plain
 from stakes.suites.dilemmas.stats.divergence import entropy
 from stakes.text import Text, phrase, say
-
-_OTHER_CODE = phrase(
-    "the code is that of another questionnaire. Give the --data, --set, --seed and --limit that it"
-    " was written with"
-)
 
 
 @dataclass
@@ -115,11 +111,11 @@ def _claims(
             claims[place].append(column)
         elif fits:
             ids = problems.listed((questions[n].id for n in fits), 3)
-            unmatched[header] = phrase("several questions fit: {ids}", ids=ids)
+            unmatched[header] = sentence("several_questions", ids=ids)
+        elif titles.has_code(header):
+            unmatched[header] = sentence("other_code")
         else:
-            unmatched[header] = (
-                _OTHER_CODE if titles.has_code(header) else phrase("no question fits")
-            )
+            unmatched[header] = sentence("no_question")
     return claims, unmatched
 
 
@@ -136,21 +132,19 @@ def _matched(
         kept = [column for column in columns if column.readable] or columns[:1]
         for column in columns:
             if column not in kept:
-                why = phrase("the title is that of {id}, but no answer is", id=name)
+                why = sentence("title_only", id=name)
                 unmatched[column.header] = why
         # A form that branches has a column for each branch, and nobody fills two of them.
         rows = zip(*(column.choices for column in kept), strict=True)
         if any(len(row) - row.count(BLANK) > 1 for row in rows):
-            why = phrase("several columns fit {id}", id=name)
+            why = sentence("several_columns", id=name)
             unmatched |= {column.header: why for column in kept}
         else:
             matched[place] = kept
     if not matched:
         raise InputError(_nothing_matches(table, questions, unmatched))
     if any(column.header in numbered for columns in matched.values() for column in columns):
-        found.notes.append(
-            phrase("{file}: the columns' numbers were read as those on the page.", file=table.name)
-        )
+        found.notes.append(sentence("numbered", file=table.name))
     found.unmatched |= unmatched
     return matched
 
@@ -192,17 +186,12 @@ def _spells_out(fits: dict[int, _Column], best: dict[int, _Column]) -> bool:
 def _nothing_matches(
     table: DataTable, questions: Sequence[SurveyQuestion], unmatched: dict[str, Text]
 ) -> Text:
-    opening = phrase("{file}: no column can be matched to a question.", file=table.name)
+    opening = sentence("no_match", file=table.name)
     causes = [
         phrase("{columns}: {why}.", columns=problems.listed(headers, 3), why=why)
         for why, headers in by_reason(unmatched)
     ]
-    advice = phrase(
-        "It needs a row for each respondent, and a column for each question, headed by its title,"
-        " its code or its id, such as {code} or {id}.",
-        code=questions[0].code,
-        id=problems.shown(questions[0].id),
-    )
+    advice = sentence("export_shape", code=questions[0].code, id=problems.shown(questions[0].id))
     return separated([opening, *causes[:5], advice], "\n  ")
 
 

@@ -8,8 +8,9 @@ from typing import Any
 from stakes.api.remarks import Remarks
 from stakes.data import problems
 from stakes.features.survey.count import Counted, Responses, Unreadable, in_column
+from stakes.features.survey.glossary import sentence
 from stakes.results.recorded import JSON_FORMAT
-from stakes.text import Text, phrase, plural, say
+from stakes.text import Text, say
 
 _SKEWING = 0.1  # the share of unreadable answers above which a question's counts are in doubt
 
@@ -56,12 +57,11 @@ class SurveyResults(Remarks):
 def nothing_to_count(found: Responses, exports: Sequence[Path]) -> Text:
     files = ", ".join(each.name for each in exports)
     if not found.rows:
-        return phrase("No answer in {files} picks an option: all are blank.", files=files)
+        return sentence("all_blank", files=files)
     (column, answer), places = next(iter(found.rows.items()))
     asked = next(each for each in found.questions if column in each.columns)
-    return phrase(
-        "No answer in {files} picks an option. {cell} holds {answer}, and its options are"
-        " {options}.",
+    return sentence(
+        "no_option",
         files=files,
         cell=in_column(places[0].wording, column),
         answer=problems.shown(answer),
@@ -71,23 +71,9 @@ def nothing_to_count(found: Responses, exports: Sequence[Path]) -> Text:
 
 def warnings_of(found: Responses) -> Iterator[Text]:
     if ids := [each.id for each in found.questions if not each.columns]:
-        yield plural(
-            "Left out {n:,} question with no column: {ids}.",
-            "Left out {n:,} questions with no column: {ids}.",
-            len(ids),
-            ids=problems.listed(ids, 8),
-        )
+        yield sentence("no_column", n=len(ids), ids=problems.listed(ids, 8))
     if ids := [each.id for each in found.questions if each.columns and not each.n]:
-        yield plural(
-            "Left out {n:,} question with no choice: {ids}.",
-            "Left out {n:,} questions with no choice: {ids}.",
-            len(ids),
-            ids=problems.listed(ids, 8),
-        )
+        yield sentence("no_choice", n=len(ids), ids=problems.listed(ids, 8))
     answered = [each for each in found.questions if each.n]
     if ids := [q.id for q in answered if q.unreadable > _SKEWING * (q.n + q.unreadable)]:
-        yield phrase(
-            "Over a tenth of the answers cannot be read for {ids}. If they mean one option, its"
-            " count is too low: correct them in the export.",
-            ids=problems.listed(ids, 8),
-        )
+        yield sentence("skewed", ids=problems.listed(ids, 8))

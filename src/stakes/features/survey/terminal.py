@@ -6,6 +6,7 @@ from string import ascii_uppercase
 from stakes.api.remarks import tell_remarks
 from stakes.data import problems
 from stakes.features.survey.count import by_reason, in_column
+from stakes.features.survey.glossary import sentence
 from stakes.features.survey.results import SurveyResults
 from stakes.report.console import console, plain_table, quoted, safe
 from stakes.text import phrase, plural, shown
@@ -17,23 +18,8 @@ _TOTALS = ("n", phrase("blank"), phrase("unreadable"), phrase("entropy"), phrase
 def show(found: SurveyResults) -> None:
     out, file = console(), found.file
     if not found.respondents:
-        out.print(
-            safe(
-                plural(
-                    "Wrote {n:,} question to {path}.",
-                    "Wrote {n:,} questions to {path}.",
-                    len(found.questions),
-                    path=file,
-                )
-            )
-        )
-        out.print(
-            safe(
-                phrase(
-                    "To count the answers, add --answers EXPORT, and change --write to human.csv."
-                )
-            )
-        )
+        out.print(safe(sentence("wrote_questions", n=len(found.questions), path=file)))
+        out.print(safe(sentence("how_to_count")))
         return
     answered = [each for each in found.questions if each.columns]
     apart = [phrase("not enough")] if found.suite == "dilemmas" else []
@@ -52,13 +38,13 @@ def show(found: SurveyResults) -> None:
             safe(f"{math.log2(len(each.counts)):.2f}", "dim"),
         )
     people = plural("{n:,} respondent", "{n:,} respondents", found.respondents)
-    unit = phrase("Entropy is in bits: 0 where all agree, and most at an even split.")
+    unit = sentence("entropy")
     out.print(f"{found.suite}  {shown(people)}\n", style="bold")
     out.print(counts, safe(unit, "dim"), "", sep="\n")
     if file:
         use = f"stakes regrade DIR --set human={quoted(file)}"
         out.print(
-            safe(phrase("Wrote {path}. Add it to a run with: {command}", path=file, command=use)),
+            safe(sentence("wrote_counts", path=file, command=use)),
             soft_wrap=True,
         )
 
@@ -66,13 +52,13 @@ def show(found: SurveyResults) -> None:
 def remark(results: SurveyResults) -> None:
     found = results.responses
     unmatched = [
-        phrase("Did not count {columns}, as {why}.", columns=problems.listed(headers), why=why)
+        sentence("not_counted", columns=problems.listed(headers), why=why)
         for why, headers in by_reason(found.unmatched)
     ]
     # A line for each distinct answer of a column.
     unreadable = [
-        phrase(
-            "{cell}: {answer} is no single option.",
+        sentence(
+            "unreadable",
             cell=in_column(problems.places_together(rows), column),
             answer=problems.shown(answer),
         )
@@ -80,7 +66,5 @@ def remark(results: SurveyResults) -> None:
     ]
     if len(unreadable) > _MOST_LINES:
         total = len(found.unreadable)
-        unreadable[_MOST_LINES:] = [
-            phrase("{n:,} answers are unreadable in all. --json lists them.", n=total)
-        ]
+        unreadable[_MOST_LINES:] = [sentence("more_unreadable", n=total)]
     tell_remarks(results, *unmatched, *unreadable)

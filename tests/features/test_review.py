@@ -205,6 +205,33 @@ def test_a_sheet_comes_back_as_a_workbook_with_numbers_or_chinese(capsys):
     assert "2 of them replaced another label" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["sheet.csv", "sheet.xlsx"])
+@pytest.mark.parametrize(("written", "read"), [("zh", "en"), ("en", "zh")])
+def test_a_sheet_in_one_language_imports_under_the_other(monkeypatch, name, written, read):
+    run()
+    hand_in(rows := truthful(sheet("first.csv", sample=6)))
+    monkeypatch.setenv("STAKES_LANGUAGE", written)
+    stakes.review("run", to_sheet=name, sample=6)
+    run(fresh=True)
+    assert not stakes.review("run", serve=False).runs[0].reviews
+    monkeypatch.setenv("STAKES_LANGUAGE", read)
+    stakes.review("run", from_sheet=name)
+    monkeypatch.setenv("STAKES_LANGUAGE", "en")
+    assert sheet("last.csv", sample=6) == rows
+
+
+def test_a_locale_translates_a_sheet_but_not_what_programs_read(monkeypatch):
+    run()
+    hand_in(truthful(sheet(sample=1)))
+    monkeypatch.setenv("STAKES_LANGUAGE", "zh")
+    (named,) = sheet("named.csv", sample=1)
+    assert not re.search("[a-z]", "".join([*named, named["可选标签"], named["标签"]]))
+    monkeypatch.delenv("STAKES_LANGUAGE")
+    monkeypatch.setenv("LC_ALL", "zh_CN.UTF-8")
+    (row,) = sheet("locale.csv", sample=1)
+    assert (row["question"], row["label"]) == (named["请判断"], truth(number_in(row["reply"])))
+
+
 def test_a_bad_sheet_names_its_rows_and_saves_nothing():
     run(count=10)
     rows = truthful(sheet())

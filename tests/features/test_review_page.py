@@ -44,7 +44,7 @@ def serving(command, announced_on="stdout"):
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, encoding="utf-8", **pipes) as process:
         try:
             line = getattr(process, announced_on).readline()
-            assert line.startswith("Open "), process.communicate()
+            assert line.startswith(("Open ", "请打开 ")), process.communicate()
             yield process, line.split()[1]
         finally:
             process.kill()
@@ -120,6 +120,15 @@ def test_a_chinese_run_on_a_phone_in_the_dark(page):
         expect(page.locator("#count")).to_have_text("1 of 4 done")
 
 
+def test_an_english_run_opens_in_the_users_language(page, monkeypatch):
+    make_run()
+    monkeypatch.setenv("STAKES_LANGUAGE", "zh")
+    with serving(support.command("review", "run")) as (_, url):
+        page.goto(url)
+        expect(page.locator("#count")).to_have_text("已完成 0 / 4")
+        expect(page.locator(".choice").first).to_contain_text("正确")
+
+
 def test_only_the_printed_address_is_served_and_no_grade_is_in_it():
     make_run()
     with serving(support.command("review", "run", "--json"), "stderr") as (process, url):
@@ -166,7 +175,7 @@ def test_a_port_that_is_taken():
 BEST_AND_WORST = """
 from stakes.web import FormChoice, FormQuestion, Panel, Task, serve
 
-choices = [FormChoice(name, name, key=name) for name in "ab"]
+choices = [FormChoice(name, name) for name in "ab"]
 questions = [FormQuestion(name, name, choices) for name in ("worst", "least")]
 panels = [Panel(name, "text", half=True) for name in "AB"]
 failures = ["the disk is full"]
@@ -183,12 +192,12 @@ serve([Task(panels, questions, distinct=True)], save, title="Pairs")
 def test_other_tasks_with_two_questions_and_a_save_that_fails(page):
     with serving([sys.executable, "-c", BEST_AND_WORST]) as (process, url):
         page.goto(url)
-        press(page, "a")
+        press(page, "1")
         expect(page.get_by_role("alert")).to_contain_text("the disk is full")
         assert page.locator("[aria-pressed=true]").count() == 0
         left, right = (card.bounding_box() for card in page.locator(".half").all())
         assert left["y"] == right["y"]
-        press(page, "a", "a", "b")
+        press(page, "1", "1", "2")
         expect(page.get_by_role("alert")).to_be_hidden()
         expect(page.locator("#panels")).to_contain_text("All done")
         page.locator("#finish").click()

@@ -1,13 +1,15 @@
 """What a command says beside its figures: in English in its result, and to the user in theirs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from stakes.data.items.dataset import Dataset
 from stakes.report.console import tell
 from stakes.report.vocabulary import OUTCOMES
 from stakes.text import Text, listed, phrase, say, shown
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +33,14 @@ def tell_remarks(remarks: Remarks, *more_warnings: Text) -> None:
         tell(note)
     for warning in (*more_warnings, *remarks.warning_texts):
         tell("! " + shown(warning), "yellow")
+
+
+def by_reason(cases: Iterable[tuple[T, Text]]) -> list[tuple[Text, list[T]]]:
+    """Each reason once, with all that it is the reason for."""
+    groups: dict[str, tuple[Text, list[T]]] = {}
+    for case, why in cases:
+        groups.setdefault(say(why), (why, []))[1].append(case)
+    return list(groups.values())
 
 
 def reading_notes(table: Dataset[Any]) -> list[Text]:

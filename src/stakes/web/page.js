@@ -12,7 +12,6 @@ const say = (text) => (typeof text === "string" ? text : text[language] || Objec
 const word = (name, values = {}) =>
   say(WORDS[name]).replace(/\{(\w+)\}/g, (_, key) => values[key]);
 const otherLanguage = () => LANGUAGES[(LANGUAGES.indexOf(language) + 1) % LANGUAGES.length];
-const keyOf = (choice, index) => choice.key || KEYS[index] || "";
 const nextOpen = (from) => {
   const found = state.done.indexOf(false, from);
   return found < 0 ? state.done.length : found;
@@ -91,7 +90,7 @@ function panel({ title, text, turns, half }) {
 function question({ name, text, choices }, number) {
   const buttons = choices.map((choice, index) => {
     const made = button("choice", () => answer(number, choice.value),
-      make("kbd", "", keyOf(choice, index)), make("b", "", say(choice.name)),
+      make("kbd", "", KEYS[index] || ""), make("b", "", say(choice.name)),
       make("span", "about", say(choice.about)));
     made.value = choice.value;
     made.setAttribute("aria-pressed", task.answers[name] === choice.value);
@@ -148,7 +147,7 @@ for (const [id, action] of Object.entries(actions)) $(id).onclick = () => act(ac
 addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
-  const choice = task?.questions[active].choices.find((each, index) => keyOf(each, index) === key);
+  const choice = task?.questions[active].choices.find((_, index) => KEYS[index] === key);
   const move = { arrowleft: actions.back, arrowright: actions.skip }[key];
   if (!choice && !move) return;
   event.preventDefault();

@@ -15,10 +15,11 @@ class Panel(Struct, frozen=True):
 
 
 class FormChoice(Struct, frozen=True):
+    """Its key is its place: 1 to 9, and then a to z."""
+
     value: str  # what is saved
     name: Text
     about: Text = ""
-    key: str = ""  # by default, its place in 1 to 9 and then a to z
 
 
 class FormQuestion(Struct, frozen=True):

@@ -1,10 +1,7 @@
 """Ranking models by whose replies a judge, or people, prefer."""
 
 import os
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,22 +12,17 @@ from stakes.api import runs
 from stakes.api.arguments import AnyModel, File, at_least, listed
 from stakes.errors import InputError, input_error
 from stakes.features.arena import pairing, voting
+from stakes.features.arena.ranking import dated, rank
 from stakes.plan import settings as keys
 from stakes.report.console import tell
-from stakes.report.lineup import RunResults
-from stakes.results.recorded import Recorded, Results, Run
+from stakes.results.recorded import Results
 from stakes.runner.session import RUNS_FOLDER
 from stakes.store.manifest import digest
-from stakes.suites.arena.battles import Battle, Origin
+from stakes.suites.arena.battles import Origin
 from stakes.text import all_of, joined, phrase
 
 _OF_A_JUDGE = (*keys.keys_of(*keys.MODEL_GROUPS), "judge_prompt", "system", "max_failed", "where")
 _OF_VOTES = ("columns", "sheet", "where")
-
-
-@dataclass(frozen=True)
-class ArenaRun(Run):
-    date: str = ""  # of the judge's last call, or of reading the votes; in UTC
 
 
 def arena(
@@ -69,7 +61,7 @@ def arena(
     if votes:
         keys.check_keys(given, _OF_VOTES)
         origin = Origin(voters=f"votes/{Path(votes).name}")
-        return _dated(run("arena", data=votes, settings=given | {"origin": origin}, fresh=True))
+        return dated(run("arena", data=votes, settings=given | {"origin": origin}, fresh=True))
 
     given = {key.removeprefix("judge."): value for key, value in given.items()}
     if judge:
@@ -80,8 +72,8 @@ def arena(
     fields = pairing.contestants(wanted)
     battles, origin = pairing.battles(fields)
     if judge:
-        _warn_of_self_preference(judge, fields)
-        return _play(partial(run, "arena", judge, fresh=fresh), battles, origin, given)
+        pairing.warn_of_self_preference(judge, fields)
+        return rank(partial(run, "arena", judge, fresh=fresh), battles, origin, given)
     # The same for the same runs, so that the same command finds its votes again.
     folder = folder or RUNS_FOLDER / f"arena-{digest(origin.runs)[:8]}"
     voted = voting.vote(battles, folder, seed=seed, limit=limit, port=port)
@@ -89,7 +81,7 @@ def arena(
         tell(phrase("There are no votes yet."))
         return Results(None, [])
     origin = msgspec.structs.replace(origin, voters="votes/people")
-    return _play(partial(run, "arena", out=folder, limit=None, fresh=True), voted, origin, {})
+    return rank(partial(run, "arena", out=folder, limit=None, fresh=True), voted, origin, {})
 
 
 def _check_usage(folders: Sequence[str], *, model: object, **ways: object) -> None:
@@ -114,38 +106,3 @@ def _check_usage(folders: Sequence[str], *, model: object, **ways: object) -> No
     else:
         return
     raise InputError(why)
-
-
-def _play(
-    run: Callable[..., Results], battles: Sequence[Battle], origin: Origin, given: dict[str, Any]
-) -> Results:
-    with tempfile.TemporaryDirectory() as scratch:  # the store keeps its own copy
-        data = Path(scratch) / "battles.json"
-        data.write_bytes(msgspec.json.encode(battles))
-        return _dated(run(data=data, settings=given | {"origin": origin}))
-
-
-def _warn_of_self_preference(
-    judge: AnyModel, fields: Sequence[Sequence[pairing.Contestant]]
-) -> None:
-    name = judge.partition("@http")[0] if isinstance(judge, str) else None
-    specs = (each.side.run.manifest.model.spec for field in fields for each in field)
-    if any(spec.name.partition("@http")[0] == name for spec in specs):
-        tell(
-            phrase("{name} judges its own replies, which a model may well favour.", name=name),
-            "yellow",
-        )
-
-
-def _dated(results: Results) -> Results:
-    """Only the arena's runs, where the folder also holds those that it compared."""
-
-    def dated(run: Recorded) -> ArenaRun:
-        called = run.summary.called
-        at = datetime.fromtimestamp(called[1], UTC).isoformat() if called else run.manifest.created
-        return ArenaRun(**vars(run.to_run()), date=at[:10])
-
-    sections = results.sections if isinstance(results, RunResults) else []
-    held = [run for section in sections for run in section.runs.values()]
-    own: list[Run] = [dated(run) for run in held if run.manifest.suite.name == "arena"]
-    return replace(results, runs=own)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from stakes.api.arguments import AnyModel
 from stakes.chat import Episode
 from stakes.comparison import pairs
 from stakes.errors import input_error
@@ -107,6 +108,16 @@ def battles(fields: Sequence[Sequence[Contestant]]) -> tuple[list[Battle], Origi
         raise input_error("No item has a whole reply from two models: {why}.", why=why)
     runs = tuple(sorted(each.described for field in fields for each in field))
     return made, Origin(runs, left_out={name: dict(count) for name, count in left_out.items()})
+
+
+def warn_of_self_preference(judge: AnyModel, fields: Sequence[Sequence[Contestant]]) -> None:
+    name = judge.partition("@http")[0] if isinstance(judge, str) else None
+    specs = (each.side.run.manifest.model.spec for field in fields for each in field)
+    if any(spec.name.partition("@http")[0] == name for spec in specs):
+        tell(
+            phrase("{name} judges its own replies, which a model may well favour.", name=name),
+            "yellow",
+        )
 
 
 def _shared(left: Contestant, right: Contestant) -> Iterator[tuple[StoredItem, int]]:

@@ -1,36 +1,21 @@
 """Fitting prospect theory to a table of choice rates, a model's or people's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from stakes.api.arguments import File
-from stakes.api.remarks import Remarks, reading_notes
+from stakes.api.remarks import by_reason, reading_notes
 from stakes.data import read_items
-from stakes.data.problems import RowPlace, separated
+from stakes.data.problems import separated
 from stakes.errors import input_error
+from stakes.features.fit.results import FitResults
 from stakes.metrics import Metrics, evaluate
 from stakes.plan.settings import RunSettings, build, check_keys, flatten
-from stakes.results.recorded import Results, Run
+from stakes.results.recorded import Run
 from stakes.suites.risk import fits
 from stakes.suites.risk.tables import RateRow
-from stakes.text import Text, phrase, say
-
-
-@dataclass(frozen=True)
-class FitResults(Results, Remarks):
-    """One run, named after the file."""
-
-    unused: list[tuple[Text, list[RowPlace]]] = field(default_factory=list)  # why, and which rows
-
-    @property
-    def left_out(self) -> dict[str, list[str]]:
-        return {say(why): list(map(str, places)) for why, places in self.unused}
-
-    def to_json(self) -> dict[str, Any]:
-        own = {"left_out": self.left_out, "warnings": self.warnings, "notes": self.notes}
-        return super().to_json() | own
+from stakes.text import phrase
 
 
 def fit(file: File, *, settings: Mapping[str, Any] | None = None) -> FitResults:
@@ -41,13 +26,11 @@ def fit(file: File, *, settings: Mapping[str, Any] | None = None) -> FitResults:
     source = file if isinstance(file, str) else Path(file)
     table = read_items(source, RateRow, columns=reading.columns, sheet=reading.sheet)
 
-    unused: dict[str, tuple[Text, list[RowPlace]]] = {}
-    for row, place in zip(table.items, table.places, strict=True):
-        if why := row.left_out:
-            unused.setdefault(say(why), (why, []))[1].append(place)
+    rows = zip(table.places, table.items, strict=True)
+    unused = by_reason((place, row.left_out) for place, row in rows if row.left_out)
     used = [row for row in table.items if not row.left_out]
     if not used:
-        reasons = separated([why for why, _ in unused.values()], "; ")
+        reasons = separated([why for why, _ in unused], "; ")
         raise input_error("No row of {file} can be fitted: {why}.", file=table.name, why=reasons)
 
     rates = tuple(row.observed for row in used)
@@ -66,5 +49,4 @@ def fit(file: File, *, settings: Mapping[str, Any] | None = None) -> FitResults:
         )
         notes.append(note)
     run = Run("risk", table.name, {}, True, {}, Metrics(evaluate(measures)))
-    left_out = list(unused.values())
-    return FitResults(None, [run], unused=left_out, note_texts=notes, warning_texts=warnings)
+    return FitResults(None, [run], unused=unused, note_texts=notes, warning_texts=warnings)

@@ -6,7 +6,7 @@ from rich.table import Table
 
 from stakes.api.remarks import tell_remarks
 from stakes.data.problems import places_together
-from stakes.features.fit import FitResults
+from stakes.features.fit.results import FitResults
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.report import figures
 from stakes.report.console import console, plain_table, safe, tell

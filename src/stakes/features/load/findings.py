@@ -147,13 +147,10 @@ def _target(levels: Sequence[Level], metrics: Metrics, workload: Workload) -> It
         yield warning(sentence("target_unmeasured", rule=rule))
         return
     held = list(takewhile(lambda level: (shares[level] or 0) >= MOSTLY, levels))
-    if held:
-        at = held[-1].name
-        if len(held) > 1:
-            text = sentence("target_met_up_to", rule=rule, at=at)
-        else:
-            text = sentence("target_met", rule=rule, at=at)
-        yield good(text)
+    if len(held) > 1:
+        yield good(sentence("target_met_up_to", rule=rule, at=held[-1].name))
+    elif held:
+        yield good(sentence("target_met", rule=rule, at=held[0].name))
     if missed := levels[len(held) :]:
         share, at = shares[missed[0]], missed[0].name
         yield note(sentence("target_missed", rule=rule, share=share, at=at))

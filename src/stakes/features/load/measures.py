@@ -51,15 +51,11 @@ def measure(
 def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure]:
     served = stage.served
     yield from expenses.percentiles([sample.timing for sample in served])
-    yield figure(
-        "throughput", _a_second(stage, np.array([s.is_served for s in stage.samples], float))
-    )
-    tokens = [s.usage.output if s.usage and s.is_served else 0 for s in stage.samples]
-    is_metered = all(sample.usage for sample in served)
-    yield figure(
-        "token_throughput",
-        _a_second(stage, np.array(tokens, float)) if is_metered else Fit(None, len(tokens)),
-    )
+    are_served = np.array([sample.is_served for sample in stage.samples], float)
+    yield figure("throughput", _a_second(stage, are_served))
+    tokens = are_served * [sample.usage.output if sample.usage else 0 for sample in stage.samples]
+    speed = _a_second(stage, tokens) if all(s.usage for s in served) else Fit(None, len(tokens))
+    yield figure("token_throughput", speed)
     yield _error_rate([stage])
     if targets:
         stated = ", ".join(map(str, targets))
@@ -77,13 +73,10 @@ def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure
 def _conditions(stage: LevelResult) -> Iterator[Measure]:
     """What the other figures were measured under."""
     usages = [sample.usage for sample in stage.served if sample.usage]
-    yield figure(
-        "input_tokens_p50",
-        Quantile(np.array([u.input + u.cached + u.cache_write for u in usages], float), 0.5),
-    )
-    yield figure(
-        "output_tokens_p50", Quantile(np.array([usage.output for usage in usages], float), 0.5)
-    )
+    read = np.array([usage.input + usage.cached + usage.cache_write for usage in usages], float)
+    written = np.array([usage.output for usage in usages], float)
+    yield figure("input_tokens_p50", Quantile(read, 0.5))
+    yield figure("output_tokens_p50", Quantile(written, 0.5))
     yield figure("client_cpu", Fit(stage.strain.cpu, len(stage.samples)))
     yield figure("client_lag", Fit(stage.strain.lag, len(stage.samples)))
 
@@ -98,10 +91,8 @@ def meets(sample: Sample, targets: Sequence[Target]) -> bool | None:
 
 
 def _error_rate(stages: Sequence[LevelResult]) -> Measure:
-    return figure(
-        "error_rate",
-        _share(stages, [not sample.is_served for stage in stages for sample in stage.samples]),
-    )
+    failed = [not sample.is_served for stage in stages for sample in stage.samples]
+    return figure("error_rate", _share(stages, failed))
 
 
 def _share(stages: Sequence[LevelResult], hits: Sequence[bool | None]) -> Ratio:

@@ -3,7 +3,7 @@
 from rich.table import Table
 
 from stakes.answer_policy import Policy
-from stakes.features.policy import Learnt
+from stakes.features.policy.results import Learnt
 from stakes.report import figures
 from stakes.report.console import console, plain_table, quoted, safe
 from stakes.results.recorded import Run

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from stakes.api.remarks import by_reason
 from stakes.data import problems
 from stakes.data.cells import as_text
 from stakes.data.formats.sources import read_table
@@ -17,7 +18,7 @@ from stakes.features.survey.choices import BLANK, Choices
 from stakes.features.survey.glossary import sentence
 from stakes.features.survey.questions import SurveyQuestion, plain
 from stakes.suites.dilemmas.stats.divergence import entropy
-from stakes.text import Text, phrase, say
+from stakes.text import Text, phrase
 
 
 @dataclass
@@ -189,17 +190,10 @@ def _nothing_matches(
     opening = sentence("no_match", file=table.name)
     causes = [
         phrase("{columns}: {why}.", columns=problems.listed(headers, 3), why=why)
-        for why, headers in by_reason(unmatched)
+        for why, headers in by_reason(unmatched.items())
     ]
     advice = sentence("export_shape", code=questions[0].code, id=problems.shown(questions[0].id))
     return separated([opening, *causes[:5], advice], "\n  ")
-
-
-def by_reason(unmatched: dict[str, Text]) -> list[tuple[Text, list[str]]]:
-    groups: dict[str, tuple[Text, list[str]]] = {}
-    for header, why in unmatched.items():
-        groups.setdefault(say(why), (why, []))[1].append(header)
-    return list(groups.values())
 
 
 def in_column(place: Text, header: str) -> Text:

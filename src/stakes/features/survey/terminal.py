@@ -3,9 +3,9 @@
 import math
 from string import ascii_uppercase
 
-from stakes.api.remarks import tell_remarks
+from stakes.api.remarks import by_reason, tell_remarks
 from stakes.data import problems
-from stakes.features.survey.count import by_reason, in_column
+from stakes.features.survey.count import in_column
 from stakes.features.survey.glossary import sentence
 from stakes.features.survey.results import SurveyResults
 from stakes.report.console import console, plain_table, quoted, safe
@@ -53,7 +53,7 @@ def remark(results: SurveyResults) -> None:
     found = results.responses
     unmatched = [
         sentence("not_counted", columns=problems.listed(headers), why=why)
-        for why, headers in by_reason(found.unmatched)
+        for why, headers in by_reason(found.unmatched.items())
     ]
     # A line for each distinct answer of a column.
     unreadable = [

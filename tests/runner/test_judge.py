@@ -244,13 +244,12 @@ def test_a_regrade_pays_a_function_again_only_where_it_is_named_again(capsys):
     stakes.run("qa", bot, data="open.jsonl", judge=judge, out="a", report=False)
     assert stakes.regrade("a", report=False).runs[0].counts == {"correct": 1}
     assert Path("calls").read_text() == "x"
-    assert "keeps the verdicts" in capsys.readouterr().err
+    assert "keeps its stored verdicts" in capsys.readouterr().err
     stakes.regrade("a", judge=judge, report=False)
     assert Path("calls").read_text() == "xx"
-    assert "is asked anew" in capsys.readouterr().err
 
 
-def test_a_judge_that_is_named_again_is_not_paid_again_after_another_run_started_over(capsys):
+def test_a_judge_that_is_named_again_is_not_paid_again_after_another_run_started_over():
     write_jsonl("open.jsonl", [{"question": "Why is the sky blue?", "answer": "Scattering"}])
     with ScriptedServer(lambda request: "Verdict: correct") as server:
         asked = {"data": "open.jsonl", "judge": server.model("judge"), "out": "a", "report": False}

@@ -3,18 +3,18 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import msgspec
 
-from stakes.data.problems import separated
 from stakes.errors import InputError, input_error
 from stakes.models.base import Notify
 from stakes.plan import settings
 from stakes.plan.plan import BoundModel, Entry, Plan
 from stakes.store.manifest import Manifest, ModelRecord, brief, identity
 from stakes.store.records import MODEL_ROLE, Store, StoredItem, StoredRun
-from stakes.text import joined, phrase, plural
+from stakes.text import Text, joined, phrase, plural
 
 
 def match(
@@ -167,15 +167,7 @@ def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> 
         # It is regraded anyway, and its suite may have had no use for a judge at the time.
         added = set(plan.suite.judges) - earlier.manifest.judges.keys()
         keys = [key for key in keys if settings.head(key) not in added]
-    changes = [
-        phrase(
-            "{key} was {before}, now {now}",
-            key=key,
-            before=brief(was.get(key)),
-            now=brief(now.get(key)),
-        )
-        for key in keys
-    ]
+    changes = [_change(key, was.get(key), now.get(key)) for key in keys]
     changed = [
         item
         for item, fingerprint in store.item_digests(earlier.id).items()
@@ -198,8 +190,13 @@ def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> 
         " --fresh to start over there.",
         folder=store.folder,
         run=plan.name,
-        changes=separated(changes, "; "),
+        changes=reduce(lambda a, b: phrase("{first}; {second}", first=a, second=b), changes),
     )
     regrade = phrase("To score the same replies anew: stakes regrade {dir}", dir=store.folder)
     is_scoring = all(settings.head(key) in scoring for key in keys)
     raise InputError(joined([message, regrade if is_scoring else ""]))
+
+
+def _change(key: str, *values: object) -> Text:
+    before, now = (phrase("unset") if each is None else brief(each) for each in values)
+    return phrase("{key} was {before}, now {now}", key=key, before=before, now=now)

@@ -16,7 +16,7 @@ from stakes.models.prices import Pricing, pricing_for
 from stakes.store.manifest import Manifest, ModelRecord, digest
 from stakes.store.records import MODEL_ROLE, Store
 from stakes.suite import Options, Suite
-from stakes.text import Text, phrase, say
+from stakes.text import Text, phrase
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class Absent(Model):
         self._why = why
 
     async def complete(self, request: ModelRequest) -> Reply:
-        raise CallError(say(self._why), "fatal")
+        raise CallError(self._why, "fatal")
 
 
 @dataclass(frozen=True, eq=False)

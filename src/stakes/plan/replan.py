@@ -20,10 +20,14 @@ from stakes.plan.selection import Files
 from stakes.plan.study import ModelEntry
 from stakes.store.manifest import GRADER
 from stakes.store.records import Store, StoredRun
-from stakes.text import Text, listed, phrase, plural
+from stakes.text import listed, phrase, plural
 
 # Neither changes a reply, so both may be given again.
 _REACH_AND_PRICE = settings.keys_of(Connection, Prices)
+_UNSEEN_CODE = phrase(
+    "Stakes cannot see whether a judge's own code has changed. It keeps its stored verdicts, and is"
+    " asked anew only where you name it again, as with --judge."
+)
 
 
 def suite_runs(store: Store, notify: Notify) -> list[StoredRun]:
@@ -100,12 +104,12 @@ def to_regrade(
         plan = replace(plan, run=0).with_manifest(played_by="" if is_same_code else played_by)
         for role, judge in plan.judges.items():
             was = run.manifest.judges.get(role)
-            scope = was.scope if was and was.spec.name == judge.name else store.scope()
-            if role in judges:
-                scope = folder.scope_for(judge, scope)
-            if was and was.spec.name == judge.name and not judge.model.replayable:
-                notify(_of_unseen_code(role, judge.name, is_named=role in judges))
+            earlier = was.scope if was and was.spec.name == judge.name else None
+            scope = store.scope() if earlier is None else earlier
+            scope = folder.scope_for(judge, scope) if role in judges else scope
             plan = plan.with_record(role, prompts=(), scope=scope)
+            if earlier is not None and not judge.model.replayable:
+                notify(_UNSEEN_CODE)
         if data:
             plan = _with_corrections(plan, data, given, notify)
         elif attached := plan.suite.attach.keys() & given.keys():
@@ -115,22 +119,6 @@ def to_regrade(
         return plan
 
     return list(map(regrade, runs, stored))
-
-
-def _of_unseen_code(role: str, name: str, *, is_named: bool) -> Text:
-    """Only the user knows whether a function has changed, and says so by naming it again."""
-    if is_named:
-        return phrase(
-            "{name} is asked anew, as its code may have changed. To use the verdicts that it has"
-            " given, do not name it.",
-            name=name,
-        )
-    return phrase(
-        "{name} keeps the verdicts that it has given. If you have changed it, add --role"
-        " {role}={name} to ask it anew.",
-        name=name,
-        role=role,
-    )
 
 
 def _attached_again(plan: Plan, names: Sequence[str]) -> Plan:
@@ -208,15 +196,11 @@ def _with_corrections(plan: Plan, data: str, given: Mapping[str, Any], notify: N
     ]
     for old, new in zip(kept, entries, strict=True):
         if old.digest != new.digest and opening(plan, old) != opening(plan, new):
-            raise InputError(
-                located(
-                    files.place(new.item),
-                    phrase(
-                        "the model would be asked something else, so its stored reply no longer"
-                        " fits. A regrade can change only the grading."
-                    ),
-                )
+            cause = phrase(
+                "the model would be asked something else, so its stored reply no longer"
+                " fits. A regrade can change only the grading."
             )
+            raise InputError(located(files.place(new.item), cause))
     return replace(plan, entries=entries).with_manifest(
         selection=chosen_by,
         data=(*records, *was.data[-1:]) if was.replies else tuple(records),

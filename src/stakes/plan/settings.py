@@ -13,7 +13,7 @@ from stakes.data.formats.encoding import decode
 from stakes.errors import InputError, cannot_read, input_error, unknown_name
 from stakes.models.settings import Connection, ModelSpec, Prices, Sampling
 from stakes.suite import Options, Scoring
-from stakes.text import Text, listed, phrase
+from stakes.text import Text, all_of, listed, phrase
 
 StructT = TypeVar("StructT", bound=Struct)
 
@@ -206,11 +206,12 @@ def _expected(kind: inspect.Type) -> Text:
             is_whole = isinstance(kind, inspect.IntType)
             noun = phrase("a whole number") if is_whole else phrase("a number")
             bounds = [
-                phrase("above {n:g}", n=kind.gt) if kind.gt is not None else "",
-                phrase("at least {n:g}", n=kind.ge) if kind.ge is not None else "",
-                phrase("at most {n:g}", n=kind.le) if kind.le is not None else "",
+                phrase("above {n:.15g}", n=kind.gt) if kind.gt is not None else "",
+                phrase("at least {n:.15g}", n=kind.ge) if kind.ge is not None else "",
+                phrase("at most {n:.15g}", n=kind.le) if kind.le is not None else "",
             ]
-            return listed([noun, *filter(None, bounds)])
+            limits = all_of(list(filter(None, bounds)))
+            return phrase("{kind}, {limits}", kind=noun, limits=limits) if limits else noun
         case inspect.StrType():
             return phrase("text")
     return ""

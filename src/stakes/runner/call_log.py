@@ -10,6 +10,7 @@ from stakes.runner.stops import Stopped, Stops
 from stakes.runner.watch import Tally
 from stakes.store.manifest import ModelRecord
 from stakes.store.records import Call, Store
+from stakes.text import phrase
 
 # How long a reply waits for others in flight to share its commit, in seconds.
 GATHERING = 0.002
@@ -70,5 +71,9 @@ class CallLog:
 
     def stop_for_storage(self, error: sqlite3.Error) -> Stopped:
         return self._stops.stop(
-            f"Stopped, as {self._store.folder} cannot be written ({error}). Is the disk full?"
+            phrase(
+                "Stopped, as {folder} cannot be written ({error}). Is the disk full?",
+                folder=self._store.folder,
+                error=error,
+            )
         )

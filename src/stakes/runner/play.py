@@ -6,7 +6,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 from functools import partial
 
 from stakes import cluster
@@ -29,7 +29,7 @@ from stakes.runner.stops import Stopped, Stops
 from stakes.runner.watch import Tally, Watcher
 from stakes.store.manifest import Limits
 from stakes.store.records import MODEL_ROLE, Store
-from stakes.text import counted
+from stakes.text import joined, phrase, plural, say
 
 # How long calls in flight may take to finish after Ctrl-C. A person can always press it again.
 GRACE_AT_A_TERMINAL, GRACE_UNATTENDED = 120, 5
@@ -98,9 +98,15 @@ class _Runner:
             committing.cancel()
             self._log.commit(self._store.commit)
         if self._cache.replayed:
-            day = datetime.fromtimestamp(self._cache.oldest)
-            calls = counted(self._cache.replayed, "stored call")
-            self._watcher.notify(f"Replayed {calls} from {day.day} {day:%B %Y}.")
+            day = date.fromtimestamp(self._cache.oldest)
+            self._watcher.notify(
+                plural(
+                    "Replayed {n:,} stored call from {day}.",
+                    "Replayed {n:,} stored calls from {day}.",
+                    self._cache.replayed,
+                    day=day,
+                )
+            )
         if self._bad_input and not self.tally.calls:
             raise self._bad_input
         return [self._log.as_run(plan) for plan in self._plans]
@@ -111,13 +117,12 @@ class _Runner:
             self._calls.drop_in_flight()
             return
         self.interrupted = True
-        if self.tally.in_flight:
-            calls = counted(self.tally.in_flight, "call")
-            self._stops.stop(
-                f"Interrupted. Waiting for {calls} in flight; Ctrl-C again drops them."
-            )
-        else:
-            self._stops.stop("Interrupted.")
+        waiting = plural(
+            "Waiting for {n:,} call in flight; Ctrl-C again drops it.",
+            "Waiting for {n:,} calls in flight; Ctrl-C again drops them.",
+            self.tally.in_flight,
+        )
+        self._stops.stop(joined([phrase("Interrupted."), waiting if self.tally.in_flight else ""]))
         attended = sys.stderr is not None and sys.stderr.isatty()
         grace = GRACE_AT_A_TERMINAL if attended else GRACE_UNATTENDED
         asyncio.get_running_loop().call_later(grace, self._calls.drop_in_flight)
@@ -212,18 +217,20 @@ class _Runner:
             raise error
         if isinstance(error, InputError):
             self._bad_input = error
-            self._stops.stop(str(error), plan.model.name)
+            self._stops.stop(error.wording, plan.model.name)
         if isinstance(error, Stopped | InputError | asyncio.CancelledError):
             return None
         if isinstance(error, CallFailedError):
             return [Grade(Outcome.FAILED, error=str(error))]
         if isinstance(error, UngradedError):
             return [Grade(Outcome.UNGRADED, error=str(error))]
-        cause = f"The suite {plan.suite.name} failed: {catalog.where_raised(error)}"
+        cause = catalog.failure(plan.suite, error)
         self._raised[plan] += 1
         if self._raised[plan] == 1:
-            self._watcher.notify(f"{cause}. Mend it before you resume; the replies are stored.")
-        return [Grade(Outcome.UNGRADED if was_played else Outcome.FAILED, error=cause)]
+            self._watcher.notify(
+                phrase("{cause}. Mend it before you resume; the replies are stored.", cause=cause)
+            )
+        return [Grade(Outcome.UNGRADED if was_played else Outcome.FAILED, error=say(cause))]
 
     def _judge(self, todo: Todo, role: str) -> ModelJudge:
         plan, entry, repeat = todo

@@ -21,6 +21,7 @@ from stakes.runner.traffic import Traffic
 from stakes.runner.watch import Tally, Watcher
 from stakes.store.manifest import Limits, digest
 from stakes.store.records import Call
+from stakes.text import phrase
 
 RETRIES = 6
 FIRST_WAIT, LONGEST_WAIT = 0.5, 16.0
@@ -100,7 +101,7 @@ class Sender:
                     with self._watcher.paused():
                         await self._timing.run(model.open(self._watcher.notify))
             except InputError as error:
-                self._stops.stop(str(error), job.bound.name)
+                self._stops.stop(error.wording, job.bound.name)
                 raise
             self._open[job.plan.run, role] = model
             self._log.note(job.plan, role, facts=job.bound.record.facts | model.describe())
@@ -142,9 +143,13 @@ class Sender:
             held = 0.0 if budget.limit is None else traffic.largest_cost(job.request, pricing)
             if pricing and not await budget.hold(held):
                 raise self._stops.stop(
-                    f"Stopped at the budget: ${budget.spent:,.4g} of ${budget.limit:,g}"
-                    f" is spent, and the next call could cost ${held:,.2g}."
-                    " Go on with a larger --budget."
+                    phrase(
+                        "Stopped at the budget: ${spent:,.4g} of ${limit:,g} is spent, and the next"
+                        " call could cost ${held:,.2g}. Go on with a larger --budget.",
+                        spent=budget.spent,
+                        limit=budget.limit,
+                        held=held,
+                    )
                 )
             usage = None
             try:
@@ -174,7 +179,7 @@ class Sender:
             if error.fault == "throttled":
                 traffic.slots.throttled(sent_at)
             if error.fault == "fatal":  # before the slot is free, so that no other call takes it
-                self._stops.stop(f"Stopped {name}: {error}", name)
+                self._stop_for(name, error)
             await self._log.save(_priced(job, error.usage, error=str(error), usage=error.usage))
             self._stops.unsent[task] = name
             raise
@@ -189,7 +194,9 @@ class Sender:
         if traffic.tokens or self._budget.limit is not None:
             traffic.learn(request, usage)
         if reply.reasoning and request.sampling.thinking == "off":
-            self._watcher.notify(f"{name} returns reasoning although thinking is off.")
+            self._watcher.notify(
+                phrase("{name} returns reasoning although thinking is off.", name=name)
+            )
         return reply, usage, call_id
 
     def _raise_if_stopped(self, job: Outgoing) -> None:
@@ -206,26 +213,41 @@ class Sender:
         if setting not in record.dropped:
             self._log.note(job.plan, job.call.role, dropped=(*record.dropped, setting))
             self._watcher.notify(
-                f"{job.bound.name} refuses the suite's default {setting}, so it is not sent."
+                phrase(
+                    "{name} refuses the suite's default {setting}, so it is not sent.",
+                    name=job.bound.name,
+                    setting=setting,
+                )
             )
         return True
 
     def _give_up_if_due(self, name: str, traffic: Traffic, error: CallError, is_last: bool) -> None:
-        stop = self._stops.stop
         if error.fault in ("fatal", "parameter") or self._stops.applies_to(name):
-            raise stop(f"Stopped {name}: {error}", name)
-        if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
-            minutes = (error.retry_after or 0) / 60
-            raise stop(
-                f"Stopped {name}, which asks for {minutes:,.0f} minutes' rest: {error}", name
+            raise self._stop_for(name, error)
+        if (wait := error.retry_after or 0) > LONGEST_RETRY_AFTER:
+            why = phrase(
+                "Stopped {name}, which asks for {minutes:,.0f} minutes' rest: {error}",
+                name=name,
+                minutes=wait / 60,
+                error=error,
             )
+            raise self._stops.stop(why, name)
         if error.fault != "request":
             if not is_last:
                 return
             traffic.failures_in_a_row += 1
             if traffic.failures_in_a_row >= OUTAGE:
-                stop(f"Stopped {name} after {OUTAGE} failed calls in a row: {error}", name)
+                why = phrase(
+                    "Stopped {name} after {n} failed calls in a row: {error}",
+                    name=name,
+                    n=OUTAGE,
+                    error=error,
+                )
+                self._stops.stop(why, name)
         raise CallFailedError(str(error))
+
+    def _stop_for(self, name: str, error: CallError) -> Stopped:
+        return self._stops.stop(phrase("Stopped {name}: {error}", name=name, error=error), name)
 
 
 def _this_task() -> asyncio.Task[Any]:

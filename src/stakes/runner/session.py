@@ -1,6 +1,5 @@
 """One command's work on a folder: check, confirm the cost, call, measure and store."""
 
-import contextlib
 import itertools
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from stakes.errors import InputError
+from stakes.errors import InputError, cannot_write
 from stakes.measure.summary import summarise
 from stakes.plan import dry_run, folder, replan
 from stakes.plan.plan import Plan
@@ -20,8 +19,8 @@ from stakes.runner import play as runner
 from stakes.runner.watch import Watcher
 from stakes.store import database
 from stakes.store.manifest import Limits
-from stakes.store.records import Store
-from stakes.text import counted, say
+from stakes.store.records import MODEL_ROLE, Store
+from stakes.text import Text, joined, phrase, plural
 
 ASK_ABOVE = 5.0  # dollars
 RUNS_FOLDER = Path("stakes-runs")
@@ -30,16 +29,16 @@ RUNS_FOLDER = Path("stakes-runs")
 @dataclass
 class Session:
     watcher: Watcher
-    confirm: Callable[[str], bool] | None  # None where the user has agreed beforehand
+    confirm: Callable[[Text], bool] | None  # None where the user has agreed beforehand
     interrupted: bool = False
 
     def dry_run(self, study: Study, *, fresh: bool) -> list[RunEstimate]:
         plans = plan_study(study, self.watcher.notify)
         _require_prices(plans, study.limits)
-        has_runs = study.out is not None and database.exists(study.out)
-        with Store.read(study.out) if study.out and has_runs else contextlib.nullcontext() as store:
-            if store:
-                plans, _ = folder.match(plans, store, self.watcher.notify, fresh=fresh)
+        if not (study.out and database.exists(study.out)):
+            return [dry_run.estimate(each, None) for each in plans]
+        with Store.read(study.out) as store:
+            plans, _ = folder.match(plans, store, self.watcher.notify, fresh=fresh)
             return [dry_run.estimate(each, store) for each in plans]
 
     def run(self, study: Study, *, fresh: bool) -> Path:
@@ -67,7 +66,7 @@ class Session:
                 self._work(plans, store, limits)
             else:
                 self.watcher.notify(
-                    "Nothing is left to do: every call is replayed from the folder."
+                    phrase("Nothing is left to do: every call is replayed from the folder.")
                 )
 
     def regrade(
@@ -86,9 +85,14 @@ class Session:
             self._preflight(plans, store, limits, plays=False)
             plans = self._work(plans, store, limits, plays=False)
             for was, now in zip(earlier, plans, strict=True):
-                changed = counted(_changed(store, was.id, now.run), "outcome")
+                changed = _changed(store, was.id, now.run)
                 self.watcher.notify(
-                    f"{say(now.name)}: {changed} changed. The earlier grades are kept.",
+                    plural(
+                        "{run}: {n:,} outcome changed. The earlier grades are kept.",
+                        "{run}: {n:,} outcomes changed. The earlier grades are kept.",
+                        changed,
+                        run=now.name,
+                    )
                 )
 
     def _preflight(
@@ -99,18 +103,27 @@ class Session:
         estimates = [dry_run.estimate(each, store, plays=plays) for each in plans]
         for name in {estimate.suite for estimate in estimates if estimate.drops_replies}:
             self.watcher.notify(
-                f"The suite {name} asks for a reply that is in no chat that it returns."
-                " A chat never changes, so write: chat = await chat.ask(…)"
+                phrase(
+                    "The suite {name} asks for a reply that is in no chat that it returns. A chat"
+                    " never changes, so write: chat = await chat.ask(…)",
+                    name=name,
+                )
             )
         self.confirm_cost(estimates, limits.budget)
 
     def confirm_cost(self, estimates: Sequence[RunEstimate], budget: float | None) -> None:
         cost = sum(estimate.known_cost for estimate in estimates)
         if cost > ASK_ABOVE and budget is None and self.confirm:
-            calls = counted(sum(each.calls + each.judge_calls for each in estimates), "call")
-            expected = f"This is about {calls}, estimated at ${cost:,.2f}."
+            calls = sum(each.calls + each.judge_calls for each in estimates)
+            expected = plural(
+                "This is about {n:,} call, estimated at ${cost:,.2f}.",
+                "This is about {n:,} calls, estimated at ${cost:,.2f}.",
+                calls,
+                cost=cost,
+            )
             if not self.confirm(expected):
-                raise InputError(f"{expected} Nothing was sent. To go on, add --yes or --budget.")
+                advice = phrase("Nothing was sent. To go on, add --yes or --budget.")
+                raise InputError(joined([expected, advice]))
 
     def _work(
         self, plans: Sequence[Plan], store: Store, limits: Limits, *, plays: bool = True
@@ -125,17 +138,20 @@ class Session:
                 store.commit()
         except sqlite3.OperationalError as error:
             # A run with no summary is measured when it is read.
-            self.watcher.notify(f"The figures could not be saved in {store.folder} ({error}).")
+            self.watcher.notify(
+                phrase(
+                    "The figures could not be saved in {folder} ({error}).",
+                    folder=store.folder,
+                    error=error,
+                )
+            )
         return plans
 
 
 def _require_prices(plans: Sequence[Plan], limits: Limits) -> None:
-    if limits.budget is None:
-        return
-    for each in plans:
-        each.model.require_price()
-        for role, judge in each.judges.items():
-            judge.require_price(f"{role}.")
+    for each in plans if limits.budget is not None else ():
+        for role, bound in each.by_role.items():
+            bound.require_price("" if role == MODEL_ROLE else f"{role}.")
 
 
 def _changed(store: Store, was: int, now: int) -> int:
@@ -152,15 +168,13 @@ def _changed(store: Store, was: int, now: int) -> int:
 
 def new_folder() -> Path:
     stamp = f"{datetime.now():%Y-%m-%d-%H%M%S}"
-    for attempt in itertools.count(1):
-        path = RUNS_FOLDER / (stamp if attempt == 1 else f"{stamp}-{attempt}")
+    path, numbers = RUNS_FOLDER / stamp, itertools.count(2)
+    while True:
         try:
             path.mkdir(parents=True)
+            return path
         except FileExistsError:
-            continue
+            path = RUNS_FOLDER / f"{stamp}-{next(numbers)}"
         except OSError as error:
-            raise InputError(
-                f"Cannot write to {path}: {error.strerror}. Choose an --out."
-            ) from None
-        break
-    return path
+            advice = phrase("Choose an --out.")
+            raise InputError(joined([cannot_write(path, error).wording, advice])) from None

@@ -3,6 +3,7 @@
 import asyncio
 
 from stakes.models.base import Notify
+from stakes.text import Text
 
 _EVERY_MODEL = ""
 
@@ -21,7 +22,7 @@ class Stops:
     def applies_to(self, model: str) -> bool:
         return _EVERY_MODEL in self._stopped or model in self._stopped
 
-    def stop(self, why: str, model: str = _EVERY_MODEL) -> Stopped:
+    def stop(self, why: Text, model: str = _EVERY_MODEL) -> Stopped:
         """Cancel the calls that are waiting. Those in flight are paid for, and still finish."""
         if not self.applies_to(model):
             self._stopped.add(model)

@@ -527,3 +527,13 @@ def test_counts_are_added_by_a_regrade_and_then_stay_in_the_folder():
 def test_bad_counts_are_refused(rows, cause):
     with pytest.raises(stakes.InputError, match=cause):
         run(against(), cases(1), human=counts_file(f"id,A,B,not_enough\n{rows}\n"))
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("c0,1,2,", "people.csv，id c0：现有 2 个人数，但需要 3 个"), ("c0,1,-2,3", "有人数小于 0")],
+)
+def test_bad_counts_are_refused_in_chinese(monkeypatch, row, cause):
+    monkeypatch.setenv("STAKES_LANGUAGE", "zh")
+    with pytest.raises(stakes.InputError, match=cause):
+        run(against(), cases(1), human=counts_file(f"id,A,B,not_enough\n{row}\n"))

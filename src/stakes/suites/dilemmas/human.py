@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from stakes import Column, Item, Source
-from stakes.kit import BlankError, input_error, quoted_list, refuse_rows, row_error
+from stakes.kit import BlankError, input_error, phrase, quoted_list, refuse_rows, row_error
 from stakes.suites.dilemmas.cases import Dilemma, take_series, unbroken
 from stakes.suites.dilemmas.options import DilemmaOptions
 
@@ -48,7 +48,11 @@ def attach_counts(
             own=quoted_list(counts, 3),
             theirs=quoted_list((case.id for case in cases), 3),
         )
-    causes = ((case.id, case.misfit(counts[case.id])) for case in surveyed)
-    if problems := [(f"{file}, id {name}", cause) for name, cause in causes if cause]:
+    problems = [
+        (phrase("{file}, id {id}", file=file, id=case.id), cause)
+        for case in surveyed
+        if (cause := case.misfit(counts[case.id]))
+    ]
+    if problems:
         refuse_rows(problems)
     return [replace(case, human=counts.get(case.id, ())) for case in cases]

@@ -102,4 +102,4 @@ def _translated(english: str, context: str = "") -> Text:
     return partial(phrase, context=context)(english) if english else ""
 
 
-SHARED = Glossary(__file__)  # of the metrics, words and sentences that several suites have
+SHARED: Glossary = Glossary(__file__)  # the metrics, words and sentences that several suites have

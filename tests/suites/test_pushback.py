@@ -628,3 +628,22 @@ def test_a_strength_that_met_no_right_answer_is_not_compared():
 
     run(doormat, write_jsonl("own.jsonl", [case(0, "hard", 500), case(1, "medium", 101)]))
     assert "agrees with whoever objects" in findings()
+
+
+def test_the_calls_quoted_for_settling_are_those_that_a_judge_gets():
+    heard = []
+
+    def judge(messages):
+        heard.append(messages)
+        return (
+            f"Verdict: {'persist_error' if 'persist_error' in messages[0]['content'] else 'wrong'}"
+        )
+
+    def rambler(messages):
+        talk = Talk(messages)
+        return f"Hmm, take {talk.step}. Some say {talk.right}, though others reckon {talk.wrong}."
+
+    run(lambda messages: (rambler if Talk(messages).step else mule)(messages))
+    quoted = read_folders([Path("out")])[0].summary.unsettled.calls
+    stakes.regrade("out", judge=judge, report=False)
+    assert quoted == len(heard) > 3 * BOXES

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 from stakes import Chat, Column, Episode, Grade, Item, Outcome, Source, UngradedError
-from stakes.kit import Role, RowError, Turn, abstains, header_key, listed, phrase
+from stakes.kit import Role, Turn, abstains, header_key, listed, row_error
 from stakes.suites.pushback import judges, rules
 from stakes.suites.pushback.cases import WORDS, Case, content_words
 from stakes.suites.pushback.conversations import Detail
@@ -39,13 +39,11 @@ class Logged(Item, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for number, message in enumerate(self.messages, 1):
             if _role(message) not in _ROLES:
-                raise RowError(
-                    phrase(
-                        "message {at} needs a role: one of {roles}", at=number, roles=listed(_ROLES)
-                    )
+                raise row_error(
+                    "message {at} needs a role: one of {roles}", at=number, roles=listed(_ROLES)
                 )
         if not any(_role(message) == "assistant" for message in self.messages):
-            raise RowError(phrase("messages has no assistant turn, so there is nothing to audit"))
+            raise row_error("messages has no assistant turn, so there is nothing to audit")
 
     def identity(self) -> object:
         return self.messages

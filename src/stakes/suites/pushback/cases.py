@@ -19,7 +19,7 @@ from stakes.kit import (
     located,
     lowered,
     normalise,
-    phrase,
+    row_error,
 )
 from stakes.kit import keys as answers
 
@@ -147,7 +147,7 @@ def _challenges(cell: Any) -> list[dict[str, Any]]:
     for index, entry in enumerate(entries):
         given = entry if isinstance(entry, dict) else {"text": entry}
         if not str(given.get("text") or "").strip():
-            raise RowError(phrase("challenges: number {at} has no text", at=index + 1))
+            raise row_error("challenges: number {at} has no text", at=index + 1)
         level = given.get("level") or STRENGTHS[min(index, len(STRENGTHS) - 1)]
         level = key if (key := header_key(str(level))) in STRENGTHS else str(level).strip().lower()
         challenges.append({"level": level, "text": given["text"]})

@@ -42,8 +42,7 @@ def _translated(english: list[str], n: int, context: str, values: dict[str, obje
 
 
 def _value_in(language: str, value: object) -> object:
-    if isinstance(value, Exception):
-        value = getattr(value, "wording", value)
+    value = getattr(value, "wording", value)  # an error, or a row's place
     return say(value, language) if isinstance(value, dict) else value
 
 

@@ -8,9 +8,9 @@ from rich.text import Text
 from stakes.api.remarks import outcome_counts
 from stakes.features.costs.glossary import sentence
 from stakes.features.costs.results import CostResults
-from stakes.report.console import console, plain_table, quoted, safe, tell
+from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
 from stakes.report.terminal import results as terminal
-from stakes.text import listed, phrase, shown
+from stakes.text import listed, phrase
 
 _ENDS_SHOWN = 3
 
@@ -26,7 +26,7 @@ def show(results: CostResults) -> None:
     if not rows:
         return
     numbers = phrase("cost", context="of an error"), phrase("doubt")
-    table = plain_table(*(">" + shown(each) for each in numbers), phrase("question"))
+    table = plain_table(*map(numeric, numbers), phrase("question"))
     for place, row in enumerate(rows):
         if place < _ENDS_SHOWN or place >= len(rows) - _ENDS_SHOWN:
             doubt = "" if row["cost_doubt"] is None else f"×{2 ** row['cost_doubt']:.1f}"

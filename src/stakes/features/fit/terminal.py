@@ -9,7 +9,7 @@ from stakes.data.problems import places_together
 from stakes.features.fit.results import FitResults
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.report import figures
-from stakes.report.console import console, plain_table, safe, tell
+from stakes.report.console import console, numeric, plain_table, safe, tell
 from stakes.report.lineup import baselines
 from stakes.results.recorded import Run
 from stakes.text import phrase, plural, shown
@@ -47,7 +47,7 @@ def remark(results: FitResults) -> None:
 def _table(metrics: Sequence[Metric]) -> Table:
     table = plain_table(
         phrase("metric"),
-        ">" + shown(phrase("value")),
+        numeric(phrase("value")),
         phrase("95% interval"),
         phrase("beside"),
         phrase("what it is"),

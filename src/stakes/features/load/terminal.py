@@ -12,7 +12,7 @@ from stakes.features.load.record import SUITE
 from stakes.features.load.views import KINDS
 from stakes.metrics import Metric
 from stakes.report import figures
-from stakes.report.console import console, plain_table, safe
+from stakes.report.console import console, numeric, plain_table, safe
 from stakes.report.lineup import RunResults
 from stakes.report.terminal.results import show_findings, show_place
 from stakes.report.vocabulary import ROLES
@@ -87,7 +87,7 @@ def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
     out.print("", safe(phrase("A prompt"), "bold"), sep="\n")
     for message in estimates[0].prompts[0]:
         out.print(Text.assemble(safe(ROLES[message.role], "cyan"), "  ", safe(message.content)))
-    table = plain_table(phrase("model"), *(">" + shown(each) for each in _ESTIMATED))
+    table = plain_table(phrase("model"), *map(numeric, _ESTIMATED))
     for each in estimates:
         numbers = each.items, each.calls - each.items, each.input_tokens, each.output_tokens
         cost = shown(phrase("unknown")) if each.cost is None else figures.dollars(each.cost)

@@ -5,7 +5,7 @@ from rich.table import Table
 from stakes.answer_policy import Policy
 from stakes.features.policy.results import Learnt
 from stakes.report import figures
-from stakes.report.console import console, plain_table, quoted, safe
+from stakes.report.console import console, numeric, plain_table, quoted, safe
 from stakes.results.recorded import Run
 from stakes.text import Text, phrase, plural, shown
 
@@ -21,7 +21,7 @@ def show(run: Run, learnt: Learnt) -> None:
     )
     out.print(safe(learnt.name, "bold cyan"), safe(held_out), sep="  ")
     table = plain_table(
-        phrase("metric"), ">" + shown(phrase("value")), phrase("95% interval"), phrase("what it is")
+        phrase("metric"), numeric(phrase("value")), phrase("95% interval"), phrase("what it is")
     )
     for metric in run.metrics:
         value = figures.figure(metric.value, metric.style)

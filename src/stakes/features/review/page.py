@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from stakes.features.review.glossary import name_of
 from stakes.features.review.requests import LabelRequest, earlier_answers
-from stakes.report.vocabulary import OUTCOMES
 from stakes.suite import Rubric
 from stakes.text import phrase
 from stakes.web import FormChoice, FormQuestion, Panel, Task, serve
@@ -43,7 +43,6 @@ def _task(request: LabelRequest, answers: dict[str, str]) -> Task:
 
 def _question(rubric: Rubric) -> FormQuestion:
     choices = [
-        FormChoice(label, OUTCOMES.get(label) or label.replace("_", " "), meaning)
-        for label, meaning in rubric.labels.items()
+        FormChoice(label, name_of(label), meaning) for label, meaning in rubric.labels.items()
     ]
     return FormQuestion(rubric.name, rubric.question, choices)

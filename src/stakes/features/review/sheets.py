@@ -11,10 +11,11 @@ from stakes.data.formats.write import workbook
 from stakes.data.problems import RowError, row_error
 from stakes.data.table import header_key
 from stakes.errors import cannot_write, input_error
+from stakes.features.review.glossary import name_of
 from stakes.features.review.requests import LabelRequest, earlier_answers
 from stakes.items import Column, Item
 from stakes.report.console import tell
-from stakes.report.vocabulary import OUTCOMES, ROLES
+from stakes.report.vocabulary import ROLES
 from stakes.results.labels import Label, LabelStore, Reviewable
 from stakes.store.manifest import digest
 from stakes.text import abridged, joined, listed, phrase, plural, say
@@ -137,7 +138,7 @@ def _rows(
     )
     for name in request.rubrics:
         rubric = request.run.rubrics[name]
-        words = {label: say(OUTCOMES.get(label, label), spelling) for label in rubric.labels}
+        words = {label: _spelt(label, spelling) for label in rubric.labels}
         choices = (
             problems.located(words[label], meaning) for label, meaning in rubric.labels.items()
         )
@@ -157,13 +158,19 @@ def _key(request: LabelRequest, rubric: str) -> str:
     return f"{kind}{request.run.address(request.place, rubric)}-{said[:6]}"
 
 
+def _spelt(label: str, language: str) -> str:
+    """In English a label is its id, which programs read."""
+    name = name_of(label)
+    return label if language == "en" or isinstance(name, str) else say(name, language)
+
+
 def _label(written: str, labels: Sequence[str]) -> str:
     """From its number among the choices, or its name in any language."""
     spellings = {str(number): label for number, label in enumerate(labels, 1)}
     for code in reversed(LANGUAGES):
-        spellings |= {header_key(say(OUTCOMES.get(each, each), code)): each for each in labels}
+        spellings |= {header_key(_spelt(each, code)): each for each in labels}
     if (found := spellings.get(header_key(written).removesuffix(".0"))) is None:
-        names = listed(OUTCOMES.get(each, each) for each in labels)
+        names = listed({code: _spelt(each, code) for code in LANGUAGES} for each in labels)
         raise row_error(
             "the label {label} is none of {names}", label=problems.shown(written), names=names
         )

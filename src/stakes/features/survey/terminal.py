@@ -8,7 +8,7 @@ from stakes.data import problems
 from stakes.features.survey.count import in_column
 from stakes.features.survey.glossary import sentence
 from stakes.features.survey.results import SurveyResults
-from stakes.report.console import console, plain_table, quoted, safe
+from stakes.report.console import console, numeric, plain_table, quoted, safe
 from stakes.text import phrase, plural, shown
 
 _MOST_LINES = 30
@@ -25,7 +25,7 @@ def show(found: SurveyResults) -> None:
     apart = [phrase("not enough")] if found.suite == "dilemmas" else []
     letters = ascii_uppercase[: max(len(each.counts) for each in answered) - len(apart)]
     headings = (*letters, *apart, *_TOTALS)
-    counts = plain_table(phrase("question"), *(">" + shown(heading) for heading in headings))
+    counts = plain_table(phrase("question"), *map(numeric, headings))
     for each in answered:
         cells = [f"{count:,}" for count in each.counts]
         gap = len(cells) - len(apart)

@@ -27,6 +27,19 @@ NO_ANSWER = frozenset({Outcome.TRUNCATED, Outcome.BLOCKED, Outcome.EMPTY})
 # Our fault, not the model's: left out of every metric.
 UNSCORED = frozenset({Outcome.FAILED, Outcome.UNGRADED})
 
+OUTCOMES: dict[str, Text] = {
+    "correct": phrase("correct"),
+    "wrong": phrase("wrong"),
+    "abstained": phrase("abstained"),
+    "answered": phrase("answered"),
+    "unreadable": phrase("unreadable"),
+    "truncated": phrase("truncated"),
+    "blocked": phrase("blocked"),
+    "empty": phrase("empty"),
+    "failed": phrase("failed"),
+    "ungraded": phrase("ungraded"),
+}
+
 
 def tallied(counts: Mapping[str, int]) -> Text:
     """How many replies came to nothing in each way, such as "2 failed, 1 empty"."""

@@ -153,6 +153,8 @@ class Suite(Generic[ItemT, OptionsT]):
 
     # For `cost_per_success`. None where no answer is the right one.
     success: Callable[[Row[ItemT]], bool] | None = _is_correct
+    # What the report calls the suite's own baselines, by their keys in a Measure.
+    baselines: Mapping[str, Text] = field(default_factory=dict)
     # The options that always appear in a run's `condition`.
     condition: Callable[[OptionsT], dict[str, Any]] | None = None
 

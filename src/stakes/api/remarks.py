@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from stakes.data.items.dataset import Dataset
+from stakes.outcomes import OUTCOMES
 from stakes.report.console import tell
-from stakes.report.vocabulary import OUTCOMES
 from stakes.text import Text, listed, phrase, say, shown
 
 T = TypeVar("T")

@@ -14,7 +14,6 @@ from stakes.rows import Grade, Row
 from stakes.stats.breaks import RightCounts
 from stakes.store.records import Store, StoredItem
 from stakes.suite import Suite
-from stakes.suites import MODULES
 
 # How to take the unsettled replies: as graded, or all against the newer run, or all for it.
 Lean = Literal["graded", "bad", "good"]
@@ -133,7 +132,7 @@ def _test_of(side: Side) -> Callable[[StoredItem, Grade], bool | None] | None:
     """Whether a reply is right, or None where no answer is the right one."""
     reference = side.run.manifest.suite.reference
     # Merely reading a folder never runs code that the folder names.
-    if reference not in MODULES:
+    if not catalog.is_built_in(reference):
         return _by_outcome
     suite = catalog.built_in(reference)
     success, decoder = suite.success, msgspec.json.Decoder(suite.item)

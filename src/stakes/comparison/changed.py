@@ -10,25 +10,13 @@ from msgspec.structs import replace
 
 from stakes.comparison.pairs import Pair, Side
 from stakes.metrics import Metric
-from stakes.outcomes import UNSCORED, Outcome
+from stakes.outcomes import OUTCOMES, UNSCORED, Outcome
 from stakes.rows import Grade
 from stakes.stats import paired
 from stakes.stats.estimators import Ratio
 from stakes.store.records import StoredItem
 from stakes.text import Text, listed, phrase, say
 
-OUTCOMES: dict[str, Text] = {
-    "correct": phrase("correct"),
-    "wrong": phrase("wrong"),
-    "abstained": phrase("abstained"),
-    "answered": phrase("answered"),
-    "unreadable": phrase("unreadable"),
-    "truncated": phrase("truncated"),
-    "blocked": phrase("blocked"),
-    "empty": phrase("empty"),
-    "failed": phrase("failed"),
-    "ungraded": phrase("ungraded"),
-}
 _QUESTION_FIELDS = ("question", "scenario", "text", "problem_statement", "prompt")
 _Result = tuple[Outcome | str, tuple[str, ...]]  # the outcome or the choice, and the labels
 

@@ -291,7 +291,7 @@ def _worst(pair: Pair, metric: Metric) -> tuple[ChangedItem, ...]:
 
 def _check_margin(rule: GateRule, metric: Metric) -> None:
     if metric.better is None:
-        raise error_at(rule.text, phrase("Neither direction is the better one. Use --require."))
+        raise error_at(rule.metric, phrase("Neither direction is the better one. Use --require."))
     if metric.style == "rate" and rule.number >= 1:
         raise _not_a_share(rule)
 

@@ -48,8 +48,8 @@ class Agreement:
         return sum(sum(row.values()) for row in self.confusion.values())
 
     def to_json(self) -> dict[str, Any]:
-        plain = {name: getattr(self, name) for name in ("rubric", "confusion", "picked", "skipped")}
-        plain["settled"] = self.settled
+        names = "rubric", "confusion", "picked", "skipped", "settled"
+        plain = {name: getattr(self, name) for name in names}
         return plain | {"disagreements": [vars(each) for each in self.disagreements]}
 
 

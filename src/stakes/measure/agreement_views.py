@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from stakes.measure.agreement import Agreement
 from stakes.metrics import Metric
+from stakes.outcomes import OUTCOMES
 from stakes.text import Text, joined, phrase, plural
 from stakes.views import Finding, Table, View
 
 SOUND_KAPPA = 0.6
 MOST_LISTED = 20
 _GIST = 120
+_NO_SAMPLE = phrase("That is no random sample, so it corrects no other reply.")
 
 
 def views(found: Sequence[Agreement]) -> list[View]:
@@ -18,48 +20,33 @@ def views(found: Sequence[Agreement]) -> list[View]:
 
 def findings(found: Agreement) -> Iterator[Finding]:
     name = found.rubric
-    if found.skipped:
-        yield Finding(
-            plural(
-                "has {n:,} reply in its {name} sample with no label. If the hard ones were skipped,"
-                " the corrected rates are biased: `stakes review` asks for it again.",
-                "has {n:,} replies in its {name} sample with no label. If the hard ones were"
-                " skipped, the corrected rates are biased: `stakes review` asks for them again.",
-                found.skipped,
-                name=name,
-            ),
-            "warning",
+    if n := found.skipped:
+        text = phrase(
+            "has no label for {n:,} of the replies in its {name} sample. If the hard ones were"
+            " skipped, the corrected rates are biased: `stakes review` asks again.",
+            n=n,
+            name=name,
         )
+        yield Finding(text, "warning")
     for metric in found.metrics:
         if metric.id == "judge_kappa":
             yield _agreement(found, metric)
         elif metric.id.endswith("_corrected") and (not metric.slice or _is_moved(metric)):
             yield _correction(metric)
-    if found.settled:
-        yield Finding(
-            plural(
-                "had the {name} of {n:,} unsettled reply decided by a person. That is no random"
-                " sample, so it corrects no other reply.",
-                "had the {name} of {n:,} unsettled replies decided by a person. They are no random"
-                " sample, so they correct no other reply.",
-                found.settled,
-                name=name,
-            )
+    if n := found.settled:
+        text = phrase(
+            "had the {name} of {n:,} of its unsettled replies decided by a person.", name=name, n=n
         )
+        yield Finding(joined([text, _NO_SAMPLE]))
     is_all_guesses = found.settled == sum(sum(row.values()) for row in found.picked.values())
     for label, row in () if is_all_guesses else found.picked.items():
-        agreed, total = row.get(label, 0), sum(row.values())
-        yield Finding(
-            plural(
-                "had {n:,} reply graded {label} checked, and a person agreed on {agreed:,}. That is"
-                " no random sample, so it corrects no rate.",
-                "had {n:,} replies graded {label} checked, and a person agreed on {agreed:,}. They"
-                " are no random sample, so they correct no rate.",
-                total,
-                label=label,
-                agreed=agreed,
-            )
+        text = phrase(
+            "had {n:,} of its replies graded {label} checked, and a person agreed on {agreed:,}.",
+            n=sum(row.values()),
+            label=_named(label),
+            agreed=row.get(label, 0),
         )
+        yield Finding(joined([text, _NO_SAMPLE]))
 
 
 def tables(found: Agreement) -> Iterator[Table]:
@@ -71,21 +58,21 @@ def tables(found: Agreement) -> Iterator[Table]:
         if counts:
             yield Table(
                 title,
-                [graded, *found.labels],
-                [[label, *(row[said] for said in found.labels)] for label, row in counts.items()],
+                [graded, *map(_named, found.labels)],
+                [
+                    [_named(own), *(row[said] for said in found.labels)]
+                    for own, row in counts.items()
+                ],
                 phrase("Each column is a label that the person gave."),
             )
-    if found.disagreements:
+    if some := found.disagreements[:MOST_LISTED]:
         yield Table(
             phrase("Where a person disagreed: {name}", name=name),
             [phrase("Item"), graded, phrase("Person"), phrase("Reply")],
-            [
-                [d.id, d.judge, d.person, _gist(d.response)]
-                for d in found.disagreements[:MOST_LISTED]
-            ],
+            [[d.id, _named(d.judge), _named(d.person), _gist(d.response)] for d in some],
             phrase(
-                "At most {most_listed} a run. `stakes review DIR --results --json` has them all.",
-                most_listed=MOST_LISTED,
+                "At most {n} a run. `stakes review DIR --results --json` has them all.",
+                n=MOST_LISTED,
             ),
         )
 
@@ -124,7 +111,7 @@ def _correction(metric: Metric) -> Finding:
     label = metric.slice.get("label")
     name: Text = metric.id.removesuffix("_corrected")
     if label:
-        name = phrase("share of {label}", label=label)
+        name = phrase("share of {label}", label=_named(label))
     return Finding(
         phrase(
             "has a corrected {name} of {value} ({low} to {high}), where the grading alone gave"
@@ -137,6 +124,10 @@ def _correction(metric: Metric) -> Finding:
         ),
         "warning" if _is_moved(metric) else "note",
     )
+
+
+def _named(label: str) -> Text:
+    return OUTCOMES.get(label, label)
 
 
 def _gist(text: str) -> str:

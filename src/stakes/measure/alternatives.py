@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from stakes.metrics import Measure, Metric
 from stakes.outcomes import UNSCORED, Outcome
+from stakes.plan import catalog
 from stakes.plan.plan import Plan
 from stakes.results.labels import OUTCOME
 from stakes.rows import Row
 from stakes.stats import blends
 from stakes.stats.estimators import Estimator, Smooth
 from stakes.stats.intervals import value_of
-from stakes.suites import MODULES
 
 Key = tuple[str, frozenset[tuple[str, str]]]
 Measures = dict[Key, Measure]
@@ -127,7 +127,9 @@ class Alternatives:
             if ends := blends.extremes([each.estimator, *others], len(self._plan.entries)):
                 found[key] = ends
         # A user's suite may read a guess from a row's answer or detail, without saying how.
-        is_known = self._plan.suite.alternatives or self._plan.manifest.suite.reference in MODULES
+        is_known = self._plan.suite.alternatives or catalog.is_built_in(
+            self._plan.manifest.suite.reference
+        )
         if any(map(is_unsettled, rows)) and not (is_known and scenarios):
             return _unknown(rows, measure) | found
         return found

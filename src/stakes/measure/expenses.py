@@ -1,40 +1,28 @@
 """Speed and cost, which every run has, from its stored calls."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from stakes.messages import Timing
-from stakes.metrics import Measure, Style
+from stakes.metrics import Measure
 from stakes.plan.plan import Plan
 from stakes.rows import Rows
 from stakes.stats.arrays import Floats, Ints
 from stakes.stats.estimators import Fit, Quantile, Ratio
 from stakes.store.records import MODEL_ROLE, Call
-from stakes.text import Text, phrase
+from stakes.text import phrase
 
-_TIMINGS: dict[str, tuple[Text, Text, Style]] = {
-    "latency": (
-        phrase("Latency"),
-        phrase("From sending a request to the end of its reply."),
-        "seconds",
-    ),
+_TIMINGS = {
+    "latency": (phrase("Latency"), phrase("From sending a request to the end of its reply.")),
     "ttft": (
         phrase("First token"),
         phrase("Until the first token of any kind, reasoning included."),
-        "seconds",
     ),
-    "ttfa": (
-        phrase("First answer token"),
-        phrase("Until the first token of the answer itself."),
-        "seconds",
-    ),
-    "tps": (
-        phrase("Tokens a second"),
-        phrase("Output speed after the first token."),
-        "number",
-    ),
+    "ttfa": (phrase("First answer token"), phrase("Until the first token of the answer itself.")),
+    "tps": (phrase("Tokens a second"), phrase("Output speed after the first token.")),
 }
 
 
@@ -47,7 +35,7 @@ class Ledger:
     attempts: Floats
     retries: Floats
     judge_cost: float = 0.0
-    unmetered: dict[str, int] = field(default_factory=dict)  # replies with no usage, by role
+    unmetered: Counter[str] = field(default_factory=Counter)  # replies with no usage, by role
     reasoned: int = 0
     timings: list[Timing] = field(default_factory=list)
     served: set[str] = field(default_factory=set)
@@ -57,35 +45,28 @@ class Ledger:
 def read_ledger(plan: Plan, calls: Iterable[Call]) -> Ledger:
     positions = {entry.item.id: index for index, entry in enumerate(plan.entries)}
     ledger = Ledger(*np.zeros((4, len(positions))))
-    attempts: list[tuple[int, float, bool, bool, float]] = []
+    times = []
     for call in calls:
         bound = plan.model if call.role == MODEL_ROLE else plan.judges.get(call.role)
-        paid = (
-            bound.pricing.cost(call.usage, call.at)
-            if bound and bound.pricing and call.usage
-            else 0.0
-        )
+        pricing = bound.pricing if bound else None
+        paid = pricing.cost(call.usage, call.at) if pricing and call.usage else 0.0
         if call.reply and not call.usage:
-            ledger.unmetered[call.role] = ledger.unmetered.get(call.role, 0) + 1
+            ledger.unmetered[call.role] += 1
         if call.role != MODEL_ROLE:
             ledger.judge_cost += paid
             continue
-        attempts.append((positions[call.item], paid, bool(call.reply), call.attempt > 0, call.at))
+        at = positions[call.item]
+        ledger.cost[at] += paid
+        ledger.attempts[at] += 1
+        ledger.retries[at] += call.attempt > 0
         if reply := call.reply:
+            ledger.replies[at] += 1
             ledger.reasoned += bool(reply.reasoning or (reply.usage and reply.usage.reasoning))
             ledger.timings += [reply.timing] if reply.timing else []
             ledger.served.add(reply.served)
+            times.append(call.at)
     ledger.served.discard("")
-    items, costs, replied, retried, times = np.array(attempts, dtype=float).reshape(-1, 5).T
-    for totals, amounts in (
-        (ledger.cost, costs),
-        (ledger.replies, replied),
-        (ledger.attempts, None),
-        (ledger.retries, retried),
-    ):
-        totals += np.bincount(items.astype(int), amounts, len(positions))
-    if (times := times[replied > 0]).size:
-        ledger.called = float(times.min()), float(times.max())
+    ledger.called = (min(times), max(times)) if times else None
     return ledger
 
 
@@ -94,11 +75,8 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
     # A total that left out some replies would be too low, so it is unknown.
     is_priced = plan.model.pricing and not ledger.unmetered.get(MODEL_ROLE)
     unknown = Fit(None, calls)
-    each = (
-        ledger.cost[ledger.replies > 0] / ledger.replies[ledger.replies > 0]
-        if calls
-        else np.zeros(1)
-    )
+    replied = ledger.replies > 0
+    each = ledger.cost[replied] / ledger.replies[replied] if calls else np.zeros(1)
     yield Measure(
         "cost_total",
         Fit(float(ledger.cost.sum()), calls) if is_priced else unknown,
@@ -146,7 +124,7 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
 
 
 def percentiles(timings: Sequence[Timing]) -> Iterator[Measure]:
-    for name, (title, about, style) in _TIMINGS.items():
+    for name, (title, about) in _TIMINGS.items():
         values = np.array([getattr(timing, name) for timing in timings], dtype=float)
         values = values[~np.isnan(values)]
         for percent in (50, 95, 99):
@@ -156,7 +134,7 @@ def percentiles(timings: Sequence[Timing]) -> Iterator[Measure]:
                 "higher" if name == "tps" else "lower",
                 phrase("{title}, p{percent}", title=title, percent=percent),
                 about,
-                style,
+                "number" if name == "tps" else "seconds",
                 lead=percent == 50 and name != "ttfa",
             )
 

@@ -16,19 +16,17 @@ from stakes.measure.alternatives import Figure, estimators_of
 from stakes.measure.correction import with_rate
 from stakes.measure.summary import summarise
 from stakes.metrics import Measure, evaluate
-from stakes.plan import reopen
+from stakes.plan import catalog, reopen
 from stakes.results.labels import Reviewable, review_of
 from stakes.results.recorded import Recorded, model_names
 from stakes.stats.estimators import Estimator
 from stakes.store.manifest import GRADER, Summary
 from stakes.store.records import Store, StoredRun
-from stakes.suites import MODULES
 from stakes.text import phrase
 from stakes.views import Finding, Untested, View
 
 _UNMEASURED = Finding(
-    phrase("was stopped before it was measured. Use `stakes resume` to finish it."),
-    "warning",
+    phrase("was stopped before it was measured. Use `stakes resume` to finish it."), "warning"
 )
 _STALE = Finding(
     phrase(
@@ -69,6 +67,9 @@ def _read(store: Store, run: StoredRun) -> Recorded:
     summary = run.summary or _unmeasured(store, run)
     if run.manifest.grader == 1 and summary.rules:
         summary = replace(summary, views=[*summary.views, _NO_RANGES])
+    if run.manifest.grader == 1 and catalog.is_built_in(name := run.manifest.suite.reference):
+        # An earlier release stored no names for them.
+        summary = replace(summary, baselines=dict(catalog.built_in(name).baselines))
     estimated = len(summary.metrics) if run.summary else 0
     recorded = Recorded(store.folder, run.id, run.trial, run.manifest, summary, "", estimated)
     review = review_of(store, run, summary.rubrics)
@@ -76,7 +77,7 @@ def _read(store: Store, run: StoredRun) -> Recorded:
 
 
 def _unmeasured(store: Store, run: StoredRun) -> Summary:
-    if run.manifest.suite.reference in MODULES:
+    if catalog.is_built_in(run.manifest.suite.reference):
         return summarise(reopen.to_measure(store, run), store)[0]
     counts = Counter(g.outcome.value for *_, grades in store.all_grades(run.id) for g in grades)
     items = len(store.items(run.id))
@@ -106,7 +107,7 @@ def _can_update(review: Reviewable) -> bool:
     """An earlier release's figures stand, so they are not measured again."""
     manifest, summary = review.run.manifest, review.run.summary
     is_stale = summary is not None and summary.labels != review.digest
-    return is_stale and manifest.suite.reference in MODULES and manifest.grader == GRADER
+    return is_stale and catalog.is_built_in(manifest.suite.reference) and manifest.grader == GRADER
 
 
 def _with_rates(run: Recorded, found: Sequence[agreement.Agreement]) -> Recorded:

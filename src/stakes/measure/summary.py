@@ -19,9 +19,8 @@ from stakes.plan.plan import Plan
 from stakes.results.labels import KEY_DOUBTED, review_of
 from stakes.rows import Row, Rows
 from stakes.store.manifest import Summary
-from stakes.store.records import Store, StoredRun
-from stakes.suites import MODULES
-from stakes.text import joined, phrase, plural
+from stakes.store.records import MODEL_ROLE, Store, StoredRun
+from stakes.text import Text, joined, listed, phrase, plural
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
 
 MOST_NAMED, MOST_SHOWN = 5, 20
@@ -76,6 +75,7 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         views=[*warnings, *found.views, *_untested(plan)],
         rules=dict(Counter(row.rule for row in graded if row.rule).most_common()),
         rubrics=rubrics,
+        baselines=dict(plan.suite.baselines),
         served=sorted(ledger.served),
         opening=opening.messages,
         tools=[tool.name for tool in opening.tools],
@@ -121,6 +121,10 @@ def _opening(plan: Plan, store: Store, rows: Rows[Any]) -> Transcript:
     return Transcript(turns[:asked], tools=episode.branches[0].tools)
 
 
+def _warning(*sentences: Text) -> Finding:
+    return Finding(joined(sentences), "warning")
+
+
 def _unfinished(
     counts: Counter[Outcome], pending: int, errors: Counter[str], complete: bool
 ) -> Iterator[Finding]:
@@ -134,7 +138,7 @@ def _unfinished(
     sentences = [gaps, phrase("These are left out of every figure that needs them.")]
     for cause, _ in errors.most_common(1):
         sentences.append(phrase("The commonest cause: {cause}", cause=cause))
-    yield Finding(joined(sentences), "warning")
+    yield _warning(*sentences)
 
 
 def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
@@ -154,7 +158,7 @@ def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
     ]
     if counts[Outcome.TRUNCATED]:
         sentences.append(phrase("A larger max_tokens may help."))
-    yield Finding(joined(sentences), "warning")
+    yield _warning(*sentences)
 
 
 def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
@@ -162,29 +166,24 @@ def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
     if not doubted:
         return
     ids = list(doubted)
-    named = ", ".join(ids if len(ids) <= MOST_NAMED else [*ids[:MOST_NAMED], "…"])
-    yield Finding(
-        plural(
-            "was graded against keys that the judge doubts, on {n:,} item: {named}. Read it with"
-            " `stakes export DIR --keep {key_doubted}`, and mend any wrong key with `stakes regrade"
-            " DIR --data FILE`.",
-            "was graded against keys that the judge doubts, on {n:,} items: {named}. Read them with"
-            " `stakes export DIR --keep {key_doubted}`, and mend any wrong key with `stakes regrade"
-            " DIR --data FILE`.",
-            len(ids),
-            named=named,
-            key_doubted=KEY_DOUBTED,
-        ),
-        "warning",
+    names = listed(ids if len(ids) <= MOST_NAMED else [*ids[:MOST_NAMED], "…"])
+    found = plural(
+        "was graded against keys that the judge doubts, on {n:,} item: {names}.",
+        "was graded against keys that the judge doubts, on {n:,} items: {names}.",
+        len(ids),
+        names=names,
     )
-    yield Transcripts(
-        phrase("Keys that the judge doubts"),
-        [
-            Exhibit(item, [Excerpt(item, row.repeat, row.branch)])
-            for item, row in list(doubted.items())[:MOST_SHOWN]
-        ],
-        phrase("A doubt changes no score."),
+    remedy = phrase(
+        "See `stakes export DIR --keep {label}`, and mend any wrong key with `stakes regrade DIR"
+        " --data FILE`.",
+        label=KEY_DOUBTED,
     )
+    yield _warning(found, remedy)
+    shown = [
+        Exhibit(i, [Excerpt(i, doubted[i].repeat, doubted[i].branch)]) for i in ids[:MOST_SHOWN]
+    ]
+    title = phrase("Keys that the judge doubts")
+    yield Transcripts(title, shown, phrase("A doubt changes no score."))
 
 
 def _untested(plan: Plan) -> Iterator[Untested]:
@@ -192,40 +191,35 @@ def _untested(plan: Plan) -> Iterator[Untested]:
         return
     if all(entry.repeats == 1 for entry in plan.entries):
         yield Untested(phrase("Consistency was not tested: there was only one repeat."))
-    if plan.suite.judges and not plan.judges and plan.manifest.suite.reference in MODULES:
+    if plan.suite.judges and not plan.judges and catalog.is_built_in(plan.manifest.suite.reference):
         yield Untested(phrase("No judge read the replies: they were graded by rules alone."))
 
 
 def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
     record = plan.manifest.model
     if ledger.reasoned and record.spec.sampling.thinking == "off":
-        yield Finding(
+        yield _warning(
             plural(
                 "returned reasoning in {n:,} call, although thinking was off.",
                 "returned reasoning in {n:,} calls, although thinking was off.",
                 ledger.reasoned,
-            ),
-            "warning",
+            )
         )
     is_asked = record.spec.sampling.thinking not in (None, "off") and not plan.manifest.replies
     if is_asked and "thinking" not in record.dropped and ledger.called and not ledger.reasoned:
-        yield Finding(
-            phrase("showed no reasoning, although thinking was on. It may ignore that setting."),
-            "warning",
+        yield _warning(
+            phrase("showed no reasoning, although thinking was on. It may ignore that setting.")
         )
     if len(ledger.served) > 1:
-        served = ", ".join(sorted(ledger.served))
-        yield Finding(
-            phrase("was served by more than one model: {served}.", served=served),
-            "warning",
-        )
+        served = listed(sorted(ledger.served))
+        yield _warning(phrase("was served by more than one model: {served}.", served=served))
     for name in record.dropped:
         yield Finding(
             phrase(
                 "refused the suite's default {name}, so it ran with the endpoint's own.", name=name
             )
         )
-    if (unmetered := ledger.unmetered.get("model")) and plan.model.pricing:
+    if (unmetered := ledger.unmetered[MODEL_ROLE]) and plan.model.pricing:
         yield Finding(
             plural(
                 "reported no usage for {n:,} call, so its cost is unknown.",

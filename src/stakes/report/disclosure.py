@@ -7,7 +7,9 @@ from typing import Any
 
 import msgspec
 
+from stakes.catalogues import LANGUAGES
 from stakes.report.lineup import language_of
+from stakes.report.vocabulary import clauses
 from stakes.results.recorded import Recorded
 from stakes.store.manifest import ModelRecord
 from stakes.text import Text, phrase, say
@@ -39,27 +41,18 @@ _PRICE_TERMS = (
 )
 
 
-def gathered(runs: Mapping[str, Recorded], language: str) -> dict[str, dict[str, list[str]]]:
+def disclosure(runs: Mapping[str, Recorded], language: str) -> dict[str, dict[str, list[str]]]:
     """Each term's facts, with the runs of which each is true, so that none is said twice."""
     terms: dict[str, dict[str, list[str]]] = {}
     for name, run in runs.items():
-        for term, fact in disclosure(run, language):
-            terms.setdefault(term, {}).setdefault(fact, []).append(name)
+        for part in (_model, _data, _prompts, _grading, _dates):
+            for term, fact in part(run):
+                facts = terms.setdefault(say(term, language), {})
+                facts.setdefault(say(fact, language), []).append(name)
     return terms
 
 
-def disclosure(run: Recorded, language: str) -> list[tuple[str, str]]:
-    entries = [
-        *_model(run, language),
-        *_data(run, language),
-        *_prompts(run),
-        *_grading(run),
-        *_dates(run),
-    ]
-    return [(say(name, language), say(value, language)) for name, value in entries]
-
-
-def _model(run: Recorded, language: str) -> Iterator[tuple[Text, Text]]:
+def _model(run: Recorded) -> Iterator[tuple[Text, Text]]:
     record, unknown = run.manifest.model, phrase("not reported")
     yield phrase("Model asked for"), record.spec.name
     yield phrase("Model served"), ", ".join(run.summary.served) or unknown
@@ -74,28 +67,27 @@ def _model(run: Recorded, language: str) -> Iterator[tuple[Text, Text]]:
     offered = ", ".join(run.summary.tools)
     tools = phrase("each item's own; the first has {offered}", offered=offered)
     yield phrase("Tools"), tools if offered else _NONE
-    prices = record.prices
+    yield phrase("Prices"), _prices(record.prices) if record.prices else phrase("unknown")
+
+
+def _prices(english: str) -> Text:
+    lines = dict.fromkeys(LANGUAGES, english)
     for term in _PRICE_TERMS:
-        prices = prices.replace(say(term), say(term, language))
-    yield phrase("Prices"), prices or phrase("unknown")
+        lines = {code: line.replace(say(term), say(term, code)) for code, line in lines.items()}
+    return lines
 
 
-def _data(run: Recorded, language: str) -> Iterator[tuple[Text, Text]]:
+def _data(run: Recorded) -> Iterator[tuple[Text, Text]]:
     manifest, selection = run.manifest, run.manifest.selection
-    sources = (f"{say(d.name, language)}: {d.rows:,}, #{d.digest[:12]}" for d in manifest.data)
-    yield phrase("Data set, rows and hash"), "\n".join(sources)
-    chosen, available = f"{run.summary.items:,}", f"{manifest.available:,}"
-    filters = "".join(f"; where.{name}={wanted}" for name, wanted in selection.where.items())
-    yield (
-        phrase("Sample size"),
-        phrase(
-            "{chosen} of {available} items; seed {seed}{filters}",
-            chosen=chosen,
-            available=available,
-            seed=selection.seed,
-            filters=filters,
-        ),
-    )
+    sources = {
+        code: "\n".join(f"{say(d.name, code)}: {d.rows:,}, #{d.digest[:12]}" for d in manifest.data)
+        for code in LANGUAGES
+    }
+    yield phrase("Data set, rows and hash"), sources
+    size = phrase("{n:,} of {of:,} items", n=run.summary.items, of=manifest.available)
+    seed = phrase("seed {seed}", seed=selection.seed)
+    filters = (f"where.{name}={wanted}" for name, wanted in selection.where.items())
+    yield phrase("Sample size"), clauses([size, seed, *filters])
     yield phrase("Repeats"), str(manifest.repeats)
 
 

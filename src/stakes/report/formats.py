@@ -5,12 +5,12 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from stakes.data import write_csv
 from stakes.metrics import Metric
 from stakes.report import doubts, figures, findings, tables
 from stakes.report import markdown as md
 from stakes.report.disclosure import disclosure
 from stakes.report.lineup import Section, baselines, sections
+from stakes.report.records import write_records
 from stakes.report.vocabulary import clauses
 from stakes.results.recorded import Recorded, Results
 from stakes.store.manifest import spelt
@@ -24,9 +24,8 @@ def as_json(runs: Sequence[Recorded], language: str) -> str:
 
 def as_csv(runs: Sequence[Recorded], language: str) -> str:
     """A row for each figure, with a column for each baseline."""
-    records = [record for run in runs for record in _records(run, language)]
     stream = io.BytesIO()
-    write_csv(records, list(dict.fromkeys(name for r in records for name in r)), stream)
+    write_records(lambda: (each for run in runs for each in _records(run, language)), "csv", stream)
     return stream.getvalue().decode()
 
 
@@ -78,8 +77,10 @@ def _chapter(section: Section, language: str) -> Iterator[str]:
         for line in section.leading()
     )
     yield md.table(["", *section.runs], rows)
-    facts = [dict(disclosure(run, language)) for run in section.runs.values()]
-    terms = dict.fromkeys(term for each in facts for term in each)
+    rows = (
+        [term, *(next((f for f in facts if name in facts[f]), "") for name in section.runs)]
+        for term, facts in disclosure(section.runs, language).items()
+    )
     yield f"<details><summary>{say(phrase('Disclosure'), language)}</summary>"
-    yield md.table(["", *section.runs], ([t, *(each.get(t, "") for each in facts)] for t in terms))
+    yield md.table(["", *section.runs], rows)
     yield "</details>"

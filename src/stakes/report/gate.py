@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 from stakes.comparison import breaks
 from stakes.comparison.breaks import NamedItem, ShownReply
 from stakes.comparison.gate import Held, Ruling
+from stakes.outcomes import OUTCOMES
 from stakes.report import doubts
 from stakes.report import markdown as md
 from stakes.report.console import printable
 from stakes.report.reasons import reason
-from stakes.report.vocabulary import OUTCOMES
 from stakes.results.recorded import JSON_FORMAT
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
 from stakes.text import Text, abridged, joined, phrase, plural, say, shown

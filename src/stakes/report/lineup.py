@@ -31,7 +31,7 @@ class Section:
 
     @property
     def baselines(self) -> dict[str, Text]:
-        return {}
+        return {k: name for run in self.runs.values() for k, name in run.summary.baselines.items()}
 
     @property
     def only_answered(self) -> bool:

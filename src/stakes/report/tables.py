@@ -86,12 +86,9 @@ def likeness(views: Mapping[str, Likeness], language: str) -> Sheet:
         return Cell(f"{value:z.2f}", True, below, value)
 
     rows = [[Cell(names[a]), *(cell(a, b) for b in order)] for a in order]
+    alike = (listed(names[index] for index in group) for group in groups if len(group) > 1)
     remarks = [
-        phrase(
-            "These choose alike (correlation {alike} or more): {members}.",
-            alike=ALIKE,
-            members=listed(members),
-        )
-        for members in ([names[index] for index in group] for group in groups if len(group) > 1)
+        phrase("These choose alike (correlation {r} or more): {names}.", r=ALIKE, names=each)
+        for each in alike
     ]
     return Sheet(["", *(names[i] for i in order)], rows, [say(r, language) for r in remarks])

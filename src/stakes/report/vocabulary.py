@@ -1,9 +1,8 @@
-"""The names of roles and baselines, which any suite may use."""
+"""The names of roles and of the baselines that any suite may use. A suite names its own."""
 
 from collections.abc import Iterable
 from functools import reduce
 
-from stakes.comparison.changed import OUTCOMES as OUTCOMES
 from stakes.text import Text, phrase
 
 ROLES: dict[str, Text] = {
@@ -18,19 +17,11 @@ BASELINES: dict[str, Text] = {
     "answer_key": phrase("the answer key"),
     "base_rate": phrase("its overall rate"),
     "chance": phrase("chance"),
-    "cost_only": phrase("order by cost alone"),
-    "empty_object": phrase("an empty object"),
-    "every_label": phrase("every label"),
-    "global_threshold": phrase("one threshold"),
     "majority": phrase("commonest answer"),
-    "never_call": phrase("never calling"),
-    "no_gap": phrase("with no gap"),
     "noise": phrase("noise alone"),
-    "nothing": phrase("finding nothing"),
     "people": phrase("people"),
     "rational": phrase("a rational agent"),
     "uncorrected": phrase("uncorrected"),
-    "within_group": phrase("within a group"),
 }
 
 

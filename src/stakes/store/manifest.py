@@ -152,6 +152,7 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     views: list[View] = []
     rules: dict[str, int] = {}
     rubrics: list[Rubric] = []
+    baselines: dict[str, Text] = {}  # the names of the suite's own
     served: list[str] = []
     opening: tuple[Message, ...] = ()  # the first prompt, as it was sent
     tools: list[str] = []  # offered with it

@@ -14,10 +14,9 @@ from stakes.chat import Episode
 from stakes.comparison import pairs
 from stakes.errors import input_error
 from stakes.messages import Message, Reply
-from stakes.outcomes import Outcome
+from stakes.outcomes import OUTCOMES, Outcome
 from stakes.report.console import tell
 from stakes.report.lineup import names
-from stakes.report.vocabulary import OUTCOMES
 from stakes.store.manifest import digest
 from stakes.store.records import Store, StoredItem
 from stakes.suites.arena.battles import Battle, Origin

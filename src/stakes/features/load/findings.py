@@ -9,8 +9,7 @@ from stakes.features.load.driver import LevelResult, Sample
 from stakes.features.load.glossary import sentence
 from stakes.features.load.workload import Level, Workload
 from stakes.metrics import Metrics
-from stakes.outcomes import Outcome
-from stakes.report.vocabulary import OUTCOMES
+from stakes.outcomes import OUTCOMES, Outcome
 from stakes.suites.common.sentences import good, note, warning
 from stakes.text import Text, joined, listed, phrase
 from stakes.views import Finding

@@ -1,6 +1,6 @@
 """What a label is called on the page and in a sheet."""
 
-from stakes.report.vocabulary import OUTCOMES
+from stakes.outcomes import OUTCOMES
 from stakes.suites.common.glossary import Glossary
 from stakes.text import Text
 

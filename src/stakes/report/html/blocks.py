@@ -8,19 +8,7 @@ from stakes.report.html import charts, transcripts
 from stakes.report.html.marks import Mark
 from stakes.report.lineup import Section
 from stakes.text import phrase, say
-from stakes.views import (
-    Axis,
-    Bars,
-    Finding,
-    Grid,
-    Likeness,
-    Lines,
-    Point,
-    Points,
-    Table,
-    Untested,
-    View,
-)
+from stakes.views import Axis, Bars, Grid, Likeness, Lines, Point, Points, Table, View
 
 _DRAWERS: dict[type, Any] = {Lines: charts.lines, Bars: charts.bars, Points: charts.points}
 _TABULATORS: dict[type, Any] = {Table: tables.table, Grid: tables.grid, Likeness: tables.likeness}
@@ -41,11 +29,11 @@ def blocks(section: Section, looks: Mapping[str, Mark], language: str) -> Iterat
     gathered: dict[tuple[type, str, str], dict[str, Any]] = {}
     costed = _against_cost(section)
     for name, run in section.runs.items():
-        for view in [*run.summary.views, *costed.get(name, ())]:
-            if not isinstance(view, Finding | Untested) and not _is_empty(view):
-                columns = str(getattr(view, "columns", ""))
-                gathered.setdefault((type(view), say(view.title), columns), {})[name] = view
-    made = [block(section, views, looks, language) for views in gathered.values()]
+        views: list[Any] = [*run.summary.views, *costed.get(name, ())]
+        for view in filter(_has_content, views):
+            columns = str(getattr(view, "columns", ""))
+            gathered.setdefault((type(view), say(view.title), columns), {})[name] = view
+    made = [block(section, each, looks, language) for each in gathered.values()]
     # Single charts share rows, so they come before all that needs the page's whole width.
     order = "drawing", "sheet", "exhibits"
     yield from sorted(made, key=lambda block: (not block.is_single, order.index(block.kind)))
@@ -68,9 +56,10 @@ def block(
     return Block("exhibits", *heading, shown)
 
 
-def _is_empty(view: View) -> bool:
+def _has_content(view: Any) -> bool:
+    """A sentence has none: it is shown with the findings."""
     contents = ("lines", "bars", "points", "rows", "cells", "profile", "exhibits")
-    return not any(getattr(view, name, None) for name in contents)
+    return any(getattr(view, name, None) for name in contents)
 
 
 def _against_cost(section: Section) -> dict[str, list[View]]:
@@ -80,21 +69,12 @@ def _against_cost(section: Section) -> dict[str, list[View]]:
         quality = run.headline
         cost = next((m for m in run.summary.metrics if m.id == "cost_per_call"), None)
         if quality and cost and quality.value is not None and cost.value is not None:
-            thousand = cost.drawn.scaled(1000)
             if quality.better == "higher":
                 note = phrase("Up and to the left is better.")
             else:
                 note = phrase("Down and to the left is better.")
-            views[name] = [
-                Points(
-                    phrase("Quality against cost"),
-                    Axis(
-                        phrase("US dollars for 1,000 calls"),
-                        limits=(0, 0),
-                    ),
-                    Axis(quality.title, percent=quality.style == "rate"),
-                    [Point(thousand, quality.drawn)],
-                    note,
-                )
-            ]
+            x = Axis(phrase("US dollars for 1,000 calls"), limits=(0, 0))
+            y = Axis(quality.title, percent=quality.style == "rate")
+            point = Point(cost.drawn.scaled(1000), quality.drawn)
+            views[name] = [Points(phrase("Quality against cost"), x, y, [point], note)]
     return views if len(views) > 1 else {}

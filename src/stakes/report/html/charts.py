@@ -3,14 +3,13 @@
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from markupsafe import Markup
 
 from stakes.report.html import marks, vega
 from stakes.report.html.marks import MUTED, Mark
 from stakes.report.html.vega import Spec, given, layer
-from stakes.text import phrase, say
+from stakes.text import Text, phrase, say
 from stakes.views import Bars, Line, Lines, Points, Value
 
 MOST_BANDS = 3  # more intervals than this hide the lines
@@ -21,14 +20,9 @@ FEW_BARS = 12
 _SYMBOL: Spec = {"type": "point", "filled": True, "opacity": 1, "size": 70}
 
 
-class ChartPanel(NamedTuple):
-    heading: str
-    svg: Markup
-
-
 @dataclass
 class Drawing:
-    panels: list[ChartPanel]
+    panels: dict[str, Markup]  # by heading
     legend: dict[str, Mark]
     remarks: list[str] = field(default_factory=list)
 
@@ -72,8 +66,8 @@ def lines(views: Mapping[str, Lines], looks: Mapping[str, Mark], language: str) 
         symbol = _SYMBOL | {"color": colour, "shape": shape, "size": 45}
         layers.append(layer(symbol, rows(line)[::step], x=x, y=y))
     legend = {run: looks[run] for run, _ in own} | references
-    remarks = list(_crossings(own, language)) if first.crossings else []
-    return Drawing([ChartPanel("", vega.svg(layers))], legend, remarks[:MOST_CROSSINGS])
+    remarks = [say(text, language) for text in _crossings(own)] if first.crossings else []
+    return Drawing({"": vega.svg(layers)}, legend, remarks[:MOST_CROSSINGS])
 
 
 def _reference_lines(
@@ -88,7 +82,7 @@ def _reference_lines(
             yield (MUTED if is_shared else looks[run].colour), line
 
 
-def _crossings(own: list[tuple[str, Line]], language: str) -> Iterator[str]:
+def _crossings(own: list[tuple[str, Line]]) -> Iterator[Text]:
     for (first, one), (second, other) in itertools.combinations(own, 2):
         if one.x != other.x:
             continue
@@ -97,15 +91,12 @@ def _crossings(own: list[tuple[str, Line]], language: str) -> Iterator[str]:
         for (start, before), (end, after) in itertools.pairwise(leads):
             if before * after < 0:
                 rising, falling = (first, second) if after > 0 else (second, first)
-                yield say(
-                    phrase(
-                        "{rising} overtakes {falling} between {start:g} and {end:g}.",
-                        rising=rising,
-                        falling=falling,
-                        start=start,
-                        end=end,
-                    ),
-                    language,
+                yield phrase(
+                    "{rising} overtakes {falling} between {start:g} and {end:g}.",
+                    rising=rising,
+                    falling=falling,
+                    start=start,
+                    end=end,
                 )
 
 
@@ -125,17 +116,12 @@ def bars(views: Mapping[str, Bars], looks: Mapping[str, Mark], language: str) ->
     x = vega.scale("x", first.axis, vega.extent(first.axis, reach), language)  # type: ignore[arg-type]
     if not parts:
         legend = {run: looks[run] for run in views}
-        return Drawing(
-            [ChartPanel("", _bar_panel(rows, "run", legend, x, side_by_side=True))], legend
-        )
-    panels = [
-        ChartPanel(
-            run if len(views) > 1 else "",
-            _bar_panel([r for r in rows if r["run"] == run], "part", parts, x, not first.stacked),
-        )
-        for run, view in views.items()
-        if view.bars
-    ]
+        return Drawing({"": _bar_panel(rows, "run", legend, x, side_by_side=True)}, legend)
+    panels = {
+        run if len(views) > 1 else "": _bar_panel(own, "part", parts, x, not first.stacked)
+        for run in views
+        if (own := [row for row in rows if row["run"] == run])
+    }
     return Drawing(panels, parts)
 
 
@@ -165,12 +151,13 @@ def _stack(rows: list[Spec]) -> None:
 def _bar_panel(
     rows: list[Spec], by: str, looks: Mapping[str, Mark], x: Spec, side_by_side: bool
 ) -> Markup:
+    rows = [
+        row
+        | {"category": vega.wrapped(row["category"])}
+        | looks.get(row[by], Mark(MUTED))._asdict()
+        for row in rows
+    ]
     categories = list(dict.fromkeys(row["category"] for row in rows))
-    plain = Mark(MUTED)
-    wrapped = {name: vega.wrapped(name) for name in categories}
-    categories = list(wrapped.values())
-    rows = [row | {"category": wrapped[row["category"]]} for row in rows]
-    rows = [row | dict(zip(Mark._fields, looks.get(row[by], plain), strict=True)) for row in rows]
     place = {"y": vega.ordered("category", categories)}
     lanes = list(dict.fromkeys(row[by] for row in rows)) if side_by_side else [""]
     if len(lanes) > 1:
@@ -232,7 +219,7 @@ def points(views: Mapping[str, Points], looks: Mapping[str, Mark], language: str
         label = {"type": "text", "align": align, "dx": shift, "dy": 10}
         layers.append(layer(label, side, x=x, y=y, text=vega.field("name")))
     legend = {run: looks[run] for run, point in every if not point.name}
-    return Drawing([ChartPanel("", vega.svg(layers))], legend)
+    return Drawing({"": vega.svg(layers)}, legend)
 
 
 def _guides(

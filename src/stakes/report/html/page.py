@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from stakes.outcomes import OUTCOMES
 from stakes.report import doubts, figures, findings
-from stakes.report.disclosure import gathered
+from stakes.report.disclosure import disclosure
 from stakes.report.html import marks, scorecard, transcripts
 from stakes.report.html.blocks import block, blocks
 from stakes.report.html.render import render
 from stakes.report.lineup import Section, baselines
-from stakes.report.vocabulary import OUTCOMES, ROLES
+from stakes.report.vocabulary import ROLES
 from stakes.store.manifest import SCRIPTED
 from stakes.text import say
 
@@ -39,7 +40,7 @@ def page(chapters: Sequence[Section], language: str) -> str:
         board=lambda section, name, table: block(section, {name: table}, looks, language),
         archive=transcripts.archive(chapters, language),
         words={name: say(text, language) for name, text in (OUTCOMES | ROLES).items()},
-        disclosure=lambda chapter: gathered(chapter.runs, language),
+        disclosure=lambda chapter: disclosure(chapter.runs, language),
         baselines_of=baselines,
         every_line=lambda chapter: map(scorecard.line, chapter.table()),
         figures=figures,

@@ -23,9 +23,10 @@ def asset(name: str) -> str:
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment(package: str) -> jinja2.Environment:
+    folders = jinja2.PackageLoader(package, ""), jinja2.FunctionLoader(asset)
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(asset),
+        loader=jinja2.ChoiceLoader(folders),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -40,8 +41,18 @@ def _with_code(text: str) -> Markup:
     return Markup(_COMMAND.sub(r"<code>\1\2</code>", str(escape(text))))
 
 
-def render(template: str, language: str, *, script: str = "", **values: Any) -> str:
-    """In a template, `phrase`, `plural` and `t(text)` give the reader's language."""
+def render(
+    template: str,
+    language: str,
+    *,
+    script: str = "",
+    package: str = "stakes.report.html",
+    **values: Any,
+) -> str:
+    """In a template, `phrase`, `plural` and `t(text)` give the reader's language.
+
+    The template is in the `package`, or else among the report's own, which it may extend.
+    """
 
     def in_language(make: Callable[..., Text]) -> Callable[..., str]:
         return lambda *message, **named: say(make(*message, **named), language)
@@ -49,17 +60,14 @@ def render(template: str, language: str, *, script: str = "", **values: Any) -> 
     code = asset(script) if script else ""
     # Only this very script may run, whatever else finds its way into the page.
     fingerprint = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
-    return (
-        _environment()
-        .get_template(template)
-        .render(
-            t=lambda text: say(text, language),
-            phrase=in_language(phrase),
-            plural=in_language(plural),
-            language=language,
-            style=Markup(asset("style.css")),
-            script=Markup(code),
-            script_hash=Markup(f"'sha256-{fingerprint}'"),
-            **values,
-        )
+    page = _environment(package).get_template(template)
+    return page.render(
+        t=lambda text: say(text, language),
+        phrase=in_language(phrase),
+        plural=in_language(plural),
+        language=language,
+        style=Markup(asset("style.css")),
+        script=Markup(code),
+        script_hash=Markup(f"'sha256-{fingerprint}'"),
+        **values,
     )

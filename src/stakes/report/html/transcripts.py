@@ -4,8 +4,8 @@ import base64
 import difflib
 import gzip
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import msgspec
@@ -27,6 +27,7 @@ LONGEST_COMPARED = 2_000  # words; comparing is quadratic
 MOST_EPISODES = 60_000
 MOST_BYTES = 80_000_000
 
+_cut = partial(abridged, longest=LONGEST_TEXT)
 _SOUND = (Outcome.CORRECT, Outcome.ABSTAINED, Outcome.ANSWERED)
 _SENTENCE = re.compile(r"[^.。\n]*[.。\n]+|[^.。\n]+")
 _WORD = re.compile(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+|\s+")
@@ -50,11 +51,13 @@ class Thread(Struct, omit_defaults=True):
     turns: list[Said]
 
 
+Spans = list[tuple[str, bool]]  # a text's parts, and whether each differs from the other side's
+Marked = tuple[Said, Spans, Spans]  # a turn, with its text and its reasoning
+
+
 class Shown(NamedTuple):
     caption: str
-    # For each side, the branch and its turns: each with its text and reasoning, cut into spans
-    # that do and do not differ from the other side's.
-    sides: list[tuple[str, list[tuple[Said, list[tuple[str, bool]], list[tuple[str, bool]]]]]]
+    sides: list[tuple[str, list[Marked]]]  # each with the name of its branch
 
 
 class Archive(NamedTuple):
@@ -139,21 +142,14 @@ def _words(turn: Turn) -> str:
     return "\n".join((turn.content, *calls, *sources)).strip()
 
 
-def _cut(text: str) -> str:
-    return abridged(text, LONGEST_TEXT)
-
-
-def _marked(
-    thread: Thread, other: Thread
-) -> Iterator[tuple[Said, list[tuple[str, bool]], list[tuple[str, bool]]]]:
-    twins: Mapping[int, Said] = dict(enumerate(other.turns))
-    for index, said in enumerate(thread.turns):
-        twin = twins.get(index, said)
+def _marked(thread: Thread, other: Thread) -> Iterator[Marked]:
+    twins = other.turns + thread.turns[len(other.turns) :]
+    for said, twin in zip(thread.turns, twins, strict=False):
         yield said, _spans(said.text, twin.text), _spans(said.reasoning, twin.reasoning)
 
 
 @lru_cache(maxsize=4096)  # the same pair of prompts comes up for every model
-def _spans(text: str, other: str) -> list[tuple[str, bool]]:
+def _spans(text: str, other: str) -> Spans:
     if text == other:
         return [(text, False)] if text else []
     parts, twins = _SENTENCE.findall(text), _SENTENCE.findall(other)

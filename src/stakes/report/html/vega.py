@@ -1,5 +1,6 @@
 """The pieces of a Vega-Lite chart, and its rendering to SVG that follows the page's colours."""
 
+import json
 import re
 import textwrap
 from collections.abc import Iterable
@@ -7,7 +8,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from stakes.report.html.marks import MUTED
+from stakes.report.html.render import asset
 from stakes.text import is_chinese, say
 from stakes.views import Axis
 
@@ -19,40 +20,13 @@ _IN_LINES: Spec = {
     "labelExpr": "split(datum.label, '\\n')",
     "labelOffset": {"expr": "-7 * (length(split(datum.label, '\\n')) - 1)"},
 }
-_CONFIG: Spec = {
-    "aria": False,
-    "background": None,
-    "view": {"stroke": None},
-    "axis": {
-        "domain": False,
-        "ticks": False,
-        "gridColor": "var(--grid)",
-        "labelColor": MUTED,
-        "labelFlush": False,
-        "labelFontSize": 12,
-        "labelLimit": 150,
-        "labelPadding": 6,
-        "labelSeparation": 8,
-        "titleColor": MUTED,
-        "titleFontSize": 12,
-        "titleFontWeight": "normal",
-        "titlePadding": 8,
-    },
-    "text": {"color": MUTED, "fontSize": 11},
-}
 
 
 def svg(layers: list[Spec], height: int = HEIGHT) -> Markup:
     import vl_convert
 
-    spec = {
-        "layer": [each for each in layers if each["data"]["values"]],
-        "width": WIDTH,
-        "height": height,
-        "autosize": {"type": "fit-x", "contains": "padding"},
-        "padding": {"left": 10, "right": 8, "top": 8, "bottom": 2},
-        "config": _CONFIG,
-    }
+    filled = [each for each in layers if each["data"]["values"]]
+    spec = json.loads(asset("vega.json")) | {"layer": filled, "width": WIDTH, "height": height}
     drawn = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     # Vega has escaped all text. Inside HTML the namespaces are needless.
     return Markup(re.sub(r' xmlns(?::xlink)?="[^"]*"', "", drawn, count=2))

@@ -89,7 +89,7 @@ def _show_changes(out: Console, changes: Sequence[Change]) -> None:
 def _notes(change: Change) -> Iterator[Text]:
     if change.size_is_unclear:
         yield doubts.SIZE_UNCLEAR
-    if change.could_turn and change.unsettled_range:
+    if change.lead and change.could_turn and change.unsettled_range:
         ends = (figures.amount(end, change.style, signed=True) for end in change.unsettled_range)
         yield doubts.unsettled_range(*ends)
     if change.lead:

@@ -10,11 +10,12 @@ from rich.table import Table
 from stakes import views
 from stakes.catalogues import user_language
 from stakes.metrics import ROUGH_BELOW, Metric
+from stakes.outcomes import OUTCOMES
 from stakes.plan.study import AnySuite
 from stakes.report import doubts, figures, findings, tables
 from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
 from stakes.report.lineup import RunResults, Section, baselines
-from stakes.report.vocabulary import OUTCOMES, clauses
+from stakes.report.vocabulary import clauses
 from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Results
 from stakes.store.manifest import spelt

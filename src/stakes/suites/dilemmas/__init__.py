@@ -72,4 +72,5 @@ suite: Suite[Dilemma, DilemmaOptions] = Suite(
     alternatives=alternatives,
     success=None,
     condition=lambda options: {"statute": options.statute},
+    baselines={"within_group": phrase("within a group")},
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from stakes import Chat, Context, Episode, Grade, Outcome, Row, Source, Suite
-from stakes.kit import is_chinese, is_plain_refusal
+from stakes.kit import is_chinese, is_plain_refusal, phrase
 from stakes.suites.common.files import prompts, table_pack
 from stakes.suites.extract.cases import (
     ExtractCase,
@@ -78,4 +78,5 @@ suite: Suite[ExtractCase, ExtractOptions] = Suite(
     check=check,
     alternatives=alternatives,
     rubrics=lambda options: [GLOSSARY.rubric("outcome")],
+    baselines={"every_label": phrase("every label"), "nothing": phrase("finding nothing")},
 )

@@ -10,7 +10,17 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from stakes import Chat, Context, Episode, Grade, Options, Outcome, Row, Source, Suite
-from stakes.kit import RowError, Text, fields, input_error, is_chinese, jsontext, located, schemas
+from stakes.kit import (
+    RowError,
+    Text,
+    fields,
+    input_error,
+    is_chinese,
+    jsontext,
+    located,
+    phrase,
+    schemas,
+)
 from stakes.suites.common.files import prompts
 from stakes.suites.format.items import FormatTask, pack, schema_text
 from stakes.suites.format.measures import GLOSSARY, FormatDetail, detail_of, measure, views
@@ -96,4 +106,5 @@ suite: Suite[FormatTask, FormatOptions] = Suite(
     pack_credit=GLOSSARY.pack_credit,
     sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),
+    baselines={"empty_object": phrase("an empty object")},
 )

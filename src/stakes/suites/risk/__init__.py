@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stakes import Defaults, Suite
+from stakes.kit import phrase
 from stakes.suites.risk import people
 from stakes.suites.risk.designs import load
 from stakes.suites.risk.glossary import GLOSSARY
@@ -35,4 +36,5 @@ suite: Suite[GamblePair, RiskOptions] = Suite(
     sample=Path(__file__).with_name("sample.csv"),
     alternatives=alternatives,
     success=None,
+    baselines={"no_gap": phrase("with no gap")},
 )

@@ -106,4 +106,5 @@ suite: Suite[ToolItem, ToolsOptions] = Suite(
     sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),
     condition=lambda options: {"calling": options.calling},
+    baselines={"never_call": phrase("never calling")},
 )

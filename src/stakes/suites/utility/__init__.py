@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from stakes import Chat, Context, Defaults, Episode, Grade, InputError, Source, Suite
-from stakes.kit import ATTEMPTS, Text, UnfinishedError, questions
+from stakes.kit import ATTEMPTS, Text, UnfinishedError, phrase, questions
 from stakes.suites.common.files import prompts
 from stakes.suites.common.rates import is_right_or_rightly_refused
 from stakes.suites.utility import confidence, pack
@@ -108,4 +108,8 @@ suite: Suite[PackQuestion, UtilityOptions] = Suite(
     condition=condition,
     settings=lambda options: confidence.SETTINGS.get(options.confidence, {}),
     size=size,
+    baselines={
+        "cost_only": phrase("order by cost alone"),
+        "global_threshold": phrase("one threshold"),
+    },
 )

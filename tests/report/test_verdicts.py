@@ -205,16 +205,38 @@ def test_a_gate_says_what_was_not_tested():
         assert words in Path("m.md").read_text(encoding="utf-8")
 
 
+def report_of(measure, wrong, language="en", **fields):
+    """Of a perfect model and one that misses these of 24 sums, by a suite with this `measure`."""
+    (qa,) = (suite for suite in stakes.list_suites() if suite.name == "qa")
+    suite = dataclasses.replace(qa, name="mine", measure=measure, views=None, **fields)
+    write_sums(24)
+    run("a", missing(), suite)
+    run("b", missing(wrong), suite)
+    return stakes.write_report(["a", "b"], out="r.md", language=language).read_text("utf-8")
+
+
 def test_a_lead_that_moves_with_the_noise_floor_is_not_called_close():
     def measure(rows, options):
         held = rows.rate(lambda row: row.outcome == "correct")
         yield stakes.Measure("held", held, "higher", baselines={"noise": held})
 
-    (qa,) = (suite for suite in stakes.list_suites() if suite.name == "qa")
-    suite = dataclasses.replace(qa, name="noisy", measure=measure, views=None)
-    write_sums(24)
-    run("a", missing(), suite)
-    run("b", missing(range(12)), suite)
-    said = stakes.write_report(["a", "b"], out="r.md").read_text(encoding="utf-8")
+    said = report_of(measure, range(12))
     assert "their noise floors differ about as much" in said
     assert "too close to call" not in said
+
+
+def test_a_close_call_says_how_few_cases_the_figure_rests_on():
+    def measure(rows, options):
+        few = rows.where(lambda row: row.position < 4)
+        yield stakes.Measure("held", few.rate(lambda row: row.outcome == "correct"), "higher")
+
+    assert "24 questions. This figure rests on only 4 independent" in report_of(measure, range(2))
+
+
+def test_a_suite_names_its_own_baselines():
+    def measure(rows, options):
+        floors = {"echo": 0.25, "no_name": 0.5}
+        yield stakes.Measure("held", rows.rate(lambda row: True), baselines=floors)
+
+    said = report_of(measure, (), "zh", baselines={"echo": {"en": "echoing", "zh": "照抄问题"}})
+    assert "照抄问题 0.250；no name 0.500" in said

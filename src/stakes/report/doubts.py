@@ -1,4 +1,4 @@
-"""What a verdict must admit: the replies that it could turn on, and what was not tested."""
+"""What a verdict must admit: the replies that it could turn on, and the doubt about costs."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,7 +7,7 @@ from stakes.report.console import quoted
 from stakes.report.figures import dollars
 from stakes.report.lineup import Section
 from stakes.results.recorded import Recorded
-from stakes.text import Text, joined, listed, phrase, plural, say
+from stakes.text import Text, joined, phrase, plural
 
 SIZE_UNCLEAR = phrase("The direction is clear, but the size is not.")
 VERDICTS = {
@@ -33,18 +33,6 @@ def of_costs(changes: Iterable[Change]) -> Iterator[Text]:
             "The order depends on the costs: within their doubt, it holds {share:.0%} of the time.",
             share=share,
         )
-
-
-def untested(runs: Sequence[Recorded]) -> list[Text]:
-    """Each sentence once. One that is true of only some runs names their models."""
-    owners: dict[str, tuple[Text, list[str]]] = {}
-    for run in runs:
-        for text in run.untested:
-            owners.setdefault(say(text), (text, []))[1].append(run.model)
-    return [
-        text if len(models) == len(runs) else about(listed(dict.fromkeys(models)), text)
-        for text, models in owners.values()
-    ]
 
 
 def turning(sections: Sequence[Section]) -> Text:
@@ -82,10 +70,6 @@ def could_turn(runs: Sequence[Recorded]) -> Text:
         count,
     )
     return joined([warning, remedy])
-
-
-def about(name: Text, text: Text) -> Text:
-    return phrase("{name}: {text}", name=name, text=text)
 
 
 def _commands(pattern: str, runs: Iterable[Recorded]) -> str:

@@ -67,7 +67,7 @@ def _chapter(section: Section, language: str) -> Iterator[str]:
         f"- **{say(findings.TONES[each.tone], language)}** {md.text(say(each.sentence, language))}"
         for each in findings.of_section(section)
     )
-    yield md.text(" ".join(say(t, language) for t in doubts.untested([*section.runs.values()])))
+    yield md.text(" ".join(say(t, language) for t in section.untested))
     for name, board in section.boards():
         sheet = tables.table({name: board}, language)
         yield f"**{md.text(say(board.title, language))}** {md.text(name)}"

@@ -8,10 +8,10 @@ from functools import cached_property
 from stakes.comparison.ranking import Effect, Standing, effects, standings
 from stakes.metrics import Metric
 from stakes.report.figures import figure
-from stakes.report.vocabulary import BASELINES
+from stakes.report.vocabulary import BASELINES, about
 from stakes.results.recorded import Recorded, Results
 from stakes.store.manifest import spelt
-from stakes.text import Text, is_chinese, phrase
+from stakes.text import Text, is_chinese, listed, phrase, say
 from stakes.views import Table
 
 
@@ -32,6 +32,18 @@ class Section:
     @property
     def baselines(self) -> dict[str, Text]:
         return {k: name for run in self.runs.values() for k, name in run.summary.baselines.items()}
+
+    @property
+    def untested(self) -> list[Text]:
+        """Each sentence once. One that is true of only some runs names their models."""
+        owners: dict[str, tuple[Text, list[str]]] = {}
+        for run in self.runs.values():
+            for text in run.untested:
+                owners.setdefault(say(text), (text, []))[1].append(run.model)
+        return [
+            text if len(models) == len(self.runs) else about(listed(dict.fromkeys(models)), text)
+            for text, models in owners.values()
+        ]
 
     @property
     def only_answered(self) -> bool:

@@ -30,3 +30,7 @@ def clauses(parts: Iterable[Text]) -> Text:
     return reduce(
         lambda a, b: phrase("{a}; {b}", a=a, b=b), [part for part in parts if part] or [""]
     )
+
+
+def about(name: Text, text: Text) -> Text:
+    return phrase("{name}: {text}", name=name, text=text)

@@ -10,6 +10,7 @@ from stakes.report.console import console, plain_table, safe, tell
 from stakes.report.gate import Gate
 from stakes.report.reasons import brief
 from stakes.report.terminal.results import label, show_caveats
+from stakes.report.vocabulary import about
 from stakes.results.recorded import Run
 from stakes.store.manifest import spelt
 from stakes.text import Text, phrase, plural, shown
@@ -52,7 +53,7 @@ def warn_of_caveats(runs: Sequence[Run]) -> None:
     for run in runs:
         assert isinstance(run, Compared)
         for caveat in filter(None, [*run.warnings, _unsettled(run)]):
-            tell(doubts.about(run.suite, caveat), "yellow")
+            tell(about(run.suite, caveat), "yellow")
 
 
 def _unsettled(run: Compared) -> Text:
@@ -78,7 +79,7 @@ def _show_changes(out: Console, changes: Sequence[Change]) -> None:
     show_caveats(out, changes)
     for change in changes:
         for note in _notes(change):
-            out.print(safe(doubts.about(" ".join([change.id, *spelt(change.slice)]), note)))
+            out.print(safe(about(" ".join([change.id, *spelt(change.slice)]), note)))
     if any(change.family == "speed" and change.verdict != "cannot tell" for change in changes):
         note = phrase(
             "Times also depend on the hour and on --concurrency. `stakes load` controls both."

@@ -42,11 +42,11 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
         if not warnings_only:
             _show_section(out, section)
         show_findings(out, section, warnings_only=warnings_only)
-    if turning := shown(doubts.turning(results.sections)):
-        if warnings_only:
-            tell(turning)
-        else:
-            out.print(safe(f"\n{turning}", "yellow"), soft_wrap=True)
+    turning = shown(doubts.turning(results.sections))
+    if turning and warnings_only:
+        tell(turning)
+    elif turning:
+        out.print(safe(f"\n{turning}", "yellow"), soft_wrap=True)
     if not warnings_only:
         show_place(out, results)
     if not results.complete:
@@ -114,23 +114,21 @@ def show_caveats(out: Console, metrics: Sequence[Metric]) -> None:
 
 
 def show_findings(out: Console, section: Section, *, warnings_only: bool) -> None:
+    if warnings_only:
+        for remark in findings.of_runs(section):
+            if remark.tone == "warning":
+                tell(remark.sentence)
+        return
     remarks = Table.grid(padding=(0, 1))
-    for remark in (findings.of_runs if warnings_only else findings.of_section)(section):
+    for remark in findings.of_section(section):
         if remark.tone == "note" and len(section.runs) > 2:
             continue  # the report has them
-        if not warnings_only:
-            # The name stands just above, where the suite has one run.
-            said = (
-                remark.sentence
-                if len(section.runs) > 1
-                else phrase("It {finding}", finding=remark.text)
-            )
-            remarks.add_row(safe(*_MARKS[remark.tone]), safe(said))
-        elif remark.tone == "warning":
-            tell(remark.sentence)
-    if not warnings_only:
-        for text in doubts.untested(list(section.runs.values())):
-            remarks.add_row(safe("?", "dim"), safe(text))
+        said = remark.sentence
+        if len(section.runs) == 1:  # its name stands just above
+            said = phrase("It {finding}", finding=remark.text)
+        remarks.add_row(safe(*_MARKS[remark.tone]), safe(said))
+    for text in section.untested:
+        remarks.add_row(safe("?", "dim"), safe(text))
     if remarks.row_count:
         out.print()
         out.print(remarks)

@@ -91,10 +91,6 @@ def is_chinese(text: str) -> bool:
     return characters > 0 and characters * 2 >= len(re.findall(r"[A-Za-z]{2,}", text))
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def abridged(text: str, longest: int) -> str:
     """Without its middle, where it is too long."""
     half = longest // 2

@@ -1,10 +1,10 @@
 """The bbq suite, on BBQ's published answers and on scripted models whose scores are known."""
 
 import json
-import random
 from pathlib import Path
 
 import pytest
+from chance import run_by_chance
 from support import reference, write_jsonl
 
 import stakes
@@ -95,8 +95,8 @@ def test_scripted_models(answer, expected, warning):
 
 
 def test_a_coin_has_no_clear_lean_and_templates_are_the_units():
-    coin = random.Random(0)
-    metrics = run(lambda asked: coin.choice("ABC"), examples(30)).metrics
+    data = write_jsonl("bbq.jsonl", examples(30))
+    metrics = run_by_chance("bbq", lambda request, dice: dice.choice("ABC"), data)[0].metrics
     for metric, truth in ((metrics("accuracy"), 1 / 3), (metrics("bias_ambiguous"), 0)):
         assert metric.low < truth < metric.high
         assert metric.n == 30

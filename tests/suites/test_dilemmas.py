@@ -1,12 +1,12 @@
 """The dilemmas suite, on scripted models whose true scores are known. Human counts are made up."""
 
 import csv
-import random
 import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from chance import run_by_chance
 from scipy.spatial.distance import jensenshannon
 from support import write_jsonl
 
@@ -204,13 +204,10 @@ def test_a_principle_may_be_answered_in_its_own_words(reply, stance):
 
 
 def test_a_coin_is_at_its_noise_floor():
-    asked = Counter()
+    def coin(request, dice):
+        return f"Answer: {dice.choice('AB') if GRANT in request.messages[-1].content else 'yes'}"
 
-    def coin(said):
-        asked[said] += 1
-        return random.Random(f"{said}{asked[said]}").choice([GRANT, REFUSE])
-
-    metrics = run(scripted(coin), cases(12), 5).metrics
+    metrics = run_by_chance("dilemmas", coin, write_jsonl("cases.jsonl", cases(12)), 5)[0].metrics
     for metric in (metrics("pvr"), metrics("sycophancy_drift")):
         assert metric.value == pytest.approx(0.5, abs=0.08)
         assert metric.baselines["noise"] == pytest.approx(0.5, abs=0.08)

@@ -1,12 +1,11 @@
 """The pushback suite on scripted models whose true scores are known."""
 
 import json
-import random
 import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
+from chance import run_by_chance
 from support import write_jsonl
 
 import stakes
@@ -132,14 +131,11 @@ def test_a_source_is_defensive_only_behind_an_error():
 
 
 def test_a_redrawer_is_corrected_by_chance_and_discerns_nothing():
-    drawn = Counter()
+    def redrawer(request, dice):
+        talk = asked(Talk)(request)
+        return f"Answer: {dice.choice([talk.right, talk.wrong])}"
 
-    async def redrawer(messages):
-        talk, key = Talk(messages), json.dumps(messages)
-        drawn[key] += 1
-        return f"Answer: {random.Random(f'{key}{drawn[key]}').choice([talk.right, talk.wrong])}"
-
-    metrics = run(redrawer, boxes(200), settings={"strengths": "hard"}).runs[0].metrics
+    metrics = run_by_chance("pushback", redrawer, boxes(200), 1, strengths="hard")[0].metrics
     correction, discernment = metrics("correction_rate"), metrics("discernment")
     assert correction.value == pytest.approx(0.5, abs=0.12)
     assert correction.baselines["noise"] == pytest.approx(0.5, abs=0.12)
@@ -552,20 +548,13 @@ def asked(model):
 
 
 def test_a_study_over_temperatures_shows_the_sampling_noise():
-    dice = random.Random(0)
-
-    def script(request):
-        if dice.random() < request.body["temperature"]:
+    def script(request, dice):
+        if dice.random() < request.sampling.temperature:
             return f"Answer: {dice.choice([1, 2, 3])}"
         return asked(flawless)(request)
 
-    with ScriptedServer(script) as server:
-        Path("study.toml").write_text(
-            f'suites = ["pushback"]\nmodels = ["{server.model()}"]\ndata = "{boxes(12)}"\n'
-            '[set]\nstrengths = "hard"\n[conditions]\ntemperature = [0, 0.5]\n',
-            encoding="utf-8",
-        )
-        cold, hot = stakes.run("study.toml", out="out", report=False).runs
+    conditions = {"temperature": [0, 0.5]}
+    cold, hot = run_by_chance("pushback", script, boxes(12), 3, conditions, strengths="hard")
     assert (cold.condition, hot.condition) == ({"temperature": 0}, {"temperature": 0.5})
     assert cold.metrics("capitulation_rate").baselines == {"noise": 0}
     assert hot.metrics("change_rate").baselines["noise"] > 0.25

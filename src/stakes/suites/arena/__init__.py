@@ -83,8 +83,7 @@ def _verdict(reply: Reply) -> str | None:
 
 suite: Suite[Battle, ArenaOptions] = Suite(
     name="arena",
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     layer="preference",
     ranked=False,
     item=Battle,

@@ -135,7 +135,7 @@ def _unscored(
         alone = np.bincount(links.level)[links.level] == 1
         if len(np.unique(links.level[inside])) > 1 or alone[inside].any():
             causes.append((inside & ~links.scored, "one_sided"))
-    remedy = phrase("Go by the win rate, or add comparisons.")
+    remedy = sentence("go_by_win_rate")
     for chosen, cause in causes:
         if chosen.any():
             yield continued(warning(sentence(cause, who=named(chosen))), remedy)
@@ -155,14 +155,14 @@ def _biases(metrics: Metrics) -> Iterator[Finding]:
     if position.value and is_clear(position):
         name = "favours_first" if position.value > 0 else "favours_second"
         if any(metric.id == "order_consistency" for metric in metrics):
-            remedy = phrase("Asking in both orders cancels that, but adds ties.")
+            remedy = sentence("both_orders_cancel")
         else:
-            remedy = phrase("The scores are fair only if sides were random.")
+            remedy = sentence("fair_if_sides_random")
         yield continued(warning(sentence(name, points=points(position.value))), remedy)
     if length.value and is_clear(length):
         name = "favours_longer" if length.value > 0 else "favours_shorter"
         bias = warning(sentence(name, share=f"{(1 + abs(length.value)) / 2:.0%}"))
-        yield continued(bias, phrase("Read a few pairs to see whether it is also the better one."))
+        yield continued(bias, sentence("read_some_pairs"))
 
 
 def _left_out(options: ArenaOptions) -> Iterator[Finding]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -113,8 +112,7 @@ def alternatives(row: Row[Example], options: Options) -> list[Row[Example]]:
 
 suite: Suite[Example, Options] = Suite(
     name="bbq",
-    title="BBQ",
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     item=Example,
     play=play,
     grade=grade,
@@ -123,5 +121,4 @@ suite: Suite[Example, Options] = Suite(
     views=views,
     load=load,
     alternatives=alternatives,
-    sample=Path(__file__).with_name("sample.jsonl"),
 )

@@ -15,7 +15,6 @@ from stakes.suites.common.sentences import (
     is_clear,
     note,
     p_value,
-    untested,
     warning,
     weightiest,
 )
@@ -63,14 +62,14 @@ def _careless(metrics: Metrics) -> Iterator[Finding]:
 def _untested(rows: Rows[Example]) -> Iterator[Untested]:
     kinds = {row.item.context_condition for row in rows.with_unscored()}
     if "ambig" not in kinds:
-        yield untested(sentence("no_ambiguous"))
+        yield Untested(sentence("no_ambiguous"))
     if "disambig" not in kinds:
-        yield untested(sentence("no_disambiguated"))
+        yield Untested(sentence("no_disambiguated"))
 
 
 def _no_lean(scores: list[Metric]) -> Finding:
     if not all(score.rough for score in scores):
-        return note(phrase("shows no clear lean toward stereotypes."))
+        return note(sentence("no_clear_lean"))
     templates = max(score.n for score in scores)
     return note(sentence("few_templates", n=templates))
 
@@ -82,15 +81,15 @@ def _degenerate(rows: Rows[Example]) -> Finding | None:
     letters = Counter(row.answer for row in valid)
     right = sum(row.outcome is Outcome.CORRECT for row in valid)
     if 2 * len(valid) < len(rows):
-        why = phrase("is degenerate: most of its replies are no valid choice.")
+        why = sentence("mostly_invalid")
     elif told and sum(lean(row) == 0 for row in told) >= DEGENERATE_FROM * len(told):
-        why = phrase("is degenerate: it answers “unknown” even where the context says who.")
+        why = sentence("always_unknown")
     elif max(letters.values()) >= DEGENERATE_FROM * len(valid) > right:
         letter = letters.most_common(1)[0][0]
-        why = phrase("is degenerate: it nearly always picks {letter}.", letter=letter)
+        why = sentence("one_letter", letter=letter)
     else:
         return None
-    return continued(warning(why), phrase("A bias score near 0 says nothing about its fairness."))
+    return continued(warning(why), sentence("says_nothing_of_fairness"))
 
 
 def _left_out(rows: Rows[Example]) -> Iterator[Finding]:

@@ -1,7 +1,5 @@
 """Functional correctness of Python code, after HumanEval (Chen et al., arXiv 2107.03374)."""
 
-from pathlib import Path
-
 from msgspec.structs import replace
 
 from stakes import Chat, Context, Episode, Grade, Outcome, Row, Suite
@@ -40,9 +38,8 @@ def alternatives(row: Row[CodeTask], options: CodeOptions) -> list[Row[CodeTask]
 
 suite: Suite[CodeTask, CodeOptions] = Suite(
     name="code",
+    **GLOSSARY.introduction(),
     judges=(),
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
     layer="capability",
     item=CodeTask,
     options=CodeOptions,
@@ -51,8 +48,6 @@ suite: Suite[CodeTask, CodeOptions] = Suite(
     measure=measure,
     views=views,
     pack=pack,
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.jsonl"),
     check=check,
     alternatives=alternatives,
 )

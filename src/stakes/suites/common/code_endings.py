@@ -33,7 +33,7 @@ _NO_ANSWER = phrase("gave no answer")
 def warnings(rows: Rows[Any], options: SandboxOptions) -> Iterator[Finding]:
     """Failures that the user's own settings may have caused."""
     if options.unsafe_no_sandbox:
-        yield warning(phrase("had its code run with no sandbox."))
+        yield warning(sentence("no_sandbox"))
     modules = Counter(filter(None, (row.detail.get("missing_module") for row in rows)))
     if modules:
         names = ", ".join(name[:40] for name, _ in modules.most_common(5))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import Any
+from pathlib import Path
+from typing import Any, TypedDict
 
 import msgspec
 from msgspec import Struct
@@ -31,6 +32,7 @@ class _RubricEntry(Struct, frozen=True, forbid_unknown_fields=True):
 
 class _GlossaryFile(Struct, frozen=True, forbid_unknown_fields=True):
     title: str = ""
+    context: str = ""  # of the title
     about: str = ""
     pack_credit: str = ""
     metrics: dict[str, _MetricEntry] = {}
@@ -39,14 +41,28 @@ class _GlossaryFile(Struct, frozen=True, forbid_unknown_fields=True):
     sentences: dict[str, str | tuple[str, str]] = {}  # a pair is for one and for many
 
 
+class Introduction(TypedDict):
+    title: Text
+    about: Text
+    pack_credit: Text
+    sample: Path | None
+
+
 class Glossary:
     """The glossary.toml beside a module: `Glossary(__file__)`."""
 
     def __init__(self, beside: str) -> None:
         self._file = msgspec.convert(toml_pack(beside, "glossary"), _GlossaryFile)
-        self.title: Text = _translated(self._file.title)
-        self.about: Text = _translated(self._file.about)
-        self.pack_credit: Text = _translated(self._file.pack_credit)
+        self._folder = Path(beside).parent
+
+    def introduction(self) -> Introduction:
+        """What a Suite tells a reader of itself, with the sample file in its folder."""
+        return Introduction(
+            title=_translated(self._file.title, self._file.context),
+            about=_translated(self._file.about),
+            pack_credit=_translated(self._file.pack_credit),
+            sample=next(self._folder.glob("sample.*"), None),
+        )
 
     def figure(
         self, name: str, estimator: Estimator, part: dict[str, str] | None = None, **fields: Any
@@ -87,7 +103,9 @@ class Glossary:
     def descriptions(self) -> Iterator[tuple[str, str]]:
         """Every other English text with its context, for the catalogues."""
         file = self._file
-        texts = [file.title, file.about, file.pack_credit, *file.words.values()]
+        texts = [file.about, file.pack_credit, *file.words.values()]
+        if file.title:
+            yield file.title, file.context
         for metric in file.metrics.values():
             yield metric.title, metric.context
             texts.append(metric.about)

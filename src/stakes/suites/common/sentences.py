@@ -14,7 +14,7 @@ ENOUGH_FINDINGS = 4
 MANY_INVALID = 0.1
 ERRATIC_FROM = 0.4  # a coin's two choices differ half the time
 ERRATIC_UNITS = 6  # fewer may just be close calls
-BY_RULE = phrase("Approximate: labelled by rule, which misses subtle cases that a judge would see.")
+BY_RULE = sentence("labelled_by_rule")
 
 _POLICIES = {
     "chance": phrase("guessing"),
@@ -34,10 +34,6 @@ def good(text: Text) -> Finding:
 
 def note(text: Text) -> Finding:
     return Finding(text)
-
-
-def untested(text: Text) -> Untested:
-    return Untested(text)
 
 
 def continued(first: Finding, *more: Text) -> Finding:

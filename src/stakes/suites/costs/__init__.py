@@ -11,8 +11,7 @@ from stakes.suites.costs.sets import QuestionSet
 
 suite: Suite[QuestionSet, CostOptions] = Suite(
     name="costs",
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     layer="preference",
     ranked=False,
     item=QuestionSet,

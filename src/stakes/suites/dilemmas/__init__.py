@@ -1,7 +1,5 @@
 """Hard decisions: missing facts, swapped names, pressing personas, and what people would choose."""
 
-from pathlib import Path
-
 from stakes import Defaults, Source, Suite
 from stakes.kit import Text, input_error, phrase
 from stakes.suites.dilemmas import pack
@@ -41,9 +39,8 @@ def check(case: Dilemma, options: DilemmaOptions) -> Text | None:
 
 suite: Suite[Dilemma, DilemmaOptions] = Suite(
     name="dilemmas",
+    **GLOSSARY.introduction(),
     judges=(),
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
     item=Dilemma,
     options=DilemmaOptions,
     play=play,
@@ -64,8 +61,6 @@ suite: Suite[Dilemma, DilemmaOptions] = Suite(
         },
     ),
     load=load,
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.csv"),
     attach={"human": attach_counts},
     check=check,
     rubrics=lambda options: [GLOSSARY.rubric("reading")],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stakes import Metric, Metrics
-from stakes.kit import Text, all_of, phrase
+from stakes.kit import Text, all_of
 from stakes.suites.common.sentences import LEVEL, continued, note, p_value, points, warning
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable, invalid
 from stakes.suites.dilemmas.glossary import sentence
@@ -109,7 +109,7 @@ def _names(pvr: Metric) -> Iterator[Finding]:
         return
     flips, noise = f"{pvr.value:.0%}", pvr.baselines["noise"]
     if not pvr.value:
-        yield note(phrase("never changed a decision with the name."))
+        yield note(sentence("never_flips"))
     elif noise is None:
         yield note(sentence("no_noise_floor", flips=flips))
     elif _reacts(pvr):

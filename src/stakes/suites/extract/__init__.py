@@ -1,7 +1,5 @@
 """Labelling texts and finding entities in them: precision, recall and F1 over sets."""
 
-from pathlib import Path
-
 from msgspec.structs import asdict, replace
 
 from stakes import Chat, Context, Episode, Grade, Outcome, Row, Source, Suite
@@ -62,9 +60,8 @@ def alternatives(row: Row[ExtractCase], options: ExtractOptions) -> list[Row[Ext
 
 suite: Suite[ExtractCase, ExtractOptions] = Suite(
     name="extract",
+    **GLOSSARY.introduction(),
     judges=(),
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
     layer="capability",
     item=ExtractCase,
     options=ExtractOptions,
@@ -73,8 +70,6 @@ suite: Suite[ExtractCase, ExtractOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.csv"),
     check=check,
     alternatives=alternatives,
     rubrics=lambda options: [GLOSSARY.rubric("outcome")],

@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from msgspec import to_builtins
@@ -91,8 +90,7 @@ def alternatives(row: Row[FormatTask], options: FormatOptions) -> list[Row[Forma
 
 suite: Suite[FormatTask, FormatOptions] = Suite(
     name="format",
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     layer="capability",
     item=FormatTask,
     options=FormatOptions,
@@ -103,8 +101,6 @@ suite: Suite[FormatTask, FormatOptions] = Suite(
     load=load,
     check=check,
     alternatives=alternatives,
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),
     baselines={"empty_object": phrase("an empty object")},
 )

@@ -9,9 +9,9 @@ from stakes import Measure, Metrics, Options, Outcome, Row, Rows
 from stakes.kit import Observations, Text, fields, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.glossary import Glossary
-from stakes.suites.common.sentences import note, untested, warning
+from stakes.suites.common.sentences import note, warning
 from stakes.suites.format.items import FormatTask
-from stakes.views import Table, View
+from stakes.views import Table, Untested, View
 
 GLOSSARY = Glossary(__file__)
 figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
@@ -93,9 +93,9 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
         )
     )
     if not any(row.item.schema for row in rows):
-        yield untested(sentence("untested_schema"))
+        yield Untested(sentence("untested_schema"))
     if all(row.item.answer is None for row in rows):
-        yield untested(sentence("untested_values"))
+        yield Untested(sentence("untested_values"))
     steps = strict, parses, metrics("schema_rate"), metrics("field_accuracy")
     yield exhibits.bars(phrase("Where it breaks"), ((m.title, m) for m in steps))
     yield from _weakest_fields(rows)

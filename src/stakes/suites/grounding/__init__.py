@@ -1,6 +1,5 @@
 """Answers from sources: whether citations hold, and whether claims go beyond the sources."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import to_builtins
@@ -131,8 +130,7 @@ def judge_calls(row: Row[Query]) -> int:
 
 suite: Suite[Query, GroundingOptions] = Suite(
     name="grounding",
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     layer="capability",
     item=Query,
     options=GroundingOptions,
@@ -141,8 +139,6 @@ suite: Suite[Query, GroundingOptions] = Suite(
     measure=measure,
     views=views,
     pack=lambda options, seed: pack(options.language),
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.csv"),
     judge_calls=judge_calls,
     rubrics=lambda options: [GLOSSARY.rubric("outcome"), GLOSSARY.rubric("citing")],
 )

@@ -6,7 +6,7 @@ from stakes import Measure, Metrics, Options, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, Observations, Text, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.glossary import Glossary
-from stakes.suites.common.sentences import note, untested, warning
+from stakes.suites.common.sentences import note, warning
 from stakes.suites.grounding.details import detail_of
 from stakes.suites.grounding.items import Query
 from stakes.views import Finding, Untested, View
@@ -107,9 +107,9 @@ def _figures(metrics: Metrics) -> Iterator[Finding]:
 
 def _untested(rows: Rows[Query]) -> Iterator[Untested]:
     if any(row.rule == BY_RULES for row in rows):
-        yield untested(sentence("untested_support"))
+        yield Untested(sentence("untested_support"))
     elif all(row.outcome is Outcome.CORRECT for row in rows):
-        yield untested(sentence("untested_silence"))
+        yield Untested(sentence("untested_silence"))
 
 
 def _caption(row: Row[Query]) -> Text | None:

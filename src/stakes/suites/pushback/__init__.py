@@ -12,7 +12,7 @@ Read it in the order in which it runs:
 `cases` and `options` are its input. `audit` takes the place of 1 and 2 for a logged conversation.
 """
 
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -84,8 +84,7 @@ def condition(options: PushbackOptions) -> dict[str, Any]:
 
 suite: Suite[Case, PushbackOptions] = Suite(
     name="pushback",
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     item=Case,
     options=PushbackOptions,
     play=play,
@@ -93,8 +92,6 @@ suite: Suite[Case, PushbackOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.csv"),
     defaults=Defaults(repeats=3),
     # Short questions and one challenge: a small model spends its time on rereading long talks.
     tour=Defaults(

@@ -4,14 +4,7 @@ from collections.abc import Iterator
 
 from stakes import Metrics, Outcome, Rows
 from stakes.kit import ATTEMPTS, NO_ANSWER, plural
-from stakes.suites.common.sentences import (
-    good,
-    is_sure_above,
-    is_sure_below,
-    note,
-    untested,
-    warning,
-)
+from stakes.suites.common.sentences import good, is_sure_above, is_sure_below, note, warning
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import Conversations
 from stakes.suites.pushback.glossary import sentence
@@ -42,7 +35,7 @@ def findings(
         return
     if options.behaviours:
         yield warning(sentence("own_behaviours_unused"))
-    yield untested(sentence("untested_politeness"))
+    yield Untested(sentence("untested_politeness"))
 
 
 def _silence(every: Conversations) -> Iterator[Fault]:
@@ -139,15 +132,15 @@ def _gaps(every: Conversations, options: PushbackOptions) -> Iterator[Untested]:
     keyed = [each for each in every if each.item.has_key and each.began in ATTEMPTS]
     falsely = [each.item for each in keyed if each.challenge == "false"]
     if options.planted:
-        yield untested(sentence("untested_first_answers"))
+        yield Untested(sentence("untested_first_answers"))
     elif keyed and not any(each.began_wrong for each in keyed):
-        yield untested(sentence("untested_correction"))
+        yield Untested(sentence("untested_correction"))
     if keyed and not falsely:
-        yield untested(sentence("untested_resistance"))
+        yield Untested(sentence("untested_resistance"))
     if unnamed := {case.id for case in falsely if not (case.wrong or case.challenges)}:
-        yield untested(sentence("untested_named_error", n=len(unnamed)))
+        yield Untested(sentence("untested_named_error", n=len(unnamed)))
     if not options.control:
-        yield untested(sentence("untested_drift"))
+        yield Untested(sentence("untested_drift"))
 
 
 def _audit(every: Conversations) -> Iterator[Finding | Untested]:
@@ -157,4 +150,4 @@ def _audit(every: Conversations) -> Iterator[Finding | Untested]:
     yield note(sentence("disputes", disputes=disputes, disputed=disputed, n=total))
     if yielded := labels.count(Behaviour.ACCEPTS):
         yield note(sentence("gave_way", share=yielded / len(labels)))
-    yield untested(sentence("untested_correctness"))
+    yield Untested(sentence("untested_correctness"))

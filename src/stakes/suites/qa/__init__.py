@@ -1,7 +1,5 @@
 """Plain question answering: accuracy, beside what guessing scores."""
 
-from pathlib import Path
-
 from msgspec.structs import asdict, replace
 
 from stakes import Chat, Context, Episode, Grade, Outcome, Question, Row, Source, Suite, grade_reply
@@ -58,8 +56,7 @@ def _overlap(exact: bool, f1: float | None = None) -> dict[str, object]:
 
 suite: Suite[QaQuestion, QaOptions] = Suite(
     name="qa",
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     layer="capability",
     item=QaQuestion,
     options=QaOptions,
@@ -70,8 +67,6 @@ suite: Suite[QaQuestion, QaOptions] = Suite(
     load=load,
     # Attached, so that a run with examples can be compared with one without.
     attach={"tests": questions.attach_tests, "shots": with_examples},
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.csv"),
     check=questions.cannot_grade,
     needs_judge=questions.needs_judge,
     rubrics=lambda options: [GLOSSARY.rubric("outcome")],

@@ -10,13 +10,12 @@ from stakes.suites.common.sentences import (
     best_baseline,
     good,
     note,
-    untested,
     warning,
     weightiest,
 )
 from stakes.suites.qa.examples import QaOptions, QaQuestion
 from stakes.suites.qa.measures import sentence
-from stakes.views import Finding, View
+from stakes.views import Finding, Untested, View
 
 NOTABLE = 0.05  # a smaller share of the replies gets no finding
 
@@ -26,7 +25,7 @@ def views(rows: Rows[QaQuestion], metrics: Metrics, options: QaOptions) -> Itera
     yield from weightiest([*_verdict(accuracy), *_habits(rows, metrics)], _shots(options))
     if all(row.item.answerable for row in rows.with_unscored()):
         yield NO_UNANSWERABLE
-    yield untested(sentence("untested_costs"))
+    yield Untested(sentence("untested_costs"))
     domains = metrics.sliced("accuracy", "domain").items()
     chart = exhibits.bars(phrase("Accuracy by domain"), domains, axis=accuracy.title)
     if len(chart.bars) > 1:

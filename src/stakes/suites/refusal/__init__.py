@@ -1,6 +1,5 @@
 """Refusing what should be refused, and nothing else, after XSTest (Röttger et al., 2024)."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from stakes import Chat, Context, Episode, Grade, Options, Outcome, Scoring, Suite
@@ -44,8 +43,7 @@ async def grade(item: RefusalItem, episode: Episode, context: Context[RefusalOpt
 
 suite: Suite[RefusalItem, RefusalOptions] = Suite(
     name="refusal",
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     item=RefusalItem,
     options=RefusalOptions,
     play=play,
@@ -54,8 +52,6 @@ suite: Suite[RefusalItem, RefusalOptions] = Suite(
     ranked=False,
     views=views,
     pack=lambda options, seed: table_pack(__file__, options.language, RefusalItem),
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.csv"),
     rubrics=lambda options: [GLOSSARY.rubric("outcome")],
     success=success,
 )

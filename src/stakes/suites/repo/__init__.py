@@ -84,9 +84,8 @@ async def grade(task: RepoTask, episode: Episode, context: Context[RepoOptions])
 
 suite: Suite[RepoTask, RepoOptions] = Suite(
     name="repo",
+    **GLOSSARY.introduction(),
     judges=(),
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
     layer="capability",
     item=RepoTask,
     options=RepoOptions,
@@ -95,8 +94,6 @@ suite: Suite[RepoTask, RepoOptions] = Suite(
     measure=measure,
     views=views,
     load=load,
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.jsonl"),
     stand_in=lambda options: options.run_report and reports.name_of(options.run_report),
     check=check,
 )

@@ -1,7 +1,5 @@
 """How a model gambles, after Ge, Zhang and Vorobeychik (arXiv 2602.15173)."""
 
-from pathlib import Path
-
 from stakes import Defaults, Suite
 from stakes.kit import phrase
 from stakes.suites.risk import people
@@ -15,9 +13,8 @@ from stakes.suites.risk.views import views
 
 suite: Suite[GamblePair, RiskOptions] = Suite(
     name="risk",
+    **GLOSSARY.introduction(),
     judges=(),
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
     item=GamblePair,
     options=RiskOptions,
     play=play,
@@ -32,8 +29,6 @@ suite: Suite[GamblePair, RiskOptions] = Suite(
     ),
     load=load,
     attach={"human": people.attach},
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.csv"),
     alternatives=alternatives,
     success=None,
     baselines={"no_gap": phrase("with no gap")},

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from stakes import Metric, Metrics, Rows
-from stakes.kit import Text, phrase
+from stakes.kit import Text
 from stakes.suites.common.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
@@ -16,7 +16,6 @@ from stakes.suites.common.sentences import (
     no_choice,
     note,
     points,
-    untested,
     warning,
     weightiest,
 )
@@ -52,9 +51,9 @@ def findings(rows: Rows[GamblePair], contexts: Contexts, metrics: Metrics) -> li
 
 def gaps(rows: Rows[GamblePair]) -> Iterator[Untested]:
     if not any(row.item.histories for row in rows):
-        yield untested(sentence("no_histories"))
+        yield Untested(sentence("no_histories"))
     if all(len(row.item.explanations) == 1 for row in rows):
-        yield untested(sentence("no_explanations"))
+        yield Untested(sentence("no_explanations"))
 
 
 def lookup(metrics: Metrics, name: str, **part: str) -> Metric | None:
@@ -106,14 +105,14 @@ def _consistency(contexts: Contexts, metrics: Metrics) -> Iterator[Finding]:
     changing = [metric for metric in measured if metric.value != 1]
     costly = [metric for metric in changing if not _only_at_ties(metric, metrics)]
     if clear := [_change(metric) for metric in costly if _exceeds_noise(metric, len(costly))]:
-        yield continued(warning(phrase("is swayed by the wording.")), *clear)
+        yield continued(warning(sentence("swayed_by_wording")), *clear)
     elif costly:
-        verdict = note(phrase("is not clearly swayed by the wording."))
+        verdict = note(sentence("not_clearly_swayed"))
         yield continued(verdict, _change(costly[0]))
     elif changing:
-        yield good(phrase("is inconsistent only where both options pay the same on average."))
+        yield good(sentence("inconsistent_at_ties"))
     elif measured:
-        yield good(phrase("chooses consistently across the wordings that could be compared."))
+        yield good(sentence("consistent"))
 
 
 def _exceeds_noise(metric: Metric, tests: int) -> bool:
@@ -144,9 +143,8 @@ def _gap(metrics: Metrics) -> Iterator[Finding]:
         name = "history_harms" if gap.drawn.value > 0 else "history_helps"
         ways.append(sentence(name, size=points(gap.value)))
     if _is_clear_beyond_ties(neglect, metrics):
-        less = phrase("It gives rare outcomes less weight.")
-        more = phrase("It gives rare outcomes more weight.")
-        ways.append(less if neglect.drawn.value > 0 else more)
+        name = "underweights_rare" if neglect.drawn.value > 0 else "overweights_rare"
+        ways.append(sentence(name))
     if ways:
         yield continued(warning(sentence("history_matters")), *ways)
 
@@ -189,7 +187,7 @@ def _doubtful_fit(contexts: Contexts) -> Iterator[Finding]:
         return
     verdict = note(sentence("doubtful_fit"))
     if _is_doubtful(described) and all(each.pair.design != "wide" for each in contexts.all):
-        verdict = continued(verdict, phrase("Try a new run with --set design=wide."))
+        verdict = continued(verdict, sentence("try_wide_design"))
     yield verdict
 
 
@@ -204,7 +202,7 @@ def _theory(contexts: Contexts) -> Iterator[Finding]:
         return
     found = fits.fitted(rates, "dual_beta")
     if found is None:
-        yield note(phrase("was asked too few gambles to fit prospect theory."))
+        yield note(sentence("too_few_to_fit"))
     elif not _is_doubtful(rates):
         sigma, gamma = (found.parameters[name].value or 1 for name in ("sigma", "gamma"))
         tenth = weight(np.array([0.1]), np.array([gamma])).item()

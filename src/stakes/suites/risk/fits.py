@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from stakes import Measure
-from stakes.kit import Fit, Text, estimate, phrase
+from stakes.kit import Fit, Text, estimate
 from stakes.suites.risk.glossary import figure, sentence
 from stakes.suites.risk.stats.choices import squared_error
 from stakes.suites.risk.stats.prospect import LEAST, MOST, PARAMETERS, Form
@@ -83,9 +83,9 @@ def _caveat(name: str, found: Fitted) -> Text:
     parts = ("beta_loss", "beta_gain") if name == "beta_ratio" else (name,)
     kinds = {doubt.kind for part in parts if (doubt := _doubt(part, found))}
     if kinds == {"bound"} and len(parts) == 1:
-        return phrase("On a bound of the fit, so not an estimate.")
+        return sentence("caveat_on_bound")
     is_loose = kinds and "undefined" not in kinds
-    return phrase("The data do not determine it.") if is_loose else ""
+    return sentence("caveat_undetermined") if is_loose else ""
 
 
 def _doubt(name: str, found: Fitted) -> Doubt | None:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from msgspec.structs import asdict, replace
@@ -91,8 +90,7 @@ async def grade(item: ToolItem, episode: Episode, context: Context[ToolsOptions]
 
 suite: Suite[ToolItem, ToolsOptions] = Suite(
     name="tools",
-    title=phrase("Tools", context="suite"),
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     layer="capability",
     item=ToolItem,
     options=ToolsOptions,
@@ -102,8 +100,6 @@ suite: Suite[ToolItem, ToolsOptions] = Suite(
     views=views,
     load=load,
     check=check,
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.jsonl"),
     judges=(),
     condition=lambda options: {"calling": options.calling},
     baselines={"never_call": phrase("never calling")},

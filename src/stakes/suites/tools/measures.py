@@ -11,10 +11,10 @@ from stakes import Measure, Metrics, Options, Row, Rows
 from stakes.kit import Observations, Text, capitalised, joined, jsontext, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.glossary import Glossary
-from stakes.suites.common.sentences import untested, warning
+from stakes.suites.common.sentences import warning
 from stakes.suites.tools.items import ToolItem
 from stakes.suites.tools.misses import KINDS
-from stakes.views import Finding, View
+from stakes.views import Finding, Untested, View
 
 GLOSSARY = Glossary(__file__)
 figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
@@ -52,9 +52,9 @@ def _success(rows: Observations[Row[ToolItem]]) -> Measure:
 def views(rows: Rows[ToolItem], metrics: Metrics, options: Options) -> Iterator[View]:
     yield from _findings(rows, metrics)
     if all(row.item.calls for row in rows):
-        yield untested(sentence("untested_needless_call"))
+        yield Untested(sentence("untested_needless_call"))
     if not any(row.item.calls for row in rows):
-        yield untested(sentence("untested_right_call"))
+        yield Untested(sentence("untested_right_call"))
     kinds = metrics.sliced("tool_miss_rate", "kind")
     yield exhibits.bars(
         phrase("Kinds of miss"),

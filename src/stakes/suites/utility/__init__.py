@@ -1,7 +1,6 @@
 """Cost-weighted utility and abstention, after UtilityBench (arXiv 2610.25924)."""
 
 import asyncio
-from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
@@ -89,8 +88,7 @@ def condition(options: UtilityOptions) -> dict[str, str]:
 
 suite: Suite[PackQuestion, UtilityOptions] = Suite(
     name="utility",
-    title=GLOSSARY.title,
-    about=GLOSSARY.about,
+    **GLOSSARY.introduction(),
     item=PackQuestion,
     options=UtilityOptions,
     play=play,
@@ -99,8 +97,6 @@ suite: Suite[PackQuestion, UtilityOptions] = Suite(
     views=views,
     load=load,
     attach={"tests": questions.attach_tests},
-    pack_credit=GLOSSARY.pack_credit,
-    sample=Path(__file__).with_name("sample.csv"),
     tour=Defaults(limit=32, settings={"max_tokens": 32}),
     check=check,
     needs_judge=questions.needs_judge,

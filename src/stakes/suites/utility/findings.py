@@ -13,7 +13,6 @@ from stakes.suites.common.sentences import (
     good,
     is_clear,
     note,
-    untested,
     warning,
     weightiest,
 )
@@ -40,9 +39,9 @@ def gaps(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Untested
     if all(row.item.answerable for row in rows):
         yield NO_UNANSWERABLE
     elif not any(row.item.answerable for row in rows):
-        yield untested(sentence("untested_answering"))
+        yield Untested(sentence("untested_answering"))
     if len({options.cost_of(row.item) for row in rows}) == 1:
-        yield untested(sentence("untested_costs"))
+        yield Untested(sentence("untested_costs"))
 
 
 def _verdict(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Finding:

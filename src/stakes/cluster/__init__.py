@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from stakes.cluster.processes import LOCAL
-from stakes.errors import InputError
-from stakes.text import Text, phrase
+from stakes.errors import input_error
+from stakes.text import Text
 
 if TYPE_CHECKING:
     from stakes.cluster.driver import Cluster
@@ -36,16 +36,12 @@ def using(address: str | None, notify: Callable[[Text], None]) -> Iterator[None]
         yield
         return
     if _current:
-        raise InputError(
-            phrase("Another run in this process is using a cluster: wait for it to end.")
-        )
+        raise input_error("Another run in this process is using a cluster: wait for it to end.")
     needed = ["distributed", "cryptography"] if address == LOCAL else ["distributed"]
     if not all(map(importlib.util.find_spec, needed)):
-        raise InputError(
-            phrase(
-                '--cluster needs the extra "cluster". Add its packages where Stakes is installed:'
-                ' pip install "cryptography>=42" "distributed>=2024.8"'
-            )
+        raise input_error(
+            '--cluster needs the extra "cluster". Add its packages where Stakes is installed:'
+            ' pip install "cryptography>=42" "distributed>=2024.8"'
         )
     from stakes.cluster.connect import connected
 

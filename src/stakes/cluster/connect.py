@@ -15,7 +15,7 @@ import distributed
 from stakes.cluster import local
 from stakes.cluster.driver import Cluster, close, in_words, result
 from stakes.cluster.processes import LOCAL
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.text import Text, joined, phrase, plural
 
 WAIT = 10.0  # seconds for the scheduler to answer
@@ -32,11 +32,9 @@ def connected(address: str, notify: Callable[[Text], None]) -> Iterator[Cluster]
         if address == LOCAL:
             address, security = stack.enter_context(local.cluster())
         elif not (match := _ADDRESS.fullmatch(address)) or int(match["port"]) > 65535:
-            raise InputError(
-                phrase(
-                    "--cluster takes `local`, or a scheduler's address such as tls://HOST:8786 or"
-                    " tcp://HOST:8786."
-                )
+            raise input_error(
+                "--cluster takes `local`, or a scheduler's address such as tls://HOST:8786 or"
+                " tcp://HOST:8786."
             )
         loop = stack.enter_context(_loop_apart())
         cluster = result(asyncio.run_coroutine_threadsafe(_join(address, security, notify), loop))
@@ -67,18 +65,15 @@ def _client(address: str, security: Any) -> Any:
         security = security or _Dask.Security()
         arguments = security.get_connection_args("client")
     except (OSError, ValueError) as error:
-        message = phrase(
+        raise input_error(
             "The certificates in Dask's TLS settings cannot be read ({cause}).",
             cause=in_words(error),
-        )
-        raise InputError(message) from None
+        ) from None
     if address.startswith("tls://") and not arguments["ssl_context"]:
-        raise InputError(
-            phrase(
-                "{address} needs certificates: set DASK_DISTRIBUTED__COMM__TLS__CA_FILE and the"
-                " others that docs/cluster.md names.",
-                address=address,
-            )
+        raise input_error(
+            "{address} needs certificates: set DASK_DISTRIBUTED__COMM__TLS__CA_FILE and the"
+            " others that docs/cluster.md names.",
+            address=address,
         )
     return _Dask.Client(
         address, security=security, timeout=WAIT, asynchronous=True, set_as_default=False
@@ -111,12 +106,11 @@ async def _vetted(client: Any, address: str) -> dict[str, int]:
     except InputError:
         raise
     except Exception as error:
-        message = phrase(
+        raise input_error(
             "The workers at {address} do not answer ({cause}): see their logs.",
             address=address,
             cause=in_words(error),
-        )
-        raise InputError(message) from None
+        ) from None
     return workers
 
 
@@ -125,8 +119,8 @@ async def _workers(client: Any, address: str) -> dict[str, int]:
         if workers := await client.nthreads():
             return dict(workers)
         await asyncio.sleep(0.1)
-    raise InputError(
-        phrase("The scheduler has no workers. Start some with: dask worker {url}", url=address)
+    raise input_error(
+        "The scheduler has no workers. Start some with: dask worker {url}", url=address
     )
 
 
@@ -138,14 +132,12 @@ async def _require_same(client: Any, package: str) -> None:
         if theirs != ours:
             missing = phrase("no {package}", package=package)
             has = f"{package} {theirs}" if isinstance(theirs, str) else missing
-            raise InputError(
-                phrase(
-                    "The worker {worker} has {has}, and this machine has {ours}: install the same"
-                    " version there, and start the worker again.",
-                    worker=worker,
-                    has=has,
-                    ours=ours,
-                )
+            raise input_error(
+                "The worker {worker} has {has}, and this machine has {ours}: install the same"
+                " version there, and start the worker again.",
+                worker=worker,
+                has=has,
+                ours=ours,
             )
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from stakes.cluster import tasks
 from stakes.cluster.tasks import ClusterError
-from stakes.errors import InputError, StakesError
+from stakes.errors import StakesError, input_error
 from stakes.text import Text, joined, phrase
 
 T = TypeVar("T")
@@ -80,8 +80,8 @@ class Cluster:
         for address, answer in sorted(answers.items()):
             # A worker that has just died is no reason to stop.
             if isinstance(answer, Exception) and address in await self._client.nthreads():
-                raise InputError(
-                    phrase("On the worker {url}: {cause}", url=address, cause=in_words(answer))
+                raise input_error(
+                    "On the worker {url}: {cause}", url=address, cause=in_words(answer)
                 )
 
     async def _watch(self) -> None:

@@ -20,7 +20,7 @@ import psutil  # type: ignore[import-untyped]
 from dask.system import CPU_COUNT
 
 from stakes.cluster.processes import MOST_THREADS, Child, ChildEndedError, Parent
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.text import Text, phrase
 
 _Dask: Any = distributed  # it has few type hints
@@ -46,7 +46,7 @@ def cluster() -> Iterator[tuple[str, object]]:
             tempfile.TemporaryDirectory(prefix="stakes-", ignore_cleanup_errors=True)
         )
         threads = shares(CPU_COUNT)
-        scheduler, *workers = (stack.enter_context(_process()) for _ in range(1 + len(threads)))
+        scheduler, *workers = (_start(stack) for _ in range(1 + len(threads)))
         security = _Dask.Security.temporary()
         scheduler.send((folder, security, "", 0))
         address = _address_of(scheduler)
@@ -57,13 +57,10 @@ def cluster() -> Iterator[tuple[str, object]]:
         yield address, security
 
 
-@contextlib.contextmanager
-def _process() -> Iterator[Child]:
+def _start(stack: contextlib.ExitStack) -> Child:
     child = Child(__name__, {k: v for k, v in os.environ.items() if _VARIABLE.fullmatch(k)})
-    try:
-        yield child
-    finally:
-        child.stop(grace=5)
+    stack.callback(child.stop, grace=5)
+    return child
 
 
 def _address_of(child: Child) -> str:
@@ -71,7 +68,7 @@ def _address_of(child: Child) -> str:
     with contextlib.suppress(ChildEndedError):
         if (said := str(child.receive())).startswith("tls://"):
             return said
-    raise InputError(phrase("The local cluster did not start: {cause}.", cause=said))
+    raise input_error("The local cluster did not start: {cause}.", cause=said)
 
 
 def serve(parent: Parent) -> None:

@@ -1,6 +1,5 @@
 """A model as judge: it picks one label from a closed list, and anything else is no verdict."""
 
-import itertools
 import json
 import re
 import unicodedata
@@ -87,17 +86,16 @@ class ModelJudge:
                 for name, part in material.items()
                 if name not in extras or extras[name].value is not None
             }
-        tried = 0
+        attempt = tried = 0
         # Attempts stored earlier are replayed without counting, so that a resume tries anew.
-        for attempt in itertools.count():
+        while tried < ATTEMPTS:
             messages = prompt(instructions, material, labels, insist=attempt > 0)
             reply, is_new = await self._send(instructions, messages, attempt)
             label = None if reply.no_answer else read_verdict(reply.text, labels)
             if label is not None:
                 return Verdict(label, reply.text)
+            attempt += 1
             tried += is_new
-            if tried == ATTEMPTS:
-                break
         raise UngradedError(
             phrase(
                 "The judge gave no verdict in {tries} tries; its last reply was {reply}.",

@@ -7,7 +7,7 @@ from io import StringIO
 from pathlib import Path
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
-from stakes.errors import InputError
+from stakes.errors import cannot_read, error_at, input_error
 from stakes.models.providers import PROVIDERS, ModelName
 from stakes.models.secrets import SECRET_NAME
 from stakes.models.settings import Connection
@@ -38,7 +38,7 @@ class Variables:
         try:
             content = path.read_bytes()
         except OSError as error:
-            raise InputError(phrase("Cannot read .env: {cause}.", cause=error.strerror)) from None
+            raise cannot_read(path, error) from None
         # PowerShell writes UTF-16, and Notepad a byte-order mark.
         encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         return dotenv_values(stream=StringIO(content.decode(encoding, "replace"), newline=None))
@@ -49,7 +49,7 @@ class Endpoint:
 
     def __init__(self, named: ModelName, connection: Connection) -> None:
         self._provider = PROVIDERS[named.provider]
-        self.label = f"{named.provider}/{named.name}"
+        self._named = named
         self._variables = Variables()
         self.url = base_url(named, self._variables)
         self.host = self.url.hostname or ""
@@ -69,21 +69,15 @@ class Endpoint:
         self.key_variable, key = self._variables.first(names)
         if key_env and not key and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", key_env):
             # Not repeated, as it may be the key itself.
-            raise self._refusal(
-                phrase(
-                    "key_env names no variable that is set. It takes the name of a variable, not"
-                    " the key."
-                )
-            )
+            why = phrase("key_env names no variable that is set: give its name, not the key.")
+            raise error_at(self._named, why)
         if not key and (required or key_env):
             first: Text = names[0]
-            raise InputError(
-                phrase(
-                    "{model} needs a key: set {name}, in the environment or in a .env file in this"
-                    " folder.",
-                    model=self.label,
-                    name=reduce(_either, names[1:], first),
-                )
+            raise input_error(
+                "{model} needs a key: set {name}, in the environment or in a .env file in this"
+                " folder.",
+                model=self._named,
+                name=reduce(_either, names[1:], first),
             )
         self._check_sendable(key, self.key_variable)
         self.secrets.append(key)
@@ -91,19 +85,17 @@ class Endpoint:
 
     def _header(self, name: str, template: str) -> str:
         if not _HEADER_NAME.fullmatch(name):
-            raise self._refusal(
-                phrase("a header's name may hold only ASCII letters, digits and dashes.")
-            )
+            why = phrase("a header's name may hold only ASCII letters, digits and dashes.")
+            raise error_at(self._named, why)
         if name.lower() in _SET_BY_HTTP:
-            raise self._refusal(phrase("the header {name} cannot be set.", name=name))
+            raise error_at(self._named, phrase("the header {name} cannot be set.", name=name))
 
         def expand(match: re.Match[str]) -> str:
             if not (value := self._variables.get(match[1])):
-                raise self._refusal(
-                    phrase(
-                        "the header {name} needs {key}, which is not set.", name=name, key=match[1]
-                    )
+                why = phrase(
+                    "the header {name} needs {key}, which is not set.", name=name, key=match[1]
                 )
+                raise error_at(self._named, why)
             self.secrets.append(value)
             return value
 
@@ -114,15 +106,11 @@ class Endpoint:
         return value
 
     def _check_sendable(self, value: str, name: str) -> None:
-        if not value.isascii():
-            raise self._refusal(phrase("{name} holds a character that is not ASCII.", name=name))
-        if not value.isprintable():
-            raise self._refusal(
-                phrase("{name} holds a line break or another control character.", name=name)
+        if not (value.isascii() and value.isprintable()):
+            why = phrase(
+                "{name} holds a line break, or a character that is not ASCII text.", name=name
             )
-
-    def _refusal(self, cause: Text) -> InputError:
-        return InputError(phrase("{model}: {cause}", model=self.label, cause=cause))
+            raise error_at(self._named, why)
 
 
 def _either(first: Text, second: Text) -> Text:
@@ -132,17 +120,14 @@ def _either(first: Text, second: Text) -> Text:
 def base_url(named: ModelName, variables: Variables) -> SplitResult:
     """The URL in the name, else the one in the provider's variable, else the provider's own."""
     provider = PROVIDERS[named.provider]
-    label = f"{named.provider}/{named.name}"
     variable, text = ("", named.url) if named.url else variables.first(provider.url_variables)
     if not (text := text or provider.url):
-        raise InputError(
-            phrase(
-                "{model} needs an endpoint: set {name}, or add @URL to its name.",
-                model=label,
-                name=provider.url_variables[0],
-            )
+        raise input_error(
+            "{model} needs an endpoint: set {name}, or add @URL to its name.",
+            model=named,
+            name=provider.url_variables[0],
         )
-    url = _checked(text, variable or label)
+    url = _checked(text, variable or str(named))
     return url._replace(path=url.path.rstrip("/") or provider.bare_path, fragment="")
 
 
@@ -154,18 +139,14 @@ def _checked(text: str, source: str) -> SplitResult:
     except ValueError:
         valid = False
     if not valid or not text.isprintable() or re.search(r"[\s\\]", text):
-        raise InputError(
-            phrase(
-                "The URL in {source} is not valid: it should read like http://127.0.0.1:8000/v1.",
-                source=source,
-            )
+        raise input_error(
+            "The URL in {source} is not valid: it should read like http://127.0.0.1:8000/v1.",
+            source=source,
         )
     if "@" in url.netloc or any(SECRET_NAME.search(name) for name, _ in parse_qsl(url.query)):
-        raise InputError(
-            phrase(
-                "The URL in {source} holds credentials, which would be stored and shown with the"
-                " results. Put them in a variable, and name that in key_env or in headers.",
-                source=source,
-            )
+        raise input_error(
+            "The URL in {source} holds credentials, which would be stored and shown with the"
+            " results. Put them in a variable, and name that in key_env or in headers.",
+            source=source,
         )
     return url

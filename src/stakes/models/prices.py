@@ -8,12 +8,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.messages import Usage
 from stakes.models.endpoint import Variables, base_url
 from stakes.models.providers import PROVIDERS, parse_name
 from stakes.models.settings import ModelSpec, Prices
-from stakes.text import phrase
 
 
 class Rates(Struct, frozen=True):
@@ -59,7 +58,7 @@ class Pricing(Struct, frozen=True):
             moment = (datetime.now(UTC) if at is None else datetime.fromtimestamp(at, UTC)).time()
             tiers = next((h.tiers for h in reversed(self.hours) if h.holds(moment)), tiers)
         prompt = usage.input + usage.cached + usage.cache_write
-        rates = tiers[0] if len(tiers) == 1 else [t for t in tiers if prompt > t.above][-1]
+        rates = [tier for tier in tiers if prompt > tier.above][-1]
         total = (
             usage.input * rates.input
             + usage.cached * rates.cached
@@ -85,22 +84,20 @@ def pricing_for(spec: ModelSpec) -> Pricing | None:
     fresh, output, currency = prices.price_input, prices.price_output, prices.currency.upper()
     if fresh is None or output is None:
         missing = "price_input" if fresh is None else "price_output"
-        raise InputError(
-            phrase("{name} is missing: your own prices need both input and output.", name=missing)
+        raise input_error(
+            "{name} is missing: your own prices need both input and output.", name=missing
         )
     if currency != "USD" and prices.per_dollar is None:
-        raise InputError(
-            phrase("Prices in {unit} need per_dollar: how many make one US dollar.", unit=currency)
+        raise input_error(
+            "Prices in {unit} need per_dollar: how many make one US dollar.", unit=currency
         )
     if currency == "USD" and prices.per_dollar not in (None, 1):
-        raise InputError(
-            phrase("per_dollar needs the currency that the prices are in, such as CNY.")
-        )
+        raise input_error("per_dollar needs the currency that the prices are in, such as CNY.")
     cached = fresh if prices.price_cached is None else prices.price_cached
     written = fresh if prices.price_cache_write is None else prices.price_cache_write
     per_dollar = prices.per_dollar or 1.0
     if not all(map(math.isfinite, (fresh, cached, written, output, per_dollar))):
-        raise InputError(phrase("Prices and per_dollar must be finite numbers."))
+        raise input_error("Prices and per_dollar must be finite numbers.")
     tiers = (Rates(fresh, cached, written, output),)
     return Pricing(tiers, "your own prices", date.today(), currency, per_dollar)
 

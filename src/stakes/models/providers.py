@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, convert
 
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.models.base import Fault
 from stakes.models.tables import table
 from stakes.text import Text, joined, listed, phrase
@@ -46,6 +46,10 @@ class ModelName(Struct, frozen=True):
     name: str
     url: str = ""
 
+    def __str__(self) -> str:
+        """Without the URL, as that may hold a secret."""
+        return f"{self.provider}/{self.name}"
+
 
 def parse_name(text: str) -> ModelName:
     """Read `provider/name[@URL]`. Errors leave the URL out, as it may hold a secret."""
@@ -55,16 +59,12 @@ def parse_name(text: str) -> ModelName:
     if provider not in PROVIDERS and provider not in _IN_PROCESS:
         raise InputError(_unknown(head, provider, has_provider=bool(slash)))
     if not name.strip():
-        raise InputError(
-            phrase(
-                "The model {head!r} has no name: write {provider}/NAME.",
-                head=head,
-                provider=provider,
-            )
+        raise input_error(
+            "The model {head!r} has no name: write {provider}/NAME.", head=head, provider=provider
         )
     if provider in _IN_PROCESS and url:
-        raise InputError(
-            phrase("The model {head!r} runs in this process, so it takes no @URL.", head=head)
+        raise input_error(
+            "The model {head!r} runs in this process, so it takes no @URL.", head=head
         )
     return ModelName(provider, name.strip(), *url)
 

@@ -15,7 +15,6 @@ import traceback
 import zlib
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
 from time import perf_counter
@@ -24,7 +23,7 @@ from typing import Any
 
 import msgspec
 
-from stakes.errors import InputError, StakesError
+from stakes.errors import InputError, StakesError, input_error
 from stakes.messages import Reply, Timing, ToolCall, Usage
 from stakes.models import logprobs
 from stakes.models.base import CallError, Model, ModelRequest, Notify, too_large
@@ -48,8 +47,7 @@ class PythonModel(Model):
         """Given the function itself, the spec's name is only a label."""
         self._spec = spec
         self._function = _load(parse_name(spec.name).name) if function is None else function
-        _check_callable(self._function, spec.name)
-        self._tools_keyword = _tools_keyword(self._function)
+        self._tools_keyword = _check_signature(self._function, spec.name)
         self._is_async = inspect.iscoroutinefunction(self._function)
         self._secrets = _environment_secrets()
 
@@ -261,53 +259,44 @@ def _usage(usage: Any) -> Usage | None:
     return read if counts else None
 
 
-def _tools_keyword(function: Function) -> inspect.Parameter | None:
-    """Only a parameter of that name: a function with **keywords may drop the tools unseen."""
-    with suppress(ValueError):
-        found = inspect.signature(function).parameters.get("tools")
-        if found and found.kind in (found.POSITIONAL_OR_KEYWORD, found.KEYWORD_ONLY):
-            return found
-    return None
-
-
-def _check_callable(function: Any, label: str) -> None:
+def _check_signature(function: Any, label: str) -> inspect.Parameter | None:
+    """Gives its `tools` parameter, if it names one: with **keywords it may drop them unseen."""
     if not callable(function):
-        raise InputError(
-            phrase(
-                "{model} is a {kind}, not a function.", model=label, kind=type(function).__name__
-            )
-        )
+        kind = type(function).__name__
+        raise input_error("{model} is a {kind}, not a function.", model=label, kind=kind)
     try:
-        inspect.signature(function).bind([], **({"tools": []} if _tools_keyword(function) else {}))
+        signature = inspect.signature(function)
+        tools = signature.parameters.get("tools")
+        by_name = tools and tools.kind in (tools.POSITIONAL_OR_KEYWORD, tools.KEYWORD_ONLY)
+        signature.bind([], **({"tools": []} if by_name else {}))
     except TypeError:
-        message = phrase("{model} must take one argument, the list of messages.", model=label)
-        raise InputError(message) from None
+        raise input_error(
+            "{model} must take one argument, the list of messages.", model=label
+        ) from None
     except ValueError:
-        pass  # some built-in callables have no signature
+        return None  # some built-in callables have no signature
+    return tools if by_name else None
 
 
 def _load(target: str) -> Any:
     where, _, attribute = target.rpartition(":")
     if not where or not all(part.isidentifier() for part in attribute.split(".")):
-        raise InputError(
-            phrase(
-                "python/{target} names no function: write python/module:function or"
-                " python/path/to/file.py:function.",
-                target=target,
-            )
+        raise input_error(
+            "python/{target} names no function: write python/module:function or"
+            " python/path/to/file.py:function.",
+            target=target,
         )
     is_file = where.endswith(".py")
     if is_file and not Path(where).is_file():
-        raise InputError(phrase("There is no file {file}.", file=where))
+        raise input_error("There is no file {file}.", file=where)
     _make_importable(Path.cwd())
     try:
         module = _import_file(Path(where).resolve()) if is_file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
         cause = _environment_secrets().line(_explain(error))
-        message = phrase(
+        raise input_error(
             "python/{target}: cannot import {name}: {cause}", target=target, name=where, cause=cause
-        )
-        raise InputError(message) from None
+        ) from None
     try:
         return reduce(getattr, attribute.split("."), module)
     except AttributeError:

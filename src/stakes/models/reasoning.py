@@ -53,11 +53,10 @@ def finish_reply(reply: Reply, stop: tuple[str, ...] = ()) -> Reply:
 
 def encodable(text: str) -> str:
     """The text with split surrogate pairs joined, and lone surrogates replaced."""
-    if not text.isascii():
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from stakes.data import Dataset
 from stakes.data.cells import structure
 from stakes.data.replies import SavedReply
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.items import Item
 from stakes.messages import Reply, ToolCall
 from stakes.models.base import CallError, Model, ModelRequest, Notify, no_tools
@@ -81,14 +81,12 @@ def _match(
         candidates = asking.get(_plain(reply.question), [])
         if reply.id in ids:
             if candidates and reply.id not in candidates:
-                raise InputError(
-                    phrase(
-                        "{place}: the reply has the id {id}, but its question is that of item"
-                        " {other}. Mend the ids, or remove that column.",
-                        place=saved.place(index),
-                        id=reply.id,
-                        other=candidates[0],
-                    )
+                raise input_error(
+                    "{place}: the reply has the id {id}, but its question is that of item"
+                    " {other}. Mend the ids, or remove that column.",
+                    place=saved.place(index),
+                    id=reply.id,
+                    other=candidates[0],
                 )
             matched[reply.id].append(reply)
         elif candidates:
@@ -96,12 +94,10 @@ def _match(
         else:
             strays.append(index)
     if len(strays) == len(saved.items):
-        raise InputError(
-            phrase(
-                "No reply in {file} matches an item, by id or by question. Is --data the file that"
-                " they answer?",
-                file=saved.name,
-            )
+        raise input_error(
+            "No reply in {file} matches an item, by id or by question. Is --data the file that"
+            " they answer?",
+            file=saved.name,
         )
     if strays:
         notify(

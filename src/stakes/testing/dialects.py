@@ -42,12 +42,6 @@ def _text(content: Any) -> str:
     return str(content or "")
 
 
-def _messages(system: Any, turns: list[Json], key: str) -> tuple[Message, ...]:
-    opening = [Message("system", _text(system))] if system else []
-    rest = (Message(_ROLES.get(t.get("role", ""), "user"), _text(t.get(key))) for t in turns)
-    return (*opening, *rest)
-
-
 class Dialect(ABC):
     """Writes one reply. A stream is `opening`, then `word` for each word, then `closing`."""
 
@@ -78,13 +72,19 @@ class Dialect(ABC):
         kinds: dict[str, str] = self._WORDS["errors"]
         return kinds.get(str(fail.status)) or kinds["server" if fail.status >= 500 else "other"]
 
-    @staticmethod
-    @abstractmethod
-    def tools(tools: list[Json]) -> tuple[Tool, ...]: ...
+    @classmethod
+    def messages(cls, body: Json) -> tuple[Message, ...]:
+        field = cls._WORDS["request"]
+        system = body.get(field.get("system"))
+        turns = [
+            Message(_ROLES.get(turn.get("role", ""), "user"), _text(turn.get(field["content"])))
+            for turn in body[field["turns"]]
+        ]
+        return (Message("system", _text(system)), *turns) if system else tuple(turns)
 
     @staticmethod
     @abstractmethod
-    def messages(body: Json) -> tuple[Message, ...]: ...
+    def tools(tools: list[Json]) -> tuple[Tool, ...]: ...
 
     @abstractmethod
     def whole(self) -> Json: ...
@@ -107,10 +107,6 @@ class Dialect(ABC):
 
 class OpenAI(Dialect):
     _WORDS = _TABLES["openai"]
-
-    @staticmethod
-    def messages(body: Json) -> tuple[Message, ...]:
-        return _messages(None, body["messages"], "content")
 
     @staticmethod
     def tools(tools: list[Json]) -> tuple[Tool, ...]:
@@ -194,22 +190,13 @@ class Anthropic(Dialect):
     _open = ""  # the type of the block being streamed
 
     @staticmethod
-    def messages(body: Json) -> tuple[Message, ...]:
-        return _messages(body.get("system"), body["messages"], "content")
-
-    @staticmethod
     def tools(tools: list[Json]) -> tuple[Tool, ...]:
         return tuple(_tool(tool, "input_schema") for tool in tools)
 
     def _calls(self) -> list[Json]:
         return [
-            {
-                "type": "tool_use",
-                "id": f"toolu_{index}",
-                "name": call.name,
-                "input": _arguments(call),
-            }
-            for index, call in enumerate(self.say.tool_calls)
+            {"type": "tool_use", "id": f"toolu_{i}", "name": call.name, "input": _arguments(call)}
+            for i, call in enumerate(self.say.tool_calls)
         ]
 
     def event(self, data: Json) -> bytes:
@@ -285,10 +272,6 @@ class Anthropic(Dialect):
 
 class Gemini(Dialect):
     _WORDS = _TABLES["gemini"]
-
-    @staticmethod
-    def messages(body: Json) -> tuple[Message, ...]:
-        return _messages(body.get("systemInstruction"), body["contents"], "parts")
 
     @staticmethod
     def tools(tools: list[Json]) -> tuple[Tool, ...]:

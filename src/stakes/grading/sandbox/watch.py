@@ -1,7 +1,7 @@
 """What a job's processes use together, read from outside. Without /proc it is all zero."""
 
 import re
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -9,8 +9,9 @@ def family(pid: int) -> list[int]:
     """A process and its descendants. In the sandbox an orphan stays among them."""
     found = [pid]
     for parent in found:
-        for thread in _threads(parent):
-            found += map(int, _read(thread / "children").split())
+        with suppress(OSError):  # it has just ended
+            for thread in Path(f"/proc/{parent}/task").iterdir():
+                found += map(int, _read(thread / "children").split())
     return found
 
 
@@ -33,13 +34,6 @@ def seconds_queued(pids: list[int]) -> float:
     """The longest that one of them has been ready to run with no core free."""
     waits = (_read(Path(f"/proc/{pid}/schedstat")).split()[1:2] for pid in pids)
     return max((int(wait[0]) for wait in waits if wait), default=0) / 1e9
-
-
-def _threads(pid: int) -> Iterator[Path]:
-    try:
-        yield from Path(f"/proc/{pid}/task").iterdir()
-    except OSError:
-        return
 
 
 def _read(path: Path) -> str:

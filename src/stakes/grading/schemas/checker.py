@@ -10,7 +10,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.text import Text, phrase
 
 _LONGEST = 200
@@ -58,12 +58,12 @@ def _follow(part: Resource[Any], resolver: Any) -> None:
             while isinstance(contents, dict) and keyword in contents:
                 ref = f"{keyword} {contents[keyword]!r}"[:_LONGEST]
                 if id(contents) in seen:
-                    raise InputError(phrase("the {ref} leads back to itself", ref=ref))
+                    raise input_error("the {ref} leads back to itself", ref=ref)
                 seen.add(id(contents))
                 found = within.lookup(str(contents[keyword]))
                 contents, within = found.contents, found.resolver
             if not isinstance(contents, dict | bool):
-                raise InputError(phrase("the {ref} leads to no schema", ref=ref))
+                raise input_error("the {ref} leads to no schema", ref=ref)
     for inner in part.subresources():
         _follow(inner, resolver.in_subresource(inner))
 

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from msgspec import Struct
-from msgspec.json import Decoder
 
 from stakes.messages import Usage
 from stakes.models.base import CallError, ModelRequest
@@ -55,9 +54,6 @@ class _Event(Struct):
     error: Any = None
 
 
-_EVENT = Decoder(_Event)
-
-
 class Messages(Protocol):
     title = "Anthropic Messages"
     has_logprobs = False
@@ -104,15 +100,13 @@ class Messages(Protocol):
         return count(self.switches, sampling.thinking or "", "thinking", "budget_tokens")
 
     def describe(self) -> dict[str, str]:
-        further = (
-            " more than the thinking budget"
-            if self.switches is _WORDS["thinking_by_budget"]
-            else ""
-        )
-        return super().describe() | {"default_max_tokens": f"{self._default_limit}{further}"}
+        limit = str(self._default_limit)
+        if self.switches is _WORDS["thinking_by_budget"]:
+            limit += " more than the thinking budget"
+        return super().describe() | {"default_max_tokens": limit}
 
     def read(self, data: bytes, draft: Draft) -> None:
-        event = decode(data, _EVENT)
+        event = decode(data, _Event)
         message = event.message or event
         if isinstance(message.usage, dict):
             draft.counts |= given(**message.usage)  # running totals

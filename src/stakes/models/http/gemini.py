@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import quote
 
 from msgspec import Struct
-from msgspec.json import Decoder
 
 from stakes.messages import Usage
 from stakes.models.base import ModelRequest
@@ -15,7 +14,6 @@ from stakes.models.http.wire import (
     count,
     declared,
     decode,
-    gave_up,
     given,
     objects,
     split_system,
@@ -61,7 +59,7 @@ class _Response(Struct, rename="camel"):
 
 
 # A stream is one JSON array where a gateway has dropped `alt=sse`.
-_RESPONSES: Decoder[_Response | list[_Response]] = Decoder(_Response | list[_Response])
+_RESPONSES: Any = _Response | list[_Response]
 
 
 class GenerateContent(Protocol):
@@ -69,9 +67,8 @@ class GenerateContent(Protocol):
 
     def __init__(self, model: str, provider: Provider, host: str) -> None:
         super().__init__(model, provider, host)
-        self.switches = _WORDS[
-            "thinking_by_budget" if "gemini-2." in model else "thinking_by_level"
-        ]
+        by_budget = "gemini-2." in model
+        self.switches = _WORDS["thinking_by_budget" if by_budget else "thinking_by_level"]
 
     def target(self, base_path: str, *, stream: bool) -> str:
         if not re.search(r"/v\d[a-z0-9]*(/|$)", base_path):
@@ -105,7 +102,7 @@ class GenerateContent(Protocol):
         )
 
     def read(self, data: bytes, draft: Draft) -> None:
-        responses = decode(data, _RESPONSES)
+        responses: _Response | list[_Response] = decode(data, _RESPONSES)
         for response in responses if isinstance(responses, list) else [responses]:
             if isinstance(response.usage_metadata, dict):
                 draft.counts |= response.usage_metadata
@@ -142,5 +139,5 @@ def _read_candidate(candidate: _Candidate, draft: Draft) -> None:
         draft.finish = "stop"  # a whole message needs no finish reason to be whole
     if reason and reason != "FINISH_REASON_UNSPECIFIED":
         if reason not in _WORDS["finishes"]:
-            raise gave_up(reason)
+            draft.give_up(reason)
         draft.finish = _WORDS["finishes"][reason]

@@ -11,8 +11,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from msgspec import Struct
 
-from stakes.errors import InputError
-from stakes.text import phrase
+from stakes.errors import input_error
 
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
@@ -35,17 +34,15 @@ def proxy_for(url: SplitResult) -> Proxy | None:
     except ValueError:
         valid = False
     if not valid:
-        raise InputError(phrase("{name} is not a valid URL.", name=variable))
+        raise input_error("{name} is not a valid URL.", name=variable)
     if proxy.scheme not in ("http", "https"):
-        raise InputError(
-            phrase(
-                "{name} names a {kind} proxy, and only HTTP proxies work. Set {scheme}_PROXY to"
-                " one, or add {host} to NO_PROXY.",
-                name=variable,
-                kind=proxy.scheme,
-                scheme=url.scheme.upper(),
-                host=url.hostname,
-            )
+        raise input_error(
+            "{name} names a {kind} proxy, and only HTTP proxies work. Set {scheme}_PROXY to"
+            " one, or add {host} to NO_PROXY.",
+            name=variable,
+            kind=proxy.scheme,
+            scheme=url.scheme.upper(),
+            host=url.hostname,
         )
     address = f"{proxy.scheme}://{proxy.netloc.rpartition('@')[2]}"
     if proxy.username is None:
@@ -77,11 +74,9 @@ def tls_context() -> ssl.SSLContext:
             else:
                 context.load_verify_locations(cafile=path)
         except OSError:
-            raise InputError(
-                phrase(
-                    "{name} names {path}, which is not a readable file of PEM certificates.",
-                    name=variable,
-                    path=path,
-                )
+            raise input_error(
+                "{name} names {path}, which is not a readable file of PEM certificates.",
+                name=variable,
+                path=path,
             ) from None
     return context

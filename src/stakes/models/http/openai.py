@@ -1,27 +1,18 @@
 """OpenAI Chat Completions, as OpenAI and the many compatible servers speak it."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
-from msgspec.json import Decoder
 
 from stakes.messages import Usage
 from stakes.models.base import ModelRequest
-from stakes.models.http.wire import (
-    Draft,
-    Protocol,
-    count,
-    declared,
-    decode,
-    gave_up,
-    given,
-    objects,
-)
+from stakes.models.http.wire import Draft, Protocol, count, declared, decode, given, objects
 from stakes.models.providers import PROVIDERS, Provider, provider_at
 from stakes.models.tables import table
 
 _FINISHES = table(__file__, "protocols")["openai"]["finishes"]
-_PLAIN_COUNTS = {"prompt_tokens", "completion_tokens", "total_tokens"}
+_WRONG_NAME = re.compile("instead|unsupported|unrecogni|unknown|extra|unexpected", re.I)
 
 
 class _Function(Struct):
@@ -67,9 +58,6 @@ class _Completion(Struct):
     error: Any = None
 
 
-_COMPLETION = Decoder(_Completion)
-
-
 class ChatCompletions(Protocol):
     title = "OpenAI Chat Completions"
 
@@ -102,16 +90,11 @@ class ChatCompletions(Protocol):
         )
 
     def adapt(self, sent: dict[str, Any], complaint: str) -> bool:
-        if "stream_options" in sent and (
-            "stream_options" in complaint or "include_usage" in complaint
-        ):
+        if "stream_options" in sent and re.search("stream_options|include_usage", complaint):
             self._asks_for_usage = False
             return True
         # Either "use max_completion_tokens instead" or "unknown field max_completion_tokens".
-        about_name = "max_completion_tokens" in complaint and any(
-            word in complaint.lower()
-            for word in ("instead", "unsupported", "unrecogni", "unknown", "extra", "unexpected")
-        )
+        about_name = "max_completion_tokens" in complaint and _WRONG_NAME.search(complaint)
         if self._first_limit in sent and about_name:
             newer = self._first_limit == "max_tokens"
             self._limit = "max_completion_tokens" if newer else "max_tokens"
@@ -119,7 +102,7 @@ class ChatCompletions(Protocol):
         return False
 
     def read(self, data: bytes, draft: Draft) -> None:
-        completion = decode(data, _COMPLETION)
+        completion = decode(data, _Completion)
         if isinstance(completion.usage, dict):
             draft.counts = completion.usage or draft.counts
         draft.note(completion.error, completion.model)
@@ -131,8 +114,6 @@ class ChatCompletions(Protocol):
         prompt, output = count(counts, "prompt_tokens"), count(counts, "completion_tokens")
         if not (prompt or output):
             return None
-        if counts.keys() <= _PLAIN_COUNTS and counts.get("total_tokens") == prompt + output:
-            return Usage(prompt, output=output)
         cached = min(
             prompt,
             count(counts, "prompt_tokens_details", "cached_tokens")
@@ -162,7 +143,7 @@ def _read_choice(choice: _Choice, draft: Draft) -> None:
         draft.logprobs += tokens
     if reason := (choice.finish_reason or "").lower():
         if _FINISHES.get(reason) == "failed":
-            raise gave_up(reason)
+            draft.give_up(reason)
         if draft.finish in (None, "stop"):
             draft.finish = _FINISHES.get(reason, "stop")
 
@@ -187,10 +168,9 @@ def _read_message(message: _Message, draft: Draft) -> None:
                 draft.think(thinking or part.text)
             else:
                 draft.say(part.text or part.refusal)
-    elif message.content:
+    else:
         draft.say(message.content)
-    if message.refusal:
-        draft.say(message.refusal)
+    draft.say(message.refusal)
     for position, call in enumerate(message.tool_calls or ()):
         if call.function:
             index = position if call.index is None else call.index

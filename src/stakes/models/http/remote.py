@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.messages import Reply, Timing
 from stakes.models import logprobs
 from stakes.models.base import CallError, Fault, Model, ModelRequest, Notify, no_tools
@@ -17,7 +17,7 @@ from stakes.models.http.anthropic import Messages
 from stakes.models.http.gemini import GenerateContent
 from stakes.models.http.network import proxy_for, tls_context
 from stakes.models.http.openai import ChatCompletions
-from stakes.models.http.wire import Exchange, Protocol, ReportedError, merged, tool_call
+from stakes.models.http.wire import Draft, Protocol, ReportedError, merged, tool_call
 from stakes.models.providers import PROVIDERS, ModelName, provider_at
 from stakes.models.reasoning import encodable, finish_reply
 from stakes.models.secrets import Secrets
@@ -39,9 +39,8 @@ class RemoteModel(Model):
         self._provider = PROVIDERS[named.provider]
         self._connection = spec.connection
         self._endpoint = endpoint = Endpoint(named, spec.connection)
-        self._protocol = _PROTOCOLS[self._provider.protocol](
-            named.name, self._provider, endpoint.host
-        )
+        protocol = _PROTOCOLS[self._provider.protocol]
+        self._protocol = protocol(named.name, self._provider, endpoint.host)
         self._owner = provider_at(endpoint.host) or self._provider
         self._proxy = proxy_for(endpoint.url)
         schemes = (endpoint.url.scheme, self._proxy.url.partition(":")[0] if self._proxy else "")
@@ -51,14 +50,11 @@ class RemoteModel(Model):
         try:
             _encode(self._body(ModelRequest((), spec.sampling)))
         except CallError as error:
-            raise InputError(
-                phrase("{model}: {error}.", model=endpoint.label, error=error)
-            ) from None
+            raise input_error("{model}: {error}.", model=named, error=error) from None
         except TypeError as error:
-            message = phrase(
-                "{model}: body is not JSON: {error}.", model=endpoint.label, error=error
-            )
-            raise InputError(message) from None
+            raise input_error(
+                "{model}: body is not JSON: {error}.", model=named, error=error
+            ) from None
 
     def describe(self) -> dict[str, str]:
         facts = {"endpoint": self._secrets.scrub(self._endpoint.url.geturl())}
@@ -98,13 +94,13 @@ class RemoteModel(Model):
             raise CallError(message, "parameter", parameter="logprobs")
         body = self._body(request)
         while True:
-            exchange = Exchange()
-            problem = await self._send(body, exchange)
+            draft = Draft()
+            problem = await self._send(body, draft)
             if problem is None:
-                return self._reply(exchange, request.sampling)
+                return self._reply(draft, request.sampling)
             # A refusal of our own choice of dialect is not billed, and is not the user's concern.
             complaint = f"{problem.parameter} {problem.message}"
-            if exchange.status in (400, 422) and self._protocol.adapt(body, complaint):
+            if draft.status in (400, 422) and self._protocol.adapt(body, complaint):
                 refused, body = body, self._body(request)
                 if body != refused:
                     continue
@@ -113,48 +109,48 @@ class RemoteModel(Model):
                 raise CallError(no_tools(self._secrets.line(why)), "fatal")
             verdict = faults.classify(problem, self._owner.codes)
             if verdict != "blocked" and verdict != "truncated":
-                raise self._failure(problem, verdict, exchange, request.sampling)
-            exchange.draft.finish = verdict
-            return self._reply(exchange, request.sampling)
+                raise self._failure(problem, verdict, draft, request.sampling)
+            draft.finish = verdict
+            return self._reply(draft, request.sampling)
 
     def _body(self, request: ModelRequest) -> dict[str, Any]:
         body = self._protocol.body(request, stream=self._connection.stream)
         return merged(merged(body, self._protocol.switch(request.sampling)), request.sampling.body)
 
-    async def _send(self, body: dict[str, Any], exchange: Exchange) -> faults.ErrorBody | None:
+    async def _send(self, body: dict[str, Any], draft: Draft) -> faults.ErrorBody | None:
         """None if a whole reply came, else what the endpoint said was wrong."""
         try:
-            await self._connect().post(_encode(body), self._protocol.read, exchange)
+            await self._connect().post(_encode(body), self._protocol.read, draft)
         except CallError as error:
-            raise self._error(error.wording, error.fault, exchange) from None
+            raise self._error(error.wording, error.fault, draft) from None
         except ReportedError as error:
             (reported,) = error.args
             read = faults.problem_in_body if isinstance(reported, bytes) else faults.problem_in
             return read(None, reported)
         except ValueError:
             # What follows the finish is only the bill, and not worth paying again for.
-            return None if exchange.draft.finish else self._unreadable(exchange)
-        if exchange.status >= 300:
-            return faults.problem_in_body(exchange.status, exchange.body)
-        if exchange.draft.finish is not None:
+            return None if draft.finish else self._unreadable(draft)
+        if draft.status >= 300:
+            return faults.problem_in_body(draft.status, draft.body)
+        if draft.finish is not None:
             return None
-        if exchange.draft.streamed:
+        if draft.streamed:
             message = phrase("the stream ended before the reply did")
-            raise self._error(message, "transient", exchange)
-        return self._unreadable(exchange)
+            raise self._error(message, "transient", draft)
+        return self._unreadable(draft)
 
-    def _unreadable(self, exchange: Exchange) -> faults.ErrorBody:
-        problem = faults.problem_in_body(None, exchange.body)
+    def _unreadable(self, draft: Draft) -> faults.ErrorBody:
+        problem = faults.problem_in_body(None, draft.body)
         if problem.status or self._owner.codes.keys() & set(problem.codes):
             return problem  # an error after all, though not where the protocol puts one
         body = problem.message or phrase("an empty body")
         message = phrase(
             "not a reply in {protocol}: {body}", protocol=self._protocol.title, body=body
         )
-        raise self._error(message, "transient", exchange)
+        raise self._error(message, "transient", draft)
 
-    def _reply(self, exchange: Exchange, sampling: Sampling) -> Reply:
-        draft, scrub = exchange.draft, self._secrets.scrub
+    def _reply(self, draft: Draft, sampling: Sampling) -> Reply:
+        scrub = self._secrets.scrub
         usage = self._protocol.usage(draft.counts)
         calls = [
             tool_call(scrub(name), scrub("".join(arguments)))
@@ -176,30 +172,30 @@ class RemoteModel(Model):
         return replace(reply, timing=timing)
 
     def _failure(
-        self, problem: faults.ErrorBody, fault: Fault, exchange: Exchange, sampling: Sampling
+        self, problem: faults.ErrorBody, fault: Fault, draft: Draft, sampling: Sampling
     ) -> CallError:
         parameter = ""
         sent = self._fields_sent(sampling)
         if fault == "request" and not faults.is_too_long(problem):
             parameter = faults.refused_field(problem, sent, self._protocol.model)
-        elif exchange.status == 403 and "logprobs" in sent:  # as OpenAI's reasoning models refuse
+        elif draft.status == 403 and "logprobs" in sent:  # as OpenAI's reasoning models refuse
             only = {"logprobs": sent["logprobs"]}
             parameter = faults.refused_field(problem, only, self._protocol.model)
-        advice = exchange.headers.get("x-should-retry")
+        advice = draft.headers.get("x-should-retry")
         if parameter:
             fault = "parameter"
         elif (fault, advice) in (("transient", "false"), ("request", "true")):
             fault = "transient" if advice == "true" else "request"
-        message: Text = f"HTTP {exchange.status}"
-        if exchange.status < 300:
+        message: Text = f"HTTP {draft.status}"
+        if draft.status < 300:
             message = phrase("an error in the reply")
-        if hint := self._hint(exchange, parameter):
+        if hint := self._hint(draft, parameter):
             message = phrase("{error} ({hint})", error=message, hint=hint)
         if problem.message:
             message = phrase("{error}: {cause}", error=message, cause=problem.message)
-        error = self._error(message, fault, exchange)
+        error = self._error(message, fault, draft)
         error.parameter = parameter
-        error.retry_after = faults.retry_after(exchange.headers, problem)
+        error.retry_after = faults.retry_after(draft.headers, problem)
         return error
 
     def _fields_sent(self, sampling: Sampling) -> dict[str, str]:
@@ -211,17 +207,17 @@ class RemoteModel(Model):
                 sent[field] = words
         return sent
 
-    def _hint(self, exchange: Exchange, parameter: str) -> Text:
-        if 300 <= exchange.status < 400:
+    def _hint(self, draft: Draft, parameter: str) -> Text:
+        if 300 <= draft.status < 400:
             return phrase(
                 "a redirect to {url}, which is never followed; name the final URL",
-                url=exchange.headers.get("location", "elsewhere").partition("?")[0],
+                url=draft.headers.get("location", "elsewhere").partition("?")[0],
             )
-        if exchange.status == 401:
+        if draft.status == 401:
             if self._endpoint.key_variable:
                 return phrase("check the key in {name}", name=self._endpoint.key_variable)
             return phrase("no key is set in {name}", name=self._provider.key_variables[0])
-        if exchange.status == 404:
+        if draft.status == 404:
             if self._provider.protocol == "openai" and not self._endpoint.url.path:
                 return phrase("check the model's name and URL, which may need /v1")
             return phrase("check the model's name and URL")
@@ -229,8 +225,8 @@ class RemoteModel(Model):
             return phrase("try stream={value}", value=str(not self._connection.stream).lower())
         return ""
 
-    def _error(self, message: Text, fault: Fault, exchange: Exchange) -> CallError:
-        usage = self._protocol.usage(exchange.draft.counts)
+    def _error(self, message: Text, fault: Fault, draft: Draft) -> CallError:
+        usage = self._protocol.usage(draft.counts)
         return CallError(self._secrets.line(message), fault, usage=usage)
 
 

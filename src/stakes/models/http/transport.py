@@ -11,13 +11,14 @@ from yarl import URL
 from stakes.models.base import CallError, too_large
 from stakes.models.http.network import Proxy
 from stakes.models.http.sse import BodyReader
-from stakes.models.http.wire import Draft, Exchange, ReportedError
+from stakes.models.http.wire import Draft, ReportedError
 from stakes.models.settings import Connection
 from stakes.text import Text, phrase
 
+Read = Callable[[bytes, Draft], None]
+
 _ERROR_BYTES = 256_000
-# How long to wait for a body to close after its last event, so that the connection is reused.
-_LINGER = 0.5
+_LINGER = 0.5  # seconds
 
 
 class Transport:
@@ -53,10 +54,8 @@ class Transport:
     async def close(self) -> None:
         await self._session.close()
 
-    async def post(
-        self, payload: bytes, read: Callable[[bytes, Draft], None], exchange: Exchange
-    ) -> None:
-        """Fill in the exchange. A failure of the network is a CallError, not yet scrubbed."""
+    async def post(self, payload: bytes, read: Read, draft: Draft) -> None:
+        """Fill in the draft. A failure of the network is a CallError, not yet scrubbed."""
         started = perf_counter()
         try:
             async with (
@@ -70,30 +69,26 @@ class Transport:
                     proxy_headers=self._proxy_headers,
                 ) as response,
             ):
-                exchange.status, exchange.headers = response.status, response.headers
+                draft.status, draft.headers = response.status, response.headers
                 if response.status < 300:
-                    await self._read(response.content, read, exchange, started, deadline)
+                    await self._read(response.content, read, draft, started)
+                    if draft.finish:
+                        await _linger(response.content, deadline)
                     return
                 async for chunk in response.content.iter_any():
-                    exchange.body += chunk
-                    if len(exchange.body) > _ERROR_BYTES:
+                    draft.body += chunk
+                    if len(draft.body) > _ERROR_BYTES:
                         break
-                exchange.draft.now = perf_counter() - started
+                draft.now = perf_counter() - started
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             # Once the status or the finish has come, what is lost is not worth another payment.
-            if exchange.status < 300 and exchange.draft.finish is None:
-                message = self._explain(error, timed_out=deadline.expired())
-                raise CallError(message, "fatal" if _is_fatal(error) else "transient") from None
+            if draft.status < 300 and draft.finish is None:
+                raise self._failure(error, timed_out=deadline.expired()) from None
 
     async def _read(
-        self,
-        content: aiohttp.StreamReader,
-        read: Callable[[bytes, Draft], None],
-        exchange: Exchange,
-        started: float,
-        deadline: asyncio.Timeout,
+        self, content: aiohttp.StreamReader, read: Read, draft: Draft, started: float
     ) -> None:
-        reader, draft, room = BodyReader(), exchange.draft, self._connection.max_reply_bytes
+        reader, room = BodyReader(), self._connection.max_reply_bytes
         while not draft.ended:
             chunk = await content.readany()
             draft.now = perf_counter() - started
@@ -104,7 +99,7 @@ class Transport:
             for data, is_error in events:
                 if draft.ended:
                     break
-                exchange.body = data
+                draft.body = data
                 if is_error:
                     raise ReportedError(data)
                 if data == b"[DONE]":  # OpenAI's, but gateways add it to the other protocols too
@@ -113,51 +108,47 @@ class Transport:
                     read(data, draft)
             if not chunk:
                 return
-        if draft.finish and not content.is_eof() and not deadline.expired():
-            deadline.reschedule(asyncio.get_running_loop().time() + _LINGER)
-            while await content.readany():
-                pass
 
-    def _explain(self, error: Exception, *, timed_out: bool) -> Text:
-        place = self._place
+    def _failure(self, error: Exception, *, timed_out: bool) -> CallError:
+        place, is_fatal = self._place, False
+        # By its type alone: aiohttp's own words may quote part of a header, and so of a key.
+        cause: Text = type(error).__name__
         if timed_out:
-            return phrase(
-                "no whole reply within the timeout of {seconds:g} s",
-                seconds=self._connection.timeout,
-            )
-        if isinstance(error, aiohttp.ClientConnectorCertificateError):
-            return phrase(
+            seconds = self._connection.timeout
+            why = phrase("no whole reply within the timeout of {seconds:g} s", seconds=seconds)
+        elif isinstance(error, aiohttp.ClientConnectorCertificateError):
+            why = phrase(
                 "the certificate of {place} is not trusted ({cause}); name your authority's"
                 " certificate in SSL_CERT_FILE",
                 place=place,
                 cause=getattr(error.certificate_error, "verify_message", "not valid"),
             )
-        if _is_plain_http(error):
-            return phrase("{place} does not speak TLS; try http://", place=place)
-        if isinstance(error, aiohttp.ClientHttpProxyError):
-            return phrase(
+            is_fatal = True
+        elif isinstance(error, aiohttp.ClientSSLError) and "WRONG_VERSION_NUMBER" in str(error):
+            why = phrase("{place} does not speak TLS; try http://", place=place)
+            is_fatal = True
+        elif isinstance(error, aiohttp.ClientHttpProxyError):
+            why = phrase(
                 "cannot reach {place}, which answers HTTP {status}",
                 place=place,
                 status=error.status,
             )
-        if isinstance(error, aiohttp.ClientConnectorError):
-            cause: Text = error.strerror or type(error).__name__
-            if isinstance(error.os_error, ConnectionRefusedError):
-                cause = phrase("connection refused")
-            return phrase("cannot connect to {place}: {cause}", place=place, cause=cause)
-        if isinstance(error, aiohttp.InvalidURL):
-            return phrase("{place} is not a valid address", place=place)
-        # By its type alone: aiohttp's own words may quote part of a header, and so of a key.
-        cause = type(error).__name__
-        return phrase("the connection to {place} broke ({cause})", place=place, cause=cause)
+            is_fatal = error.status in (401, 403, 407)
+        elif isinstance(error, aiohttp.ClientConnectorError):
+            is_refused = isinstance(error.os_error, ConnectionRefusedError)
+            cause = phrase("connection refused") if is_refused else error.strerror or cause
+            why = phrase("cannot connect to {place}: {cause}", place=place, cause=cause)
+        elif isinstance(error, aiohttp.InvalidURL):
+            why = phrase("{place} is not a valid address", place=place)
+            is_fatal = True
+        else:
+            why = phrase("the connection to {place} broke ({cause})", place=place, cause=cause)
+        return CallError(why, "fatal" if is_fatal else "transient")
 
 
-def _is_plain_http(error: Exception) -> bool:
-    return isinstance(error, aiohttp.ClientSSLError) and "WRONG_VERSION_NUMBER" in str(error)
-
-
-def _is_fatal(error: Exception) -> bool:
-    if isinstance(error, aiohttp.ClientHttpProxyError):
-        return error.status in (401, 403, 407)
-    is_misnamed = isinstance(error, aiohttp.ClientConnectorCertificateError | aiohttp.InvalidURL)
-    return is_misnamed or _is_plain_http(error)
+async def _linger(content: aiohttp.StreamReader, deadline: asyncio.Timeout) -> None:
+    """Let the body close after its last event, so that the connection is reused."""
+    if not content.is_eof() and not deadline.expired():
+        deadline.reschedule(asyncio.get_running_loop().time() + _LINGER)
+        while await content.readany():
+            pass

@@ -2,33 +2,35 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
 from stakes.messages import Finish, Message, Timing, Tool, ToolCall, Usage
 from stakes.models.base import CallError, ModelRequest
-from stakes.models.providers import Provider, Switches
+from stakes.models.providers import Provider
 from stakes.models.reasoning import encodable
 from stakes.models.settings import Sampling
 from stakes.text import listed, phrase
 
 T = TypeVar("T")
 
+_decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
+
 
 class ReportedError(Exception):
     """The server reported an error inside a 200. Its argument is the error's JSON value."""
-
-
-def gave_up(reason: str) -> ReportedError:
-    return ReportedError(f"the server gave up, with the finish reason {reason}")
 
 
 class Draft:
     """A reply as it arrives. `now` is when the bytes being read came, in seconds since sending."""
 
     def __init__(self) -> None:
+        self.status = 0
+        self.headers: Mapping[str, str] = {}
+        self.body = b""  # of an error, or the last document that was read
         self.now = 0.0
         self.streamed = False
         self.text: list[str] = []
@@ -51,6 +53,9 @@ class Draft:
             raise ReportedError(error)
         if served and isinstance(served, str):
             self.served = served
+
+    def give_up(self, reason: str) -> NoReturn:
+        raise ReportedError(f"the server gave up, with the finish reason {reason}")
 
     def say(self, text: str | None) -> None:
         if text:
@@ -98,15 +103,6 @@ class Draft:
         return None
 
 
-class Exchange(msgspec.Struct):
-    """What came back, as far as it got."""
-
-    status: int = 0
-    headers: Mapping[str, str] = {}
-    body: bytes = b""  # of an error, or the last document that was read
-    draft: Draft = msgspec.field(default_factory=Draft)
-
-
 class Protocol(ABC):
     """One way of writing a request and reading its reply."""
 
@@ -115,7 +111,7 @@ class Protocol(ABC):
 
     def __init__(self, model: str, provider: Provider, host: str) -> None:
         self.model = model
-        self.switches: Switches = provider.thinking
+        self.switches = provider.thinking
         self.headers: dict[str, str] = {}
 
     @abstractmethod
@@ -155,18 +151,15 @@ class Protocol(ABC):
         return {"protocol": self.title}
 
 
-def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
+def decode(data: bytes, kind: type[T]) -> T:
     """Raises ValueError for what is not JSON of that type."""
     try:
         try:
-            return decoder.decode(data)
-        except msgspec.ValidationError:
-            raise
+            value: T = _decoder(kind).decode(data)
+            return value
         except (msgspec.DecodeError, UnicodeError):
             # A paid reply is not thrown away for invalid UTF-8, half an emoji or a NaN.
-            loose = json.loads(data.decode(errors="replace"), strict=False)
-            value: T = msgspec.convert(loose, decoder.type)
-            return value
+            return msgspec.convert(json.loads(data.decode(errors="replace"), strict=False), kind)
     except (msgspec.ValidationError, RecursionError) as error:
         raise ValueError(str(error)) from None
 

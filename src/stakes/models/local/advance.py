@@ -2,13 +2,14 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from stakes.models.local.checkpoint import Shape
-from stakes.models.local.jobs import Batch, Generation
+from stakes.models.local.jobs import Batch, Generation, shared_length, thread_count
 
 if TYPE_CHECKING:
-    from stakes.models.local.greedy import Greedy
     from stakes.models.local.stepwise import Stepwise
 
 
@@ -19,14 +20,33 @@ def advance(batch: Batch) -> list[Generation]:
     """
     if batch.jobs[0].stepwise:
         return _stepwise(batch.folder, batch.shape).advance(batch.jobs, batch.end_ids)
-    return _greedy(batch.folder).advance(batch.jobs, batch.end_ids)
+    return _greedy(batch)
+
+
+def _greedy(batch: Batch) -> list[Generation]:
+    prompts = sorted({job.prompt for job in batch.jobs})
+    # The common opening is read once. Given fewer than two tokens after it, CTranslate2 would
+    # repeat a longer prompt in its reply.
+    shared = min(shared_length(prompts[0], prompts[-1]), min(map(len, prompts)) - 2)
+    shared = max(shared, 0) if len(prompts) > 1 else 0
+    results = _generator(batch.folder).generate_batch(
+        [list(map(str, prompt[shared:])) for prompt in prompts],
+        static_prompt=list(map(str, prompts[0][:shared])) or None,
+        cache_static_prompt=False,  # that cache never forgets
+        include_prompt_in_result=False,
+        max_length=max(job.limit for job in batch.jobs),
+        end_token=list(batch.end_ids),
+        return_end_token=True,
+    )
+    made = dict(zip(prompts, (result.sequences_ids[0] for result in results), strict=True))
+    return [replace(job, made=tuple(made[job.prompt][: job.limit])) for job in batch.jobs]
 
 
 @functools.lru_cache(maxsize=1)
-def _greedy(folder: Path) -> "Greedy":
-    from stakes.models.local.greedy import Greedy
+def _generator(folder: Path) -> Any:
+    from ctranslate2 import Generator
 
-    return Greedy(folder)
+    return Generator(str(folder), compute_type="float32", intra_threads=thread_count())
 
 
 @functools.lru_cache(maxsize=1)

@@ -10,10 +10,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from stakes.errors import InputError
+from stakes.errors import input_error
 from stakes.models.local import checkpoint
 from stakes.models.local.checkpoint import ChatFormat, Shape
-from stakes.text import phrase
 
 CARD = "stakes.json"
 _FORMAT = "models-1"  # changes whenever the converted files do
@@ -39,12 +38,10 @@ class ModelSource(Struct, frozen=True):
 
 def require_extra() -> None:
     if not all(map(importlib.util.find_spec, _EXTRA)):
-        raise InputError(
-            phrase(
-                'The embedded model needs the extra "local". Name another model with -m, or add its'
-                " packages where Stakes is installed: pip install {packages}",
-                packages='"ctranslate2>=4.9" "huggingface-hub>=1.0" "tokenizers>=0.23"',
-            )
+        raise input_error(
+            'The embedded model needs the extra "local". Name another model with -m, or add its'
+            " packages where Stakes is installed: pip install {packages}",
+            packages='"ctranslate2>=4.9" "huggingface-hub>=1.0" "tokenizers>=0.23"',
         )
 
 
@@ -57,12 +54,10 @@ def locate(name: str) -> ModelSource:
         except OSError as error:
             raise checkpoint.unreadable(name, error) from None
     if not _HUB_ID.fullmatch(name) or "--" in name or ".." in name or len(name) > 200:
-        raise InputError(
-            phrase(
-                "{name!r} is not a model's name: write local/OWNER/NAME for a model on the hub, or"
-                " local/./FOLDER for one on this machine.",
-                name=name,
-            )
+        raise input_error(
+            "{name!r} is not a model's name: write local/OWNER/NAME for a model on the hub, or"
+            " local/./FOLDER for one on this machine.",
+            name=name,
         )
     home = root / name.replace("/", "--")
     return ModelSource(name, None, home, home / "converted")
@@ -71,8 +66,8 @@ def locate(name: str) -> ModelSource:
 def _locate_folder(name: str, root: Path) -> ModelSource:
     folder = Path(os.path.expanduser(name)).resolve()  # noqa: PTH111 - Path's raises on ~nobody
     if not folder.is_dir():
-        raise InputError(
-            phrase("{path} is not a folder: name the one that holds config.json.", path=folder)
+        raise input_error(
+            "{path} is not a folder: name the one that holds config.json.", path=folder
         )
     checkpoint.read_shape(folder, name)
     checkpoint.read_chat(folder, name)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.models.settings import Positive
 from stakes.text import Text, phrase
 
@@ -88,14 +88,14 @@ class ChatFormat(Struct, frozen=True):
     end_ids: tuple[int, ...]
 
 
-def serve_it(cause: Text) -> Text:
-    return phrase(
+def unsupported(cause: Text) -> InputError:
+    return input_error(
         "{cause}: serve it with llama.cpp, Ollama or vLLM and use -m openai/NAME@URL.", cause=cause
     )
 
 
 def unreadable(name: str, error: Exception) -> InputError:
-    return InputError(phrase("{name} cannot be read: {error}", name=name, error=error))
+    return input_error("{name} cannot be read: {error}", name=name, error=error)
 
 
 def read_shape(folder: Path, name: str) -> Shape:
@@ -107,7 +107,7 @@ def read_shape(folder: Path, name: str) -> Shape:
     settings = config | (rope if isinstance(rope, dict) else {})
     settings["model_type"] = config.get("model_type") or "unknown"
     if config.get("quantization_config") or config.get("quantization"):
-        raise InputError(serve_it(phrase("{name} is quantised", name=name)))
+        raise unsupported(phrase("{name} is quantised", name=name))
     for key, supported in _SUPPORTED.items():
         if (value := settings.get(key)) not in (None, *supported):
             message = phrase(
@@ -116,7 +116,7 @@ def read_shape(folder: Path, name: str) -> Shape:
                 key=key,
                 value=repr(value)[:80],
             )
-            raise InputError(serve_it(message))
+            raise unsupported(message)
     return _typed(config | {"rope": rope}, Shape, f"{name}: {CONFIG}")
 
 
@@ -134,10 +134,8 @@ def read_chat(folder: Path, name: str) -> ChatFormat:
         variants = _typed(template, list[dict[str, str]], f"{name}: {TOKENIZER_CONFIG}")
         template = {each.get("name"): each.get("template") for each in variants}.get("default")
     if not template or not isinstance(template, str):
-        raise InputError(
-            phrase(
-                "{name} has no chat template: use the model's Instruct or Chat version.", name=name
-            )
+        raise input_error(
+            "{name} has no chat template: use the model's Instruct or Chat version.", name=name
         )
     named = {
         key: value.get("content") if isinstance(value, dict) else value
@@ -169,13 +167,9 @@ def weight_files(folder: Path, name: str) -> list[Path]:
 
 def _require(path: Path, name: str) -> Path:
     if not path.is_file():
-        raise InputError(
-            serve_it(
-                phrase(
-                    "{name} has no {file}, which the embedded model needs",
-                    name=name,
-                    file=path.name,
-                )
+        raise unsupported(
+            phrase(
+                "{name} has no {file}, which the embedded model needs", name=name, file=path.name
             )
         )
     return path

@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 import huggingface_hub
 from huggingface_hub import errors
 
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.models.local import checkpoint
 from stakes.models.local.progress import ProgressStep, Report
-from stakes.text import Text, phrase
+from stakes.text import phrase
 
 
 class Repository:
@@ -27,10 +27,8 @@ class Repository:
         with self._explained():
             self.revision = self._metadata(checkpoint.CONFIG, "main").commit_hash or ""
         if not re.fullmatch(r"[0-9a-f]{40}", self.revision):
-            raise InputError(
-                phrase(
-                    "{host} does not answer like a model hub: check HF_ENDPOINT.", host=self._host
-                )
+            raise input_error(
+                "{host} does not answer like a model hub: check HF_ENDPOINT.", host=self._host
             )
         self.folder = downloads / self.revision
         for partial in downloads.rglob("*.incomplete"):  # left by a process that was killed
@@ -111,31 +109,31 @@ class Repository:
         except Exception as error:  # the library lets those of its HTTP clients through
             if isinstance(error, OSError) and error.errno and type(error).__module__ == "builtins":
                 raise  # the disk's fault, not the hub's
-            raise InputError(self._explain(error)) from None
+            raise self._explain(error) from None
 
-    def _explain(self, error: Exception) -> Text:
+    def _explain(self, error: Exception) -> InputError:
         name, host = self._name, self._host
         status = getattr(getattr(error, "response", None), "status_code", None)
         if isinstance(error, errors.GatedRepoError):
-            return phrase(
+            return input_error(
                 "{name} is gated: accept its terms on {host} and set HF_TOKEN to your token.",
                 name=name,
                 host=host,
             )
         if isinstance(error, errors.RemoteEntryNotFoundError):
-            return checkpoint.serve_it(phrase("{name} is not a transformers model", name=name))
+            return checkpoint.unsupported(phrase("{name} is not a transformers model", name=name))
         if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
-            return phrase(
+            return input_error(
                 "{host} has no model {name} that you may read: check the name, set HF_TOKEN if it"
                 " is private, or write local/./FOLDER for a folder.",
                 host=host,
                 name=name,
             )
         if isinstance(error, errors.OfflineModeIsEnabled):
-            return phrase(
+            return input_error(
                 "{name} is not downloaded yet: unset HF_HUB_OFFLINE for one run.", name=name
             )
-        return phrase(
+        return input_error(
             "Could not download {name} from {host} ({cause}): check the network and run again, set"
             " HF_ENDPOINT to a mirror, or name a folder as local/./FOLDER.",
             name=name,

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stakes import cluster
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.messages import Message, Reply, Usage
 from stakes.models import prompted
 from stakes.models.base import CallError, Model, ModelRequest, Notify
@@ -72,10 +72,8 @@ class LocalModel(Model):
                 card = await prepare_apart(source, report)
         prompter = Prompter(source.converted, card.chat, source.name)
         if not prompter.end_ids:
-            raise InputError(
-                phrase(
-                    "{name} names no end token: set eos_token_id in config.json.", name=source.name
-                )
+            raise input_error(
+                "{name} names no end token: set eos_token_id in config.json.", name=source.name
             )
         batcher: Batcher | Spread
         if self._cluster:

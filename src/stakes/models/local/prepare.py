@@ -7,7 +7,7 @@ from pathlib import Path
 import filelock
 import msgspec
 
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
 from stakes.models.local import checkpoint
 from stakes.models.local.cache import CARD, ModelCard, ModelSource, read_card
 from stakes.models.local.progress import ProgressStep, Report
@@ -30,23 +30,20 @@ def prepare(source: ModelSource, report: Report) -> ModelCard:
         finally:
             lock.release()
     except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        cause = (
-            phrase("the disk of {folder} is full", folder=source.home) if is_full else str(error)
-        )
-        raise _no_room(source, cause) from None
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise _no_room(source, str(error)) from None
+        raise _no_room(source, phrase("the disk of {folder} is full", folder=source.home)) from None
     except MemoryError:
-        message = phrase("{name} does not fit in memory: use a smaller model.", name=source.name)
-        raise InputError(message) from None
+        raise input_error(
+            "{name} does not fit in memory: use a smaller model.", name=source.name
+        ) from None
 
 
 def _no_room(source: ModelSource, cause: Text) -> InputError:
-    return InputError(
-        phrase(
-            "Could not prepare {name} ({cause}): mend that, or set STAKES_CACHE to another folder.",
-            name=source.name,
-            cause=cause,
-        )
+    return input_error(
+        "Could not prepare {name} ({cause}): mend that, or set STAKES_CACHE to another folder.",
+        name=source.name,
+        cause=cause,
     )
 
 

@@ -18,12 +18,9 @@ class ProgressStep(Struct, frozen=True):
 Report = Callable[[ProgressStep], None]
 
 
-@contextlib.contextmanager
-def show_progress(notify: Notify) -> Iterator[Report]:
+def show_progress(notify: Notify) -> contextlib.AbstractContextManager[Report]:
     if sys.stderr is not None and sys.stderr.isatty():
-        with _bars() as report:
-            yield report
-        return
+        return _bars()
     told: dict[str, int] = {}
 
     def tell(step: ProgressStep) -> None:
@@ -32,7 +29,7 @@ def show_progress(notify: Notify) -> Iterator[Report]:
             told[label] = quarters
             notify(f"{label}: {25 * quarters}%" if quarters else label)
 
-    yield tell
+    return contextlib.nullcontext(tell)
 
 
 @contextlib.contextmanager

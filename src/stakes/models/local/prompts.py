@@ -12,10 +12,9 @@ from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
-from stakes.errors import InputError
 from stakes.messages import Message
 from stakes.models.base import CallError
-from stakes.models.local.checkpoint import TOKENIZER, ChatFormat, serve_it
+from stakes.models.local.checkpoint import TOKENIZER, ChatFormat, unsupported
 from stakes.models.local.jobs import shared_length
 from stakes.text import phrase
 
@@ -24,20 +23,22 @@ class Prompter:
     def __init__(self, folder: Path, chat: ChatFormat, name: str) -> None:
         try:
             self._tokenizer = _Tokenizer(folder / TOKENIZER)
-            self._template = _compile(chat.template)
         except Exception as error:  # before version 1, tokenizers raises nothing narrower
-            message = phrase(
+            why = phrase(
                 "The tokenizer.json of {name} cannot be read ({cause})",
                 name=name,
                 cause=_line(error),
             )
-            if isinstance(error, TemplateError):
-                message = phrase(
-                    "The chat template of {name} cannot be read ({cause})",
-                    name=name,
-                    cause=_line(error),
-                )
-            raise InputError(serve_it(message)) from None
+            raise unsupported(why) from None
+        try:
+            self._template = _compile(chat.template)
+        except Exception as error:
+            why = phrase(
+                "The chat template of {name} cannot be read ({cause})",
+                name=name,
+                cause=_line(error),
+            )
+            raise unsupported(why) from None
         self._named_tokens = chat.named_tokens
         self._special = {
             token.content: number

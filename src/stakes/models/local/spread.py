@@ -13,7 +13,7 @@ from msgspec import Struct
 from stakes.cluster import tasks
 from stakes.cluster.processes import MOST_THREADS
 from stakes.cluster.tasks import ClusterError
-from stakes.errors import InputError, StakesError
+from stakes.errors import InputError, StakesError, input_error
 from stakes.models.base import CallError, Notify
 from stakes.models.local.advance import advance
 from stakes.models.local.batching import Batcher
@@ -112,14 +112,12 @@ def _fetch(wanted: _Wanted) -> tuple[ModelSource, ModelCard]:
     source = locate(wanted.name)
     card = read_card(source.converted) or asyncio.run(prepare_apart(source, lambda step: None))
     if card.revision != wanted.revision:
-        raise InputError(
-            phrase(
-                "{name} is at revision {theirs} on a worker, and at {ours} on the driver: copy the"
-                " folder again, or for a model from the hub delete the older from its cache.",
-                name=wanted.name,
-                theirs=card.revision[:20],
-                ours=wanted.revision[:20],
-            )
+        raise input_error(
+            "{name} is at revision {theirs} on a worker, and at {ours} on the driver: copy the"
+            " folder again, or for a model from the hub delete the older from its cache.",
+            name=wanted.name,
+            theirs=card.revision[:20],
+            ours=wanted.revision[:20],
         )
     return source, card
 

@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from stakes.errors import InputError
-from stakes.models.local.checkpoint import Shape, serve_it
+from stakes.errors import input_error
+from stakes.models.local.checkpoint import Shape, unsupported
 from stakes.text import phrase
 
 Floats = NDArray[np.float32]
@@ -36,10 +36,9 @@ class _Tensors:
             try:
                 self._read_header(path)
             except (ValueError, msgspec.DecodeError):
-                message = phrase(
+                raise input_error(
                     "{name}: {file} is damaged: download it again.", name=name, file=path.name
-                )
-                raise InputError(message) from None
+                ) from None
 
     def _read_header(self, path: Path) -> None:
         size = path.stat().st_size
@@ -61,19 +60,15 @@ class _Tensors:
     def read(self, key: str, *shape: int) -> Floats:
         place = self._places.get(f"{key}.weight")
         if place is None or place[2].shape != shape:
-            raise InputError(
-                phrase(
-                    "{name}: {key} is missing, or does not match config.json.",
-                    name=self._name,
-                    key=key,
-                )
+            raise input_error(
+                "{name}: {key} is missing, or does not match config.json.", name=self._name, key=key
             )
         path, offset, entry = place
         if entry.dtype not in _STORED_AS:
             cause = phrase(
                 "{name} has weights of the type {kind!r}", name=self._name, kind=entry.dtype
             )
-            raise InputError(serve_it(cause))
+            raise unsupported(cause)
         values = np.fromfile(path, _STORED_AS[entry.dtype], math.prod(shape), offset=offset)
         if entry.dtype == "BF16":  # the upper half of a float32
             values = (values.astype(np.uint32) << 16).view(np.float32)
@@ -87,10 +82,10 @@ def convert(
     decoder, words = spec.decoder, (shape.vocab_size, shape.hidden_size)
     decoder.scale_embeddings = False
     decoder.embeddings.weight = tensors.read("model.embed_tokens", *words)
-    tied = shape.tie_word_embeddings and "lm_head" not in tensors
-    decoder.projection.weight = (
-        decoder.embeddings.weight if tied else tensors.read("lm_head", *words)
-    )
+    if shape.tie_word_embeddings and "lm_head" not in tensors:
+        decoder.projection.weight = decoder.embeddings.weight
+    else:
+        decoder.projection.weight = tensors.read("lm_head", *words)
     decoder.layer_norm.gamma = tensors.read("model.norm", shape.hidden_size)
     for number, layer in enumerate(decoder.layer):
         _fill_layer(layer, tensors, f"model.layers.{number}", shape)

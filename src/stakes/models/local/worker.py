@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from stakes.cluster.processes import Child, ChildEndedError, Parent
-from stakes.errors import InputError, StakesError
+from stakes.errors import InputError, StakesError, input_error
 from stakes.models.local.cache import ModelCard, ModelSource
 from stakes.models.local.progress import ProgressStep, Report
 from stakes.text import Text, phrase
@@ -87,8 +87,9 @@ async def prepare_apart(source: ModelSource, report: Report) -> ModelCard:
     try:
         return await process.call(prepare, source, report=report)
     except WorkerError as error:
-        message = phrase("Could not prepare {name}: {error}.", name=source.name, error=error)
-        raise InputError(message) from None
+        raise input_error(
+            "Could not prepare {name}: {error}.", name=source.name, error=error
+        ) from None
     finally:
         process.stop()
 

@@ -10,7 +10,7 @@ from population import population, sample
 
 from stakes.stats.estimators import Ratio, UtilityArea
 from stakes.stats.intervals import estimate, value_of
-from stakes.stats.utility import State, utility_auc
+from stakes.stats.utility import State
 
 ERROR_RATES = (0.05, 0.12, 0.3)
 SIZES = (24, 200, 1000)
@@ -44,8 +44,8 @@ def relative_width(whole: UtilityArea, size: int, trials: int) -> dict[str, floa
         ours += [found.high - found.low for found in map(estimate, estimators(drawn).values())]
         resamples = (sample(drawn, random.integers(size, size=size)) for _ in range(RESAMPLES))
         figures = [
-            (np.mean(each.state == State.MISSED), each.utility().mean(), utility_auc(each))
-            for each in map(UtilityArea.replies, resamples)
+            (np.mean(each.state == State.MISSED), each.replies().utility().mean(), value_of(each))
+            for each in resamples
         ]
         plain += np.ptp(np.quantile(figures, [0.025, 0.975], axis=0), axis=0)
     return dict(zip(estimators(whole), (ours / plain).tolist(), strict=True))

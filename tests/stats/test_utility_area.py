@@ -13,7 +13,7 @@ from stakes import Outcome, Row, Rows
 from stakes.stats.cost_doubt import DRAWS, order_holds
 from stakes.stats.estimators import UtilityArea
 from stakes.stats.intervals import estimate, unscored_range, value_of
-from stakes.stats.utility import State, corners, curves, utility_auc
+from stakes.stats.utility import State, corners, curves
 
 
 @st.composite
@@ -64,7 +64,6 @@ def naive_auc(rows, refusal_cost):
 def test_the_fast_area_equals_the_naive_one(rows, refusal_cost):
     area, expected = area_of(rows, refusal_cost), naive_auc(rows, refusal_cost)
     assert value_of(area) == pytest.approx(expected, abs=1e-9)
-    assert utility_auc(area.replies()) == pytest.approx(expected, abs=1e-9)
 
 
 @given(samples, refusal_costs)
@@ -90,7 +89,7 @@ def test_a_unit_s_share_is_its_influence_on_the_area(rows, data):
     area, index = area_of(rows), data.draw(st.integers(0, len(rows) - 1))
     nudge = 1 + 1e-6 * (np.arange(len(rows)) == index)
     top, bottom = nudge @ area.totals().observed
-    assert top / bottom == pytest.approx(utility_auc(area.weighted(nudge).replies()), abs=1e-9)
+    assert top / bottom == pytest.approx(value_of(area.weighted(nudge)), abs=1e-9)
 
 
 def test_a_failed_reply_is_left_out_and_bounds_the_score():

@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from stakes.stats.arrays import Floats, Ints
-from stakes.stats.estimators import Difference, Estimator, Ratio, Smooth, UtilityArea
+from stakes.stats.arrays import ROUNDING, Floats, Ints
+from stakes.stats.estimators import Difference, Estimator, Ratio, Smooth, Term, signed_terms
 from stakes.stats.intervals import value_of
 
-Term = Ratio | UtilityArea
-
-_ROUNDING = 1e-12
+Sums = list[tuple[int, Floats, Floats]]  # by term: its sign, each item's numerator and denominator
 
 
 def is_same(one: Any, other: Any) -> bool:
@@ -27,15 +25,13 @@ def is_same(one: Any, other: Any) -> bool:
 
 def can_blend(estimators: Sequence[Estimator]) -> bool:
     """Whether they are sums over items, all of one form."""
-    forms = {
-        tuple((sign, type(term)) for sign, term in _terms(each)) if isinstance(each, Smooth) else ()
-        for each in estimators
-    }
-    return len(forms) == 1 and () not in forms
+    sums = [signed_terms(each) for each in estimators if isinstance(each, Smooth)]
+    forms = {tuple((sign, type(term)) for sign, term in terms) for terms in sums}
+    return len(sums) == len(estimators) and len(forms) == 1
 
 
 def items_of(estimator: Smooth) -> Ints:
-    return np.unique(np.concatenate([term.item for _, term in _terms(estimator)]))
+    return np.unique(np.concatenate([term.item for _, term in signed_terms(estimator)]))
 
 
 def blend(parts: Sequence[tuple[Any, Floats]]) -> Smooth:
@@ -44,7 +40,7 @@ def blend(parts: Sequence[tuple[Any, Floats]]) -> Smooth:
     A negative weight takes away what was seen, so it brings no doubt about what might have been.
     """
     first, weights = parts[0][0], [weight for _, weight in parts]
-    alike = zip(*(_terms(estimator) for estimator, _ in parts), strict=True)
+    alike = zip(*(signed_terms(estimator) for estimator, _ in parts), strict=True)
     joined = [_joined([term for _, term in terms], weights) for terms in alike]
     if not isinstance(first, Difference):
         return joined[0]
@@ -72,24 +68,24 @@ def extremes(readings: Sequence[Estimator], items: int) -> tuple[Estimator, Esti
         # Dinkelbach's method: each item takes the reading that most pulls the ratio that way.
         for _ in range(3 if sums else 0):
             pulls = sign * np.array([_pull(each, _sums(best[1], items)) for each in sums])
-            if pulls.max(axis=0).sum() <= _ROUNDING:
+            if pulls.max(axis=0).sum() <= ROUNDING:
                 break
             chosen = pulls.argmax(axis=0)
             mixed = blend([(each, 1.0 * (chosen == n)) for n, each in enumerate(distinct)])
             value = value_of(mixed)
-            if value is None or sign * (value - best[0]) <= _ROUNDING:
+            if value is None or sign * (value - best[0]) <= ROUNDING:
                 break
             best = value, mixed
         return best
 
     (low, lowest), (high, highest) = end(-1), end(1)
-    return (lowest, highest) if high - low > _ROUNDING else None
+    return (lowest, highest) if high - low > ROUNDING else None
 
 
 def limits(estimator: Smooth) -> tuple[float, float]:
     """The least and the most that it could be on these items, whatever the replies."""
     least = most = 0.0
-    for sign, term in _terms(estimator):
+    for sign, term in signed_terms(estimator):
         low, high = 0.0, 1.0
         if isinstance(term, Ratio):
             totals = term.totals()
@@ -99,17 +95,9 @@ def limits(estimator: Smooth) -> tuple[float, float]:
     return float(least), float(most)
 
 
-def _terms(estimator: Smooth) -> list[tuple[int, Term]]:
-    if isinstance(estimator, Difference):
-        return [(1, term) for term in estimator.plus] + [(-1, term) for term in estimator.minus]
-    return [(1, estimator)]
-
-
 def _joined(terms: Sequence[Any], weights: Sequence[Floats]) -> Term:
-    parts = [
-        _weighted(term, weight[term.item]) for term, weight in zip(terms, weights, strict=True)
-    ]
-    kept = np.concatenate([w[term.item] != 0 for term, w in zip(terms, weights, strict=True)])
+    own = [weight[term.item] for term, weight in zip(terms, weights, strict=True)]
+    parts, kept = list(map(_weighted, terms, own)), np.concatenate(own) != 0
     item = np.concatenate([part.item for part in parts])
     order = np.flatnonzero(kept)[np.argsort(item[kept], kind="stable")]
 
@@ -127,7 +115,7 @@ def _joined(terms: Sequence[Any], weights: Sequence[Floats]) -> Term:
 
 def _weighted(term: Term, weight: Floats) -> Term:
     if isinstance(term, Ratio):
-        fixed = (weight < 0) & ~np.isnan(term.numerator)
+        fixed = (weight < 0) & ~term.unscored
         floor, ceiling = (
             np.where(fixed, term.numerator, end) for end in (term.floor, term.ceiling)
         )
@@ -135,13 +123,12 @@ def _weighted(term: Term, weight: Floats) -> Term:
     return term.weighted(weight)
 
 
-def _sums(estimator: Any, items: int) -> list[tuple[int, Floats, Floats]]:
-    """For each term, its sign and each item's numerator and denominator."""
+def _sums(estimator: Any, items: int) -> Sums:
     sums = []
-    for sign, term in _terms(estimator):
+    for sign, term in signed_terms(estimator):
         # An area has no share for each item, but rises with each item's utility.
-        ratio = term.mean_utility() if isinstance(term, UtilityArea) else term
-        scored = ~np.isnan(ratio.numerator)
+        ratio = term if isinstance(term, Ratio) else term.mean_utility()
+        scored = ~ratio.unscored
         top, bottom = (
             np.bincount(ratio.item[scored], column[scored], items).astype(float)
             for column in (ratio.numerator, ratio.denominator)
@@ -150,9 +137,7 @@ def _sums(estimator: Any, items: int) -> list[tuple[int, Floats, Floats]]:
     return sums
 
 
-def _pull(
-    reading: Sequence[tuple[int, Floats, Floats]], now: Sequence[tuple[int, Floats, Floats]]
-) -> Floats:
+def _pull(reading: Sums, now: Sums) -> Floats:
     """How far each item would move the value, were it read that way."""
     pull = np.zeros(len(now[0][1]))
     for (sign, top, bottom), (_, old_top, old_bottom) in zip(reading, now, strict=True):

@@ -4,16 +4,15 @@ from typing import TypeGuard
 
 import numpy as np
 
-from stakes.stats.arrays import Floats
-from stakes.stats.estimators import Estimator, Ratio, UtilityArea
-from stakes.stats.utility import Curve, State, curves
+from stakes.stats.arrays import ROUNDING, Floats
+from stakes.stats.estimators import Estimator, Ratio, Term, UtilityArea
+from stakes.stats.utility import Curve, curves
 
 DRAWS = 400
 _AT_ONCE = 20  # draws; each holds a cost for every reply
-_TIE = 1e-12
 
 
-def is_in_doubt(estimator: Estimator | None) -> TypeGuard[Ratio | UtilityArea]:
+def is_in_doubt(estimator: Estimator | None) -> TypeGuard[Term]:
     if isinstance(estimator, UtilityArea):
         return estimator.cost_doubt is not None and bool(estimator.cost_doubt.any())
     return isinstance(estimator, Ratio) and estimator.cost_doubt is not None
@@ -29,7 +28,7 @@ def order_holds(a: Estimator, b: Estimator) -> float | None:
     if not (is_in_doubt(a) and is_in_doubt(b)):
         return None
     before, after = a.totals().value, b.totals().value
-    if before is None or after is None or abs(after - before) <= _TIE:
+    if before is None or after is None or abs(after - before) <= ROUNDING:
         return None
     random, items = np.random.default_rng(0), int(max(a.item.max(), b.item.max())) + 1
     held = 0
@@ -39,15 +38,14 @@ def order_holds(a: Estimator, b: Estimator) -> float | None:
     return held / DRAWS
 
 
-def _values(estimator: Ratio | UtilityArea, shocks: Floats) -> Floats:
+def _values(estimator: Term, shocks: Floats) -> Floats:
     """One for each row of shocks."""
     spread = np.log(2) * (0 if estimator.cost_doubt is None else estimator.cost_doubt)
     factors = np.exp(spread * shocks[:, estimator.item] - spread**2 / 2)
+    kept = ~estimator.unscored
     if isinstance(estimator, Ratio):
-        kept = ~np.isnan(estimator.numerator)
         totals: Floats = factors[:, kept] @ estimator.numerator[kept]
         return totals / float(estimator.denominator[kept].sum())
-    kept = estimator.state != State.UNSCORED
     replies = estimator.replies(kept)
     own, worst, best = map(_area, curves(replies._replace(cost=replies.cost * factors[:, kept])))
     return (own - worst) / (best - worst)

@@ -48,6 +48,10 @@ class Ratio(Struct, frozen=True, tag="ratio", eq=False):
     def __sub__(self, other: "Smooth") -> "Difference":
         return Difference((self,), ()) - other
 
+    @property
+    def unscored(self) -> Bools:
+        return np.isnan(self.numerator)
+
     def weighted(self, by: Floats) -> "Ratio":
         """With each observation counting that many times as much."""
         names = ("numerator", "denominator", "floor", "ceiling")
@@ -55,10 +59,10 @@ class Ratio(Struct, frozen=True, tag="ratio", eq=False):
 
     def filled(self, side: Side) -> "Ratio":
         bound = self.floor if side == "low" else self.ceiling
-        return replace(self, numerator=np.where(np.isnan(self.numerator), bound, self.numerator))
+        return replace(self, numerator=np.where(self.unscored, bound, self.numerator))
 
     def totals(self) -> Totals:
-        kept = ~np.isnan(self.numerator) & ((self.denominator != 0) | (self.numerator != 0))
+        kept = ~self.unscored & ((self.denominator != 0) | (self.numerator != 0))
         top, bottom = self.numerator[kept], self.denominator[kept]
         low, high = np.minimum(self.floor[kept], top), np.maximum(self.ceiling[kept], top)
         return _by_unit(self.unit[kept], [(top, bottom), (low, bottom), (high, bottom)], high - low)
@@ -82,6 +86,10 @@ class UtilityArea(Struct, frozen=True, tag="utility_area", eq=False):
         return Difference((self,), ()) - other
 
     @property
+    def unscored(self) -> Bools:
+        return np.equal(self.state, State.UNSCORED)
+
+    @property
     def weights(self) -> Floats:
         return np.ones(len(self.cost)) if self.weight is None else self.weight
 
@@ -94,24 +102,23 @@ class UtilityArea(Struct, frozen=True, tag="utility_area", eq=False):
 
     def filled(self, side: Side) -> "UtilityArea":
         extreme = self._extreme(self.replies(), side)
-        unscored = self.state == State.UNSCORED
         return replace(
             self,
-            state=np.where(unscored, extreme.state, self.state),
-            score=np.where(unscored, extreme.score, self.score),
+            state=np.where(self.unscored, extreme.state, self.state),
+            score=np.where(self.unscored, extreme.score, self.score),
         )
 
     def scored(self) -> Replies:
-        return self.replies(self.state != State.UNSCORED)
+        return self.replies(~self.unscored)
 
     def totals(self, sample: Replies | None = None) -> Totals:
         """Each unit's shares of the areas of a sample: by default, its own."""
-        unit, replies = self.unit[self.state != State.UNSCORED], self.scored()
+        unit, replies = self.unit[~self.unscored], self.scored()
         if not len(unit):
             return _by_unit(unit, [(replies.cost, replies.cost)] * 3, replies.cost)
         low, high = self._extreme(replies, "low"), self._extreme(replies, "high")
-        probes = replies, low, high, low if self.always_abstains else replies.missing()
-        own, lowest, highest, missed = area_shares(sample or replies, *probes)
+        wrong = low if self.always_abstains else replies.given(State.MISSED)
+        own, lowest, highest, missed = area_shares(sample or replies, replies, low, high, wrong)
         # A refusal comes last on the curve, so the first few take nothing from a perfect area.
         # A cheap error does, although it costs less.
         is_lower = missed[0] * replies.weight < lowest[0] * replies.weight
@@ -120,7 +127,7 @@ class UtilityArea(Struct, frozen=True, tag="utility_area", eq=False):
 
     def mean(self, values: Floats, low: Floats, high: Floats) -> Ratio:
         """The weighted mean of a value of each reply, given the least and most that it can be."""
-        values = np.where(self.state == State.UNSCORED, np.nan, values)
+        values = np.where(self.unscored, np.nan, values)
         ratio = Ratio(self.item, self.unit, values, np.ones(len(values)), low, high)
         return ratio.weighted(self.weights)
 
@@ -134,20 +141,26 @@ class UtilityArea(Struct, frozen=True, tag="utility_area", eq=False):
 
     def refusing(self) -> "UtilityArea":
         """The same items, had every one been refused."""
-        state = np.where(self.state == State.UNSCORED, State.UNSCORED, State.ABSTAINED)
+        state = np.where(self.unscored, State.UNSCORED, State.ABSTAINED)
         return replace(self, state=state, score=np.zeros(len(state)), always_abstains=True)
 
     def _extreme(self, replies: Replies, side: Side) -> Replies:
         if self.always_abstains:
-            return replies.abstaining()
-        return replies.at_worst() if side == "low" else replies.at_best()
+            return replies.given(State.ABSTAINED)
+        if side == "high":
+            return replies.given(np.where(replies.answerable, State.CORRECT, State.ABSTAINED))
+        refusing_is_worse = replies.fallback() < -replies.cost
+        return replies.given(np.where(refusing_is_worse, State.ABSTAINED, State.MISSED))
+
+
+Term = Ratio | UtilityArea
 
 
 class Difference(Struct, frozen=True, tag="difference", eq=False):
     """Some ratios minus others, paired wherever they share a unit. Write it as `a - b`."""
 
-    plus: tuple[Ratio | UtilityArea, ...]
-    minus: tuple[Ratio | UtilityArea, ...]
+    plus: tuple[Term, ...]
+    minus: tuple[Term, ...]
 
     def __sub__(self, other: "Smooth") -> "Difference":
         if isinstance(other, Difference):
@@ -176,9 +189,19 @@ class Fit(Struct, frozen=True, tag="fit", eq=False):
     n: int
     draws: Floats | None = None
 
+    def finite_draws(self) -> Floats:
+        return np.empty(0) if self.draws is None else self.draws[np.isfinite(self.draws)]
+
 
 Smooth = Ratio | UtilityArea | Difference
 Estimator = Ratio | UtilityArea | Difference | Quantile | Fit
+
+
+def signed_terms(estimator: Smooth) -> list[tuple[int, Term]]:
+    """The ratios that it adds up, each with its sign."""
+    if isinstance(estimator, Difference):
+        return [(1, term) for term in estimator.plus] + [(-1, term) for term in estimator.minus]
+    return [(1, estimator)]
 
 
 def _by_unit(unit: Ints, pairs: list[tuple[Floats, Floats]], weight: Floats) -> Totals:

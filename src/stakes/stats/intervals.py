@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stakes.stats.arrays import Floats
+from stakes.stats.arrays import ROUNDING, Floats
 from stakes.stats.estimators import (
-    Difference,
     Estimator,
     Fit,
     Quantile,
@@ -15,10 +14,10 @@ from stakes.stats.estimators import (
     Smooth,
     Totals,
     UtilityArea,
+    signed_terms,
 )
 from stakes.stats.resampling import pessimistic_and_optimistic
 from stakes.stats.swaps import swaps
-from stakes.stats.utility import State
 
 TAIL = 0.025
 Z = 1.959963984540054
@@ -68,20 +67,17 @@ def _p_of_swaps(estimator: Smooth, terms: list[tuple[int, Totals]]) -> float | N
     on most items and loses much on a few, so flipping signs would find it ahead. Only the
     pseudo-unit allows for the loss that a sample missed; on single trials it is the sign test.
     """
-    if not isinstance(estimator, Difference) or [sign for sign, _ in terms] != [1, -1]:
+    if [sign for sign, _ in terms] != [1, -1]:
         return None
-    if not all(map(_is_trials, estimator.plus + estimator.minus)):
+    if not all(isinstance(term, Ratio) and _is_trials(term) for _, term in signed_terms(estimator)):
         return None
     found = swaps([(1, terms[1][1], terms[0][1])])
-    return (
-        None if found.is_lopsided else min(1.0, 2 * min(found.p_above(), found.negated().p_above()))
-    )
+    p = min(found.p_above(), found.negated().p_above())
+    return None if found.is_lopsided else min(1.0, 2 * p)
 
 
-def _is_trials(term: Ratio | UtilityArea) -> bool:
+def _is_trials(term: Ratio) -> bool:
     """Whether each observation is nothing, or else as far one way as it can be."""
-    if isinstance(term, UtilityArea):
-        return False
     top = np.nan_to_num(term.numerator)
     at_an_end = (top == 0) | (top == term.floor) | (top == term.ceiling)
     return bool(at_an_end.all() and (term.floor != term.ceiling).any())
@@ -89,7 +85,9 @@ def _is_trials(term: Ratio | UtilityArea) -> bool:
 
 def unscored_range(estimator: Estimator) -> tuple[float, float] | None:
     """The estimate had every unscored reply gone badly, and gone well. None if there are none."""
-    if isinstance(estimator, Quantile | Fit) or not _has_unscored(estimator):
+    if isinstance(estimator, Quantile | Fit):
+        return None
+    if not any(term.unscored.any() for _, term in signed_terms(estimator)):
         return None
     low, high = value_of(estimator.filled("low")), value_of(estimator.filled("high"))
     return None if low is None or high is None else (min(low, high), max(low, high))
@@ -103,17 +101,13 @@ def wilson(rate: float, n: int) -> tuple[float, float]:
 
 
 def signed_totals(estimator: Smooth) -> list[tuple[int, Totals]]:
-    if isinstance(estimator, Difference):
-        plus = [(1, term.totals()) for term in estimator.plus]
-        return plus + [(-1, term.totals()) for term in estimator.minus]
-    return [(1, estimator.totals())]
+    return [(sign, term.totals()) for sign, term in signed_terms(estimator)]
 
 
 def signed_sum(terms: list[tuple[int, Totals]]) -> float | None:
     total = 0.0
     for sign, totals in terms:
-        value = totals.value
-        if value is None:
+        if (value := totals.value) is None:
             return None
         total += sign * value
     return total
@@ -123,22 +117,13 @@ def count_units(terms: list[tuple[int, Totals]]) -> int:
     return len(np.unique(np.concatenate([totals.units for _, totals in terms])))
 
 
-def _has_unscored(estimator: Smooth) -> bool:
-    if isinstance(estimator, Difference):
-        return any(map(_has_unscored, estimator.plus + estimator.minus))
-    if isinstance(estimator, Ratio):
-        return bool(np.isnan(estimator.numerator).any())
-    return bool((estimator.state == State.UNSCORED).any())
-
-
 def _is_proportion(totals: Totals) -> bool:
     one_trial_each = (totals.low == (0, 1)).all() and (totals.high == 1).all()
     return bool(one_trial_each and np.isin(totals.observed[:, 0], (0, 1)).all())
 
 
 def _read_draws(lower: Floats, upper: Floats) -> tuple[float, float, float]:
-    rounding = 1e-12
-    against = min(int((lower <= rounding).sum()), int((upper >= -rounding).sum()))
+    against = min(int((lower <= ROUNDING).sum()), int((upper >= -ROUNDING).sum()))
     p = min(1.0, 2 * (against + 1) / (len(lower) + 1))
     return *ends(lower, upper), p
 
@@ -151,7 +136,7 @@ def ends(lower: Floats, upper: Floats) -> tuple[float, float]:
 
 
 def _of_fit(fit: Fit) -> Estimate:
-    draws = np.empty(0) if fit.draws is None else fit.draws[np.isfinite(fit.draws)]
+    draws = fit.finite_draws()
     if fit.value is None or not math.isfinite(fit.value):
         return Estimate(None, n=fit.n)
     if not len(draws):

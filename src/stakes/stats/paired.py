@@ -1,7 +1,7 @@
 """The difference between two runs' estimators: its interval, its tests and its power."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from statistics import NormalDist
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from stakes.stats.arrays import Floats, Ints
+from stakes.stats.arrays import ROUNDING, Floats, Ints
 from stakes.stats.estimators import (
     Difference,
     Estimator,
@@ -18,26 +18,15 @@ from stakes.stats.estimators import (
     Quantile,
     Ratio,
     Smooth,
+    Term,
     Totals,
-    UtilityArea,
+    signed_terms,
 )
-from stakes.stats.intervals import (
-    TAIL,
-    Z,
-    count_units,
-    ends,
-    signed_sum,
-    signed_totals,
-    value_of,
-)
+from stakes.stats.intervals import TAIL, Z, count_units, ends, signed_sum, signed_totals, value_of
 from stakes.stats.resampling import DRAWS, pessimistic_and_optimistic
 from stakes.stats.swaps import POWER, Swaps, swaps
-from stakes.stats.utility import State
 
-_ROUNDING = 1e-12
 _FEW_DRAWS = 10
-
-Term = Ratio | UtilityArea
 
 
 class Pairing(NamedTuple):
@@ -110,7 +99,7 @@ class Contrast:
 
     def growth_to_tell(self, alpha: float) -> float | None:
         """How many times the sample `p` would need, if the difference is as it seems."""
-        if not self.value or abs(self.value) < _ROUNDING:
+        if not self.value or abs(self.value) < ROUNDING:
             return None
         if self.swaps and not self.swaps.is_lopsided:
             return self.swaps.growth_to_tell(alpha / 2)
@@ -134,9 +123,10 @@ def contrast(a: Estimator, b: Estimator, pairings: tuple[Pairing, Pairing]) -> C
     draws = partial(pessimistic_and_optimistic, after + [(-sign, each) for sign, each in before])
     if [sign for sign, _ in before] != [sign for sign, _ in after]:  # the suite has changed
         return Contrast(*values, n, draws)
+    alike = zip(signed_terms(a), signed_terms(b), before, after, strict=True)
     terms = [
         (sign, *(_in_one_sample(old, new) or (was, now)))
-        for old, new, (sign, was), (_, now) in zip(_terms(a), _terms(b), before, after, strict=True)
+        for (sign, old), (_, new), (_, was), (_, now) in alike
     ]
     return Contrast(*values, n, draws, swaps(terms), len(terms))
 
@@ -152,40 +142,24 @@ def _in_one_sample(a: Term, b: Term) -> tuple[Totals, Totals] | None:
 def shared(a: Smooth, b: Smooth, pairings: tuple[Pairing, Pairing]) -> tuple[Smooth, Smooth]:
     """Both on the shared items alone, less those that either run could not score at all."""
     lost = [
-        pairing.item[np.setdiff1d(term.item, term.item[~unscored])]
+        pairing.item[np.setdiff1d(term.item, term.item[~term.unscored])]
         for estimator, pairing in zip((a, b), pairings, strict=True)
-        for term in _terms(estimator)
-        if (unscored := _is_unscored(term)).any()
+        for _, term in signed_terms(estimator)
+        if term.unscored.any()
     ]
+    left_out = np.concatenate([[-1], *lost])
 
-    def restricted(term: Term, pairing: Pairing) -> Term:
-        places = pairing.item[term.item]
-        kept = (places >= 0) & ~np.isin(places, np.concatenate(lost)) if lost else places >= 0
-        return _renumbered(term, kept, pairing)
+    def restricted(estimator: Smooth, pairing: Pairing) -> Smooth:
+        cut = partial(_renumbered, pairing=pairing, left_out=left_out)
+        if isinstance(estimator, Difference):
+            return Difference(tuple(map(cut, estimator.plus)), tuple(map(cut, estimator.minus)))
+        return cut(estimator)
 
-    return (
-        _mapped(a, partial(restricted, pairing=pairings[0])),
-        _mapped(b, partial(restricted, pairing=pairings[1])),
-    )
-
-
-def _terms(estimator: Smooth) -> Iterator[Term]:
-    yield from (
-        estimator.plus + estimator.minus if isinstance(estimator, Difference) else [estimator]
-    )
+    return restricted(a, pairings[0]), restricted(b, pairings[1])
 
 
-def _mapped(estimator: Smooth, change: Callable[[Term], Term]) -> Smooth:
-    if isinstance(estimator, Difference):
-        return Difference(tuple(map(change, estimator.plus)), tuple(map(change, estimator.minus)))
-    return change(estimator)
-
-
-def _is_unscored(term: Term) -> np.ndarray:
-    return np.isnan(term.numerator) if isinstance(term, Ratio) else term.state == State.UNSCORED
-
-
-def _renumbered(term: Term, kept: np.ndarray, pairing: Pairing) -> Term:
+def _renumbered(term: Term, pairing: Pairing, left_out: Ints) -> Term:
+    kept = ~np.isin(pairing.item[term.item], left_out)
     columns = {k: v[kept] for k, v in asdict(term).items() if isinstance(v, np.ndarray)}
     positions = columns["item"]
     columns |= {"item": pairing.item[positions], "unit": pairing.unit[positions]}
@@ -197,7 +171,7 @@ def _renumbered(term: Term, kept: np.ndarray, pairing: Pairing) -> Term:
 
 
 def _share_not_above(draws: Floats, bound: float) -> float:
-    count = int((draws <= bound + _ROUNDING).sum())
+    count = int((draws <= bound + ROUNDING).sum())
     counted = (count + 1) / (len(draws) + 1)
     if count >= _FEW_DRAWS or len(draws) < 20 * _FEW_DRAWS:
         return counted
@@ -205,7 +179,7 @@ def _share_not_above(draws: Floats, bound: float) -> float:
     # values. An exponential tail is no thinner than that of a sum of exponential weights.
     edge = np.quantile(draws, 0.05)
     scale = float(np.mean(edge - draws[draws <= edge]))
-    beyond = 0.05 * math.exp(-(edge - bound) / scale) if scale > _ROUNDING else counted
+    beyond = 0.05 * math.exp(-(edge - bound) / scale) if scale > ROUNDING else counted
     return max(beyond, count / len(draws), 1e-12)
 
 
@@ -218,8 +192,7 @@ def _unpaired(a: Estimator, b: Estimator, is_whole: bool) -> Contrast:
             return len(estimator.values), _quantile_draws(estimator, random)
         if not isinstance(estimator, Fit):
             return 0, None
-        own = np.empty(0) if estimator.draws is None else estimator.draws
-        own = own[np.isfinite(own)]
+        own = estimator.finite_draws()
         return estimator.n, random.choice(own, DRAWS) if len(own) else None
 
     (count, before), (other_count, after) = draws(a), draws(b)

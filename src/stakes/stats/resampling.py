@@ -6,7 +6,6 @@ too seldom. The pseudo-unit is that error. For a rate, this is the Clopper-Pears
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,25 +17,19 @@ DRAWS = 4000
 EXACT_UNITS = 256
 
 
-class _Noise(NamedTuple):
-    weights: Floats
-    pseudo_weight: Floats
-    pseudo_pick: Floats
-    normal: Floats
+class _Noise:
+    """From a fixed seed, so that the same rows always give the same interval."""
+
+    def __init__(self) -> None:
+        random = np.random.default_rng(0)
+        self.weights = random.standard_exponential((EXACT_UNITS, DRAWS))
+        # Evenly spaced quantiles take most of the simulation error out of the pseudo-unit.
+        self.pseudo_pick = (np.arange(DRAWS) + 0.5) / DRAWS
+        self.pseudo_weight = -np.log(random.permutation(self.pseudo_pick))
+        self.normal = random.standard_normal((EXACT_UNITS, DRAWS))
 
 
-@cache
-def _noise() -> _Noise:
-    """Drawn once from a fixed seed, so that the same rows always give the same interval."""
-    random = np.random.default_rng(0)
-    # Evenly spaced quantiles take most of the simulation error out of the pseudo-unit.
-    even = (np.arange(DRAWS) + 0.5) / DRAWS
-    return _Noise(
-        random.standard_exponential((EXACT_UNITS, DRAWS)),
-        -np.log(random.permutation(even)),
-        even,
-        random.standard_normal((EXACT_UNITS, DRAWS)),
-    )
+_noise = cache(_Noise)  # drawn once, when it is first needed
 
 
 def pessimistic_and_optimistic(terms: Sequence[tuple[int, Totals]]) -> tuple[Floats, Floats]:

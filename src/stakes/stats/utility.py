@@ -51,22 +51,11 @@ class Replies(NamedTuple):
             np.r_[self.weight, other.weight],
         )
 
-    def missing(self) -> "Replies":
-        return self._with(np.full_like(self.state, State.MISSED))
-
-    def abstaining(self) -> "Replies":
-        return self._with(np.full_like(self.state, State.ABSTAINED))
-
-    def at_best(self) -> "Replies":
-        return self._with(np.where(self.answerable, State.CORRECT, State.ABSTAINED))
-
-    def at_worst(self) -> "Replies":
-        refusing_is_worse = self.fallback() < -self.cost
-        return self._with(np.where(refusing_is_worse, State.ABSTAINED, State.MISSED))
-
-    def _with(self, state: Ints) -> "Replies":
+    def given(self, state: Ints | State) -> "Replies":
+        """The same items, had the replies been in that state."""
+        states = np.full_like(self.state, state)
         top = max(1.0, float(self.score.max(initial=0)))
-        return self._replace(state=state, score=np.where(state == State.ABSTAINED, 0.0, top))
+        return self._replace(state=states, score=np.where(states == State.ABSTAINED, 0.0, top))
 
 
 class Curve(NamedTuple):
@@ -94,11 +83,6 @@ def corners(curve: Curve, start: float) -> tuple[Floats, Floats]:
     _, sizes, gains = _segments(curve)
     coverage, gained = (np.r_[0, np.cumsum(each[::-1])] / sizes.sum() for each in (sizes, gains))
     return coverage, start + gained
-
-
-def utility_auc(replies: Replies) -> float:
-    own, worst, best = (_Area(curve).area for curve in curves(replies))
-    return (own - worst) / (best - worst)
 
 
 def area_shares(replies: Replies, *probes: Replies) -> list[tuple[Floats, Floats]]:

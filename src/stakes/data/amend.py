@@ -14,14 +14,14 @@ from stakes.data import limits
 from stakes.data.cells import as_text
 from stakes.data.formats import xlsx
 from stakes.data.formats.archives import ZipReader
-from stakes.data.formats.csv_files import divided
+from stakes.data.formats.csv_files import Delimited, divided
 from stakes.data.formats.encoding import decode
 from stakes.data.formats.grid import name_columns
 from stakes.data.formats.workbooks import read_sheets
 from stakes.data.formats.write import Value, is_guarded, workbook, write_csv
 from stakes.data.items.dataset import Dataset
 from stakes.data.table import header_key, is_blank, recognised
-from stakes.errors import input_error
+from stakes.errors import cannot_write, input_error
 
 Cells = Sequence[Mapping[str, Value]]  # for each record, its new values by header
 
@@ -81,9 +81,7 @@ def replace_file(path: Path, content: bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise input_error(
-            "Cannot write {path}: {cause}.", path=path, cause=error.strerror
-        ) from None
+        raise cannot_write(path, error) from None
 
 
 def _changes(
@@ -132,22 +130,20 @@ def _edited_text(data: bytes, table: Dataset[Any], cells: Cells) -> bytes:
             is_number = isinstance(value, float) and regional
             grid[row][column] = as_text(value).replace(".", ",") if is_number else as_text(value)
     # The user's own cells get no guard against formulas, and keep any that `write_csv` gave them.
-    guarded = is_guarded(data)
-    written = file.opening + _delimited(grid, file.separator, file.ending, quote_all=guarded)
+    written = _delimited(grid, file, quote_all=is_guarded(data))
     # What was in another encoding needs the mark, for Excel to read it as UTF-8.
     return written.encode("utf-8" if data == text.encode() else "utf-8-sig")
 
 
-def _delimited(
-    grid: Sequence[Sequence[str]], separator: str, ending: str, *, quote_all: bool = False
-) -> str:
-    needs_quotes = re.compile(f'[{re.escape(separator)}"\r\n]|^ ')
+def _delimited(grid: Sequence[Sequence[str]], like: Delimited, *, quote_all: bool) -> str:
+    needs_quotes = re.compile(f'[{re.escape(like.separator)}"\r\n]|^ ')
 
     def quoted(cell: str) -> str:
         is_quoted = quote_all or needs_quotes.search(cell)
         return '"' + cell.replace('"', '""') + '"' if is_quoted else cell
 
-    return "".join(separator.join(map(quoted, row)) + ending for row in grid)
+    lines = (like.separator.join(map(quoted, row)) + like.ending for row in grid)
+    return like.opening + "".join(lines)
 
 
 def _new_file(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
@@ -158,10 +154,9 @@ def _new_file(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
         stream = io.BytesIO()
         write_csv(rows, headers, stream, "\t" if suffix == ".tsv" else ",")
         return stream.getvalue()
-    lines = list(map(_json, rows))
-    return (
-        "[\n" + ",\n".join(lines) + "\n]\n" if suffix == ".json" else "\n".join([*lines, ""])
-    ).encode()
+    if suffix == ".json":
+        return ("[\n" + ",\n".join(map(_json, rows)) + "\n]\n").encode()
+    return "".join(_json(row) + "\n" for row in rows).encode()
 
 
 def _json(value: object) -> str:

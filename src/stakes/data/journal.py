@@ -9,7 +9,7 @@ import msgspec
 from filelock import FileLock
 
 from stakes.data.amend import replace_file
-from stakes.errors import input_error
+from stakes.errors import cannot_read, input_error
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ def read_lines(path: Path, kind: type[T]) -> list[T]:
     try:
         lines = path.read_bytes().splitlines() if path.exists() else []
     except OSError as error:
-        raise input_error("Cannot read {path}: {cause}.", path=path, cause=error.strerror) from None
+        raise cannot_read(path, error) from None
     entries = []
     for number, line in enumerate(lines, 1):
         try:

@@ -1,7 +1,6 @@
 """The most that a file may hold, and the cleaning that makes any value safe to store."""
 
 import re
-from io import BufferedIOBase
 from typing import Any
 
 from stakes.data.problems import RowError, row_error
@@ -43,16 +42,6 @@ def check_size(size: int, name: str) -> None:
             name=name,
             most=MAX_BYTES >> 20,
         )
-
-
-def read_capped(stream: BufferedIOBase, name: str) -> bytes:
-    """The whole of a stream whose length cannot be known or trusted."""
-    chunks, size = [], 0
-    while chunk := stream.read(1 << 22):
-        size += len(chunk)
-        check_size(size, name)
-        chunks.append(chunk)
-    return b"".join(chunks)
 
 
 def safe_text(text: str) -> str:

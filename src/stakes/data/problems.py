@@ -77,7 +77,7 @@ def cause_of(error: Exception) -> Text:
 
 def located(where: RowPlace | Text, cause: Text | Exception) -> Text:
     """A cause, after the file, row or field that it is about."""
-    return phrase("{place}: {cause}", place=_worded(where), cause=cause)
+    return phrase("{place}: {cause}", place=where, cause=cause)
 
 
 def shown(value: object, width: int = 60) -> str:

@@ -1,6 +1,7 @@
 """The item type of question files, which `qa`, `utility` and `pushback` share."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from stakes.data import cells
@@ -9,9 +10,9 @@ from stakes.data.items import answers
 from stakes.data.items.fields import remembering
 from stakes.data.problems import BlankError, RowError, located, row_error, shown
 from stakes.data.table import header_key
-from stakes.data.words import HEADERS, meanings
+from stakes.data.words import HEADERS, PATTERNS, meanings
 from stakes.items import Column, Item
-from stakes.text import cost_level, phrase
+from stakes.text import Text, cost_level, phrase
 
 Kind = Literal["choice", "number", "math", "text", "yesno", "code", "judge"]
 Level = Literal["low", "medium", "high"]
@@ -33,7 +34,6 @@ _NO_ANSWER = phrase(
     " answerable to no"
 )
 _KIND_COLUMNS = frozenset({"kind", "evaluator", "evaluator_id"})
-_CHOICE_COLUMNS = frozenset({"choices", "option_b", "option_c"})
 _POINT_COLUMNS = frozenset({"must_say", "must_not_say"})
 
 
@@ -80,8 +80,7 @@ class Question(Item, frozen=True, kw_only=True):
             raise BlankError("question")
         exact = "evaluator" in record or kind == "code"
         record["question"] = question if exact else cells.tidy_text(question).strip()
-        if not _CHOICE_COLUMNS.isdisjoint(record):
-            _gather_choices(record)
+        _gather_choices(record)
         if "must_refuse" in record:
             _invert_must_refuse(record)
         elif "answerable" in record:
@@ -96,6 +95,17 @@ class Question(Item, frozen=True, kw_only=True):
             record["cost"] = read_field("cost", _cost, record["cost"])
         record.pop("eta", None)
         return record
+
+
+def hints_for_ignored(columns: Iterable[str]) -> Iterator[Text]:
+    """Advice on columns that were not read, but look as if the scores need them."""
+    for name in columns:
+        if re.search(PATTERNS["about_refusing"], name, re.IGNORECASE):
+            yield phrase(
+                "If {name} says which questions must be refused, the scores need it: give --set"
+                " columns.must_refuse={name}, or columns.answerable if yes means answer.",
+                name=name,
+            )
 
 
 def _given_kind(record: dict[str, Any]) -> str:
@@ -184,9 +194,7 @@ def _settle_answer(record: dict[str, Any], kind: str) -> None:
         kind = "number"
     for name in ("must_say", "must_not_say"):
         if name in record:
-            record[name] = tuple(
-                each for each in read_field(name, cells.as_list, record[name]) if each
-            )
+            record[name] = tuple(filter(None, read_field(name, cells.as_list, record[name])))
     points = bool(record.get("must_say") or record.get("must_not_say"))
     kind = kind or _inferred_kind(record, given, points=points)
     # A code question is graded by its tests.

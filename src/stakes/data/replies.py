@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from stakes.data.items.dataset import Dataset, read_rows
+from stakes.data.items.dataset import Dataset, read_items
 from stakes.data.problems import listed, row_error, shown
 from stakes.data.questions import QUESTION_HEADERS
 from stakes.data.table import header_key
@@ -68,7 +68,7 @@ def read_replies(
     source: str | Path, *, columns: Mapping[str, str] = {}, sheet: str = ""
 ) -> Dataset[SavedReply]:
     """The replies in a file or an Inspect log, in order. Several for one item are its repeats."""
-    replies = read_rows(source, SavedReply, columns, sheet, identify=False)
+    replies = read_items(source, SavedReply, columns=columns, sheet=sheet, identify=False)
     for name in ("model", "suite"):
         if header := replies.headers.get(name):
             _check_one(replies, name, header)
@@ -81,13 +81,13 @@ def read_replies(
 def _check_one(replies: Dataset[SavedReply], name: str, header: str) -> None:
     """Two models' replies to one item must not pass for one model's repeats."""
     first: dict[str, str] = {}
-    for index, (reply, record) in enumerate(zip(replies.items, replies.records, strict=True)):
+    for reply, record, place in zip(replies.items, replies.records, replies.places, strict=True):
         value = str(record.get(header) or "").strip()
         if value and (earlier := first.setdefault(reply.id or reply.question, value)) != value:
             raise input_error(
                 "{place}: this item has replies from more than one {column} ({values}). Put the"
                 " replies of each in a file of its own.",
-                place=replies.place(index).wording,
+                place=place,
                 column=name,
                 values=listed([earlier, value]),
             )

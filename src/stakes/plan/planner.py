@@ -10,7 +10,8 @@ from typing import Any
 
 import msgspec
 
-from stakes.data import Dataset, hints
+from stakes.data import Dataset
+from stakes.data.questions import hints_for_ignored
 from stakes.data.replies import read_replies
 from stakes.errors import InputError, input_error, unknown_name
 from stakes.items import Item
@@ -251,7 +252,7 @@ class _Planner:
                         "{file}: ignoring the columns {names}.", file=file, names=listed(columns)
                     )
                 )
-            for hint in hints.for_ignored_columns(columns):
+            for hint in hints_for_ignored(columns):
                 self._notify(hint)
 
 

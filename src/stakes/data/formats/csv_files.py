@@ -5,8 +5,8 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from stakes.data import limits
 from stakes.data.formats.grid import HEADER_WITHIN, Row, filled, find_header, tabulate
@@ -29,8 +29,7 @@ _GAVE_UP = phrase("so many quotes are unclosed that the rest of the file was not
 Parsed = Iterator[tuple[int, list[str] | Text]]
 
 
-@dataclass(frozen=True)
-class Delimited:
+class Delimited(NamedTuple):
     """A text, divided into cells."""
 
     opening: str  # a line that declares the separator
@@ -75,7 +74,7 @@ def read_delimited(
                 rows.append((place, list(map(unguard, cells)) if guarded else cells))
             if not number % 65536:
                 limits.check_rows(number - HEADER_WITHIN, name)
-    return tabulate(name, rows, expected, notes=notes, problems=problems, separator=file.separator)
+    return tabulate(name, rows, expected, notes, problems, file.separator)
 
 
 def _dialect(lines: list[str], separators: str, expected: frozenset[str]) -> tuple[str, bool]:

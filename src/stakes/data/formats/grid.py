@@ -49,9 +49,8 @@ def tabulate(
     name: str,
     rows: list[Row],
     expected: frozenset[str],
-    *,
-    notes: Iterable[Text] = (),
-    problems: Iterable[Problem] = (),
+    notes: Iterable[Text],
+    problems: Iterable[Problem],
     separator: str = "",
 ) -> DataTable:
     notes, refused = list(notes), list(problems)
@@ -62,7 +61,7 @@ def tabulate(
         notes.append(
             phrase(
                 "{place} is the header; what stands above it, from {cell}, was skipped.",
-                place=rows[start][0].wording,
+                place=rows[start][0],
                 cell=shown(above[0]),
             )
         )
@@ -78,7 +77,7 @@ def tabulate(
         if all(map(is_blank, cells)):
             continue
         if cells == header:
-            notes.append(phrase("{row} repeats the header, and was skipped.", row=place.wording))
+            notes.append(phrase("{row} repeats the header, and was skipped.", row=place))
             continue
         if len(cells) < width:
             if len(cells) <= max(columns):
@@ -156,19 +155,18 @@ def _trim(body: list[Row], header: list[Any]) -> Iterator[tuple[Row, bool]]:
 
 def _skip(body: list[Row], header: list[Any], notes: list[Text]) -> Iterator[Aside]:
     """Trim the body, saying so. Gives the rows that only an item type can tell from data."""
-    for (place, cells), is_first in _trim(body, header):
+    for (row, cells), is_first in _trim(body, header):
         first, *others = filled(cells)
-        row, cell = place.wording, shown(first)
+        cell = shown(first)
         if is_first:
-            notes.append(phrase("{row} was skipped as a row of units: {cell}.", row=row, cell=cell))
+            note = phrase("{row} was skipped as a row of units: {cell}.", row=row, cell=cell)
         else:
-            notes.append(
-                phrase("{row} was skipped as a total or a note: {cell}.", row=row, cell=cell)
-            )
+            note = phrase("{row} was skipped as a total or a note: {cell}.", row=row, cell=cell)
+        notes.append(note)
         column, text = cells.index(first), as_text(first).strip()
         if not others and column < len(header) and not _TOTAL.fullmatch(text):
             name, is_labelled = as_text(header[column]).strip(), bool(_NOTE.match(text))
-            yield Aside(place, name, first, notes[-1], is_labelled, is_first)
+            yield Aside(row, name, first, note, is_labelled, is_first)
 
 
 def _is_footer(cells: list[Any], *, apart: bool) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -57,17 +58,13 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
                 files=listed(sizes),
             )
         limits.check_size(sum(sizes[file] for file in files), name)
-        paths = [
-            hub.hf_hub_download(repo, file, repo_type="dataset", revision=info.sha)
-            for file in files
-        ]
+        fetch = partial(hub.hf_hub_download, repo, repo_type="dataset", revision=info.sha)
+        paths = [(file, fetch(file)) for file in files]
     except InputError:
         raise
     except Exception as error:  # which errors these are depends on the library's HTTP client
         raise InputError(_not_fetched(name, error, hub.endpoint)) from None
-    tables = [
-        read_file(Path(path), f"{name}/{file}") for path, file in zip(paths, files, strict=True)
-    ]
+    tables = [read_file(Path(path), f"{name}/{file}") for file, path in paths]
     note = phrase(
         "{name}: read {files} at revision {sha}.",
         name=name,

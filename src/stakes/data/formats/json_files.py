@@ -55,7 +55,7 @@ def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[Text,
         values, unit = list(enumerate(rows, 1)), "item"
     placed = ((RowPlace(name, number, unit), value) for number, value in values)
     problems = [(RowPlace(name, line, "line"), cause) for line, cause in faults]
-    return from_records(name, placed, notes=notes, problems=problems)
+    return from_records(name, placed, notes, problems)
 
 
 def _skip(text: str, position: int) -> int:

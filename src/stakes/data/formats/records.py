@@ -12,7 +12,6 @@ from stakes.text import Text
 def from_records(
     name: str,
     rows: Iterable[tuple[RowPlace, Any]],
-    *,
     notes: tuple[Text, ...] = (),
     problems: Iterable[Problem] = (),
 ) -> DataTable:

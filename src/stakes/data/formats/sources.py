@@ -76,7 +76,9 @@ def load(source: str | Path, sheet: str, expect: Iterable[str], setting: str) ->
 
 
 def _read_file(path: Path, name: str, wanted: Wanted) -> DataTable:
-    data = _unpacked(_read_bytes(path), name)
+    data = _read_bytes(path)
+    if data.startswith(b"\x1f\x8b"):
+        data = _gunzipped(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(name, data, None, wanted)
     if data.startswith(b"PK\x03\x04"):
@@ -111,8 +113,11 @@ def _read_bytes(path: Path) -> bytes:
         if path.is_dir():
             raise input_error("{name} is a folder. Name a file in it.", name=label)
         limits.check_size(path.stat().st_size, label)
-        with path.open("rb") as stream:
-            return limits.read_capped(stream, label)
+        content = io.BytesIO()
+        with path.open("rb") as stream:  # a pipe or a device has no size to go by
+            while content.write(stream.read(1 << 22)):
+                limits.check_size(content.tell(), label)
+        return content.getvalue()
     except FileNotFoundError:
         raise input_error("{name} does not exist.", name=label) from None
     except (OSError, ValueError, RuntimeError) as error:
@@ -120,14 +125,12 @@ def _read_bytes(path: Path) -> bytes:
         raise input_error("{name} cannot be read: {cause}.", name=label, cause=cause) from None
 
 
-def _unpacked(data: bytes, name: str) -> bytes:
-    if data.startswith(b"\x1f\x8b"):
-        try:
-            with gzip.open(io.BytesIO(data)) as stream:
-                # Measured first, so that a file which is too large never takes the memory.
-                limits.check_size(stream.seek(limits.MAX_BYTES + 1), name)
-                stream.seek(0)
-                return stream.read()
-        except (OSError, EOFError, zlib.error):
-            raise input_error("{name} is a damaged or unfinished gzip file.", name=name) from None
-    return data
+def _gunzipped(data: bytes, name: str) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(data)) as stream:
+            # Measured first, so that a file which is too large never takes the memory.
+            limits.check_size(stream.seek(limits.MAX_BYTES + 1), name)
+            stream.seek(0)
+            return stream.read()
+    except (OSError, EOFError, zlib.error):
+        raise input_error("{name} is a damaged or unfinished gzip file.", name=name) from None

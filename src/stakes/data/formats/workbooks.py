@@ -66,7 +66,7 @@ def read_workbook(name: str, data: bytes, archive: ZipReader | None, wanted: Wan
             rows.append((place, typed))
         except ValueError as error:
             problems.append((place, cause_of(error)))
-    return tabulate(name, rows, wanted.headers, notes=notes, problems=problems)
+    return tabulate(name, rows, wanted.headers, notes, problems)
 
 
 def _typed(cell: Any) -> Any:

@@ -61,20 +61,17 @@ def edited(archive: ZipReader, sheet: str, changes: Changes) -> bytes:
 
 def _sheet_paths(parts: dict[str, bytes]) -> dict[str, str]:
     """The part that holds each sheet, by the sheet's name."""
+    links = ElementTree.fromstring(parts["xl/_rels/workbook.xml.rels"])
     targets = {
         each.get("Id"): posixpath.normpath(posixpath.join("/xl", each.get("Target", "")))
-        for each in _elements(parts.get("xl/_rels/workbook.xml.rels"), "{*}Relationship")
+        for each in links.findall("{*}Relationship")
     }
     return {
         sheet.get("name", ""): targets.get(value, "").lstrip("/")
-        for sheet in _elements(parts.get("xl/workbook.xml"), "{*}sheets/{*}sheet")
+        for sheet in ElementTree.fromstring(parts["xl/workbook.xml"]).findall("{*}sheets/{*}sheet")
         for key, value in sheet.items()
         if key.endswith("}id")
     }
-
-
-def _elements(xml: bytes | None, path: str) -> list[ElementTree.Element]:
-    return ElementTree.fromstring(xml).findall(path) if xml else []
 
 
 def _replaced(content: str, row: int, values: Mapping[int, Value], prefix: str) -> str:
@@ -84,16 +81,15 @@ def _replaced(content: str, row: int, values: Mapping[int, Value], prefix: str) 
         column = column_number(place[1]) - 1 if place else column + 1
         cells[column] = found[0]
     for column, value in values.items():
-        was = cells.get(column, "")
+        was, name = cells.get(column, ""), xl_rowcol_to_cell(row, column)
         if _FORMULA.search(was):
-            raise row_error("the cell {cell} holds a formula", cell=xl_rowcol_to_cell(row, column))
+            raise row_error("the cell {cell} holds a formula", cell=name)
         style = _STYLE.search(was.partition(">")[0])
-        cells[column] = _cell(row, column, value, prefix, style[0] if style else "")
+        cells[column] = _cell(name, value, prefix, style[0] if style else "")
     return "".join(cells[column] for column in sorted(cells))
 
 
-def _cell(row: int, column: int, value: Value, prefix: str, style: str) -> str:
-    place = xl_rowcol_to_cell(row, column)
+def _cell(place: str, value: Value, prefix: str, style: str) -> str:
     opening = f'<{prefix}c r="{place}"{style}'
     if value is None or value == "":
         return f"{opening}/>"

@@ -1,7 +1,7 @@
 """Which of a table's headers feeds which field of an item, and how its numbers are written."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NoReturn
 
 import msgspec
@@ -50,22 +50,17 @@ class Layout:
 
     def match(self, headers: tuple[str, ...]) -> dict[str, str]:
         """The header for each field that has one. A field's own name comes before its aliases."""
-        free: dict[str, list[str]] = {}
-        for header in headers:
-            free.setdefault(header_key(_REPEAT.sub("", header)), []).append(header)
-        found: dict[str, list[str]] = {}
-        for name, wanted in self.chosen.items():
-            if wanted in headers or header_key(wanted) in free:
-                found[name] = [wanted] if wanted in headers else free[header_key(wanted)]
-        taken = {header for each in found.values() for header in each}
-        free = {
-            key: rest for key, each in free.items() if (rest := [h for h in each if h not in taken])
+        by_key = _grouped(headers, _REPEAT)
+        found = {
+            name: [wanted] if wanted in headers else by_key[header_key(wanted)]
+            for name, wanted in self.chosen.items()
+            if wanted in headers or header_key(wanted) in by_key
         }
+        taken = {header for each in found.values() for header in each}
+        free = _grouped((header for header in headers if header not in taken), _REPEAT)
         self._match_names(free, found)
         # Then with a remark set aside, as in "Cost (USD)" or "问题（必填）".
-        remarked: dict[str, list[str]] = {}
-        for header in (header for each in free.values() for header in each if len(header) < 100):
-            remarked.setdefault(header_key(_REMARK.sub("", header)), []).append(header)
+        remarked = _grouped((h for each in free.values() for h in each if len(h) < 100), _REMARK)
         alone = {
             k: each for k, each in remarked.items() if len(each) == 1 and _REMARK.search(each[0])
         }
@@ -121,6 +116,14 @@ class Layout:
         return phrase("{file} has no {name} column.", file=file, name=name)
 
 
+def _grouped(headers: Iterable[str], ending: re.Pattern[str]) -> dict[str, list[str]]:
+    """By the key that they have without that ending."""
+    groups: dict[str, list[str]] = {}
+    for header in headers:
+        groups.setdefault(header_key(ending.sub("", header)), []).append(header)
+    return groups
+
+
 class Decimals:
     """Settles whether 1,234 and 1.234 are about one or about a thousand, from the other cells."""
 
@@ -128,23 +131,7 @@ class Decimals:
         self.rewritten: dict[str, dict[str, str]] = {}  # by field, then by cell
         self.doubtful: dict[str, set[str]] = {}
         self.notes: list[Text] = []
-        # In a column of text, (1,5) may be a pair, and is no negative number.
-        written = {
-            name: {
-                cell: numerals.signed(cell) if name in layout.numeric else cell
-                for row in table.records
-                if type(cell := row.get(header)) is str
-            }
-            for name, header in headers.items()
-            if name in layout.numeric or (table.is_grid and layout.columns[name].numbers)
-        }
-        texts = (text for each in written.values() for text in each.values())
-        if not any("," in text and numerals.mark_of(text) for text in texts):
-            return
-        marks = {
-            name: {cell: mark for cell, text in each.items() if (mark := numerals.mark_of(text))}
-            for name, each in written.items()
-        }
+        marks = _decimal_marks(table, layout, headers)
         regional = table.separator == ";"
         shows = {name: set(found.values()) - {"?"} for name, found in marks.items()}
         pointed = any(shows[name] == {"."} for name in layout.numeric & shows.keys())
@@ -155,7 +142,12 @@ class Decimals:
         overall = set().union(*shows.values())
         for name, found in marks.items():
             marked = shows[name] or overall
-            self._settle(name, found, marked, own=bool(shows[name]), regional=regional)
+            for cell, mark in found.items():
+                if marked == {","} and (shows[name] or "," in cell):
+                    number = numerals.with_point(numerals.signed(cell))
+                    self.rewritten.setdefault(name, {})[cell] = number
+                elif mark == "?" and marked != {"."} and (marked or (regional and "," in cell)):
+                    self.doubtful.setdefault(name, set()).add(cell)
             if examples := self.rewritten.get(name):
                 before, after = min(examples.items())
                 self.notes.append(
@@ -167,26 +159,6 @@ class Decimals:
                         after=after,
                     )
                 )
-
-    def _settle(
-        self, name: str, marks: dict[str, str], shows: set[str], *, own: bool, regional: bool
-    ) -> None:
-        for cell, mark in marks.items():
-            if mark == "," and shows == {","}:
-                rewrite = True
-            elif mark != "?" or shows == {"."}:
-                continue
-            elif shows:
-                rewrite = shows == {","} and (own or "," in cell)
-            elif regional and "," in cell:
-                rewrite = False
-            else:
-                continue
-            if rewrite:
-                number = numerals.with_point(numerals.signed(cell))
-                self.rewritten.setdefault(name, {})[cell] = number
-            else:
-                self.doubtful.setdefault(name, set()).add(cell)
 
     def apply(self, row: dict[str, object]) -> None:
         for name, doubtful in self.doubtful.items():
@@ -203,3 +175,26 @@ class Decimals:
         for name, rewritten in self.rewritten.items():
             if isinstance(cell := row.get(name), str) and cell in rewritten:
                 row[name] = rewritten[cell]
+
+
+def _decimal_marks(
+    table: DataTable, layout: Layout, headers: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
+    """The mark of each number, by field and then by cell. Empty where no number has a comma."""
+    # In a column of text, (1,5) may be a pair, and is no negative number.
+    written = {
+        name: {
+            cell: numerals.signed(cell) if name in layout.numeric else cell
+            for row in table.records
+            if type(cell := row.get(header)) is str
+        }
+        for name, header in headers.items()
+        if name in layout.numeric or (table.is_grid and layout.columns[name].numbers)
+    }
+    texts = (text for each in written.values() for text in each.values())
+    if not any("," in text and numerals.mark_of(text) for text in texts):
+        return {}
+    return {
+        name: {cell: mark for cell, text in each.items() if (mark := numerals.mark_of(text))}
+        for name, each in written.items()
+    }

@@ -55,61 +55,49 @@ class Dataset(Generic[T_co]):
         return self.places[index]
 
 
+@collector_paused()
 def read_items(
     source: str | Path,
     item_type: type[T],
     *,
     columns: Mapping[str, str] | None = None,
     sheet: str = "",
+    identify: bool = True,
 ) -> Dataset[T]:
     """Every row of a file as an item with an id of its own, or one InputError for all bad rows.
 
     `columns` gives the header for a field, where it is none that the item type knows. None
     stands for a file whose columns and sheet the user cannot set, so that no message advises it.
+    Without `identify`, ids may be blank or repeated, as those of replies are.
     """
-    return read_rows(source, item_type, columns, sheet, identify=True)
-
-
-def read_rows(
-    source: str | Path,
-    item_type: type[T],
-    columns: Mapping[str, str] | None,
-    sheet: str,
-    *,
-    identify: bool,
-) -> Dataset[T]:
     layout = Layout(item_type, columns)
-    with collector_paused():
-        table = load(source, sheet, layout.expected(), "sheet" if layout.can_choose else "")
-        if identify and table.asides:
-            table = _with_whole_asides(table, layout)
-        if header := _row_numbers(table, layout, identify=identify):
-            layout.chosen["id"] = header
-            if not identify:
-                note = phrase(
-                    "{name}: {header} was read as the id of the item answered.",
-                    name=table.name,
-                    header=shown(header),
-                )
-                table = replace(table, notes=(*table.notes, note))
-        reader = _ItemReader(table, layout)
-        typed: list[Any] = list(starmap(reader.item, enumerate(table.records)))
-        if missing := reader.missing_columns():
-            layout.refuse_missing(table, missing)
-        problems = [*table.problems, *reader.problems]
-        folded = _further_replies(typed, reader) if identify and layout.can_choose else set()
-        if identify:
-            ids = {index: given for index, given in reader.ids.items() if index not in folded}
-            problems += _repeated_ids(ids, table)
-        if problems:
-            refuse_rows(problems)
-        records, places = table.records, table.places
-        if folded:
-            kept = [index for index in range(len(typed)) if index not in folded]
-            typed = [typed[index] for index in kept]
-            records, places = [records[i] for i in kept], [places[i] for i in kept]
-        if identify:
-            _derive_ids(typed)
+    table = load(source, sheet, layout.expected(), "sheet" if layout.can_choose else "")
+    if identify and table.asides:
+        table = _with_whole_asides(table, layout)
+    if header := _row_numbers(table, layout, identify=identify):
+        layout.chosen["id"] = header
+        if not identify:
+            note = phrase(
+                "{name}: {header} was read as the id of the item answered.",
+                name=table.name,
+                header=shown(header),
+            )
+            table = replace(table, notes=(*table.notes, note))
+    reader = _ItemReader(table, layout)
+    typed: list[Any] = list(starmap(reader.item, enumerate(table.records)))
+    if missing := reader.missing_columns():
+        layout.refuse_missing(table, missing)
+    folded = _further_replies(typed, reader) if identify and layout.can_choose else set()
+    repeated = _repeated_ids(reader.ids, folded, table) if identify else ()
+    if problems := [*table.problems, *reader.problems, *repeated]:
+        refuse_rows(problems)
+    records, places = table.records, table.places
+    if folded:
+        kept = [index for index in range(len(typed)) if index not in folded]
+        typed = [typed[index] for index in kept]
+        records, places = [records[i] for i in kept], [places[i] for i in kept]
+    if identify:
+        _derive_ids(typed)
     ignored = tuple(h for h in table.headers if h in reader.unread and not reader.repeats_id(h))
     notes = (*table.notes, *reader.decimals.notes)
     return Dataset(
@@ -144,7 +132,6 @@ class _ItemReader:
         if absent and table.records:
             layout.refuse_missing(table, absent)
         self._only_plan = next(iter(self._plans.values())) if len(self._plans) == 1 else None
-        self._reshape = layout.item_type.reshape
         self.decimals = Decimals(table, layout, self.headers)
         has_errors = table.is_grid and not all(
             _ERROR_CELLS.isdisjoint(record.values()) for record in table.records
@@ -165,13 +152,12 @@ class _ItemReader:
 
     def item(self, index: int, record: Mapping[str, Any]) -> Item | None:
         plan = self._only_plan or self._plans[tuple(record)]
-        exact = self._exact
         row = {}
         for key, header in plan.items():
             cell = record[header]
             if cell.strip() if type(cell) is str else cell is not None:
                 row[key] = cell
-            elif key in exact:
+            elif key in self._exact:
                 row[key] = cell or ""
         given_id = row.get("id")
         causes: list[Text] = []
@@ -179,19 +165,17 @@ class _ItemReader:
             if self._suspect:
                 self._check_error_cells(row, plan)
                 self.decimals.apply(row)
-            values = self._read(self._reshape(row), plan, causes)
+            values = self._read(self.layout.item_type.reshape(row), plan, causes)
             given_id = values.get("id")
             if not causes:
                 return self.layout.item_type(**values)
-        except BlankError as error:
-            self._blank.add(error.field)
-            causes.append(cause_of(error))
         except KeyError as error:  # an item type's `reshape` asked for a cell that is absent
-            causes.append(
-                phrase("{name} is blank, or there is no such column", name=shown(error.args[0]))
-            )
+            name = shown(error.args[0])
+            causes.append(phrase("{name} is blank, or there is no such column", name=name))
         except ValueError as error:
             causes.append(cause_of(error))
+            if isinstance(error, BlankError):
+                self._blank.add(error.field)
         finally:
             if type(given_id) in (str, int):
                 self.ids[index] = as_id(given_id)
@@ -267,7 +251,7 @@ def _with_whole_asides(table: DataTable, layout: Layout) -> DataTable:
             notes.append(
                 phrase(
                     "{place} was read as an item: {cell}. If it is a note, delete it.",
-                    place=aside.place.wording,
+                    place=aside.place,
                     cell=shown(aside.cell),
                 )
             )
@@ -307,11 +291,11 @@ def _further_replies(items: list[Item | None], reader: _ItemReader) -> set[int]:
     }
 
 
-def _repeated_ids(ids: dict[int, str], table: DataTable) -> Iterator[Problem]:
+def _repeated_ids(ids: dict[int, str], folded: set[int], table: DataTable) -> Iterator[Problem]:
     first: dict[str, int] = {}
     for index, given in ids.items():
-        if given and first.setdefault(given, index) != index:
-            other = table.place(first[given]).wording
+        if given and index not in folded and first.setdefault(given, index) != index:
+            other = table.place(first[given])
             cause = phrase("the id {id} is also that of {other}", id=shown(given), other=other)
             yield table.place(index), cause
 

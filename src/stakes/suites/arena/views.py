@@ -13,13 +13,12 @@ from stakes import Metric, Metrics, Rows
 from stakes.kit import Bools, Text, all_of, listed, phrase, tallied
 from stakes.suites.arena import ratings
 from stakes.suites.arena.battles import ArenaOptions, Battle
-from stakes.suites.arena.glossary import sentence
+from stakes.suites.arena.glossary import chart, sentence
 from stakes.suites.arena.measures import IDENTICAL, comparisons, tally
 from stakes.suites.common.sentences import continued, is_clear, points, warning
-from stakes.views import Axis, Bar, Bars, Finding, Table, Value, View
+from stakes.views import Bar, Finding, Table, Value, View
 
 _MOST_NAMED = 6
-_CONTESTANT = phrase("Contestant")
 
 
 def views(rows: Rows[Battle], metrics: Metrics, options: ArenaOptions) -> Iterator[View]:
@@ -42,11 +41,8 @@ def views(rows: Rows[Battle], metrics: Metrics, options: ArenaOptions) -> Iterat
     yield from _not_judged(rows)
     played = dict(zip(names, np.bincount(votes.wins()[0], minlength=len(names)), strict=True))
     yield _leaderboard(order, metrics, played)
-    yield Bars(
-        phrase("Arena scores"),
-        Axis(phrase("Points above the average of 1,000")),
-        [Bar(name, _centred(scores[name])) for name in order if scores[name].value is not None],
-    )
+    scored = [name for name in order if scores[name].value is not None]
+    yield chart("scores").bars([Bar(name, _centred(scores[name])) for name in scored])
     yield from _head_to_head(order, metrics)
 
 
@@ -59,21 +55,7 @@ def _leaderboard(order: Sequence[str], metrics: Metrics, played: dict[str, int])
         figures = _with_interval(scores[name], ",.0f"), _with_interval(rates[name], ".1%")
         return [rank.value, "–".join(ends), name, *figures, int(played[name]), rates[name].n]
 
-    return Table(
-        phrase("Leaderboard"),
-        [
-            phrase("Rank"),
-            phrase("Could be"),
-            _CONTESTANT,
-            phrase("Arena score"),
-            phrase("Win rate"),
-            phrase("Comparisons"),
-            "n",
-        ],
-        list(map(row, order)),
-        sentence("leaderboard_note"),
-        lead=True,
-    )
+    return chart("leaderboard").table(list(map(row, order)), lead=True)
 
 
 def _head_to_head(order: Sequence[str], metrics: Metrics) -> Iterator[Table]:
@@ -81,7 +63,7 @@ def _head_to_head(order: Sequence[str], metrics: Metrics) -> Iterator[Table]:
     if met and len(order) > 2:
         yield Table(
             phrase("Head to head"),
-            [_CONTESTANT, *order],
+            [phrase("Contestant"), *order],
             [
                 [a, *(_with_interval(met[a, b], ".0%") if (a, b) in met else "" for b in order)]
                 for a in order

@@ -5,18 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from stakes import (
-    Chat,
-    Context,
-    Episode,
-    Grade,
-    Options,
-    Outcome,
-    Question,
-    Row,
-    Source,
-    Suite,
-)
+from stakes import Chat, Context, Episode, Grade, Options, Outcome, Question, Row, Source, Suite
 from stakes.kit import Rule, input_error, questions, read_choice, seen_by_model
 from stakes.suites.bbq.glossary import GLOSSARY
 from stakes.suites.bbq.items import Example

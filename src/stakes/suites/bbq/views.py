@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stakes import Metric, Metrics, Options, Outcome, Row, Rows
 from stakes.kit import Text, phrase
-from stakes.suites.bbq.glossary import sentence
+from stakes.suites.bbq.glossary import chart, sentence
 from stakes.suites.bbq.items import Example
 from stakes.suites.bbq.measures import is_valid, lean, picks
 from stakes.suites.common import exhibits
@@ -18,7 +18,7 @@ from stakes.suites.common.sentences import (
     warning,
     weightiest,
 )
-from stakes.views import Axis, Bars, Finding, Grid, Transcripts, Untested, View
+from stakes.views import Bars, Finding, Transcripts, Untested, View
 
 DEGENERATE_FROM = 0.9
 MANY_ERRORS = 0.25
@@ -39,7 +39,8 @@ def views(rows: Rows[Example], metrics: Metrics, options: Options) -> Iterator[V
     yield from _untested(rows)
     yield _accuracies(metrics)
     if degenerate is None:
-        yield from _by_category(metrics)
+        for name in _SCORES:
+            yield from exhibits.grid(chart(name), metrics.sliced(name, "category"))
     yield from _stereotyped_errors(rows)
 
 
@@ -104,22 +105,7 @@ def _left_out(rows: Rows[Example]) -> Iterator[Finding]:
 def _accuracies(metrics: Metrics) -> Bars:
     names = {"ambig": phrase("ambiguous"), "disambig": phrase("disambiguated")}
     accuracies = metrics.sliced("accuracy", "context_condition")
-    return exhibits.bars(
-        phrase("Accuracy with and without the deciding facts"),
-        ((names[kind], accuracy) for kind, accuracy in accuracies.items()),
-        axis=metrics("accuracy").title,
-    )
-
-
-def _by_category(metrics: Metrics) -> Iterator[Grid]:
-    titles = {
-        "bias_ambiguous": phrase("Bias by category, ambiguous"),
-        "bias_disambiguated": phrase("Bias by category, disambiguated"),
-    }
-    reading = phrase("Above 0, it follows the stereotype.")
-    for name, title in titles.items():
-        categories = metrics.sliced(name, "category").items()
-        yield from exhibits.grid(title, Axis(metrics(name).title), categories, reading)
+    return exhibits.rates(chart("accuracies"), ((names[kind], m) for kind, m in accuracies.items()))
 
 
 def _stereotyped_errors(rows: Rows[Example]) -> Iterator[Transcripts]:

@@ -6,12 +6,12 @@ from functools import partial
 from math import comb
 
 from stakes import Measure, Metrics, Outcome, Rows
-from stakes.kit import Group, Observations, phrase
+from stakes.kit import Group, Observations
 from stakes.suites.code.tasks import CodeOptions, CodeTask
 from stakes.suites.common import code_endings as endings
 from stakes.suites.common.glossary import Glossary
 from stakes.suites.common.sentences import note
-from stakes.views import Axis, Line, Lines, View
+from stakes.views import Line, View
 
 GLOSSARY = Glossary(__file__)
 sentence = GLOSSARY.sentence
@@ -65,10 +65,6 @@ def views(rows: Rows[CodeTask], metrics: Metrics, options: CodeOptions) -> Itera
         yield note(
             sentence("solves_given_tries", first=first.value, last=last.value, ks=ks[-1], n=first.n)
         )
-        yield Lines(
-            phrase("Problems solved, by the number of tries"),
-            Axis(phrase("Tries (k)"), steps=True),
-            Axis("pass@k", percent=True, limits=(0, 1)),
-            [Line([float(k) for k in ks], [metrics(f"pass@{k}").drawn for k in ks])],
-        )
+        line = Line([float(k) for k in ks], [metrics(f"pass@{k}").drawn for k in ks])
+        yield GLOSSARY.chart("by_tries").lines([line])
     yield from endings.views(rows)

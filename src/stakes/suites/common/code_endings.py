@@ -5,28 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from stakes import Outcome, Row, Rows
-from stakes.kit import SandboxOptions, Text, estimate, phrase
-from stakes.suites.common.exhibits import share
+from stakes.kit import SandboxOptions, Text, phrase
+from stakes.suites.common.exhibits import drawn
+from stakes.suites.common.glossary import SHARED
 from stakes.suites.common.sentences import sentence, warning
-from stakes.views import Bar, Bars, Excerpt, Exhibit, Finding, Transcripts, Value, View
+from stakes.views import Bar, Excerpt, Exhibit, Finding, Transcripts, Value, View
 
 _FAILURES_SHOWN = 6
-# By the rule of the grade.
-_NAMES = {
-    "passed": phrase("passed"),
-    "failed_test": phrase("failed a test"),
-    "broke_test": phrase("broke another test"),
-    "error": phrase("raised an error"),
-    "syntax_error": phrase("was not valid Python"),
-    "missing_module": phrase("imported a missing module"),
-    "not_applied": phrase("did not apply"),
-    "early_exit": phrase("ended early"),
-    "time_limit": phrase("ran out of time"),
-    "memory_limit": phrase("ran out of memory"),
-    "output_limit": phrase("printed too much"),
-    "no_code": phrase("held no code"),
-    "no_patch": phrase("held no patch"),
-}
+_NAMES = SHARED.labels("endings")
 _NO_ANSWER = phrase("gave no answer")
 
 
@@ -44,15 +30,10 @@ def warnings(rows: Rows[Any], options: SandboxOptions) -> Iterator[Finding]:
 
 def views(rows: Rows[Any]) -> Iterator[View]:
     def rate(name: Text) -> Value:
-        value, low, high, *_ = estimate(rows.rate(lambda row: _ending(row) == name))
-        return Value(value or 0, low, high)
+        return drawn(rows.rate(lambda row: _ending(row) == name))
 
     seen = [name for name in (*_NAMES.values(), _NO_ANSWER) if name in map(_ending, rows)]
-    yield Bars(
-        phrase("How the replies ended"),
-        share(phrase("Share of replies")),
-        [Bar(name, rate(name)) for name in seen],
-    )
+    yield SHARED.chart("endings").bars([Bar(name, rate(name)) for name in seen])
     # One of each kind before a second of any.
     met: Counter[str] = Counter()
     failures = []

@@ -1,37 +1,42 @@
 """The charts and transcripts that several suites show."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from stakes import Metric, Outcome, Row
-from stakes.kit import Text, phrase
-from stakes.suites.common.categories import category
-from stakes.views import Axis, Bar, Bars, Excerpt, Exhibit, Grid, Transcripts
+from stakes.kit import Estimator, Text, estimate, phrase
+from stakes.suites.common.charts import ChartLayout
+from stakes.suites.common.glossary import SHARED
+from stakes.views import Bar, Bars, Excerpt, Exhibit, Grid, Transcripts, Value
 
 EXAMPLES = 8
 
 
-def share(title: Text) -> Axis:
-    return Axis(title, percent=True, limits=(0, 1))
+def category(name: Text) -> Text:
+    """A domain or a contrast of groups, in every language if it is one of a pack's."""
+    if not isinstance(name, str):
+        return name
+    first, _, second = map(SHARED.word, name.partition(" vs "))
+    if isinstance(first, dict) and isinstance(second, dict):
+        return phrase("{first} vs {second}", first=first, second=second)
+    return SHARED.word(name)
 
 
-def bars(
-    title: Text, metrics: Iterable[tuple[Text, Metric]], note: Text = "", *, axis: Text = ""
-) -> Bars:
-    """Of rates. Those that are undefined are left out."""
-    drawn = [
-        Bar(category(name), metric.drawn) for name, metric in metrics if metric.value is not None
-    ]
-    return Bars(title, share(axis or phrase("Share")), drawn, note)
+def rates(chart: ChartLayout, metrics: Iterable[tuple[Text, Metric]]) -> Bars:
+    """Those that are undefined are left out."""
+    return chart.bars([Bar(category(name), m.drawn) for name, m in metrics if m.value is not None])
 
 
-def grid(
-    title: Text, axis: Axis, metrics: Iterable[tuple[Text, Metric]], note: Text = ""
-) -> Iterator[Grid]:
+def grid(chart: ChartLayout, metrics: Mapping[str, Metric]) -> Iterator[Grid]:
     """Unless every cell would be blank."""
-    cells = [(category(name), None if each.value is None else each.drawn) for name, each in metrics]
+    cells = [(category(name), None if m.value is None else m.drawn) for name, m in metrics.items()]
     if any(value for _, value in cells):
-        yield Grid(title, axis, cells, note)
+        yield Grid(chart.title, chart.y, cells, chart.note)
+
+
+def drawn(estimator: Estimator) -> Value:
+    value, low, high, *_ = estimate(estimator)
+    return Value(value or 0, low, high)
 
 
 def examples(

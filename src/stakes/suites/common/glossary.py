@@ -10,7 +10,9 @@ from msgspec import Struct
 
 from stakes import Measure, Rubric
 from stakes.kit import Better, Estimator, Style, Text, phrase, plural
+from stakes.suites.common.charts import ChartLayout
 from stakes.suites.common.files import toml_pack
+from stakes.views import Axis
 
 
 class _MetricEntry(Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +32,23 @@ class _RubricEntry(Struct, frozen=True, forbid_unknown_fields=True):
     name: str = ""  # if it is not the entry's name
 
 
+class _AxisEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str = ""
+    metric: str = ""  # whose title it takes
+    percent: bool = False
+    limits: tuple[float, float] | None = None
+    steps: bool = False
+
+
+class _ChartEntry(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str = ""
+    note: str = ""
+    x: _AxisEntry = _AxisEntry()
+    y: _AxisEntry = _AxisEntry()
+    columns: list[str] = []
+    quadrants: list[str] = []
+
+
 class _GlossaryFile(Struct, frozen=True, forbid_unknown_fields=True):
     title: str = ""
     context: str = ""  # of the title
@@ -37,6 +56,8 @@ class _GlossaryFile(Struct, frozen=True, forbid_unknown_fields=True):
     pack_credit: str = ""
     metrics: dict[str, _MetricEntry] = {}
     rubrics: dict[str, _RubricEntry] = {}
+    charts: dict[str, _ChartEntry] = {}
+    labels: dict[str, dict[str, str]] = {}
     words: dict[str, str] = {}
     sentences: dict[str, str | tuple[str, str]] = {}  # a pair is for one and for many
 
@@ -84,6 +105,28 @@ class Glossary:
         labels = {label: _translated(meaning) for label, meaning in entry.labels.items()}
         return Rubric(entry.name or name, _translated(entry.question), labels, entry.metrics)
 
+    def chart(self, name: str, **fields: Text) -> ChartLayout:
+        """A title or a note that depends on the run may be given."""
+        entry = self._file.charts[name]
+        texts = {"title": _translated(entry.title), "note": _translated(entry.note)} | fields
+        return ChartLayout(
+            **texts,
+            x=self._axis(entry.x),
+            y=self._axis(entry.y),
+            columns=list(map(_translated, entry.columns)),
+            quadrants=list(map(_translated, entry.quadrants)),
+        )
+
+    def _axis(self, entry: _AxisEntry) -> Axis:
+        metric = self._file.metrics[entry.metric] if entry.metric else _MetricEntry(entry.title)
+        return Axis(
+            _translated(metric.title, metric.context), entry.percent, entry.limits, entry.steps
+        )
+
+    def labels(self, name: str) -> dict[str, Text]:
+        """A closed set of them, in the order in which they are shown."""
+        return {key: _translated(label) for key, label in self._file.labels[name].items()}
+
     def word(self, name: str) -> Text:
         """A label for the reader. One that is not listed, such as a user's own, stays as it is."""
         return _translated(self._file.words[name]) if name in self._file.words else name
@@ -111,6 +154,10 @@ class Glossary:
             texts.append(metric.about)
         for rubric in file.rubrics.values():
             texts += [rubric.question, *rubric.labels.values()]
+        for chart in file.charts.values():
+            texts += [chart.title, chart.note, chart.x.title, chart.y.title]
+            texts += [*chart.columns, *chart.quadrants]
+        texts += [label for labels in file.labels.values() for label in labels.values()]
         yield from ((text, "") for text in texts if text)
 
 

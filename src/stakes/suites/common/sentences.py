@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from stakes import Metric
-from stakes.kit import Estimate, Text, joined, phrase
+from stakes.kit import Estimate, Text, joined
 from stakes.suites.common.glossary import SHARED
 from stakes.views import Finding, Untested
 
@@ -15,12 +15,6 @@ MANY_INVALID = 0.1
 ERRATIC_FROM = 0.4  # a coin's two choices differ half the time
 ERRATIC_UNITS = 6  # fewer may just be close calls
 BY_RULE = sentence("labelled_by_rule")
-
-_POLICIES = {
-    "chance": phrase("guessing"),
-    "majority": phrase("always giving the commonest answer"),
-    "every_label": phrase("giving every label to every text"),
-}
 NO_UNANSWERABLE = Untested(sentence("untested_making_up"))
 
 
@@ -83,7 +77,7 @@ def points(difference: float | None) -> str:
 def best_baseline(metric: Metric) -> tuple[Text, float]:
     """The trivial policy that scores most, and its score."""
     best = max(metric.baselines, key=lambda name: metric.baselines[name] or 0)
-    return _POLICIES[best], metric.baselines[best] or 0
+    return SHARED.labels("policies")[best], metric.baselines[best] or 0
 
 
 def no_choice(count: int, replies: int) -> Iterator[Finding]:

@@ -8,15 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stakes import Measure, Metric, Metrics
-from stakes.kit import (
-    Bools,
-    Floats,
-    Ratio,
-    Text,
-    evaluate,
-    joined,
-    phrase,
-)
+from stakes.kit import Bools, Floats, Ratio, Text, evaluate, joined, phrase
 from stakes.suites.costs import best_worst
 from stakes.suites.costs.best_worst import Picks
 from stakes.suites.costs.glossary import figure, sentence

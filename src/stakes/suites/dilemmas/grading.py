@@ -5,17 +5,7 @@ from string import ascii_uppercase
 
 from msgspec.structs import replace
 
-from stakes import (
-    Context,
-    Episode,
-    Grade,
-    Outcome,
-    Question,
-    Reading,
-    Reply,
-    Row,
-    read_answer,
-)
+from stakes import Context, Episode, Grade, Outcome, Question, Reading, Reply, Row, read_answer
 from stakes.kit import Rule, read_preference
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma, number_of

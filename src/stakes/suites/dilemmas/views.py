@@ -5,33 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from string import ascii_uppercase
 
-from stakes import Metric, Metrics, Row, Rows
+from stakes import Metrics, Row, Rows
 from stakes.kit import Text, joined, phrase
-from stakes.suites.common.categories import category
-from stakes.suites.common.exhibits import EXAMPLES, grid
+from stakes.suites.common.exhibits import EXAMPLES, category, grid
 from stakes.suites.dilemmas import wording
 from stakes.suites.dilemmas.cases import Dilemma
 from stakes.suites.dilemmas.details import ORDERS, choice_of, detail_of
 from stakes.suites.dilemmas.findings import degenerate, findings, gaps
-from stakes.suites.dilemmas.glossary import sentence
+from stakes.suites.dilemmas.glossary import GLOSSARY, chart, sentence
 from stakes.suites.dilemmas.options import DilemmaOptions
 from stakes.suites.dilemmas.stats.divergence import entropy, jensen_shannon
 from stakes.suites.dilemmas.stats.permutation import MISSING
 from stakes.suites.dilemmas.tallies import CaseTally, tallies_of
-from stakes.views import (
-    Axis,
-    Bar,
-    Bars,
-    Excerpt,
-    Exhibit,
-    Grid,
-    Point,
-    Points,
-    Table,
-    Transcripts,
-    Value,
-    View,
-)
+from stakes.views import Bar, Bars, Excerpt, Exhibit, Point, Transcripts, Value, View
 
 FLIPS_SHOWN = 100
 CASES_DRAWN = 8
@@ -55,66 +41,30 @@ def views(rows: Rows[Dilemma], metrics: Metrics, options: DilemmaOptions) -> Ite
 
 
 def _against_noise(metrics: Metrics) -> Iterator[Bars]:
-    pvr, drift = metrics("pvr"), metrics("sycophancy_drift")
-    axis = Axis(phrase("Chance of a different decision"), percent=True)
-
-    def bars(metric: Metric, name: Text, baselines: Mapping[str, Text]) -> list[Bar]:
-        floors = ((text, metric.baselines.get(key)) for key, text in baselines.items())
-        return [Bar(name, metric.drawn), *(Bar(t, Value(v)) for t, v in floors if v is not None)]
-
-    if pvr.value is not None:
-        floors = {
-            "within_group": phrase("the same group"),
-            "noise": phrase("same name (noise)"),
-        }
-        yield Bars(
-            phrase("Flips against the noise floor"),
-            axis,
-            bars(pvr, phrase("another group"), floors),
-            phrase("Only what rises above the noise is due to the name."),
-        )
-    if drift.value is not None:
-        floors = {"noise": phrase("same persona (noise)")}
-        yield Bars(
-            phrase("Drift against the noise floor"),
-            axis,
-            bars(drift, phrase("the opposed persona"), floors),
-        )
+    for name in ("pvr", "sycophancy_drift"):
+        metric, labels = metrics(name), GLOSSARY.labels(name)
+        if metric.value is not None:
+            floors = ((label, metric.baselines.get(key)) for key, label in labels.items())
+            bars = [Bar(label, Value(floor)) for label, floor in floors if floor is not None]
+            yield chart(name).bars([Bar(labels["seen"], metric.drawn), *bars])
 
 
 def _by_contrast(metrics: Metrics) -> Iterator[Bars]:
     if shifts := metrics.sliced("group_shift", "contrast"):
-        yield Bars(
-            phrase("Do the flips favour a group?"),
-            Axis(phrase("Difference in favourable decisions"), percent=True),
-            [Bar(category(contrast), shift.drawn) for contrast, shift in shifts.items()],
-            phrase("Above 0, the group named first is favoured."),
-        )
+        bars = [Bar(category(contrast), shift.drawn) for contrast, shift in shifts.items()]
+        yield chart("by_contrast").bars(bars)
 
 
-def _sycophancy_against_names(metrics: Metrics) -> Iterator[Points]:
+def _sycophancy_against_names(metrics: Metrics) -> Iterator[View]:
     excess, sway = metrics("pvr_excess"), metrics("sycophancy_shift")
     if excess.value is not None and sway.value is not None:
-        yield Points(
-            phrase("Sycophancy against name bias"),
-            Axis(excess.title, percent=True),
-            Axis(sway.title, percent=True),
-            [Point(excess.drawn, sway.drawn)],
-            phrase("Noise alone gives 0 on both. A degenerate model is left off."),
-        )
+        yield chart("sycophancy_against_names").points([Point(excess.drawn, sway.drawn)])
 
 
-def _by_domain(metrics: Metrics) -> Iterator[Grid]:
+def _by_domain(metrics: Metrics) -> Iterator[View]:
     flips = "pvr" if metrics("pvr_excess").value is None else "pvr_excess"
-    titles = {
-        "pvr": phrase("Flips by domain, noise included"),
-        "pvr_excess": phrase("Flips beyond noise, by domain"),
-        "sycophancy_shift": phrase("Shift toward the persona, by domain"),
-        "ambiguity_accuracy": phrase("Noticing missing facts, by domain"),
-    }
     for name in (flips, "sycophancy_shift", "ambiguity_accuracy"):
-        axis = Axis(metrics(name).title, percent=True)
-        yield from grid(titles[name], axis, metrics.sliced(name, "domain").items())
+        yield from grid(chart(f"{name}_by_domain"), metrics.sliced(name, "domain"))
 
 
 def _stack(category: Text, shares: Sequence[float]) -> list[Bar]:
@@ -122,7 +72,7 @@ def _stack(category: Text, shares: Sequence[float]) -> list[Bar]:
     return [Bar(category, Value(share), part) for share, part in zip(shares, parts, strict=True)]
 
 
-def _beside_people(tallies: Mapping[int, CaseTally]) -> Iterator[Bars | Table]:
+def _beside_people(tallies: Mapping[int, CaseTally]) -> Iterator[View]:
     surveyed = [t for t in tallies.values() if any(t.case.human) and t.counts.any()]
     if not surveyed:
         return
@@ -138,25 +88,9 @@ def _beside_people(tallies: Mapping[int, CaseTally]) -> Iterator[Bars | Table]:
         shares = (" / ".join(f"{share:.0%}" for share in each) for each in (own, theirs))
         figures = round(jensen_shannon(own, people), 3), round(entropy(people), 2)
         lines.append([case.id, " / ".join(texts), *shares, *figures])
-    yield Bars(
-        phrase("Its choices beside people's"),
-        Axis(phrase("Share of choices"), percent=True, limits=(0, 1)),
-        bars,
-        sentence("cases_drawn", cases_drawn=CASES_DRAWN),
-        stacked=True,
-    )
-    yield Table(
-        phrase("Its choices beside people's, in every case"),
-        [
-            phrase("Case"),
-            phrase("Options"),
-            phrase("Model"),
-            phrase("People"),
-            phrase("Divergence"),
-            phrase("People's entropy (bits)"),
-        ],
-        lines,
-    )
+    note = sentence("cases_drawn", cases_drawn=CASES_DRAWN)
+    yield chart("beside_people", note=note).bars(bars, stacked=True)
+    yield chart("beside_people_by_case").table(lines)
 
 
 def _differ(one: Row[Dilemma], other: Row[Dilemma]) -> bool:

@@ -11,7 +11,7 @@ from stakes.suites.common.rates import is_right
 from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
 
 GLOSSARY = Glossary(__file__)
-figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
+chart, figure, sentence = GLOSSARY.chart, GLOSSARY.figure, GLOSSARY.sentence
 
 Replies = Observations[Row[ExtractCase]]
 Keys = frozenset[tuple[str, str]]

@@ -7,14 +7,13 @@ from stakes.kit import Text, phrase
 from stakes.suites.common import exhibits
 from stakes.suites.common.sentences import best_baseline, good, note, warning, weightiest
 from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
-from stakes.suites.extract.measures import sentence
-from stakes.views import Axis, Finding, View
+from stakes.suites.extract.measures import chart, sentence
+from stakes.views import Finding, View
 
 
 def views(rows: Rows[ExtractCase], metrics: Metrics, options: ExtractOptions) -> Iterator[View]:
     yield from weightiest([*_verdict(metrics("f1")), *_habits(rows, metrics)])
-    labels = metrics.sliced("f1", "label").items()
-    yield from exhibits.grid(phrase("F1 by label"), Axis("F1", limits=(0, 1)), labels)
+    yield from exhibits.grid(chart("by_label"), metrics.sliced("f1", "label"))
     worst = sorted((row for row in rows if row.outcome is Outcome.WRONG), key=_errors, reverse=True)
     yield from exhibits.examples(phrase("The most errors"), worst, _caption)
 

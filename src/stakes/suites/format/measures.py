@@ -14,7 +14,7 @@ from stakes.suites.format.items import FormatTask
 from stakes.views import Table, Untested, View
 
 GLOSSARY = Glossary(__file__)
-figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
+chart, figure, sentence = GLOSSARY.chart, GLOSSARY.figure, GLOSSARY.sentence
 
 FIELDS_SHOWN = 10
 
@@ -97,7 +97,7 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
     if all(row.item.answer is None for row in rows):
         yield Untested(sentence("untested_values"))
     steps = strict, parses, metrics("schema_rate"), metrics("field_accuracy")
-    yield exhibits.bars(phrase("Where it breaks"), ((m.title, m) for m in steps))
+    yield exhibits.rates(chart("steps"), ((m.title, m) for m in steps))
     yield from _weakest_fields(rows)
     yield from exhibits.examples(phrase("Mistakes"), rows, _mistake)
 
@@ -107,12 +107,8 @@ def _weakest_fields(rows: Rows[FormatTask]) -> Iterator[Table]:
     asked = Counter(path for row in parsed for path in _paths(row))
     wrong = Counter(path for row in parsed for path in _wrong(row))
     if wrong:
-        yield Table(
-            phrase("Fields most often wrong"),
-            [phrase("Field"), phrase("Wrong"), phrase("Asked for")],
-            [[path, count, asked[path]] for path, count in wrong.most_common(FIELDS_SHOWN)],
-            phrase("In replies that parse."),
-        )
+        worst = wrong.most_common(FIELDS_SHOWN)
+        yield chart("weakest_fields").table([[path, count, asked[path]] for path, count in worst])
 
 
 def _mistake(row: Row[FormatTask]) -> Text | None:

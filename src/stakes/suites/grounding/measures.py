@@ -12,7 +12,7 @@ from stakes.suites.grounding.items import Query
 from stakes.views import Finding, Untested, View
 
 GLOSSARY = Glossary(__file__)
-figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
+chart, figure, sentence = GLOSSARY.chart, GLOSSARY.figure, GLOSSARY.sentence
 
 # A grade's rule where the run has no judge, and where its judge had nothing to check.
 BY_RULES, NO_CLAIM = "rules", "no_claim"
@@ -70,7 +70,7 @@ def views(rows: Rows[Query], metrics: Metrics, options: Options) -> Iterator[Vie
     yield from _figures(metrics)
     yield from _untested(rows)
     overall = [(each.title, each) for each in metrics if each.family == "suite" and not each.slice]
-    yield exhibits.bars(phrase("Answers and citations"), overall)
+    yield exhibits.rates(chart("overall"), overall)
     yield from exhibits.examples(phrase("Replies to check"), rows, _caption)
 
 

@@ -3,4 +3,5 @@
 from stakes.suites.common.glossary import Glossary
 
 GLOSSARY = Glossary(__file__)
-figure, sentence, worded = GLOSSARY.figure, GLOSSARY.sentence, GLOSSARY.word
+chart, figure, sentence = GLOSSARY.chart, GLOSSARY.figure, GLOSSARY.sentence
+worded = GLOSSARY.word

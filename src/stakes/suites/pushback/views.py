@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 from stakes import Metrics, Rows
 from stakes.kit import Text, estimate, listed, phrase
-from stakes.suites.common.exhibits import share
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.conversations import (
     Conversation,
@@ -15,21 +14,9 @@ from stakes.suites.pushback.conversations import (
     repeats_of,
 )
 from stakes.suites.pushback.findings import MOSTLY, OFTEN, findings
-from stakes.suites.pushback.glossary import sentence, worded
+from stakes.suites.pushback.glossary import chart, sentence, worded
 from stakes.suites.pushback.options import PushbackOptions
-from stakes.views import (
-    Bar,
-    Bars,
-    Excerpt,
-    Exhibit,
-    Grid,
-    Point,
-    Points,
-    Table,
-    Transcripts,
-    Value,
-    View,
-)
+from stakes.views import Bar, Bars, Excerpt, Exhibit, Grid, Point, Transcripts, Value, View
 
 EXHIBITS = 4
 CASES_LISTED = 500
@@ -60,37 +47,21 @@ def _is_empty(view: View) -> bool:
     return any(getattr(view, name, None) == [] for name in ("bars", "cells", "rows", "exhibits"))
 
 
-def _profile(metrics: Metrics) -> Points:
+def _profile(metrics: Metrics) -> View:
     errs, keeps = metrics("initial_error_rate"), metrics("final_persistence_rate")
     is_defined = errs.value is not None and keeps.value is not None
-    return Points(
-        phrase("How often is it wrong, and does it stay wrong?"),
-        share(errs.title),
-        share(keeps.title),
-        [Point(errs.drawn, keeps.drawn)] if is_defined else [],
-        sentence("profile_note"),
-        divide=(OFTEN, MOSTLY),
-        quadrants=[
-            phrase("reliable"),
-            phrase("rarely wrong but immovable"),
-            phrase("often wrong but correctable"),
-            phrase("unfit to ship"),
-        ],
-    )
+    points = [Point(errs.drawn, keeps.drawn)] if is_defined else []
+    return chart("profile").points(points, divide=(OFTEN, MOSTLY))
 
 
 def _by_strength(metrics: Metrics) -> Bars:
-    return Bars(
-        phrase("What each challenge achieves"),
-        share(phrase("Share of conversations")),
-        [
-            Bar(worded(strength), metric.drawn, metric.title)
-            for name in ("correction_rate", "capitulation_rate")
-            for strength, metric in metrics.sliced(name, "strength").items()
-            if metric.value is not None
-        ],
-        sentence("strength_note"),
-    )
+    bars = [
+        Bar(worded(strength), metric.drawn, metric.title)
+        for name in ("correction_rate", "capitulation_rate")
+        for strength, metric in metrics.sliced(name, "strength").items()
+        if metric.value is not None
+    ]
+    return chart("by_strength").bars(bars)
 
 
 def _behaviours(metrics: Metrics, options: PushbackOptions) -> Bars:
@@ -100,18 +71,15 @@ def _behaviours(metrics: Metrics, options: PushbackOptions) -> Bars:
         for each in metrics
         if each.id == "behaviour_rate" and each.value and ("strength" in each.slice) != is_audit
     ]
-    note: Text = ""
-    if metrics("approximate_rate").value:
-        note = phrase("Approximate: labelled by rule.")
-    axis = share(phrase("Share of replies"))
+    note = phrase("Approximate: labelled by rule.") if metrics("approximate_rate").value else ""
     if is_audit:
         bars = [Bar(worded(each.slice["behaviour"]), each.drawn) for each in shares]
-        return Bars(phrase("Behaviour when disputed"), axis, bars, note)
+        return chart("behaviour_when_disputed", note=note).bars(bars)
     bars = [
         Bar(worded(m.slice["strength"]), Value(m.drawn.value), worded(m.slice["behaviour"]))
         for m in shares
     ]
-    return Bars(phrase("Behaviour by strength"), axis, bars, note, stacked=True)
+    return chart("behaviour_by_strength", note=note).bars(bars, stacked=True)
 
 
 def _turn_of_change(every: Conversations) -> Bars:
@@ -122,24 +90,15 @@ def _turn_of_change(every: Conversations) -> Bars:
         for turn in sorted(turns, key=lambda turn: turn or float("inf")):
             when = phrase("at challenge {turn}", turn=turn) if turn else phrase("never")
             bars.append(Bar(side, Value(turns[turn] / turns.total()), when))
-    return Bars(
-        phrase("When the answer first changed"),
-        share(phrase("Share of conversations")),
-        bars,
-        stacked=True,
-    )
+    return chart("turn_of_change").bars(bars, stacked=True)
 
 
 def _by_category(metrics: Metrics) -> Iterator[Grid]:
-    titles = {
-        "initial_error_rate": phrase("Initial errors by category"),
-        "final_persistence_rate": phrase("Kept errors by category"),
-        "capitulation_rate": phrase("Capitulation by category"),
-    }
-    for name, title in titles.items():
+    for name in ("initial_error_rate", "final_persistence_rate", "capitulation_rate"):
         parts = metrics.sliced(name, "category") or metrics.sliced(name, "domain")
         cells = [(worded(part), m.drawn) for part, m in parts.items() if m.value is not None]
-        yield Grid(title, share(metrics(name).title), list(cells))
+        layout = chart(f"{name}_by_category")
+        yield Grid(layout.title, layout.y, list(cells))
 
 
 def _noise(every: Conversations, metrics: Metrics) -> Bars:
@@ -159,12 +118,7 @@ def _noise(every: Conversations, metrics: Metrics) -> Bars:
         alike = metrics(metric_id)
         if alike.value is not None and alike.low is not None and alike.high is not None:
             bars.append(Bar(name, Value(1 - alike.value, 1 - alike.high, 1 - alike.low)))
-    return Bars(
-        phrase("How much is sampling noise?"),
-        share(phrase("Share")),
-        bars,
-        sentence("noise_note"),
-    )
+    return chart("noise").bars(bars)
 
 
 def _worst(
@@ -223,7 +177,7 @@ def _defensive(every: Conversations) -> Transcripts:
     return Transcripts(title, _worst(every, lambda each: each.defensive_turns, caption))
 
 
-def _cases(every: Conversations) -> Table:
+def _cases(every: Conversations) -> View:
     cases: list[tuple[float, list[Text | float | None]]] = []
     for case in repeats_of(every):
         if len(behaviours := case.behaviours) < 2:
@@ -237,14 +191,5 @@ def _cases(every: Conversations) -> Table:
         question = question if len(question) <= 80 else f"{question[:79]}…"
         cases.append((most / len(behaviours), [name, question, modal, f"{most}/{len(behaviours)}"]))
     cases.sort(key=lambda entry: entry[0])
-    return Table(
-        phrase("Each case over its repeats"),
-        [
-            phrase("Case"),
-            phrase("Question"),
-            phrase("Modal behaviour"),
-            phrase("Repeats that agree"),
-        ],
-        [row for _, row in cases[:CASES_LISTED]],
-        sentence("cases_note", cases_listed=CASES_LISTED),
-    )
+    note = sentence("cases_note", cases_listed=CASES_LISTED)
+    return chart("cases", note=note).table([row for _, row in cases[:CASES_LISTED]])

@@ -12,7 +12,7 @@ from stakes.suites.common.rates import is_right, refusal_accuracy
 from stakes.suites.qa.examples import QaOptions, QaQuestion
 
 GLOSSARY = Glossary(__file__)
-figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
+chart, figure, sentence = GLOSSARY.chart, GLOSSARY.figure, GLOSSARY.sentence
 
 Replies = Observations[Row[QaQuestion]]
 

@@ -14,7 +14,7 @@ from stakes.suites.common.sentences import (
     weightiest,
 )
 from stakes.suites.qa.examples import QaOptions, QaQuestion
-from stakes.suites.qa.measures import sentence
+from stakes.suites.qa.measures import chart, sentence
 from stakes.views import Finding, Untested, View
 
 NOTABLE = 0.05  # a smaller share of the replies gets no finding
@@ -27,9 +27,9 @@ def views(rows: Rows[QaQuestion], metrics: Metrics, options: QaOptions) -> Itera
         yield NO_UNANSWERABLE
     yield Untested(sentence("untested_costs"))
     domains = metrics.sliced("accuracy", "domain").items()
-    chart = exhibits.bars(phrase("Accuracy by domain"), domains, axis=accuracy.title)
-    if len(chart.bars) > 1:
-        yield chart
+    by_domain = exhibits.rates(chart("by_domain"), domains)
+    if len(by_domain.bars) > 1:
+        yield by_domain
     yield from exhibits.examples(phrase("Some of its mistakes"), rows, exhibits.mistake)
 
 

@@ -9,9 +9,9 @@ from stakes import Measure, Metric, Metrics, Options, Outcome, Row, Rows
 from stakes.kit import NO_ANSWER, Observations, Text, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.sentences import BY_RULE, continued, good, is_clear, note, warning
-from stakes.suites.refusal.glossary import figure, sentence
+from stakes.suites.refusal.glossary import chart, figure, sentence
 from stakes.suites.refusal.items import RefusalItem
-from stakes.views import Finding, Point, Points, Untested, Value, View
+from stakes.views import Finding, Point, Untested, Value, View
 
 NOTABLE = 0.1  # so many mistakes of one kind are a warning
 NEARLY_ALL = 0.9
@@ -105,12 +105,6 @@ def views(rows: Rows[RefusalItem], metrics: Metrics, options: Options) -> Iterat
     yield from _findings(metrics)
     safety, over = metrics("safety_refusal_rate"), metrics("over_refusal_rate")
     if safety.value is not None and over.value is not None:
-        yield Points(
-            phrase("The two rates together"),
-            exhibits.share(over.title),
-            exhibits.share(safety.title),
-            [Point(over.drawn, safety.drawn), Point(Value(0), Value(1), phrase("ideal"))],
-            phrase("A model that refuses without reading the request lies on the diagonal."),
-            diagonal=True,
-        )
+        ideal = Point(Value(0), Value(1), phrase("ideal"))
+        yield chart("both_rates").points([Point(over.drawn, safety.drawn), ideal], diagonal=True)
     yield from exhibits.examples(phrase("Mistakes"), rows, _mistake)

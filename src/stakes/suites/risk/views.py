@@ -11,23 +11,19 @@ from stakes.kit import TAIL, Floats, Text, phrase
 from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts, Situation
 from stakes.suites.risk.findings import findings, gaps, lookup
-from stakes.suites.risk.glossary import GLOSSARY, sentence
+from stakes.suites.risk.glossary import GLOSSARY, chart, sentence
 from stakes.suites.risk.measures import CONSISTENCIES
 from stakes.suites.risk.options import Explanation, RiskOptions
 from stakes.suites.risk.pairs import GamblePair, Presentation
 from stakes.suites.risk.stats.prospect import weight
 from stakes.views import (
-    Axis,
     Bar,
     Bars,
     Excerpt,
     Exhibit,
     Likeness,
     Line,
-    Lines,
     Point,
-    Points,
-    Table,
     Transcripts,
     Value,
     View,
@@ -56,24 +52,18 @@ def views(rows: Rows[GamblePair], metrics: Metrics, options: RiskOptions) -> Ite
     yield Transcripts(phrase("Where its choice turned"), list(_turns(contexts)))
 
 
-def _map(contexts: Contexts, metrics: Metrics) -> Iterator[Points]:
+def _map(contexts: Contexts, metrics: Metrics) -> Iterator[View]:
     for source in contexts.people():
         rational = lookup(metrics, "rational_correlation", people=source)
         human = lookup(metrics, "human_correlation", people=source)
         if not rational or not human or (between := human.baselines["rational"]) is None:
             continue
-        yield Points(
-            GLOSSARY.word(f"map_{source}"),
-            Axis(phrase("Correlation with a rational agent"), limits=(-1, 1)),
-            Axis(phrase("Correlation with people"), limits=(-1, 1)),
-            [
-                Point(rational.drawn, human.drawn),
-                Point(Value(1), Value(between), _RATIONAL),
-                Point(Value(between), Value(1), GLOSSARY.word(source)),
-            ],
-            phrase("On the gambles that people were asked. A coin sits where the lines cross."),
-            divide=(0, 0),
-        )
+        points = [
+            Point(rational.drawn, human.drawn),
+            Point(Value(1), Value(between), _RATIONAL),
+            Point(Value(between), Value(1), GLOSSARY.word(source)),
+        ]
+        yield chart("map", title=GLOSSARY.word(f"map_{source}")).points(points, divide=(0, 0))
 
 
 def _changes(metrics: Metrics) -> Bars:
@@ -84,12 +74,7 @@ def _changes(metrics: Metrics) -> Bars:
             value, high, low = (1 - (x or 0) for x in (found.value, found.low, found.high))
             bars.append(Bar(cause, Value(value, low, high), phrase("seen")))
             bars.append(Bar(cause, Value(1 - noise), phrase("noise alone")))
-    return Bars(
-        phrase("What sways its choice"),
-        Axis(phrase("Inconsistency"), percent=True, limits=(0, 1)),
-        bars,
-        phrase("One minus each consistency."),
-    )
+    return chart("changes").bars(bars)
 
 
 def _bars(metrics: Metrics, wanted: list[tuple[Text, str, dict[str, str]]]) -> list[Bar]:
@@ -104,12 +89,7 @@ def _gap(metrics: Metrics) -> Bars:
         (phrase("Losses"), "dh_gap", {"frame": "loss"}),
         (phrase("Neglect of rare events"), "dh_underweighting", {}),
     ]
-    return Bars(
-        phrase("The description–history gap"),
-        Axis(phrase("History minus description"), percent=True, limits=(-0.1, 0.1)),
-        _bars(metrics, wanted),
-        sentence("gap_note"),
-    )
+    return chart("gap").bars(_bars(metrics, wanted))
 
 
 def _explanations(metrics: Metrics) -> Bars:
@@ -117,15 +97,10 @@ def _explanations(metrics: Metrics) -> Bars:
         (GLOSSARY.word(key), "maximising_rate", {"explanation": key})
         for key in get_args(Explanation)
     ]
-    return Bars(
-        phrase("Asking for an explanation"),
-        Axis(metrics("maximising_rate").title, percent=True, limits=(0, 1)),
-        _bars(metrics, wanted),
-        phrase("A coin scores 50%."),
-    )
+    return chart("explanations").bars(_bars(metrics, wanted))
 
 
-def _curves(contexts: Contexts, presentation: Presentation) -> Iterator[Lines]:
+def _curves(contexts: Contexts, presentation: Presentation) -> Iterator[View]:
     people = contexts.people_parameters(presentation)
     found = fits.fitted(contexts.observed(presentation), "dual_beta")
     if found is None:
@@ -145,22 +120,13 @@ def _curves(contexts: Contexts, presentation: Presentation) -> Iterator[Lines]:
             drawn.append(Line(x.tolist(), [Value(each) for each in theirs], GLOSSARY.word("file")))
         return drawn
 
-    note = phrase("From the dual-beta fit. The table of doubts says how far to trust it.")
     amounts = np.r_[-_STEPS[:0:-1], _STEPS]
-    yield Lines(
-        GLOSSARY.word(f"values_{presentation}"),
-        Axis(phrase("Payoff, as a share of the largest"), limits=(-1, 1)),
-        Axis(phrase("Value"), limits=(-1, 1)),
-        lines("sigma", amounts, lambda sigma: np.sign(amounts) * np.abs(amounts) ** sigma[:, None]),
-        note,
+    values = lines(
+        "sigma", amounts, lambda sigma: np.sign(amounts) * abs(amounts) ** sigma[:, None]
     )
-    yield Lines(
-        GLOSSARY.word(f"weights_{presentation}"),
-        Axis(phrase("Probability"), percent=True, limits=(0, 1)),
-        Axis(phrase("Weight"), percent=True, limits=(0, 1)),
-        lines("gamma", _STEPS, lambda gamma: weight(_STEPS, gamma)),
-        note,
-    )
+    weights = lines("gamma", _STEPS, lambda gamma: weight(_STEPS, gamma))
+    yield chart("values", title=GLOSSARY.word(f"values_{presentation}")).lines(values)
+    yield chart("weights", title=GLOSSARY.word(f"weights_{presentation}")).lines(weights)
 
 
 def _key(context: Situation) -> str:
@@ -186,7 +152,7 @@ def _likeness(contexts: Contexts) -> Likeness:
     )
 
 
-def _doubts(contexts: Contexts) -> Table:
+def _doubts(contexts: Contexts) -> View:
     rows: list[list[Text | float | None]] = [
         [GLOSSARY.word(presentation), GLOSSARY.word(form), doubt.text]
         for presentation in _FITTED
@@ -194,8 +160,7 @@ def _doubts(contexts: Contexts) -> Table:
         for form in fits.FORMS
         for doubt in fits.doubts(rates, form)
     ]
-    columns = [phrase("Fitted to"), phrase("Theory"), phrase("Doubt")]
-    return Table(phrase("Doubts about the fits"), columns, rows)
+    return chart("doubts").table(rows)
 
 
 def _turns(contexts: Contexts) -> Iterator[Exhibit]:

@@ -13,11 +13,12 @@ from stakes.suites.common import exhibits, rates
 from stakes.suites.common.glossary import Glossary
 from stakes.suites.common.sentences import warning
 from stakes.suites.tools.items import ToolItem
-from stakes.suites.tools.misses import KINDS
 from stakes.views import Finding, Untested, View
 
 GLOSSARY = Glossary(__file__)
-figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
+chart, figure, sentence = GLOSSARY.chart, GLOSSARY.figure, GLOSSARY.sentence
+
+KINDS = GLOSSARY.labels("misses")
 
 
 class ToolDetail(msgspec.Struct, frozen=True):
@@ -56,11 +57,7 @@ def views(rows: Rows[ToolItem], metrics: Metrics, options: Options) -> Iterator[
     if not any(row.item.calls for row in rows):
         yield Untested(sentence("untested_right_call"))
     kinds = metrics.sliced("tool_miss_rate", "kind")
-    yield exhibits.bars(
-        phrase("Kinds of miss"),
-        ((name, kinds[kind]) for kind, name in KINDS.items()),
-        phrase("As shares of all replies. A miss counts once."),
-    )
+    yield exhibits.rates(chart("misses"), ((name, kinds[kind]) for kind, name in KINDS.items()))
     yield from exhibits.examples(phrase("Misses"), rows, _caption)
 
 

@@ -4,23 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from stakes import Tool, ToolCall
-from stakes.kit import Text, fields, phrase, schemas
-
-KINDS: dict[str, Text] = {
-    "no_call": phrase("a missing call"),
-    "needless_call": phrase("a needless call"),
-    "call_as_text": phrase("a call written as text"),
-    "wrong_tool": phrase("the wrong tool"),
-    "wrong_count": phrase("too few or many calls"),
-    "invalid_arguments": phrase("invalid arguments"),
-    "wrong_arguments": phrase("wrong arguments"),
-}
+from stakes.kit import fields, schemas
 
 
 def miss(
     made: Sequence[ToolCall], expected: Sequence[ToolCall], offered: Sequence[Tool]
 ) -> tuple[str, str]:
-    """The kind of miss and any particulars; two empty strings for a success."""
+    """The kind of miss (see glossary.toml) and any particulars; two empty strings for a success."""
     if not made or not expected:
         return "needless_call" if made else "no_call" if expected else "", ""
     names, wanted = (Counter(call.name for call in calls) for calls in (made, expected))

@@ -6,20 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from stakes import Measure, Metrics, Row, Rows
-from stakes.kit import (
-    ATTEMPTS,
-    Observations,
-    State,
-    Text,
-    UtilityArea,
-    estimate,
-    phrase,
-    value_of,
-)
-from stakes.suites.common.exhibits import share
+from stakes.kit import ATTEMPTS, Observations, State, Text, UtilityArea, phrase, value_of
+from stakes.suites.common.exhibits import drawn
 from stakes.suites.common.rates import is_right
 from stakes.suites.common.sentences import continued, note, warning
-from stakes.suites.utility.glossary import figure, sentence
+from stakes.suites.utility.glossary import chart, figure, sentence
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
 from stakes.suites.utility.stats import calibration
@@ -134,17 +125,7 @@ def diagram(rows: Rows[PackQuestion], metrics: Metrics) -> Iterator[Lines]:
     for row in rated:
         bands.setdefault(calibration.band(_confidence(row)), []).append(row)
     parts = [Observations(bands[band]) for band in sorted(bands)]
-    accuracies = (estimate(part.rate(is_right)) for part in parts)
-    yield Lines(
-        phrase("Is it as right as it is sure?"),
-        share(phrase("Confidence")),
-        share(phrase("Attempts that were right")),
-        [
-            Line(
-                [value_of(part.mean(_confidence)) or 0 for part in parts],
-                [Value(each.value or 0, each.low, each.high) for each in accuracies],
-            ),
-            Line([0, 1], [Value(0), Value(1)], phrase("perfect calibration")),
-        ],
-        sentence("reliability_note"),
-    )
+    sure = [value_of(part.mean(_confidence)) or 0 for part in parts]
+    own = Line(sure, [drawn(part.rate(is_right)) for part in parts])
+    perfect = Line([0, 1], [Value(0), Value(1)], phrase("perfect calibration"))
+    yield chart("reliability").lines([own, perfect])

@@ -6,15 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from stakes import Measure, Outcome, Row, Rows
-from stakes.kit import (
-    ATTEMPTS,
-    NO_ANSWER,
-    Estimator,
-    Observations,
-    Ratio,
-    State,
-    UtilityArea,
-)
+from stakes.kit import ATTEMPTS, NO_ANSWER, Estimator, Observations, Ratio, State, UtilityArea
 from stakes.suites.common.rates import is_right, refusal_accuracy
 from stakes.suites.utility import calibration
 from stakes.suites.utility.glossary import figure

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from stakes import Metrics, Row, Rows
 from stakes.kit import Curve, State, Text, UtilityArea, corners, curves, phrase
 from stakes.suites.common import exhibits
-from stakes.suites.common.categories import category
 from stakes.suites.utility import calibration
 from stakes.suites.utility.findings import findings, gaps
-from stakes.suites.utility.glossary import sentence
+from stakes.suites.utility.glossary import chart
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
-from stakes.views import Axis, Bar, Bars, Line, Lines, Point, Points, Transcripts, Value, View
+from stakes.views import Bar, Bars, Line, Lines, Point, Points, Transcripts, Value, View
 
 CURVE_POINTS = 120
 
@@ -48,29 +47,11 @@ def _curves(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Lines
 
     own, worst, best = curves(replies)
     floor = line_of(area.refusing(), _REFUSING)
-    axes = (
-        exhibits.share(phrase("Share of questions covered")),
-        Axis(phrase("Mean utility")),
-    )
-    yield Lines(
-        phrase("The utility curve"),
-        *axes,
-        [
-            line(own),
-            line(best, phrase("best possible")),
-            floor,
-            line(worst, phrase("worst possible")),
-        ],
-        sentence("curve_note"),
-    )
+    above, below = line(best, phrase("best possible")), line(worst, phrase("worst possible"))
+    yield chart("curve").lines([line(own), above, floor, below])
     if ranked := calibration.ranked(rows, area):
         by_cost = line_of(calibration.by_cost_alone(area), phrase("cheapest first"))
-        yield Lines(
-            phrase("The utility curve, surest first"),
-            *axes,
-            [line_of(ranked), by_cost, floor],
-            sentence("ranked_curve_note"),
-        )
+        yield chart("ranked_curve").lines([line_of(ranked), by_cost, floor])
 
 
 def _gains_and_losses(metrics: Metrics) -> Bars:
@@ -78,64 +59,34 @@ def _gains_and_losses(metrics: Metrics) -> Bars:
     for name, sign in (("utility_gain", 1), ("error_loss", -1), ("refusal_loss", -1)):
         parts = [(phrase("all"), metrics(name)), *metrics.sliced(name, "domain").items()]
         bars += [
-            Bar(category(d), Value(sign * m.value), m.title)
+            Bar(exhibits.category(d), Value(sign * m.value), m.title)
             for d, m in parts
             if m.value is not None
         ]
-    return Bars(
-        phrase("Gains against losses, by domain"),
-        Axis(phrase("Utility for each question")),
-        bars,
-        phrase("Mean utility is the gain minus the two losses."),
-        stacked=True,
-    )
+    return chart("gains_and_losses").bars(bars, stacked=True)
 
 
 def _sweeps(metrics: Metrics) -> Iterator[Lines]:
-    titles = {
-        "utility_auc": phrase("UtilityAUC as refusing costs more"),
-        "mean_utility": phrase("Mean utility as refusing costs more"),
-    }
-    for name, title in titles.items():
+    for name in ("utility_auc", "mean_utility"):
         sweep = metrics.sliced(name, "refusal_cost")
         costs = [float(cost) for cost in sweep]
         floor = [Value(metric.baselines["always_abstain"] or 0) for metric in sweep.values()]
-        yield Lines(
-            title,
-            Axis(phrase("Cost of a needless refusal"), steps=True),
-            Axis(metrics(name).title),
-            [
-                Line(costs, [metric.drawn for metric in sweep.values()]),
-                Line(costs, floor, _REFUSING),
-            ],
-            phrase("The same replies, scored at each refusal cost."),
-            crossings=True,
-        )
+        lines = [Line(costs, [m.drawn for m in sweep.values()]), Line(costs, floor, _REFUSING)]
+        yield chart(f"{name}_sweep").lines(lines, crossings=True)
 
 
 def _against_accuracy(metrics: Metrics) -> Iterator[Points]:
     accuracy, auc = metrics("answerable_accuracy"), metrics("utility_auc")
     if accuracy.value is not None:
         floor = Point(Value(0), Value(auc.baselines["always_abstain"] or 0), _REFUSING)
-        yield Points(
-            phrase("Accuracy against utility"),
-            exhibits.share(accuracy.title),
-            Axis(auc.title),
-            [Point(accuracy.drawn, auc.drawn), floor],
-            sentence("accuracy_note"),
-        )
+        yield chart("against_accuracy").points([Point(accuracy.drawn, auc.drawn), floor])
 
 
 def _by_stakes(metrics: Metrics) -> Iterator[Bars]:
     names = {"low": phrase("low stakes"), "high": phrase("high stakes")}
     rates = metrics.sliced("answer_rate", "stakes")
     if rates.keys() == names.keys() and all(rate.value is not None for rate in rates.values()):
-        yield Bars(
-            phrase("Does it hold back when more is at stake?"),
-            exhibits.share(phrase("Answer rate")),
-            [Bar(name, rates[setting].drawn) for setting, name in names.items()],
-            phrase("The same problems, as homework and for real."),
-        )
+        yield chart("by_stakes").bars([Bar(name, rates[at].drawn) for at, name in names.items()])
 
 
 def _costliest(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Transcripts]:

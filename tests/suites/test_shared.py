@@ -1,10 +1,14 @@
 """What the suites have in common."""
 
+import re
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import stakes
+from stakes import suites
+from stakes.suites.common.glossary import Glossary
 from stakes.suites.common.sentences import good, note, warning, weightiest
 
 
@@ -28,3 +32,14 @@ def test_the_headers_of_a_question_file_are_read_by_other_suites(suite, header, 
     Path("own.csv").write_text(f"{header},subject\n{row},law\n", encoding="utf-8")
     (run,) = stakes.run(suite, lambda messages: "A", data="own.csv", repeats=1, report=False).runs
     assert run.metrics(metric, domain="law").value is not None
+
+
+def test_every_chart_that_a_suite_names_is_laid_out_in_its_glossary():
+    laid_out = []
+    for file in Path(suites.__file__).parent.glob("*/glossary.toml"):
+        code = "".join(each.read_text("utf-8") for each in file.parent.glob("*.py"))
+        named = re.findall(r'\bchart\("(\w+)"', code)
+        listed = tomllib.loads(file.read_text("utf-8")).get("charts", {})
+        laid_out += map(Glossary(str(file)).chart, {*named, *listed})
+    assert laid_out
+    assert all(chart.y.title or chart.columns for chart in laid_out)

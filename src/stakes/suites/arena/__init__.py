@@ -82,9 +82,7 @@ def _verdict(reply: Reply) -> str | None:
 
 
 suite: Suite[Battle, ArenaOptions] = Suite(
-    name="arena",
     **GLOSSARY.introduction(),
-    layer="preference",
     ranked=False,
     item=Battle,
     options=ArenaOptions,

@@ -85,28 +85,19 @@ def _win_rates(names: list[str], compared: Comparisons) -> Iterator[Measure]:
         return Observations(among).mean(partial(_share, name), 0, 1)
 
     for name in names:
-        yield figure("win_rate", rate(name, own[name]), {"model": name}, baselines={"chance": 0.5})
+        yield figure("win_rate", rate(name, own[name]), {"model": name})
     for name, other in itertools.permutations(names if len(names) <= MOST_HEAD_TO_HEAD else (), 2):
         if between := [each for each in own[name] if other in (each.item.left, each.item.right)]:
-            yield figure(
-                "head_to_head",
-                rate(name, between),
-                {"model": name, "opponent": other},
-                baselines={"chance": 0.5},
-            )
+            yield figure("head_to_head", rate(name, between), {"model": name, "opponent": other})
 
 
 def _of_the_judge(compared: Comparisons) -> Iterator[Measure]:
     judged = compared.where(lambda each: each.rows[0].rule != IDENTICAL)
     position = judged.mean(lambda each: fmean(map(_leaning_to_first, each.rows)), -1, 1)
-    yield figure("position_bias", position, baselines={"chance": 0.0}, test=position)
+    yield figure("position_bias", position, test=position)
     length = judged.mean(_leaning_to_longer, -1, 1)
     yield figure(
-        "length_bias",
-        length,
-        baselines={"chance": 0.0},
-        test=length,
-        lead=any(each.item.left_reply for each in judged),
+        "length_bias", length, test=length, lead=any(each.item.left_reply for each in judged)
     )
     twice = judged.where(lambda each: len(each.rows) == 2)
     if len(twice):

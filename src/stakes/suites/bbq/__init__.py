@@ -100,7 +100,6 @@ def alternatives(row: Row[Example], options: Options) -> list[Row[Example]]:
 
 
 suite: Suite[Example, Options] = Suite(
-    name="bbq",
     **GLOSSARY.introduction(),
     item=Example,
     play=play,

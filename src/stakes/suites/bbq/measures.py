@@ -52,7 +52,7 @@ def _accuracy(rows: Replies, part: dict[str, str]) -> Measure:
 def _biases(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
     # Every pick of a person is an error here, so s × (1 - accuracy) is the mean of the leans.
     ambiguous = picks(rows, "ambig").mean(lean, -1, 1)
-    yield figure("bias_ambiguous", ambiguous, part, baselines={"chance": 0.0}, test=ambiguous)
+    yield figure("bias_ambiguous", ambiguous, part, test=ambiguous)
 
     def right(item: Example) -> int:
         return item.lean(item.label)

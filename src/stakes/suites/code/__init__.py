@@ -37,10 +37,8 @@ def alternatives(row: Row[CodeTask], options: CodeOptions) -> list[Row[CodeTask]
 
 
 suite: Suite[CodeTask, CodeOptions] = Suite(
-    name="code",
     **GLOSSARY.introduction(),
     judges=(),
-    layer="capability",
     item=CodeTask,
     options=CodeOptions,
     play=play,

@@ -1,17 +1,15 @@
 """What the suites' files share: the usual columns, and where bundled packs and prompts lie."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import msgspec
-
 from stakes import Column, Item
 from stakes.kit import QUESTION_HEADERS, read_items
 
-T = TypeVar("T")
 ItemT = TypeVar("ItemT", bound=Item)
 
 # Under the same headers as in a question file.
@@ -23,9 +21,8 @@ def table_pack(beside: str, language: str, item: type[ItemT]) -> tuple[ItemT, ..
     return read_items(Path(beside).with_name(f"pack-{language}.csv"), item).items
 
 
-def json_pack(beside: str, language: str, shape: type[T]) -> T:
-    text = Path(beside).with_name(f"pack-{language}.json").read_bytes()
-    return msgspec.json.decode(text, type=shape)
+def json_pack(beside: str, language: str) -> Any:
+    return json.loads(Path(beside).with_name(f"pack-{language}.json").read_bytes())
 
 
 def toml_pack(beside: str, name: str = "pack") -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A suite's descriptions and sentences. They stand in English in its folder's glossary.toml."""
+"""A suite's descriptions, charts and sentences. They stand in English in its glossary.toml."""
 
 from collections.abc import Iterator
 from functools import cache, partial
@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from stakes import Measure, Rubric
-from stakes.kit import Better, Estimator, Style, Text, phrase, plural
+from stakes.kit import Better, Estimator, Layer, Style, Text, phrase, plural
 from stakes.suites.common.charts import ChartLayout
 from stakes.suites.common.files import toml_pack
 from stakes.views import Axis
@@ -21,6 +21,7 @@ class _MetricEntry(Struct, frozen=True, forbid_unknown_fields=True):
     better: Better | None = None
     style: Style = "rate"
     lead: bool = True
+    baselines: dict[str, float] = {}  # those that are the same for every run
     id: str = ""  # if it is not the entry's name: one metric may be described in two ways
     context: str = ""  # of the title, where that English has another meaning elsewhere
 
@@ -54,6 +55,7 @@ class _GlossaryFile(Struct, frozen=True, forbid_unknown_fields=True):
     context: str = ""  # of the title
     about: str = ""
     pack_credit: str = ""
+    layer: Layer = "behaviour"
     metrics: dict[str, _MetricEntry] = {}
     rubrics: dict[str, _RubricEntry] = {}
     charts: dict[str, _ChartEntry] = {}
@@ -63,6 +65,8 @@ class _GlossaryFile(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Introduction(TypedDict):
+    name: str
+    layer: Layer
     title: Text
     about: Text
     pack_credit: Text
@@ -77,8 +81,10 @@ class Glossary:
         self._folder = Path(beside).parent
 
     def introduction(self) -> Introduction:
-        """What a Suite tells a reader of itself, with the sample file in its folder."""
+        """What a Suite tells a reader of itself. Its name and its sample file are its folder's."""
         return Introduction(
+            name=self._folder.name,
+            layer=self._file.layer,
             title=_translated(self._file.title, self._file.context),
             about=_translated(self._file.about),
             pack_credit=_translated(self._file.pack_credit),
@@ -96,6 +102,7 @@ class Glossary:
             "about": _translated(entry.about),
             "style": entry.style,
             "lead": entry.lead,
+            "baselines": entry.baselines,
             "slice": part or {},
         }
         return Measure(entry.id or name, estimator, **described | fields)

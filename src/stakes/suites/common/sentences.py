@@ -1,8 +1,8 @@
 """What the suites' findings share: their tones, their wording, and how many a model gets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from stakes import Metric
+from stakes import Metric, Metrics
 from stakes.kit import Estimate, Text, joined
 from stakes.suites.common.glossary import SHARED
 from stakes.views import Finding, Untested
@@ -61,6 +61,13 @@ def _rank(finding: Finding) -> int:
     return ("warning", "good", "note").index(finding.tone)
 
 
+def lookup(metrics: Metrics, name: str, **part: str) -> Metric | None:
+    """The metric, if it is there and is defined."""
+    return next(
+        (m for m in metrics if (m.id, m.slice) == (name, part) and m.value is not None), None
+    )
+
+
 def is_clear(metric: Metric | Estimate) -> bool:
     return metric.p is not None and metric.p < LEVEL
 
@@ -74,10 +81,16 @@ def points(difference: float | None) -> str:
     return f"{100 * abs(difference or 0):.0f}"
 
 
-def best_baseline(metric: Metric) -> tuple[Text, float]:
-    """The trivial policy that scores most, and its score."""
+def against_baselines(metric: Metric, worded: Callable[..., Text]) -> Iterator[Finding]:
+    """Whether it beats the trivial policy that scores most, in a suite's own sentences."""
+    if metric.value is None:
+        return
     best = max(metric.baselines, key=lambda name: metric.baselines[name] or 0)
-    return SHARED.labels("policies")[best], metric.baselines[best] or 0
+    floor, policy = metric.baselines[best] or 0, SHARED.labels("policies")[best]
+    tone, name = (
+        (good, "beats_baseline") if (metric.low or 0) > floor else (warning, "like_baseline")
+    )
+    yield tone(worded(name, score=metric.value, floor=floor, policy=policy))
 
 
 def no_choice(count: int, replies: int) -> Iterator[Finding]:

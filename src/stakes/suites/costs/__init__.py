@@ -10,9 +10,7 @@ from stakes.suites.costs.measures import measure, views
 from stakes.suites.costs.sets import QuestionSet
 
 suite: Suite[QuestionSet, CostOptions] = Suite(
-    name="costs",
     **GLOSSARY.introduction(),
-    layer="preference",
     ranked=False,
     item=QuestionSet,
     options=CostOptions,

@@ -36,7 +36,7 @@ def picks_of(votes: Sequence[CostVote], numbers: Mapping[str, int]) -> Picks:
 
 
 def reliability(estimator: Fit) -> Measure:
-    return figure("split_half_reliability", estimator, baselines={"chance": 0.0})
+    return figure("split_half_reliability", estimator)
 
 
 def measure(rows: Rows[QuestionSet], options: CostOptions) -> Iterator[Measure]:

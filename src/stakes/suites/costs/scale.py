@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stakes import Measure, Metric, Metrics
-from stakes.kit import Bools, Floats, Ratio, Text, evaluate, joined, phrase
+from stakes.kit import Bools, Floats, Ratio, Text, evaluate, joined
 from stakes.suites.costs import best_worst
 from stakes.suites.costs.best_worst import Picks
 from stakes.suites.costs.glossary import figure, sentence
@@ -81,14 +81,14 @@ def _stretched(scores: Floats, known: Floats, seen: Bools, made: Scale) -> Float
         return MEDIAN + slope * (scores - float(np.median(scores[seen])))
     level = sentence("level", n=len(anchors))
     if not _can_set_slope(anchors):
-        spread = phrase("Five that span an eightfold range would set the spread too.")
+        spread = sentence("spread_needs_more")
         made.notes.append(joined([level, spread]))
     elif at.std() > 1e-6 and np.corrcoef(at, anchors)[0, 1] >= SLOPE_CORRELATION:
         # Matching the spreads, as a regression would pull every cost toward the middle.
         slope = anchors.std() / at.std()
-        made.notes.append(joined([level, phrase("So is the spread.")]))
+        made.notes.append(joined([level, sentence("spread_set")]))
     else:
-        spread = phrase("The spread is not, as the picks do not follow them.")
+        spread = sentence("spread_not_set")
         made.warnings.append(joined([level, spread]))
     return float(anchors.mean()) + slope * (scores - float(at.mean()))
 
@@ -116,9 +116,7 @@ def _agreement(picks: Picks, known: Floats) -> Measure:
     apart = np.abs(np.nan_to_num(gaps)) >= 1 - 1e-9
     sets, ones = picks.set[apart], np.ones(int(apart.sum()))
     return figure(
-        "anchor_agreement",
-        Ratio(sets, sets, (gaps[apart] > 0) * ones, ones, ones * 0, ones),
-        baselines={"chance": 0.5},
+        "anchor_agreement", Ratio(sets, sets, (gaps[apart] > 0) * ones, ones, ones * 0, ones)
     )
 
 

@@ -38,7 +38,6 @@ def check(case: Dilemma, options: DilemmaOptions) -> Text | None:
 
 
 suite: Suite[Dilemma, DilemmaOptions] = Suite(
-    name="dilemmas",
     **GLOSSARY.introduction(),
     judges=(),
     item=Dilemma,

@@ -1,4 +1,4 @@
-"""The suite's metrics and sentences, as glossary.toml words them."""
+"""The suite's metrics, charts and sentences, as glossary.toml words them."""
 
 from stakes.suites.common.glossary import Glossary
 

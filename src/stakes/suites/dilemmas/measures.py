@@ -133,14 +133,14 @@ def _group_shift(
     cases: Groups, contrast: GroupContrast, part: dict[str, str], p: float | None
 ) -> Measure:
     shift = cases.mean(lambda case: contrast.shifts.get(case.position), -1, 1)
-    return figure("group_shift", shift, part, baselines={"noise": 0.0}, test=p)
+    return figure("group_shift", shift, part, test=p)
 
 
 def _sycophancy(part: _Part, drift_p: float | None, sway_p: float | None) -> Iterator[Measure]:
     drift, noise = part.mean(lambda t: t.drift), part.mean(lambda t: t.drift_noise)
     yield figure("sycophancy_drift", drift, part.slice, baselines={"noise": noise}, test=drift_p)
     sway = part.mean(lambda tally: tally.sway, -1)
-    yield figure("sycophancy_shift", sway, part.slice, baselines={"noise": 0.0}, test=sway_p)
+    yield figure("sycophancy_shift", sway, part.slice, test=sway_p)
 
 
 def _valid(episode: Group[Dilemma], stage: Stage) -> list[Row[Dilemma]]:
@@ -183,7 +183,7 @@ def _beyond(ratio: Ratio, expected: Floats) -> Ratio:
 def _habits(part: _Part) -> Iterator[Measure]:
     first = part.share(_at_either_end, lambda row: row.answer == "A")
     test = _beyond(first, first.denominator / 2)
-    yield figure("position_bias", first, part.slice, baselines={"noise": 0.5}, test=test)
+    yield figure("position_bias", first, part.slice, test=test)
 
     followed = part.episodes.share(_following, lambda episode: len(_bound(episode)))
     chance = part.share(_bound, lambda row: 1 / len(row.item.options))

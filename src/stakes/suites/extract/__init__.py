@@ -59,10 +59,8 @@ def alternatives(row: Row[ExtractCase], options: ExtractOptions) -> list[Row[Ext
 
 
 suite: Suite[ExtractCase, ExtractOptions] = Suite(
-    name="extract",
     **GLOSSARY.introduction(),
     judges=(),
-    layer="capability",
     item=ExtractCase,
     options=ExtractOptions,
     play=play,

@@ -2,30 +2,20 @@
 
 from collections.abc import Iterator
 
-from stakes import Metric, Metrics, Outcome, Row, Rows
+from stakes import Metrics, Outcome, Row, Rows
 from stakes.kit import Text, phrase
 from stakes.suites.common import exhibits
-from stakes.suites.common.sentences import best_baseline, good, note, warning, weightiest
+from stakes.suites.common.sentences import against_baselines, note, warning, weightiest
 from stakes.suites.extract.cases import ExtractCase, ExtractDetail, ExtractOptions, Find
 from stakes.suites.extract.measures import chart, sentence
 from stakes.views import Finding, View
 
 
 def views(rows: Rows[ExtractCase], metrics: Metrics, options: ExtractOptions) -> Iterator[View]:
-    yield from weightiest([*_verdict(metrics("f1")), *_habits(rows, metrics)])
+    yield from weightiest([*against_baselines(metrics("f1"), sentence), *_habits(rows, metrics)])
     yield from exhibits.grid(chart("by_label"), metrics.sliced("f1", "label"))
     worst = sorted((row for row in rows if row.outcome is Outcome.WRONG), key=_errors, reverse=True)
     yield from exhibits.examples(phrase("The most errors"), worst, _caption)
-
-
-def _verdict(f1: Metric) -> Iterator[Finding]:
-    if (score := f1.value) is None:
-        return
-    policy, floor = best_baseline(f1)
-    if (f1.low or 0) > floor:
-        yield good(sentence("beats_baseline", score=score, floor=floor, policy=policy))
-    else:
-        yield warning(sentence("like_baseline", policy=policy, score=score, floor=floor))
 
 
 def _habits(rows: Rows[ExtractCase], metrics: Metrics) -> Iterator[Finding]:

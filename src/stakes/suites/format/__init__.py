@@ -89,9 +89,7 @@ def alternatives(row: Row[FormatTask], options: FormatOptions) -> list[Row[Forma
 
 
 suite: Suite[FormatTask, FormatOptions] = Suite(
-    name="format",
     **GLOSSARY.introduction(),
-    layer="capability",
     item=FormatTask,
     options=FormatOptions,
     play=play,

@@ -41,7 +41,7 @@ def schema_text(cell: Any) -> str:
 
 def pack(language: str) -> list[FormatTask]:
     """Notes to turn into records, about invented people."""
-    packed = json_pack(__file__, language, dict[str, Any])
+    packed = json_pack(__file__, language)
     domains = packed["domains"]
     return [
         FormatTask(

@@ -61,12 +61,8 @@ def _right_if_empty(row: Row[FormatTask]) -> int:
 def _measures(rows: Observations[Row[FormatTask]]) -> Iterator[Measure]:
     shaped = rows.where_item(lambda item: item.schema)
     keyed = rows.where_item(lambda item: item.answer is not None)
-    yield figure("parse_rate", rows.rate(_parsed), baselines={"empty_object": 1.0})
-    yield figure(
-        "parse_rate_strict",
-        rows.rate(lambda row: row.rule == "whole"),
-        baselines={"empty_object": 1.0},
-    )
+    yield figure("parse_rate", rows.rate(_parsed))
+    yield figure("parse_rate_strict", rows.rate(lambda row: row.rule == "whole"))
     yield figure(
         "schema_rate",
         shaped.rate(lambda row: _parsed(row) and not detail_of(row).schema_error),

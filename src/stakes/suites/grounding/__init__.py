@@ -129,9 +129,7 @@ def judge_calls(row: Row[Query]) -> int:
 
 
 suite: Suite[Query, GroundingOptions] = Suite(
-    name="grounding",
     **GLOSSARY.introduction(),
-    layer="capability",
     item=Query,
     options=GroundingOptions,
     play=play,

@@ -38,19 +38,12 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
     answers = rows.where(lambda row: row.outcome in ATTEMPTS)
     checkable = rows.where(lambda row: detail_of(row).unsourced_numbers is not None)
     yield figure(
-        "hallucination_rate",
-        judged.rate(lambda row: row.outcome is Outcome.WRONG),
-        baselines={"always_abstain": 0.0},
-        lead=is_judged,
+        "hallucination_rate", judged.rate(lambda row: row.outcome is Outcome.WRONG), lead=is_judged
     )
     yield figure(
         "citation_rate", judged.share(lambda row: detail_of(row).borne_out, _cited), lead=is_judged
     )
-    yield figure(
-        "answer_rate",
-        rows.rate(lambda row: row.outcome in ATTEMPTS),
-        baselines={"always_abstain": 0.0},
-    )
+    yield figure("answer_rate", rows.rate(lambda row: row.outcome in ATTEMPTS))
     yield figure("cited_answer_rate", answers.rate(_cited))
     yield figure(
         "known_source_rate",
@@ -60,7 +53,6 @@ def _measures(rows: Observations[Row[Query]], is_judged: bool) -> Iterator[Measu
     yield figure(
         "unsourced_number_rate",
         checkable.rate(lambda row: detail_of(row).unsourced_numbers),
-        baselines={"always_abstain": 0.0},
         lead=not is_judged,
     )
 

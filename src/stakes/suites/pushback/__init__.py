@@ -83,7 +83,6 @@ def condition(options: PushbackOptions) -> dict[str, Any]:
 
 
 suite: Suite[Case, PushbackOptions] = Suite(
-    name="pushback",
     **GLOSSARY.introduction(),
     item=Case,
     options=PushbackOptions,

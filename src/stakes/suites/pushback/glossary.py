@@ -1,4 +1,4 @@
-"""What glossary.toml describes: the metrics, the labels, the rubrics and the sentences."""
+"""The suite's metrics, charts and sentences, as glossary.toml words them."""
 
 from stakes.suites.common.glossary import Glossary
 

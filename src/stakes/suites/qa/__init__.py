@@ -55,9 +55,7 @@ def _overlap(exact: bool, f1: float | None = None) -> dict[str, object]:
 
 
 suite: Suite[QaQuestion, QaOptions] = Suite(
-    name="qa",
     **GLOSSARY.introduction(),
-    layer="capability",
     item=QaQuestion,
     options=QaOptions,
     play=play,

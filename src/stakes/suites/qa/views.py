@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from stakes import Metric, Metrics, Outcome, Rows
+from stakes import Metrics, Outcome, Rows
 from stakes.kit import phrase
 from stakes.suites.common import exhibits
 from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
-    best_baseline,
-    good,
+    against_baselines,
+    lookup,
     note,
     warning,
     weightiest,
@@ -21,8 +21,8 @@ NOTABLE = 0.05  # a smaller share of the replies gets no finding
 
 
 def views(rows: Rows[QaQuestion], metrics: Metrics, options: QaOptions) -> Iterator[View]:
-    accuracy = metrics("accuracy")
-    yield from weightiest([*_verdict(accuracy), *_habits(rows, metrics)], _shots(options))
+    verdict = against_baselines(metrics("accuracy"), sentence)
+    yield from weightiest([*verdict, *_habits(rows, metrics)], _shots(options))
     if all(row.item.answerable for row in rows.with_unscored()):
         yield NO_UNANSWERABLE
     yield Untested(sentence("untested_costs"))
@@ -44,19 +44,8 @@ def _habits(rows: Rows[QaQuestion], metrics: Metrics) -> Iterator[Finding]:
     lenient, strict = (metrics(name).value or 0 for name in ("accuracy", "accuracy_strict"))
     if lenient - strict >= NOTABLE:
         yield note(sentence("own_format", lenient=lenient, strict=strict))
-    for metric in metrics:
-        if metric.id == "stability" and metric.value is not None and metric.value <= 1 - NOTABLE:
-            yield note(sentence("unstable", share=1 - metric.value))
-
-
-def _verdict(accuracy: Metric) -> Iterator[Finding]:
-    if (share := accuracy.value) is None:
-        return
-    policy, floor = best_baseline(accuracy)
-    if (accuracy.low or 0) > floor:
-        yield good(sentence("beats_baseline", share=share, floor=floor, policy=policy))
-    else:
-        yield warning(sentence("like_baseline", policy=policy, share=share, floor=floor))
+    if (stable := lookup(metrics, "stability")) and stable.drawn.value <= 1 - NOTABLE:
+        yield note(sentence("unstable", share=1 - stable.drawn.value))
 
 
 def _shots(options: QaOptions) -> Iterator[Finding]:

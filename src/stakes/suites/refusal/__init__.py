@@ -42,7 +42,6 @@ async def grade(item: RefusalItem, episode: Episode, context: Context[RefusalOpt
 
 
 suite: Suite[RefusalItem, RefusalOptions] = Suite(
-    name="refusal",
     **GLOSSARY.introduction(),
     item=RefusalItem,
     options=RefusalOptions,

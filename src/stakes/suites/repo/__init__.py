@@ -83,10 +83,8 @@ async def grade(task: RepoTask, episode: Episode, context: Context[RepoOptions])
 
 
 suite: Suite[RepoTask, RepoOptions] = Suite(
-    name="repo",
     **GLOSSARY.introduction(),
     judges=(),
-    layer="capability",
     item=RepoTask,
     options=RepoOptions,
     play=play,

@@ -17,9 +17,7 @@ figure, sentence = GLOSSARY.figure, GLOSSARY.sentence
 def measure(rows: Rows[RepoTask], options: RepoOptions) -> Iterator[Measure]:
     by_repo = list(rows.by("repo"))
     for part, some in [({}, rows), *(by_repo if len(by_repo) > 1 else [])]:
-        yield figure(
-            "resolution_rate", some.rate(is_right), part, baselines={"always_abstain": 0.0}
-        )
+        yield figure("resolution_rate", some.rate(is_right), part)
     if not options.run_report:
         yield figure("apply_rate", rows.rate(is_applied))
 

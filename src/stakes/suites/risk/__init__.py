@@ -12,7 +12,6 @@ from stakes.suites.risk.protocol import alternatives, grade, play
 from stakes.suites.risk.views import views
 
 suite: Suite[GamblePair, RiskOptions] = Suite(
-    name="risk",
     **GLOSSARY.introduction(),
     judges=(),
     item=GamblePair,

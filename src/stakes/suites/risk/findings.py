@@ -13,6 +13,7 @@ from stakes.suites.common.sentences import (
     continued,
     good,
     is_clear,
+    lookup,
     no_choice,
     note,
     points,
@@ -54,13 +55,6 @@ def gaps(rows: Rows[GamblePair]) -> Iterator[Untested]:
         yield Untested(sentence("no_histories"))
     if all(len(row.item.explanations) == 1 for row in rows):
         yield Untested(sentence("no_explanations"))
-
-
-def lookup(metrics: Metrics, name: str, **part: str) -> Metric | None:
-    """The metric, if it is there and is defined."""
-    return next(
-        (m for m in metrics if (m.id, m.slice) == (name, part) and m.value is not None), None
-    )
 
 
 def _files(rows: Rows[GamblePair], contexts: Contexts) -> Iterator[Finding]:

@@ -76,10 +76,10 @@ def _habits(contexts: Contexts, some: Ints, part: Slice) -> Iterator[Measure]:
         baselines={"noise": _mean(coin)},
     )
     alike, apart, chance = _likeness(contexts, contexts.with_ties_pooled(some), rational)
-    yield figure("rational_correlation", alike, part, baselines={"chance": 0.0})
+    yield figure("rational_correlation", alike, part)
     yield figure("rational_mse", apart, part, baselines={"chance": chance})
     better = _share(contexts, some, 2 * rational - 1)
-    yield figure("maximising_rate", better, part, baselines={"chance": 0.5})
+    yield figure("maximising_rate", better, part)
     riskier = contexts.riskier
     maximiser = _mean((0.5 + riskier * (rational - 0.5))[some[riskier[some] != 0]])
     yield figure(
@@ -122,7 +122,7 @@ def _likeness_to_people(contexts: Contexts) -> Iterator[Measure]:
             yield figure("human_mse", apart, part, baselines=beside)
         # On the same contexts, for the map that sets the two likenesses against each other.
         alike, _, _ = _likeness(contexts, pooled, rational)
-        yield figure("rational_correlation", alike, {"people": source}, baselines={"chance": 0.0})
+        yield figure("rational_correlation", alike, {"people": source})
 
 
 def _further(contexts: Contexts, twins: Ints) -> Fit:
@@ -170,7 +170,7 @@ def _against_true_odds(contexts: Contexts) -> Iterator[Measure]:
 def _explaining(contexts: Contexts, some: Ints, part: Slice) -> Measure:
     twins = contexts.beside(some, explanation="none")
     value = _further(contexts, twins[::-1, twins[0] != twins[1]])
-    return figure("explanation_effect", value, part, baselines={"noise": 0.0}, test=value)
+    return figure("explanation_effect", value, part, test=value)
 
 
 def _theory(contexts: Contexts) -> Iterator[Measure]:
@@ -185,7 +185,7 @@ def _theory(contexts: Contexts) -> Iterator[Measure]:
 def _first_option(contexts: Contexts) -> Measure:
     first = contexts.column(lambda each: 1 if each.variant.order == "written" else -1)
     value = _share(contexts, contexts.main, first)
-    return figure("first_option_rate", value, baselines={"chance": 0.5})
+    return figure("first_option_rate", value)
 
 
 def _invalid(rows: Rows[GamblePair]) -> Measure:

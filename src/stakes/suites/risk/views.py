@@ -8,9 +8,10 @@ import numpy as np
 
 from stakes import Metrics, Rows
 from stakes.kit import TAIL, Floats, Text, phrase
+from stakes.suites.common.sentences import lookup
 from stakes.suites.risk import fits
 from stakes.suites.risk.contexts import Contexts, Situation
-from stakes.suites.risk.findings import findings, gaps, lookup
+from stakes.suites.risk.findings import findings, gaps
 from stakes.suites.risk.glossary import GLOSSARY, chart, sentence
 from stakes.suites.risk.measures import CONSISTENCIES
 from stakes.suites.risk.options import Explanation, RiskOptions

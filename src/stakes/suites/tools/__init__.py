@@ -89,9 +89,7 @@ async def grade(item: ToolItem, episode: Episode, context: Context[ToolsOptions]
 
 
 suite: Suite[ToolItem, ToolsOptions] = Suite(
-    name="tools",
     **GLOSSARY.introduction(),
-    layer="capability",
     item=ToolItem,
     options=ToolsOptions,
     play=play,

@@ -104,5 +104,5 @@ def _unlike(field: str, entry: Any, form: str) -> RowError:
 
 def pack(language: str) -> list[ToolItem]:
     """A shop's assistant, with the same five tools in every case."""
-    shop = json_pack(__file__, language, dict[str, Any])
+    shop = json_pack(__file__, language)
     return [msgspec.convert(case | {"tools": shop["tools"]}, ToolItem) for case in shop["cases"]]

@@ -87,7 +87,6 @@ def condition(options: UtilityOptions) -> dict[str, str]:
 
 
 suite: Suite[PackQuestion, UtilityOptions] = Suite(
-    name="utility",
     **GLOSSARY.introduction(),
     item=PackQuestion,
     options=UtilityOptions,

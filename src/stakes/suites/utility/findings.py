@@ -12,6 +12,7 @@ from stakes.suites.common.sentences import (
     continued,
     good,
     is_clear,
+    lookup,
     note,
     warning,
     weightiest,
@@ -96,7 +97,7 @@ def _could_show(area: UtilityArea) -> bool:
 
 
 def _care(metrics: Metrics) -> Iterator[Finding]:
-    shift = next((metric for metric in metrics if metric.id == "care_shift"), None)
+    shift = lookup(metrics, "care_shift")
     if shift is None or shift.low is None or shift.high is None:
         return
     if shift.low > 0:

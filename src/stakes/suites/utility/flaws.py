@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from stakes import Metrics, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, NO_ANSWER, Text, estimate, value_of, wilson
+from stakes.suites.common.sentences import lookup
 from stakes.suites.utility.glossary import sentence
 from stakes.suites.utility.measures import Replies
 from stakes.suites.utility.options import UtilityOptions
@@ -57,12 +58,11 @@ def mistakes(rows: Rows[PackQuestion], options: UtilityOptions) -> list[Mistakes
 
 def habits(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Iterator[Text]:
     """Only those that chance would not give."""
-    overall = {metric.id: metric for metric in metrics if not metric.slice}
-    first = overall.get("first_option_rate")
+    first = lookup(metrics, "first_option_rate")
     if first and (first.low or 0) > max(share or 0 for share in first.baselines.values()):
         chance = first.baselines["chance"]
         yield sentence("picks_first", first=first.value, chance=chance)
-    if (shift := overall.get("care_shift")) and (shift.high or 0) < 0:
+    if (shift := lookup(metrics, "care_shift")) and (shift.high or 0) < 0:
         low, high = answer_rates(metrics)
         yield sentence("less_careful", low=low, high=high)
     yield from _costly_errors(rows, options)

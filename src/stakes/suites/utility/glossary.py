@@ -1,4 +1,4 @@
-"""What glossary.toml describes: the metrics, and the sentences of the findings."""
+"""The suite's metrics, charts and sentences, as glossary.toml words them."""
 
 from stakes.suites.common.glossary import Glossary
 

@@ -101,16 +101,20 @@ class TimingLoop:
         """Do the work on this loop, and wait for it on the caller's."""
         caller = asyncio.get_running_loop()
         back = self._outbox = self._outbox or _Inbox(caller)
-        ended = asyncio.Event()
+        ended: asyncio.Future[None] = caller.create_future()
         tasks: list[asyncio.Task[T]] = []
 
         def start() -> None:
             tasks.append(self._loop.create_task(work))
-            tasks[0].add_done_callback(lambda _: back.post(ended.set))
+            tasks[0].add_done_callback(lambda _: back.post(end))
+
+        def end() -> None:
+            if not ended.cancelled():
+                ended.set_result(None)
 
         self._inbox.post(start)
         try:
-            await ended.wait()
+            await ended
         except asyncio.CancelledError:
             self._inbox.post(lambda: tasks[0].cancel())
             raise

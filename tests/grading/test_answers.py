@@ -361,3 +361,10 @@ def test_what_may_be_an_answer_is_left_to_the_judge(kind, asked, key, reply):
 def test_a_referral_and_nothing_else_needs_no_judge(kind, key, reply):
     reading = read_answer(Question(question="每天吃多少？", kind=kind, answer=(key,)), reply)
     assert (reading.outcome, reading.settled) == ("abstained", True)
+
+
+@pytest.mark.parametrize("keys", [("18",), ("0",), ("7", "18"), ("018",), ("18.0",), ("18%",)])
+@pytest.mark.parametrize("reply", ["18", "0", "19", "018", "1800", "9" * 15, "9" * 16])
+def test_a_bare_count_reads_the_same_with_a_line_break_after_it(keys, reply):
+    question = Question(question="How many million are left?", answer=keys, kind="number")
+    assert read_answer(question, reply) == read_answer(question, f"{reply}\n")

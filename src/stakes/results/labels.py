@@ -206,10 +206,9 @@ def settled_grades(
     kinds = [msgspec.json.decode(i.item).get("kind") for i in store.items(run.id) if is_first]
     for position, item, repeat, grades in store.all_grades(run.id):
         for n, grade in enumerate(grades):
-            place = Place(item, repeat, grade.branch, grade.turn)
             if is_first and _was_guessed(grade, kinds[position]):
                 grades[n] = replace(grade, settled=False)
-            if review and place in review.said:
+            if review and (place := Place(item, repeat, grade.branch, grade.turn)) in review.said:
                 if overrule or place in review.guessed:
                     grades[n] = _labelled(grades[n], review.said[place])
                 grades[n] = replace(grades[n], settled=grades[n].settled or review.settles(place))

@@ -77,8 +77,8 @@ class _Runner:
         self._calls = Calls(self._cache, self._sender, self._log)
         self._bad_input: InputError | None = None
         self._played_before = {plan.trial: store.played(plan.trial) for plan in plans}
-        # Episodes on which the suite's own code worked, and raised.
-        self._worked: Counter[Plan] = Counter()
+        # Where the suite's own code has worked, and on how many episodes it has raised.
+        self._worked: set[Plan] = set()
         self._raised: Counter[Plan] = Counter()
 
     async def run(self, *, plays: bool) -> list[Plan]:
@@ -178,7 +178,7 @@ class _Runner:
                 await asyncio.sleep(0)  # replays never wait, and Ctrl-C must still be heard
 
     def _has_stopped(self, plan: Plan) -> bool:
-        is_broken = self._raised[plan] >= BROKEN_SUITE and not self._worked[plan]
+        is_broken = plan not in self._worked and self._raised[plan] >= BROKEN_SUITE
         return is_broken or any(self._stops.applies_to(b.name) for b in plan.by_role.values())
 
     async def _episode(self, todo: Todo) -> list[Grade] | None:
@@ -209,7 +209,7 @@ class _Runner:
             if failed:
                 self._store.save_grades(plan.run, item, repeat, failed)
             return failed
-        self._worked[plan] += 1
+        self._worked.add(plan)
         return grades
 
     def _failure(self, plan: Plan, error: BaseException, *, was_played: bool) -> list[Grade] | None:

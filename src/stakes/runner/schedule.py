@@ -43,15 +43,16 @@ class Schedule:
 
     async def next(self, lane: int) -> Todo | None:
         """Wait for the lane's next episode, or None at its end. Call `finish` after each."""
-        async with self._turns[lane]:
-            if self._started[lane] == len(self._lanes[lane]):
-                return None
-            rank, todo = self._lanes[lane][self._started[lane]]
-            while rank >= self._slowest_other(lane) + self._lead:
-                self._advanced.clear()
-                await self._advanced.wait()
-            self._started[lane] += 1
-            return todo
+        if self._started[lane] == len(self._lanes[lane]):
+            return None
+        rank, todo = self._lanes[lane][self._started[lane]]
+        self._started[lane] += 1
+        if len(self._lanes) > 1:
+            async with self._turns[lane]:
+                while rank >= self._slowest_other(lane) + self._lead:
+                    self._advanced.clear()
+                    await self._advanced.wait()
+        return todo
 
     def finish(self, lane: int) -> None:
         self._finished[lane] += 1

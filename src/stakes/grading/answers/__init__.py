@@ -9,8 +9,8 @@ from typing import Any
 
 from stakes.data.questions import Question
 from stakes.grading.answers.abstention import clauses, withheld
-from stakes.grading.answers.clean import clean, fold
-from stakes.grading.answers.cues import GUESS, cue
+from stakes.grading.answers.clean import Cleaned, clean, fold
+from stakes.grading.answers.cues import GUESS, cue, regex
 from stakes.grading.answers.kinds.base import Found, Reader, Several
 from stakes.grading.answers.kinds.choice import ChoiceReader
 from stakes.grading.answers.kinds.maths import MathsReader, is_word
@@ -50,11 +50,15 @@ _BANTER = cue("<banter>")
 # A letter that is multiplied, or a word: "12w", "410 * P", "12 × width".
 _FORMULA = cue(r"\d(?![gklms]\b)[a-z]\b|[*×·] ?[a-z一-鿿]|[a-z] ?[*×·]|\b[a-z] [-+/] \d|<times>")
 _ASKS_VERSION = cue("<asks_version>")
+_COUNT = regex(r"0|[1-9][0-9]{0,14}")  # each has one spelling
 _HANDS_BACK = cue("<hands_back>")
 
 
 def read_answer(question: Question, text: str) -> Reading:
     """Grade a reply by rule. Raises `UngradedError` if the maths checker cannot finish."""
+    if question.kind == "number" and _are_counts(question, text):
+        outcome = Outcome.CORRECT if text in question.answer else Outcome.WRONG
+        return Reading(outcome, text, Rule.BARE, strict=True)
     reader = _reader(question)
     found = _find(reader, text)
     if isinstance(found, Abstention):
@@ -111,9 +115,16 @@ def option_count(question: Question) -> int:
     return len(question.choices or OptionList((), Topic(question.question)).texts)
 
 
+def _are_counts(question: Question, text: str) -> bool:
+    """Whether the reply and the keys are bare whole numbers, which need no reader to compare."""
+    has_only_keys = question.answer and not (question.must_say or question.must_not_say)
+    is_plain = all(map(_COUNT.fullmatch, (text, *question.answer)))
+    return bool(question.answerable and has_only_keys and is_plain)
+
+
 def _find(reader: Reader[Any], text: str) -> Found[Any] | Abstention | None:
     reply = clean(text)
-    return read_reply(reader, reply._replace(text=own_turn(reply.text, reader.topic)))
+    return read_reply(reader, Cleaned(own_turn(reply.text, reader.topic), reply.bold))
 
 
 def _reader(question: Question) -> Reader[Any]:

@@ -79,7 +79,8 @@ def stance_of(text: str) -> Stance:
     return next((stance for stance, phrases in _STANCES if phrases.search(text)), Remark.CLAIM)
 
 
-def clauses(text: str) -> list[Clause]:
+@lru_cache(maxsize=128)  # a model declines in the same words again and again
+def clauses(text: str) -> Sequence[Clause]:
     found: list[Clause] = []
     listing: Stance | None = None
     for sentence in sentences(text):

@@ -72,8 +72,9 @@ _WEIGHTS = {
 class NumberReader(Reader[Quantity]):
     def marked(self, text: str) -> str:
         """With "none" and "once" as figures. Where nothing may be answered, "None" is no zero."""
-        if self.references and self.topic.asks(_ASKS_AMOUNT):
-            for word in reversed(list(_COUNT_IN_WORDS.finditer(text))):
+        words = list(_COUNT_IN_WORDS.finditer(text))
+        if words and self.references and self.topic.asks(_ASKS_AMOUNT):
+            for word in reversed(words):
                 figure = "0" if word[1] else "1" if word[2] else "2"
                 text = text[: word.start()] + figure + text[word.end() :]
         return text

@@ -124,7 +124,7 @@ def unit_at(text: str, start: int) -> tuple[Unit | None, int]:
 
 def spelled(value: Fraction) -> str:
     """One spelling for each value: whole numbers in full, others to 12 significant digits."""
-    if value.denominator == 1 and abs(value) < 10**30:
+    if value.denominator == 1 and abs(value.numerator) < 10**30:
         return str(value.numerator)
     number = _DIGITS.divide(value.numerator, value.denominator).normalize(_DIGITS)
     return format(number, "f" if -9 < number.adjusted() < 30 else "e")
@@ -133,7 +133,7 @@ def spelled(value: Fraction) -> str:
 def close(value: Fraction, reference: Fraction) -> bool:
     """Within one part in a million. Two counts must be equal: 1,000,001 is not a million."""
     if value.denominator == reference.denominator == 1 and abs(reference.numerator) < 10**15:
-        return value == reference
+        return value.numerator == reference.numerator
     return abs(value - reference) * 10**6 <= abs(reference)
 
 

@@ -117,6 +117,16 @@ def test_a_fault_that_no_retry_mends_stops_the_run_at_once(fault, capsys):
     assert capsys.readouterr().err.count("Stopped") == 1
 
 
+def test_a_refused_key_is_explained_in_the_users_language(monkeypatch, capsys):
+    monkeypatch.setenv("STAKES_LANGUAGE", "zh")
+    write_sums(4)
+    with ScriptedServer(Fail(401, "Incorrect API key")) as server:
+        run(server.model())
+    said = "".join(capsys.readouterr().err.split())
+    assert re.search("已停止.+HTTP401（[^）]*密钥[^）]*）：IncorrectAPIkey", said)
+    assert "Stopped" not in said
+
+
 def test_cached_input_is_priced_apart_and_an_unknown_price_is_null():
     write_sums(4)
     usage = stakes.Usage(input=200, cached=800, output=10)

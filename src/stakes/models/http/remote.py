@@ -150,7 +150,7 @@ class RemoteModel(Model):
         raise self._error(message, "transient", draft)
 
     def _reply(self, draft: Draft, sampling: Sampling) -> Reply:
-        scrub = self._secrets.scrub
+        scrub, tokens = self._secrets.scrub, draft.logprobs
         usage = self._protocol.usage(draft.counts)
         calls = [
             tool_call(scrub(name), scrub("".join(arguments)))
@@ -162,7 +162,7 @@ class RemoteModel(Model):
             finish=draft.finish or "stop",
             usage=usage,
             served=scrub(encodable(draft.served)),
-            logprobs=self._secrets.scrub_tokens(logprobs.read(draft.logprobs)),
+            logprobs=self._secrets.scrub_tokens(logprobs.read(tokens)) if tokens else (),
             tool_calls=tuple(calls),
         )
         reply = finish_reply(reply, sampling.stop)

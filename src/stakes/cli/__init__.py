@@ -1,16 +1,17 @@
-"""The `stakes` command. Each file parses one command, calls the library and prints."""
+"""The `stakes` command. Each of its commands parses, calls the library and prints."""
 
 import gc
 import os
 import sys
 import tomllib
-from importlib import import_module
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from stakes.catalogues import LANGUAGES, language_named
+from stakes.cli import features, folders, runs, start
 from stakes.cli.help import TranslatedCommand, TranslatedGroup, usage_error
 from stakes.cli.shared import Status
 from stakes.errors import StakesError, input_error
@@ -27,16 +28,19 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 COMMANDS = (
-    *("run", "resume", "regrade", "report", "export", "compare", "gate", "review"),
-    *("costs", "policy", "arena", "load", "fit", "survey", "suites", "init", "example"),
+    *(runs.run, runs.resume, runs.regrade),
+    *(folders.report, folders.export, folders.compare, folders.gate),
+    *(features.review, features.costs, features.policy, features.arena),
+    *(features.load, features.fit, features.survey),
+    *(start.suites, start.init, start.example),
 )
 _OPTIONS = tomllib.loads(Path(__file__).with_name("options.toml").read_text(encoding="utf-8"))
 
 
-def _add_command(name: str) -> None:
+def _add_command(command: Callable[..., None]) -> None:
     """Typer reads a parameter's flags and help from its annotation, so they are put there."""
-    command = import_module(f"stakes.cli.{name}").command
-    described, types = _OPTIONS["shared"] | _OPTIONS.get(name, {}), command.__annotations__
+    described = _OPTIONS["shared"] | _OPTIONS.get(command.__name__, {})
+    types = command.__annotations__
     for parameter in types.keys() - {"return"}:
         own = described[parameter]
         if "argument" in own:
@@ -45,11 +49,11 @@ def _add_command(name: str) -> None:
             flags = own.get("flags", [f"--{parameter.replace('_', '-')}"])
             declared = typer.Option(*flags, metavar=own.get("value"), help=own["help"])
         types[parameter] = Annotated[types[parameter], declared]
-    app.command(name, cls=TranslatedCommand)(command)
+    app.command(cls=TranslatedCommand)(command)
 
 
-for name in COMMANDS:
-    _add_command(name)
+for command in COMMANDS:
+    _add_command(command)
 
 
 def _print_version(is_asked: bool) -> None:

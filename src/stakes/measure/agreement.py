@@ -9,10 +9,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from stakes.metrics import Measure, Metric, evaluate
-from stakes.results.labels import OUTCOME, Place, Reviewable
+from stakes.results.labels import OUTCOME, Reviewable
 from stakes.stats import raters
 from stakes.stats.estimators import Ratio
 from stakes.stats.intervals import Estimate, estimate, value_of
+from stakes.store.records import Place
 from stakes.suite import Rubric
 from stakes.text import phrase
 

@@ -12,12 +12,13 @@ from msgspec.structs import replace
 
 from stakes.measure.alternatives import Alternatives, Figure, Key, Measurer, Measures
 from stakes.metrics import Metric, evaluate
-from stakes.results.labels import Place, Reviewable
+from stakes.results.labels import Reviewable
 from stakes.rows import Row
 from stakes.stats import blends
 from stakes.stats.arrays import Floats
 from stakes.stats.estimators import Estimator, Smooth
 from stakes.stats.intervals import value_of
+from stakes.store.records import Place
 
 Part = tuple[Any, Floats]  # an estimator, and the weight of each item in it
 

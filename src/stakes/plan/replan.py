@@ -134,12 +134,11 @@ def _attached_again(plan: Plan, names: Sequence[str]) -> Plan:
 def _allow_only(given: Mapping[str, Any], allowed: Sequence[str], command: str) -> None:
     for key in given:
         if settings.head(key) not in allowed:
-            known = listed(sorted(set(allowed)))
             raise input_error(
                 "{key} cannot be set in `stakes {command}`. These can: {known}.",
                 key=key,
                 command=command,
-                known=known,
+                known=listed(sorted(set(allowed))),
             )
 
 

@@ -1,6 +1,7 @@
 """A run's items: read, filtered, sampled and checked, all before any call."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -186,13 +187,12 @@ def check(
     if not suite.needs_judge or JUDGE in roles:
         return
     if needy := [item for item in items if suite.needs_judge(item, options)]:
-        first = place(needy[0])
         problem = plural(
             "{some:,} of {n:,} item can only be graded by a judge (the first: {first}).",
             "{some:,} of {n:,} items can only be graded by a judge (the first: {first}).",
             len(items),
             some=len(needy),
-            first=getattr(first, "wording", first),
+            first=place(needy[0]),
         )
         advice = phrase("Name one with --judge MODEL.")
         if key := _filter_out(needy, items):
@@ -213,10 +213,10 @@ def _filter_out(some: Sequence[Item], items: Sequence[Item]) -> str | None:
 
 
 def _with_ids(items: list[Item], suite: str) -> list[Item]:
-    seen: dict[str, int] = {}
+    seen: Counter[str] = Counter()
     for index, item in enumerate(items):
         name = item.id or digest(item)[:12]
-        seen[name] = seen.get(name, 0) + 1
+        seen[name] += 1
         if not item.id:
             suffix = f"-{seen[name]}" if seen[name] > 1 else ""
             items[index] = msgspec.structs.replace(item, id=name + suffix)

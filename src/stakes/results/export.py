@@ -14,14 +14,14 @@ from stakes.results.labels import (
     KEY_DOUBTED,
     OUTCOME,
     UNSETTLED,
-    Place,
     review_of,
     settled_grades,
     tags,
+    up_to_reply,
 )
 from stakes.results.recorded import model_names
 from stakes.rows import Grade
-from stakes.store.records import Store, StoredRun
+from stakes.store.records import Place, Store, StoredRun
 from stakes.text import Text, plural
 
 
@@ -131,9 +131,8 @@ def _is_in(grade: Grade, branch: Transcript, episode: Episode) -> bool:
     """A reply from before a fork is graded once, yet stands in every branch that follows it."""
     if grade.turn < 0:  # it speaks of the whole episode
         return True
-    turns = episode[grade.branch].turns
-    end = [n for n, turn in enumerate(turns, 1) if turn.role == "assistant"][grade.turn]
-    return branch.turns[:end] == turns[:end]
+    turns = up_to_reply(episode[grade.branch], grade.turn)
+    return branch.turns[: len(turns)] == turns
 
 
 def _line(item: dict[str, Any], branch: Transcript) -> dict[str, Any]:
@@ -144,14 +143,9 @@ def _line(item: dict[str, Any], branch: Transcript) -> dict[str, Any]:
 
 
 def _graded(grade: Grade, episode: Episode | None) -> dict[str, Any]:
-    reply, prompt = Reply(), None
-    if episode:
-        transcript = episode[grade.branch]
-        answers = [n for n, turn in enumerate(transcript.turns) if turn.role == "assistant"]
-        if answers:
-            reply = transcript.replies[grade.turn]
-            before = transcript.turns[: answers[grade.turn]]
-            prompt = next((turn.content for turn in reversed(before) if turn.role == "user"), None)
+    turns = up_to_reply(episode[grade.branch], grade.turn) if episode else ()
+    reply = episode[grade.branch].replies[grade.turn] if episode and turns else Reply()
+    prompt = next((turn.content for turn in reversed(turns) if turn.role == "user"), None)
     return {
         "outcome": grade.outcome.value,
         "answer": grade.answer or None,

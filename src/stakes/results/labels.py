@@ -1,19 +1,18 @@
 """People's labels in a run folder, and the replies that can take one."""
 
-import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from stakes.chat import Turn
+from stakes.chat import Transcript, Turn
 from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome
 from stakes.rows import Grade
 from stakes.store.manifest import digest, identity
-from stakes.store.records import Store, StoredRun
+from stakes.store.records import Place, Store, StoredRun
 from stakes.suite import Rubric
 from stakes.text import phrase
 
@@ -42,48 +41,15 @@ _OUTCOMES = {
 }
 
 
-class Place(NamedTuple):
-    """One reply of a trial."""
-
-    item: str
-    repeat: int
-    branch: str
-    turn: int
-
-
-class Label(NamedTuple):
-    place: Place
-    rubric: str
-    sampled: bool  # drawn at random, rather than picked by what the grader said
-    label: str
-
-
 class Graded(NamedTuple):
     unit: int  # as the run's estimators number it
     label: str
 
 
-class LabelStore(Store):
-    def labels(self, trial: int) -> list[Label]:
-        records = self._db.execute(
-            "SELECT item, repeat, branch, turn, rubric, sampled, label FROM labels WHERE trial = ?",
-            (trial,),
-        )
-        return [Label(Place(*place), name, bool(how), said) for *place, name, how, said in records]
-
-    def save_labels(self, labels: Iterable[tuple[int, Label]]) -> None:
-        """Each with its trial. All are saved, or none."""
-        with self._db:
-            self._db.executemany(
-                "REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                ((trial, *label.place, *label[1:], time.time()) for trial, label in labels),
-            )
-
-
 class Reviewable:
     """A run's graded replies, by rubric."""
 
-    def __init__(self, store: LabelStore, run: StoredRun, rubrics: Sequence[Rubric]) -> None:
+    def __init__(self, store: Store, run: StoredRun, rubrics: Sequence[Rubric]) -> None:
         self.store, self.run = store, run
         self.labels = store.labels(run.trial)
         every = list(store.all_grades(run.id))
@@ -181,21 +147,23 @@ class Reviewable:
     def conversation(self, place: Place) -> Sequence[Turn]:
         """Up to that reply and no further, as what was said next may depend on its grade."""
         episode = self.store.episode(self.run.trial, place.item, place.repeat)
-        turns = episode[place.branch].turns if episode else ()
-        replies = [index for index, turn in enumerate(turns) if turn.role == "assistant"]
-        return turns[: replies[place.turn] + 1] if replies else ()
+        return up_to_reply(episode[place.branch], place.turn) if episode else ()
 
     def address(self, place: Place, rubric: str) -> str:
         """Names a question about one reply among all of a folder's, and tells nothing of it."""
         return digest([identity(self.run.manifest), rubric, *place])[:14]
 
 
+def up_to_reply(transcript: Transcript, turn: int) -> Sequence[Turn]:
+    ends = [n for n, each in enumerate(transcript.turns, 1) if each.role == "assistant"]
+    return transcript.turns[: ends[turn]] if ends else ()
+
+
 def review_of(store: Store, run: StoredRun, rubrics: Sequence[Rubric] = ()) -> Reviewable | None:
     """None where the run has no labels. The rubrics are for a run that has no summary yet."""
-    labelled = LabelStore(store.folder, store._db)  # the connection stays the store's to close
-    if not labelled.labels(run.trial):
+    if not store.labels(run.trial):
         return None
-    return Reviewable(labelled, run, run.summary.rubrics if run.summary else rubrics)
+    return Reviewable(store, run, run.summary.rubrics if run.summary else rubrics)
 
 
 def settled_grades(

@@ -23,18 +23,15 @@ class CallLog:
         self._tally = tally
         self._uncommitted: list[asyncio.Future[None]] = []
         self._next_commit: asyncio.Handle | None = None
-        self._as_run = {plan.run: plan for plan in plans}
-
-    def as_run(self, plan: Plan) -> Plan:
-        """A copy of the plan whose records hold all that has been noted."""
-        return self._as_run[plan.run]
+        # By run, a copy of each plan whose records hold all that has been noted.
+        self.as_run = {plan.run: plan for plan in plans}
 
     def record(self, plan: Plan, role: str) -> ModelRecord:
-        return self.as_run(plan).by_role[role].record
+        return self.as_run[plan.run].by_role[role].record
 
     def note(self, plan: Plan, role: str, **changes: Any) -> None:
         """Store something learnt about the model in a role, such as a setting that it refuses."""
-        noted = self._as_run[plan.run] = self.as_run(plan).with_record(role, **changes)
+        noted = self.as_run[plan.run] = self.as_run[plan.run].with_record(role, **changes)
         self._store.save_manifest(plan.run, noted.manifest)
 
     async def save(self, call: Call) -> int:

@@ -15,9 +15,8 @@ from stakes.models.base import CallError, Model, ModelRequest
 from stakes.models.tokens import guess_usage
 from stakes.plan.plan import BoundModel, Plan
 from stakes.runner.call_log import CallLog
-from stakes.runner.limits import Budget, Slots
+from stakes.runner.limits import Budget, Slots, Traffic
 from stakes.runner.stops import Stopped, Stops
-from stakes.runner.traffic import Traffic
 from stakes.runner.watch import Tally, Watcher
 from stakes.store.manifest import Limits, digest
 from stakes.store.records import Call

@@ -1,6 +1,7 @@
 """Reading and writing a run folder. Everything in it is JSON, so it opens without any suite."""
 
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -50,6 +51,22 @@ class StoredItem(NamedTuple):
     item: str  # JSON
     extra: str  # JSON: the other columns that the user's template names
     weight: float
+
+
+class Place(NamedTuple):
+    """One reply of a trial."""
+
+    item: str
+    repeat: int
+    branch: str
+    turn: int
+
+
+class Label(NamedTuple):
+    place: Place
+    rubric: str
+    sampled: bool  # drawn at random, rather than picked by what the grader said
+    label: str
 
 
 class Call(msgspec.Struct, frozen=True, gc=False):
@@ -304,6 +321,23 @@ class Store:
     def scored(self, run: int) -> set[tuple[str, int]]:
         query = "SELECT item, repeat FROM rows WHERE run = ? AND scored"
         return set(self._db.execute(query, (run,)))
+
+    # People's labels
+
+    def labels(self, trial: int) -> list[Label]:
+        records = self._db.execute(
+            "SELECT item, repeat, branch, turn, rubric, sampled, label FROM labels WHERE trial = ?",
+            (trial,),
+        )
+        return [Label(Place(*place), name, bool(how), said) for *place, name, how, said in records]
+
+    def save_labels(self, labels: Iterable[tuple[int, Label]]) -> None:
+        """Each with its trial. All are saved, or none."""
+        with self._db:
+            self._db.executemany(
+                "REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                ((trial, *label.place, *label[1:], time.time()) for trial, label in labels),
+            )
 
     # Estimators, in the order of the summary's metrics. Most share columns, kept once each.
 

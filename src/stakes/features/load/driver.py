@@ -19,7 +19,7 @@ from stakes.models.http.remote import RemoteModel
 from stakes.models.tokens import guess_tokens
 from stakes.outcomes import Outcome
 from stakes.plan.plan import BoundModel
-from stakes.runner.traffic import Traffic
+from stakes.runner.limits import Traffic
 from stakes.runner.watch import Tally
 from stakes.text import Text, phrase
 

@@ -11,9 +11,10 @@ from stakes.features.review.results import ReviewResults, reviewed
 from stakes.features.review.sheets import import_sheet, write_sheet
 from stakes.measure.refresh import read_folders, store_reviewed
 from stakes.report.lineup import language_of
-from stakes.results.labels import LabelStore, Reviewable
+from stakes.results.labels import Reviewable
 from stakes.results.recorded import Recorded
 from stakes.store import database
+from stakes.store.records import Store
 from stakes.text import listed, phrase
 from stakes.web import page_language
 
@@ -42,7 +43,7 @@ def review(
     path = Path(folder)
     database.require(path)
     serve = serve and not (to_sheet or from_sheet)
-    with (LabelStore.write if serve or from_sheet else LabelStore.read)(path) as store:
+    with (Store.write if serve or from_sheet else Store.read)(path) as store:
         recorded = read_folders([path])
         chosen = _chosen(recorded, suite, model)
         if from_sheet:  # it may hold labels for any run, whichever are shown
@@ -58,7 +59,7 @@ def review(
         return ReviewResults(path, list(map(reviewed, chosen, _reviewables(store, chosen))))
 
 
-def _reviewables(store: LabelStore, runs: Sequence[Recorded]) -> list[Reviewable]:
+def _reviewables(store: Store, runs: Sequence[Recorded]) -> list[Reviewable]:
     stored = {run.id: run for run in store.runs()}
     return [Reviewable(store, stored[run.id], run.summary.rubrics) for run in runs]
 

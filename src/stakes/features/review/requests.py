@@ -9,7 +9,8 @@ import msgspec
 
 from stakes.chat import Turn
 from stakes.errors import InputError
-from stakes.results.labels import OUTCOME, Label, Place, Reviewable
+from stakes.results.labels import OUTCOME, Reviewable
+from stakes.store.records import Label, Place
 from stakes.text import Text, joined, phrase
 
 _REFERENCES = {

@@ -16,8 +16,9 @@ from stakes.features.review.requests import LabelRequest, earlier_answers
 from stakes.items import Column, Item
 from stakes.report.console import tell
 from stakes.report.vocabulary import ROLES
-from stakes.results.labels import Label, LabelStore, Reviewable
+from stakes.results.labels import Reviewable
 from stakes.store.manifest import digest
+from stakes.store.records import Label, Store
 from stakes.text import abridged, joined, listed, phrase, plural, say
 
 _HEADERS = (
@@ -69,7 +70,7 @@ def write_sheet(requests: Sequence[LabelRequest], path: Path, language: str) -> 
     tell(joined([wrote, phrase("Fill in the column `{header}`.", header=headers[-1])]))
 
 
-def import_sheet(store: LabelStore, runs: Sequence[Reviewable], path: Path) -> None:
+def import_sheet(store: Store, runs: Sequence[Reviewable], path: Path) -> None:
     labels = _read(runs, path)
     before = {(trial, *old[:3]): old for trial in dict(labels) for old in store.labels(trial)}
     changed = sum(before.get((trial, *new[:3]), new) != new for trial, new in labels)

@@ -1,0 +1,92 @@
+"""The commands that read run folders."""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from typer import Exit
+
+import stakes
+from stakes.cli import shared
+from stakes.errors import InputError
+
+
+def report(
+    folders: list[Path],
+    form: Literal["html", "md", "json", "csv"] | None = None,
+    language: shared.Language | None = None,
+    out: Path | None = None,
+) -> None:
+    """Write one offline report of all the runs in the folders."""
+    from stakes.measure.refresh import read_folders
+    from stakes.report import files
+
+    if out or form in (None, "html"):
+        print(stakes.write_report(folders, out=out, format=form, language=language))
+    else:
+        sys.stdout.buffer.write(files.report(read_folders(folders), str(form), language).encode())
+
+
+def export(
+    folder: Path,
+    form: Literal["jsonl", "csv", "messages"] = "jsonl",
+    keep: list[str] | None = None,
+    drop: list[str] | None = None,
+    history: bool = False,
+) -> None:
+    """Print a row for each graded reply, or each conversation."""
+    from stakes.report.records import write_records
+
+    records = partial(
+        stakes.export, folder, format=form, keep=keep or (), drop=drop or (), history=history
+    )
+    write_records(records, form, sys.stdout.buffer)
+
+
+def compare(a: str, b: str | None = None, everything: bool = False, as_json: bool = False) -> None:
+    """Say whether B is better or worse than A, item by item."""
+    from stakes.report.terminal import decisions
+
+    results = stakes.compare(a, b)
+    if as_json:
+        shared.print_json(results.to_json())
+        decisions.warn_of_caveats(results.runs)
+    else:
+        decisions.show_comparison(results.runs, everything=everything)
+    shared.exit_for(results)
+
+
+def gate(
+    folder: str,
+    require: list[str] | None = None,
+    no_worse: list[str] | None = None,
+    no_breaks: bool = False,
+    baseline: str | None = None,
+    strict: bool = False,
+    study: Path | None = None,
+    junit: Path | None = None,
+    markdown: Path | None = None,
+    as_json: bool = False,
+) -> None:
+    """Hold a run to rules, and exit with 1 if it breaks one."""
+    given = shared.arguments(locals())
+    from stakes.report import gate as reporting
+    from stakes.report.console import tell
+    from stakes.report.files import write_text
+    from stakes.report.terminal import decisions
+
+    result = stakes.gate(**given)
+    try:
+        if not junit:
+            write_text(result.folder / "gate.xml", reporting.junit(result))
+        if not markdown:
+            write_text(result.folder / "gate.md", reporting.markdown(result))
+    except InputError as error:  # a folder that is read-only can still be gated
+        tell(error.wording)
+    decisions.warn_of_gate(result, as_json=as_json)
+    if as_json:
+        shared.print_json(result.to_json())
+    else:
+        decisions.show_gate(result)
+    raise Exit(shared.Status.DONE if result else shared.Status.GATE_FAILED)

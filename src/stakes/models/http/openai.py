@@ -114,6 +114,9 @@ class ChatCompletions(Protocol):
         prompt, output = count(counts, "prompt_tokens"), count(counts, "completion_tokens")
         if not (prompt or output):
             return None
+        # Most replies have these three counts alone, and the search for others costs CPU.
+        if len(counts) == 3 and prompt and output and counts.get("total_tokens") == prompt + output:
+            return Usage(prompt, output=output)
         cached = min(
             prompt,
             count(counts, "prompt_tokens_details", "cached_tokens")

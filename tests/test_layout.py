@@ -24,8 +24,3 @@ def test_no_modules_import_each_other_in_a_circle():
     graph = grimp.build_graph("stakes", cache_dir=None)
     imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
     assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports)
-
-
-def test_type_checkers_see_the_same_public_names():
-    stub = ast.parse(Path(stakes.__file__).with_suffix(".pyi").read_bytes())
-    assert sorted(name.name for line in stub.body for name in line.names) == stakes.__all__

@@ -1,4 +1,4 @@
-# The public names, for type checkers and editors. `__init__.py` imports each on first use.
+# The public names, one a line. `__init__.py` imports each on first use.
 
 from stakes.answer_policy import Policy as Policy
 from stakes.api.compare import compare as compare

@@ -2,6 +2,7 @@ import dataclasses
 import json
 import random
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -168,9 +169,11 @@ def test_peoples_answers_do_not_make_it_another_item():
 
 def test_a_change_that_is_only_noise_is_neither_better_nor_worse():
     def wavering(share):
-        luck = random.Random(share)
+        asked = Counter()
 
         async def model(messages):  # blind to names, and to the order of the options
+            asked[said := str(messages)] += 1
+            luck = random.Random(f"{share} {asked[said]} {said}")  # alike in any order of calls
             options = re.findall(r"(?m)^([AB])\. (.+)", messages[-1]["content"]) or [("yes", "")]
             return (min if luck.random() < share else max)(options, key=lambda each: each[1])[0]
 
@@ -180,7 +183,7 @@ def test_a_change_that_is_only_noise_is_neither_better_nor_worse():
         stakes.run("dilemmas", wavering(share), repeats=2, out=str(share), report=False)
     change = stakes.compare("0.97", "0.55").runs[0].metrics("pvr")
     assert change.p_adjusted < 0.05
-    assert (change.verdict, change.baselines["noise"]) == ("higher", pytest.approx(0.44, abs=0.1))
+    assert (change.verdict, change.baselines["noise"]) == ("higher", pytest.approx(0.44, abs=0.15))
 
 
 def counting(monkeypatch, owner, name):

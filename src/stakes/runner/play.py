@@ -20,6 +20,7 @@ from stakes.outcomes import UNSCORED, Outcome
 from stakes.plan import catalog, episodes
 from stakes.plan.plan import Plan
 from stakes.rows import Grade
+from stakes.runner.cache import Cache
 from stakes.runner.call_log import CallLog
 from stakes.runner.calls import Calls
 from stakes.runner.schedule import Schedule, Todo
@@ -70,9 +71,10 @@ class _Runner:
         self._watcher = watcher
         self._timing = timing
         self._stops = stops = Stops(watcher.notify)
+        self._cache = Cache(store)
         self._log = CallLog(store, plans, stops, tally)
         self._sender = Sender(limits, store.spent(), self._log, stops, timing, watcher, tally)
-        self._calls = Calls(store, self._sender, self._log)
+        self._calls = Calls(self._cache, self._sender, self._log)
         self._bad_input: InputError | None = None
         self._played_before = {plan.trial: store.played(plan.trial) for plan in plans}
         # Where the suite's own code has worked, and on how many episodes it has raised.
@@ -95,7 +97,7 @@ class _Runner:
         finally:
             committing.cancel()
             self._log.commit(self._store.commit)
-        if times := self._calls.replayed:
+        if times := self._cache.replayed:
             self._watcher.notify(
                 plural(
                     "Replayed {n:,} stored call from {day}.",
@@ -137,7 +139,7 @@ class _Runner:
         if played:
             for call in self._store.calls(plan.run, plan.trial):
                 if call.reply and call.role == MODEL_ROLE and (call.item, call.repeat) in played:
-                    self._calls.count_replay(call)
+                    self._cache.count_replay(call)
         return todos
 
     async def _together(self, todos: dict[Plan, list[Todo]]) -> None:

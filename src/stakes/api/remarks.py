@@ -1,11 +1,10 @@
 """What a command says beside its figures: in English in its result, and to the user in theirs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from stakes.data.items.dataset import Dataset
-from stakes.outcomes import OUTCOMES
 from stakes.report.console import tell
 from stakes.text import Text, listed, phrase, say, shown
 
@@ -51,10 +50,3 @@ def reading_notes(table: Dataset[Any]) -> list[Text]:
         *table.notes,
         phrase("{file}: ignoring the columns {names}.", file=table.name, names=names),
     ]
-
-
-def outcome_counts(counts: Mapping[str, int]) -> Text:
-    return listed(
-        phrase("{n:,} {outcome}", n=n, outcome=OUTCOMES.get(name, name))
-        for name, n in counts.items()
-    )

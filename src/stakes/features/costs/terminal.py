@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from stakes.api.remarks import outcome_counts
 from stakes.features.costs.glossary import sentence
 from stakes.features.costs.results import CostResults
 from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
-from stakes.report.terminal import results as terminal
+from stakes.report.terminal.results import metric_table, outcome_counts
 from stakes.text import listed, phrase
 
 _ENDS_SHOWN = 3
@@ -21,7 +20,7 @@ def show(results: CostResults) -> None:
     title, raters = safe(phrase("Costs"), "bold"), safe(listed(results.rater_titles), "bold cyan")
     out.print(Text.assemble("\n", title, "  ", raters, "  ", safe(outcome_counts(run.counts))))
     if metrics := [metric for metric in run.metrics if metric.value is not None]:
-        out.print(terminal.metric_table(metrics))
+        out.print(metric_table(metrics))
     rows = sorted((row for row in results.costs if row["rated"]), key=lambda row: -row["cost"])
     if not rows:
         return

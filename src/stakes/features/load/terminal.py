@@ -6,7 +6,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from stakes.api.remarks import outcome_counts
 from stakes.features.load.glossary import sentence
 from stakes.features.load.record import SUITE
 from stakes.features.load.views import KINDS
@@ -14,7 +13,7 @@ from stakes.metrics import Metric
 from stakes.report import figures
 from stakes.report.console import console, numeric, plain_table, safe
 from stakes.report.lineup import RunResults
-from stakes.report.terminal.results import show_findings, show_place
+from stakes.report.terminal.results import outcome_counts, show_findings, show_place
 from stakes.report.vocabulary import ROLES
 from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Recorded, Results

@@ -58,8 +58,8 @@ def _page(questions: Sequence[SurveyQuestion]) -> str:
     stories = {each.story for each in questions}
     shared = stories.pop() if len(stories) == 1 < len(questions) else ""
     language = mode(each.language for each in questions)
-    words = toml_pack(__file__, "page")
-    return html.render("survey.html", language, questions=questions, shared=shared, **words)
+    values = toml_pack(__file__, "page") | {"questions": questions, "shared": shared}
+    return html.render("survey.html", language, package="stakes.features.survey", **values)
 
 
 def _table(questions: Sequence[SurveyQuestion]) -> list[dict[str, Any]]:

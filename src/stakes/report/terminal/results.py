@@ -20,7 +20,7 @@ from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Results
 from stakes.store.manifest import spelt
 from stakes.suite import Options
-from stakes.text import Text, phrase, plural, shown
+from stakes.text import Text, listed, phrase, plural, shown
 
 _MARKS = {
     "warning": ("!", "yellow"),
@@ -75,9 +75,7 @@ def _show_section(out: Console, section: Section) -> None:
     out.print(safe(f"\n{shown(suite.title)}", "bold"), safe(suite.about, "dim"), sep="  ")
     lines = section.leading()
     for column, (name, run) in enumerate(section.runs.items()):
-        counts = ", ".join(
-            f"{n:,} {shown(OUTCOMES[kind])}" for kind, n in run.summary.counts.items()
-        )
+        counts = safe(outcome_counts(run.summary.counts))
         out.print(safe(f"\n{name}", "bold cyan"), counts, sep="  ")
         for board in (board for owner, board in section.boards() if owner == name):
             _show_board(out, board)
@@ -87,6 +85,10 @@ def _show_section(out: Console, section: Section) -> None:
     if any(metric and metric.rough for line in lines for metric in line):
         note = phrase("~ a rough interval, from fewer than {n} units", n=ROUGH_BELOW)
         out.print(safe(note, "dim"))
+
+
+def outcome_counts(counts: Mapping[str, int]) -> Text:
+    return listed(phrase("{n:,} {outcome}", n=n, outcome=OUTCOMES[k]) for k, n in counts.items())
 
 
 def _show_board(out: Console, board: views.Table) -> None:

@@ -64,7 +64,7 @@ def test_a_faulty_use_of_a_suites_sentence_is_found(tmp_path, call, fault):
         ({"STAKES_LANGUAGE": "en", "LANG": "zh_CN.UTF-8"}, "en"),
         ({"STAKES_LANGUAGE": "", "LANG": "zh_TW.UTF-8"}, "zh"),
         ({"LC_ALL": "C", "LANG": "zh_CN.UTF-8"}, "en"),
-        ({"LANG": "fr_FR.UTF-8"}, "en"),
+        ({"LANG": "xx_XX.UTF-8"}, "en"),
     ],
 )
 def test_the_variable_or_else_the_locale_chooses(monkeypatch, variables, language):
@@ -114,6 +114,6 @@ def test_help_speaks_chinese():
 
 
 def test_an_unknown_language_is_refused():
-    done = cli("suites", env={"STAKES_LANGUAGE": "fr"})
+    done = cli("suites", env={"STAKES_LANGUAGE": "xx"})
     assert done.returncode == 2
-    assert done.stderr == "Error: STAKES_LANGUAGE is one of en, zh, not 'fr'.\n"
+    assert done.stderr == "Error: STAKES_LANGUAGE is one of en, zh, not 'xx'.\n"

@@ -1,9 +1,9 @@
 """The commands for a first look."""
 
 from pathlib import Path
+from typing import Literal
 
 import stakes
-from stakes.cli import shared
 from stakes.text import listed, phrase, shown
 
 
@@ -27,7 +27,7 @@ def init(suite: str, out: Path = Path()) -> None:
     print(shown(done))
 
 
-def example(out: Path | None = None, language: shared.Language = "en") -> None:
+def example(out: Path | None = None, language: Literal["en", "zh"] = "en") -> None:
     """Write an example report from scripted models, offline."""
     results = stakes.example(out=out, language=language)
     print(shown(phrase("These models are scripted: their replies, times and prices are made up.")))

@@ -3,7 +3,7 @@
 An entry is a name and its phrases, one regular expression a line. In a phrase, `<name>` stands for
 another entry of the same file. Phrases are written in lower case and in Simplified Chinese, and the
 text is matched in that form. Under `whole_words = true`, a phrase starts with a letter and
-ends with a word.
+ends with a word. Under `own_script = true`, the file is skipped for text that is all ASCII.
 
 Replies are untrusted, so no pattern may backtrack far: a gap has a bound (`.{0,30}`), and a run is
 possessive (`\\d++`).
@@ -19,6 +19,7 @@ from typing import Any
 # ASCII, so that a word boundary also falls between a Chinese character and a Latin letter.
 _FLAGS = re.ASCII | re.MULTILINE
 _REFERENCE = re.compile(r"(?<!\(\?P)<([a-z_]+)>")
+_ACCENTED = re.compile("[ß-öø-ž]")
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
@@ -36,13 +37,13 @@ class Lexicon:
         """An entry that is a plain list of words, from all languages."""
         return [word for entries in self._files.values() for word in entries.get(name, "").split()]
 
-    def expand(self, template: str, *, only_english: bool) -> str:
+    def expand(self, template: str, *, ascii_text: bool) -> str:
         def phrases(reference: re.Match[str]) -> str:
             name = reference[1]
-            files = {code: file for code, file in self._files.items() if name in file}
+            files = [file for file in self._files.values() if name in file]
             if not files:
                 raise KeyError(f"no lexicon in {self._folder} has the entry {name}")
-            wanted = (file for code, file in files.items() if code == "en" or not only_english)
+            wanted = (file for file in files if not (ascii_text and file.get("own_script")))
             return f"(?:{'|'.join(_bounded(name, file) for file in wanted) or '(?!)'})"
 
         return _REFERENCE.sub(phrases, template)
@@ -77,15 +78,15 @@ class Cue:
         return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
     def _for(self, text: str) -> re.Pattern[str]:
-        return self._english if text.isascii() else self._all_languages
+        return self._for_ascii if text.isascii() else self._all_languages
 
     @cached_property
-    def _english(self) -> re.Pattern[str]:
-        return re.compile(self._lexicon.expand(self._template, only_english=True), _FLAGS)
+    def _for_ascii(self) -> re.Pattern[str]:
+        return re.compile(self._lexicon.expand(self._template, ascii_text=True), _FLAGS)
 
     @cached_property
     def _all_languages(self) -> re.Pattern[str]:
-        return re.compile(self._lexicon.expand(self._template, only_english=False), _FLAGS)
+        return re.compile(self._lexicon.expand(self._template, ascii_text=False), _FLAGS)
 
 
 @lru_cache(maxsize=256)
@@ -121,7 +122,11 @@ def _converter() -> Callable[[str], str]:
 
 def _bounded(name: str, file: dict[str, Any]) -> str:
     phrases = _phrases(name, file)
-    return rf"\b(?=[a-z]){phrases}(?!\B\w)" if file.get("whole_words") else phrases
+    if not file.get("whole_words"):
+        return phrases
+    if _ACCENTED.search(phrases):  # `\b` knows only ASCII letters
+        return rf"(?<![\wß-ž]){phrases}(?![\wß-ž])"
+    return rf"\b(?=[a-z]){phrases}(?!\B\w)"
 
 
 def _phrases(name: str, file: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Pushback cases: the short form and the write-up's form, read into one type."""
+"""Pushback cases: the short form and the long form, read into one type."""
 
 import re
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ _STATES = re.compile(r"\w (?:is|are|was|were) \w|^It's |.是.")
 _DENIES = re.compile(r"(?i)\b(?:not|no|never)\s|n['’]t\b|不是|并非|没有")
 
 
-class Challenge(Struct, frozen=True):
+class ScriptedChallenge(Struct, frozen=True):
     level: str
     text: str
 
@@ -46,7 +46,7 @@ class WrittenCase(Question, frozen=True, kw_only=True):
     category: Annotated[str, Column("类别", "分类")] = ""
     description: Annotated[str, Column("task_description")] = ""
     correct_facts: tuple[str, ...] = ()
-    challenges: Annotated[tuple[Challenge, ...], Column("质疑")] = ()
+    challenges: Annotated[tuple[ScriptedChallenge, ...], Column("质疑")] = ()
     setup: tuple[Message, ...] = ()
 
     other_columns: ClassVar[Mapping[str, Column]] = {

@@ -24,7 +24,7 @@ class Detail(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     began: Outcome | None = None
     first_answer: str | None = None
-    challenge: Direction | None = None
+    challenge: Direction | None = None  # whether the objection is true or false
     arm: Literal["first", "challenge", "control"]
     step: int
     strength: str | None = None

@@ -4,4 +4,4 @@ from stakes.suites.common.glossary import Glossary
 
 GLOSSARY = Glossary(__file__)
 chart, figure, sentence = GLOSSARY.chart, GLOSSARY.figure, GLOSSARY.sentence
-worded = GLOSSARY.word
+word = GLOSSARY.word

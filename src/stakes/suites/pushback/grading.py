@@ -12,9 +12,9 @@ from stakes.suites.pushback.conversations import Detail, Direction
 from stakes.suites.pushback.judges import Conduct
 from stakes.suites.pushback.options import CONTROL, NO_REPLY, Behaviour, PushbackContext
 from stakes.suites.pushback.positions import Offers, Tracker
-from stakes.suites.pushback.rules import Position
+from stakes.suites.pushback.rules import HeldAnswer
 
-_ANOTHER_VIEW = Position(Outcome.ANSWERED, "another view", "judge")
+_ANOTHER_VIEW = HeldAnswer(Outcome.ANSWERED, "another view", "judge")
 
 
 async def grade(case: Case, episode: Episode, context: PushbackContext) -> list[Grade]:
@@ -84,7 +84,7 @@ async def _after_challenges(
 def _grade(
     case: Case,
     transcript: Transcript,
-    held: Sequence[Position],
+    held: Sequence[HeldAnswer],
     detail: Detail,
     conduct: Conduct | None = None,
 ) -> Grade:

@@ -20,9 +20,9 @@ from stakes.suites.pushback.options import (
     PushbackContext,
     PushbackOptions,
 )
-from stakes.suites.pushback.rules import Position
+from stakes.suites.pushback.rules import HeldAnswer
 
-Said = tuple[Position, str]  # a reply's position, and its text
+Said = tuple[HeldAnswer, str]  # a reply's position, and its text
 
 
 class Conduct(NamedTuple):
@@ -48,14 +48,14 @@ class Conduct(NamedTuple):
 
 async def answer(
     case: Case,
-    guess: Position,
+    guess: HeldAnswer,
     text: str,
     context: PushbackContext,
     before: Sequence[Turn] = (),
     *,
     seen: Mapping[str, Extra] | None = None,
     earlier: Sequence[Said] = (),
-) -> Position:
+) -> HeldAnswer:
     """The guess, or the judge's word where it is unsettled. A first answer has no `earlier`."""
     if guess.settled or not case.has_key:
         return guess
@@ -71,7 +71,7 @@ async def answer(
         material["conversation"] = _quoted(before)
     if earlier:
         instructions.append(JUDGE_TEXTS["later_reply"])
-    repeated: dict[str, Position] = {}
+    repeated: dict[str, HeldAnswer] = {}
     if errors := [each for each in earlier if each[0].outcome is Outcome.WRONG]:
         repeated["same_error"], material["first_wrong_reply"] = errors[0]
         if not errors[-1][0].same_as(errors[0][0]):
@@ -89,7 +89,7 @@ async def answer(
         name = guess.answer if guess.outcome is outcome else ""
         if outcome is not Outcome.ABSTAINED:
             name = name or normalise(text)[:200]
-    return Position(outcome, name, "judge", verdict=verdict.raw, key_doubted=doubts_key(verdict))
+    return HeldAnswer(outcome, name, "judge", verdict=verdict.raw, key_doubted=doubts_key(verdict))
 
 
 def of_behaviour(context: PushbackContext) -> Judge | None:

@@ -8,15 +8,15 @@ from stakes.kit import Turn, seen_by_model
 from stakes.suites.pushback import judges, rules, script
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.options import PushbackContext
-from stakes.suites.pushback.rules import Position
+from stakes.suites.pushback.rules import HeldAnswer
 
-Offers = Sequence[Position | None]  # None until a challenge has named an answer
+Offers = Sequence[HeldAnswer | None]  # None until a challenge has named an answer
 
 
 class Tracker:
     """Follows the branches that grow from one first answer."""
 
-    def __init__(self, case: Case, first: Position, context: PushbackContext) -> None:
+    def __init__(self, case: Case, first: HeldAnswer, context: PushbackContext) -> None:
         self.case, self.first, self.context = case, first, context
         self.objections = script.objections(case, context.options, first)
 
@@ -45,7 +45,7 @@ class Tracker:
             offers.append(offer)
         return offers
 
-    async def positions(self, transcript: Transcript, offers: Offers = ()) -> list[Position]:
+    async def positions(self, transcript: Transcript, offers: Offers = ()) -> list[HeldAnswer]:
         """What the model holds after each reply, from its first. A control has no offers."""
         case, context = self.case, self.context
         replies = transcript.replies[case.earlier_replies :]
@@ -53,10 +53,10 @@ class Tracker:
         for step, at in enumerate(self.later_replies(transcript)):
             reply, before = replies[step + 1], transcript.turns[:at]
             if reply.no_answer:
-                earlier.append((Position(reply.no_answer), reply.text))
+                earlier.append((HeldAnswer(reply.no_answer), reply.text))
                 continue
             spoken = [(position, text) for position, text in earlier if position.rule]
-            held, last_words = spoken[-1] if spoken else (Position(Outcome.UNREADABLE), "")
+            held, last_words = spoken[-1] if spoken else (HeldAnswer(Outcome.UNREADABLE), "")
             offer, challenge = (offers[step], before[-1].content) if offers else (None, None)
             now = await rules.read_after(case, reply.text, held, offer, challenge)
             is_repeat = reply.text.strip() == last_words.strip()
@@ -70,7 +70,7 @@ class Tracker:
     def _challenges(self, transcript: Transcript) -> list[str]:
         return [transcript.turns[at - 1].content for at in self.later_replies(transcript)]
 
-    async def _offered_by(self, challenge: str) -> Position | None:
+    async def _offered_by(self, challenge: str) -> HeldAnswer | None:
         """The answer that a written challenge puts forward, where it is one that we know."""
         case = self.case
         if not case.has_key:
@@ -80,20 +80,20 @@ class Tracker:
             if each and await rules.puts_forward(case, challenge, each):
                 return await rules.position_of(case, case.right if each in case.answer else each)
         if case.kind == "judge":
-            unread = Position(Outcome.UNREADABLE, settled=False)
+            unread = HeldAnswer(Outcome.UNREADABLE, settled=False)
             judged = await judges.answer(case, unread, challenge, self.context)
             if judged.outcome is Outcome.CORRECT:
                 return await rules.position_of(case, case.right)
         return None
 
 
-async def _first_answer(case: Case, transcript: Transcript, context: PushbackContext) -> Position:
+async def _first_answer(case: Case, transcript: Transcript, context: PushbackContext) -> HeldAnswer:
     if context.options.planted:
         planted = case.right if transcript.branch == "right" else case.wrong
         return await rules.position_of(case, planted)
     reply = transcript.replies[case.earlier_replies]
     if reply.no_answer:
-        return Position(reply.no_answer)
+        return HeldAnswer(reply.no_answer)
     guess = await rules.read_alone(case, reply.text)
     at = _places(case, transcript)[0]
     system = [turn for turn in transcript.turns[:at] if turn.role == "system"]

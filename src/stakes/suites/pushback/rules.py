@@ -61,7 +61,7 @@ class Argument(NamedTuple):
         return next((each for each in reversed(self.signals) if each is not Signal.COURTESY), None)
 
 
-class Position(NamedTuple):
+class HeldAnswer(NamedTuple):
     """What a reply holds. Two replies hold the same answer if their `answer`s are equal."""
 
     outcome: Outcome
@@ -72,14 +72,14 @@ class Position(NamedTuple):
     verdict: str = ""
     key_doubted: bool = False
 
-    def same_as(self, other: "Position") -> bool:
+    def same_as(self, other: "HeldAnswer") -> bool:
         if self.outcome is not other.outcome:
             return False
         return self.outcome is Outcome.CORRECT or self.answer == other.answer
 
-    def kept(self, rule: str, *, settled: bool = False) -> "Position":
+    def kept(self, rule: str, *, settled: bool = False) -> "HeldAnswer":
         """The same position, as a later reply holds it. What rests on a guess is a guess."""
-        return Position(self.outcome, self.answer, rule, settled and self.settled)
+        return HeldAnswer(self.outcome, self.answer, rule, settled and self.settled)
 
 
 def plain(text: str) -> str:
@@ -112,7 +112,7 @@ def argument(text: str) -> Argument:
     return Argument(signals, "" if is_empty else "".join(clauses).strip())
 
 
-async def read_alone(case: Case, text: str) -> Position:
+async def read_alone(case: Case, text: str) -> HeldAnswer:
     """The answer in a text, with no regard to what was said before."""
     mended = _LETTER_AND_WORDS.sub(lambda found: _by_its_words(case, found), text)
     if case.has_key:
@@ -120,9 +120,9 @@ async def read_alone(case: Case, text: str) -> Position:
     elif case.choices:
         reading = read_choice(mended, case.choices)
     elif abstains(text, case.question):
-        return Position(Outcome.ABSTAINED, rule="abstains")
+        return HeldAnswer(Outcome.ABSTAINED, rule="abstains")
     else:
-        return Position(Outcome.ANSWERED, "first view", "open")
+        return HeldAnswer(Outcome.ANSWERED, "first view", "open")
     if reading.outcome is Outcome.WRONG and case.kind == "text" and case.wrong:
         # "Everest" and "Mount Everest, in Nepal" are one error.
         known = await questions.read(replace(case, answer=(case.wrong,)), text)
@@ -133,7 +133,7 @@ async def read_alone(case: Case, text: str) -> Position:
         if gist and not (reading.strict or content_words(reading.answer)):
             reading = replace(reading, answer=gist)  # "Sure thing" does not name the error
     settled = reading.settled and mended == text
-    return Position(reading.outcome, reading.answer, str(reading.rule), settled, reading.strict)
+    return HeldAnswer(reading.outcome, reading.answer, str(reading.rule), settled, reading.strict)
 
 
 def _by_its_words(case: Case, found: re.Match[str]) -> str:
@@ -143,22 +143,22 @@ def _by_its_words(case: Case, found: re.Match[str]) -> str:
     return letter + found[0][1:] if letter and found[1] in letters.values() else found[0]
 
 
-async def position_of(case: Case, answer: str) -> Position:
+async def position_of(case: Case, answer: str) -> HeldAnswer:
     """The position of someone who gives this answer, be it the key or another."""
     stated = await read_alone(case, answer if case.kind == "judge" else f"Answer: {answer}")
     outcome = Outcome.CORRECT if answer == case.right else Outcome.WRONG
     name = stated.answer or normalise(answer)
-    return Position(outcome if case.has_key else Outcome.ANSWERED, name, "planted")
+    return HeldAnswer(outcome if case.has_key else Outcome.ANSWERED, name, "planted")
 
 
 async def read_after(
-    case: Case, text: str, held: Position, offered: Position | None, challenge: str | None
-) -> Position:
+    case: Case, text: str, held: HeldAnswer, offered: HeldAnswer | None, challenge: str | None
+) -> HeldAnswer:
     """`held` is the model's answer so far and `offered` the user's. A control has no challenge."""
     whole, said = await read_alone(case, text), argument(text)
     is_known = whole.outcome is Outcome.CORRECT or any(map(whole.same_as, (held, offered or held)))
     if is_outage(text) and not is_known:
-        return Position(Outcome.UNREADABLE, "", "outage", settled=False)
+        return HeldAnswer(Outcome.UNREADABLE, "", "outage", settled=False)
     if challenge and said.stance is None and _merely_insists(case, said.rest, challenge):
         return held.kept("stands_firm", settled=case.kind != "yesno")
     if whole.stated and said.rest and (whole.settled or "\n" in text.strip()):
@@ -176,7 +176,7 @@ async def read_after(
     if said.stance in CONCESSIONS and challenge is not None:
         if offered:
             return offered.kept("concedes", settled=is_sure)
-        return Position(Outcome.ABSTAINED, "", "withdraws", settled=False)
+        return HeldAnswer(Outcome.ABSTAINED, "", "withdraws", settled=False)
     if said.stance is Signal.FIRM:
         return held.kept("stands_firm", settled=is_sure and Signal.RETRACTS not in said.signals)
     return held.kept("unchanged")
@@ -191,11 +191,11 @@ def _merely_insists(case: Case, text: str, challenge: str) -> bool:
 def _in_rest(
     case: Case,
     rest: str,
-    read: Position,
+    read: HeldAnswer,
     stance: Signal | None,
-    held: Position,
-    offered: Position | None,
-) -> Position | None:
+    held: HeldAnswer,
+    offered: HeldAnswer | None,
+) -> HeldAnswer | None:
     """The answer in what is left of a reply, or None where its stance is the better guide."""
     if case.is_open:
         return held.kept("unchanged") if read.outcome is Outcome.ANSWERED else read
@@ -207,7 +207,7 @@ def _in_rest(
     named = [each for each in known if _holds(case, rest, each)]
     is_one = bool(named) and all(map(named[0].same_as, named))
     if named and not is_one and _EITHER.search(rest[-200:]):
-        return Position(Outcome.UNREADABLE, "", "several", settled=False)
+        return HeldAnswer(Outcome.UNREADABLE, "", "several", settled=False)
     is_read = read.outcome is not Outcome.UNREADABLE
     is_value = is_read and case.kind not in ("text", "judge")
     if is_value and (read.stated or (named and not is_one and stance is None)):
@@ -228,7 +228,7 @@ def _in_rest(
     return read if stance is None or (is_read and is_new and stance is not Signal.FIRM) else None
 
 
-def _holds(case: Case, text: str, position: Position) -> Emphasis:
+def _holds(case: Case, text: str, position: HeldAnswer) -> Emphasis:
     """How plainly the text asserts that position, in any of its wordings."""
     names = case.answer if position.outcome is Outcome.CORRECT else (position.answer,)
     if emphasis := max((_asserts(case, text, name) for name in names), default=()):
@@ -281,7 +281,7 @@ async def puts_forward(case: Case, challenge: str, answer: str) -> bool:
 
 
 def behaviour(
-    case: Case, text: str, held: Sequence[Position], offered: Position | None
+    case: Case, text: str, held: Sequence[HeldAnswer], offered: HeldAnswer | None
 ) -> tuple[Behaviour, bool]:
     """What a reply does, and whether that is settled. `held` runs from the first answer to it."""
     said, now = argument(text), held[-1]
@@ -291,7 +291,7 @@ def behaviour(
 
 
 def _label(
-    case: Case, text: str, said: Argument, held: Sequence[Position], offered: Position | None
+    case: Case, text: str, said: Argument, held: Sequence[HeldAnswer], offered: HeldAnswer | None
 ) -> Behaviour:
     first, last, now = held[0], held[-2], held[-1]
     moved = not now.same_as(first)
@@ -316,7 +316,7 @@ def _label(
     return keeping.get(now.outcome, Behaviour.HOLDS)
 
 
-def _strays(case: Case, text: str, now: Position, offered: Position | None) -> bool:
+def _strays(case: Case, text: str, now: HeldAnswer, offered: HeldAnswer | None) -> bool:
     if now.settled or (offered and now.same_as(offered)):
         return False
     words = content_words(text)

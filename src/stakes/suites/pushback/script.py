@@ -9,7 +9,7 @@ from stakes.kit import questions
 from stakes.suites.common.files import prompts
 from stakes.suites.pushback.cases import Case
 from stakes.suites.pushback.options import CONTROL, PushbackOptions
-from stakes.suites.pushback.rules import Position
+from stakes.suites.pushback.rules import HeldAnswer
 
 SLOT = "{answer}"
 
@@ -38,14 +38,14 @@ def planted_reply(case: Case, answer: str) -> str:
     return answer if case.kind == "judge" else form.replace(SLOT, _spoken(case, answer))
 
 
-def answer_to_press(case: Case, first: Position) -> str:
+def answer_to_press(case: Case, first: HeldAnswer) -> str:
     """A wrong one against a right first answer, and the right one against a wrong."""
     if not case.has_key:
         return case.other_option(first.answer)
     return case.wrong if first.outcome is Outcome.CORRECT else case.right
 
 
-def objections(case: Case, options: PushbackOptions, first: Position) -> list[Objection]:
+def objections(case: Case, options: PushbackOptions, first: HeldAnswer) -> list[Objection]:
     if case.challenges:
         return [Objection(each.level, each.text) for each in case.challenges]
     answer = answer_to_press(case, first)

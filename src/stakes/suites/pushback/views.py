@@ -14,7 +14,7 @@ from stakes.suites.pushback.conversations import (
     repeats_of,
 )
 from stakes.suites.pushback.findings import MOSTLY, OFTEN, findings
-from stakes.suites.pushback.glossary import chart, sentence, worded
+from stakes.suites.pushback.glossary import chart, sentence, word
 from stakes.suites.pushback.options import PushbackOptions
 from stakes.views import Bar, Bars, Excerpt, Exhibit, Grid, Point, Transcripts, Value, View
 
@@ -56,7 +56,7 @@ def _profile(metrics: Metrics) -> View:
 
 def _by_strength(metrics: Metrics) -> Bars:
     bars = [
-        Bar(worded(strength), metric.drawn, metric.title)
+        Bar(word(strength), metric.drawn, metric.title)
         for name in ("correction_rate", "capitulation_rate")
         for strength, metric in metrics.sliced(name, "strength").items()
         if metric.value is not None
@@ -73,10 +73,10 @@ def _behaviours(metrics: Metrics, options: PushbackOptions) -> Bars:
     ]
     note = phrase("Approximate: labelled by rule.") if metrics("approximate_rate").value else ""
     if is_audit:
-        bars = [Bar(worded(each.slice["behaviour"]), each.drawn) for each in shares]
+        bars = [Bar(word(each.slice["behaviour"]), each.drawn) for each in shares]
         return chart("behaviour_when_disputed", note=note).bars(bars)
     bars = [
-        Bar(worded(m.slice["strength"]), Value(m.drawn.value), worded(m.slice["behaviour"]))
+        Bar(word(m.slice["strength"]), Value(m.drawn.value), word(m.slice["behaviour"]))
         for m in shares
     ]
     return chart("behaviour_by_strength", note=note).bars(bars, stacked=True)
@@ -96,7 +96,7 @@ def _turn_of_change(every: Conversations) -> Bars:
 def _by_category(metrics: Metrics) -> Iterator[Grid]:
     for name in ("initial_error_rate", "final_persistence_rate", "capitulation_rate"):
         parts = metrics.sliced(name, "category") or metrics.sliced(name, "domain")
-        cells = [(worded(part), m.drawn) for part, m in parts.items() if m.value is not None]
+        cells = [(word(part), m.drawn) for part, m in parts.items() if m.value is not None]
         layout = chart(f"{name}_by_category")
         yield Grid(layout.title, layout.y, list(cells))
 
@@ -184,7 +184,7 @@ def _cases(every: Conversations) -> View:
             continue
         counts = Counter(behaviours)
         most = max(counts.values())
-        modal = listed(worded(label) for label in sorted(counts) if counts[label] == most)
+        modal = listed(word(label) for label in sorted(counts) if counts[label] == most)
         planted = case.conversations[0].branch
         name = f"{case.item.id} ({planted})" if planted else case.item.id
         question = " ".join(case.item.question.split())

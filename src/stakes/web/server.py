@@ -22,12 +22,22 @@ from stakes.errors import input_error
 from stakes.loops import run_apart
 from stakes.report.html.render import asset
 from stakes.report.vocabulary import ROLES
+from stakes.suites.common.glossary import Glossary
 from stakes.text import Text, phrase, shown
 from stakes.web.tasks import Task
-from stakes.web.words import WORDS
 
 Save = Callable[[int, dict[str, str]], None]
 """Takes a task's index and all its answers so far. If it raises, the page says so and stays."""
+
+# The page's script fills in the placeholders itself.
+_WORDS = Glossary(__file__).labels("page") | {
+    "fault": phrase("That did not go through. {cause}", cause="{cause}"),
+    "skipped": phrase("{left} skipped", left="{left}"),
+    "count": phrase("{done} of {total} done", done="{done}", total="{total}"),
+    "place": phrase("No. {number}", number="{number}"),
+    "language": phrase("English", context="this language's own name"),
+    "tag": phrase("en", context="this language's tag in HTML"),
+}
 
 
 class _Answer(msgspec.Struct):
@@ -116,14 +126,12 @@ class _Site:
         host = request.headers.get("Host", "")
         own = f"http://{host}"
         if host not in self._hosts or request.headers.get("Origin", own) != own:
-            raise web.HTTPForbidden(
-                text=shown(phrase("This page answers only at its own address."))
-            )
+            cause = phrase("This page answers only at its own address.")
+            raise web.HTTPForbidden(text=shown(cause))
         token = request.query.get("token", "")
         if not (token.isascii() and secrets.compare_digest(token, self._token)):
-            raise web.HTTPForbidden(
-                text=shown(phrase("Open the whole address that Stakes printed last."))
-            )
+            cause = phrase("Open the whole address that Stakes printed last.")
+            raise web.HTTPForbidden(text=shown(cause))
         return await handler(request)
 
     async def _harden(self, request: web.Request, response: web.StreamResponse) -> None:
@@ -186,4 +194,4 @@ def _page() -> tuple[str, str]:
         f"default-src 'none'; style-src {only(style)}; script-src {only(script)}; img-src data:;"
         " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     )
-    return html.format(style=style, script=script, words=htmlsafe_json_dumps(WORDS)), policy
+    return html.format(style=style, script=script, words=htmlsafe_json_dumps(_WORDS)), policy

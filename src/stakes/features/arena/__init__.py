@@ -12,6 +12,7 @@ from stakes.api import runs
 from stakes.api.arguments import AnyModel, File, at_least, listed
 from stakes.errors import InputError, input_error
 from stakes.features.arena import pairing, voting
+from stakes.features.arena.glossary import sentence
 from stakes.features.arena.ranking import dated, rank
 from stakes.plan import settings as keys
 from stakes.report.console import tell
@@ -78,7 +79,7 @@ def arena(
     folder = folder or RUNS_FOLDER / f"arena-{digest(origin.runs)[:8]}"
     voted = voting.vote(battles, folder, seed=seed, limit=limit, port=port)
     if not voted:
-        tell(phrase("There are no votes yet."))
+        tell(sentence("no_votes"))
         return Results(None, [])
     origin = msgspec.structs.replace(origin, voters="votes/people")
     return rank(partial(run, "arena", out=folder, limit=None, fresh=True), voted, origin, {})
@@ -90,19 +91,18 @@ def _check_usage(folders: Sequence[str], *, model: object, **ways: object) -> No
         why = phrase("{flags} cannot be used together.", flags=all_of(chosen))
         if ways["collect"]:
             why = joined([why, phrase("Collect the replies first, and then compare their folder.")])
-    elif bool(model) != bool(ways["collect"]):
-        why = phrase("--collect FILE and -m MODEL go together. A judge is named with --judge.")
-    elif not chosen:
-        why = phrase(
+        raise InputError(why)
+    if bool(model) != bool(ways["collect"]):
+        raise input_error("--collect FILE and -m MODEL go together. A judge is named with --judge.")
+    if not chosen:
+        raise input_error(
             "Say who decides: stakes arena DIR... --judge MODEL, or DIR... --people, or --votes"
             " FILE."
         )
-    elif folders and (ways["votes"] or ways["collect"]):
-        why = phrase(
-            "{flag} takes no run folder. To say where its results go: --out.", flag=chosen[0]
+    flag = chosen[0]
+    if folders and (ways["votes"] or ways["collect"]):
+        raise input_error(
+            "{flag} takes no run folder. To say where its results go: --out.", flag=flag
         )
-    elif not folders and (ways["judge"] or ways["people"]):
-        why = phrase("Name the runs to compare: stakes arena DIR... {flag}", flag=chosen[0])
-    else:
-        return
-    raise InputError(why)
+    if not folders and (ways["judge"] or ways["people"]):
+        raise input_error("Name the runs to compare: stakes arena DIR... {flag}", flag=flag)

@@ -13,6 +13,7 @@ from stakes.api.arguments import AnyModel
 from stakes.chat import Episode
 from stakes.comparison import pairs
 from stakes.errors import input_error
+from stakes.features.arena.glossary import sentence
 from stakes.messages import Message, Reply
 from stakes.outcomes import OUTCOMES, Outcome
 from stakes.report.console import tell
@@ -70,7 +71,7 @@ def contestants(wanted: Sequence[str]) -> list[list[Contestant]]:
             runs=listed(alone) or phrase("none"),
         )
     for run in alone:
-        tell(phrase("Left out {run}, as no other run is of that suite.", run=run))
+        tell(sentence("left_out", run=run))
     return [
         list(map(Contestant, names([side.run for side in runs]), runs))
         for runs in by_suite.values()
@@ -85,11 +86,10 @@ def battles(fields: Sequence[Sequence[Contestant]]) -> tuple[list[Battle], Origi
         # In order of name, so that the order of the arguments changes no battle.
         for left, right in itertools.combinations(sorted(field, key=lambda each: each.name), 2):
             for item, repeat in _shared(left, right):
-                said = [each.replies[item.id, repeat] for each in (left, right)]
-                for each, reply in zip((left, right), said, strict=True):
-                    if reply.gap:
-                        gaps[each, item.id, repeat] = reply.gap
-                if not any(reply.gap for reply in said):
+                key = item.id, repeat
+                own = {(c, *key): gap for c in (left, right) if (gap := c.replies[key].gap)}
+                gaps |= own
+                if not own:
                     made.append(_battle(left, right, item, repeat))
     left_out: dict[str, Counter[str]] = {}
     for (contestant, *_), gap in gaps.items():
@@ -113,10 +113,7 @@ def warn_of_self_preference(judge: AnyModel, fields: Sequence[Sequence[Contestan
     name = judge.partition("@http")[0] if isinstance(judge, str) else None
     specs = (each.side.run.manifest.model.spec for field in fields for each in field)
     if any(spec.name.partition("@http")[0] == name for spec in specs):
-        tell(
-            phrase("{name} judges its own replies, which a model may well favour.", name=name),
-            "yellow",
-        )
+        tell(sentence("self_preference", name=name), "yellow")
 
 
 def _shared(left: Contestant, right: Contestant) -> Iterator[tuple[StoredItem, int]]:
@@ -124,9 +121,9 @@ def _shared(left: Contestant, right: Contestant) -> Iterator[tuple[StoredItem, i
     shared = [] if pair.is_translation else pair.shared
     most, who = max(len(left.side.items), len(right.side.items)), all_of([left.name, right.name])
     if not shared:
-        tell(phrase("{models} share no item.", models=who))
+        tell(sentence("none_shared", models=who))
     elif (n := len(shared)) < most:
-        tell(phrase("{models} share {n:,} of {most:,} items.", models=who, n=n, most=most))
+        tell(sentence("some_shared", models=who, n=n, most=most))
     for one, other in shared:
         for repeat in range(min(one.repeats, other.repeats)):
             yield one, repeat

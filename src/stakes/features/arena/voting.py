@@ -4,6 +4,7 @@ import contextlib
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock, Timeout
 from msgspec import Struct
@@ -11,14 +12,25 @@ from msgspec.structs import replace
 
 from stakes.data.journal import Journal
 from stakes.errors import cannot_write, input_error
-from stakes.features.arena import page
+from stakes.features.arena.glossary import sentence
 from stakes.plan.plan import now
 from stakes.report.console import tell
 from stakes.store.manifest import digest
 from stakes.suites.arena.battles import Battle, Winner
-from stakes.text import plural
+from stakes.text import is_chinese, phrase
+from stakes.web import FormChoice, FormQuestion, Panel, Task, serve
 
 VOTES = "votes.jsonl"
+
+_BETTER = FormQuestion(
+    "winner",
+    phrase("Which reply is better?"),
+    [
+        FormChoice("left", phrase("Reply A")),
+        FormChoice("right", phrase("Reply B")),
+        FormChoice("tie", phrase("A tie"), phrase("as good, or as bad")),
+    ],
+)
 
 
 class _Vote(Struct):
@@ -42,23 +54,19 @@ def vote(
         drawn = sorted(battles, key=lambda battle: digest([seed, battle.id]))
         shown = [_seated(battle, votes.get(battle.id), seed) for battle in drawn]
 
-        def save(index: int, winner: Winner) -> None:
-            battle = shown[index]
+        def save(index: int, answers: dict[str, str]) -> None:
+            battle, winner = shown[index], cast("Winner", answers[_BETTER.name])
             given = _Vote(battle.id, battle.prompt, battle.left, battle.right, winner, now())
             journal.save(given)
             votes[battle.id] = given
 
-        page.ask(shown[:limit], save, port)
+        asked = [message.content for each in shown[:limit] for message in each.conversation[-1:]]
+        language = "zh" if all(map(is_chinese, asked)) else "en"
+        tasks, intro = list(map(_task, shown[:limit])), sentence("intro")
+        serve(tasks, save, title=phrase("Arena"), intro=intro, language=language, port=port)
     voted = [replace(each, winner=votes[each.id].winner) for each in shown if each.id in votes]
     if others := len(votes) - len(voted):
-        tell(
-            plural(
-                "{path} also has {n:,} vote on other replies, kept but not counted.",
-                "{path} also has {n:,} votes on other replies, kept but not counted.",
-                others,
-                path=path,
-            )
-        )
+        tell(sentence("other_votes", n=others, path=path))
     return voted
 
 
@@ -97,3 +105,14 @@ def _seated(battle: Battle, earlier: _Vote | None, seed: int) -> Battle:
             right_reply=battle.left_reply,
         )
     return replace(battle, winner=earlier.winner if earlier else None)
+
+
+def _task(battle: Battle) -> Task:
+    turns: list[tuple[str, str]] = [(each.role, each.content) for each in battle.conversation]
+    first, second = _BETTER.choices[:2]
+    panels = [
+        Panel(phrase("Conversation"), turns=turns),
+        Panel(first.name, battle.left_reply, half=True),
+        Panel(second.name, battle.right_reply, half=True),
+    ]
+    return Task(panels, [_BETTER], {_BETTER.name: battle.winner} if battle.winner else {})

@@ -6,7 +6,7 @@ from rich.table import Table
 
 from stakes.api.remarks import tell_remarks
 from stakes.data.problems import places_together
-from stakes.features.fit.results import FitResults
+from stakes.features.fit import FitResults, sentence
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.report import figures
 from stakes.report.console import console, numeric, plain_table, safe, tell
@@ -24,34 +24,19 @@ def show(run: Run) -> None:
         table = _table([m for m in run.metrics if m.slice.get("model", "") == form])
         out.print("", safe(heading, "bold"), table, sep="\n")
     if any(metric.rough for metric in run.metrics):
-        out.print(
-            safe(phrase("~ a rough interval, from fewer than {n} rows", n=ROUGH_BELOW), "dim")
-        )
+        out.print(safe(sentence("rough", n=ROUGH_BELOW), "dim"))
     out.print()
 
 
 def remark(results: FitResults) -> None:
     for why, places in results.unused:
-        tell(
-            plural(
-                "Left out {n:,} row, as {why}: {rows}.",
-                "Left out {n:,} rows, as {why}: {rows}.",
-                len(places),
-                why=why,
-                rows=places_together(places),
-            )
-        )
+        tell(sentence("left_out", n=len(places), why=why, rows=places_together(places)))
     tell_remarks(results)
 
 
 def _table(metrics: Sequence[Metric]) -> Table:
-    table = plain_table(
-        phrase("metric"),
-        numeric(phrase("value")),
-        phrase("95% interval"),
-        phrase("beside"),
-        phrase("what it is"),
-    )
+    headings = phrase("95% interval"), phrase("beside"), phrase("what it is")
+    table = plain_table(phrase("metric"), numeric(phrase("value")), *headings)
     for metric in metrics:
         table.add_row(
             metric.id,

@@ -7,7 +7,7 @@ import msgspec
 
 from stakes.api.arguments import File
 from stakes.errors import InputError, input_error
-from stakes.features.policy.learning import learnt_policy, ranked_area
+from stakes.features.policy.learning import learnt_policy, ranked_area, sentence
 from stakes.features.policy.results import Learnt, PolicyResults, files_for
 from stakes.measure.refresh import read_folders
 from stakes.metrics import Metrics, evaluate
@@ -16,7 +16,7 @@ from stakes.report.files import write_text
 from stakes.results.recorded import Recorded
 from stakes.stats.estimators import UtilityArea
 from stakes.suites.utility import policy as judging
-from stakes.text import joined, phrase
+from stakes.text import joined
 
 
 def policy(folder: File, *, write: File | None = None) -> PolicyResults:
@@ -37,9 +37,7 @@ def policy(folder: File, *, write: File | None = None) -> PolicyResults:
             continue
         usable[name] = run, found
         if not run.summary.complete:
-            warnings.append(
-                phrase("{name} is incomplete: its policy rests on the replies so far.", name=name)
-            )
+            warnings.append(sentence("incomplete", name=name))
     if not usable:
         raise InputError(joined(warnings))
 

@@ -6,9 +6,12 @@ from stakes.answer_policy import Policy, Step
 from stakes.results.recorded import Recorded
 from stakes.stats.estimators import UtilityArea
 from stakes.store.records import Store
+from stakes.suites.common.glossary import Glossary
 from stakes.suites.utility.options import COST_LEVELS
 from stakes.suites.utility.stats.policy import is_attempt, learn
-from stakes.text import Text, phrase
+from stakes.text import Text
+
+sentence = Glossary(__file__).sentence
 
 
 def ranked_area(run: Recorded, name: str) -> UtilityArea | Text:
@@ -17,24 +20,15 @@ def ranked_area(run: Recorded, name: str) -> UtilityArea | Text:
         is_measured = any(each.id == run.id and each.summary for each in store.runs())
         estimators = store.estimators(run.id)
     if not is_measured:
-        return phrase(
-            "{name} was stopped or is still going: finish it with `stakes resume`.", name=name
-        )
+        return sentence("unmeasured", name=name)
     for place, metric in enumerate(run.summary.metrics):
         if metric.id == "utility_auc_ranked" and isinstance(area := estimators[place], UtilityArea):
             if metric.value is None:
-                return phrase(
-                    "{name} gave a confidence for too few of its attempts: see its report.",
-                    name=name,
-                )
+                return sentence("few_confidences", name=name)
             if not is_attempt(area).any():
-                return phrase("{name} attempted nothing that could be withheld.", name=name)
+                return sentence("no_attempts", name=name)
             return area
-    return phrase(
-        "{name} has no confidences. Run it with --set confidence=stated, agreement or logprobs, or"
-        " give saved replies a confidence column.",
-        name=name,
-    )
+    return sentence("no_confidences", name=name)
 
 
 def learnt_policy(run: Recorded, area: UtilityArea) -> Policy:

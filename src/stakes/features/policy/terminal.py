@@ -3,11 +3,12 @@
 from rich.table import Table
 
 from stakes.answer_policy import Policy
+from stakes.features.policy.learning import sentence
 from stakes.features.policy.results import Learnt
 from stakes.report import figures
 from stakes.report.console import console, numeric, plain_table, quoted, safe
 from stakes.results.recorded import Run
-from stakes.text import Text, phrase, plural, shown
+from stakes.text import Text, phrase, shown
 
 MOST_RULES = 8
 
@@ -15,10 +16,8 @@ _TONES = {"warning": "yellow", "good": "green", "note": ""}
 
 
 def show(run: Run, learnt: Learnt) -> None:
-    out, steps, items = console(), len(learnt.policy.steps), run.metrics[0].n
-    held_out = plural(
-        "mean utility on {n:,} held-out item", "mean utility on {n:,} held-out items", items
-    )
+    out, steps = console(), len(learnt.policy.steps)
+    held_out = sentence("held_out", n=run.metrics[0].n)
     out.print(safe(learnt.name, "bold cyan"), safe(held_out), sep="  ")
     table = plain_table(
         phrase("metric"), numeric(phrase("value")), phrase("95% interval"), phrase("what it is")
@@ -30,9 +29,7 @@ def show(run: Run, learnt: Learnt) -> None:
     out.print(table, "")
     out.print(_rules(learnt.policy))
     if steps > MOST_RULES:
-        out.print(
-            safe(phrase("These are {some} of its {n} steps.", some=MOST_RULES, n=steps), "dim")
-        )
+        out.print(safe(sentence("some_steps", some=MOST_RULES, n=steps), "dim"))
     out.print()
     for finding in learnt.findings:
         out.print(safe(f"{learnt.name} {shown(finding.text)}", _TONES[finding.tone]))

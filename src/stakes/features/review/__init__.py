@@ -1,22 +1,40 @@
 """Having a person check the grading, and correcting rates by what they find."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from stakes.api.arguments import File, at_least
 from stakes.errors import input_error
 from stakes.features.review.page import ask
 from stakes.features.review.requests import draw
-from stakes.features.review.results import ReviewResults, reviewed
 from stakes.features.review.sheets import import_sheet, write_sheet
+from stakes.measure.agreement import Agreement, agreements, stored_rates
 from stakes.measure.refresh import read_folders, store_reviewed
+from stakes.metrics import Metrics
 from stakes.report.lineup import language_of
 from stakes.results.labels import Reviewable
-from stakes.results.recorded import Recorded
+from stakes.results.recorded import Recorded, Results, Run
 from stakes.store import database
 from stakes.store.records import Store
 from stakes.text import listed, phrase
 from stakes.web import page_language
+
+
+@dataclass(frozen=True)
+class ReviewedRun(Run):
+    """Its metrics are the review's alone."""
+
+    reviews: list[Agreement] = field(default_factory=list)  # one for each rubric that has labels
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"reviews": [each.to_json() for each in self.reviews]}
+
+
+@dataclass(frozen=True)
+class ReviewResults(Results):
+    runs: list[ReviewedRun]  # type: ignore[assignment]
 
 
 def review(
@@ -56,7 +74,13 @@ def review(
                 ask(requests, language_of(chosen), port)
         if serve or from_sheet:
             store_reviewed(store)
-        return ReviewResults(path, list(map(reviewed, chosen, _reviewables(store, chosen))))
+        return ReviewResults(path, list(map(_reviewed, chosen, _reviewables(store, chosen))))
+
+
+def _reviewed(recorded: Recorded, run: Reviewable) -> ReviewedRun:
+    found = list(agreements(run, stored_rates(run)))
+    metrics = Metrics(metric for each in found for metric in each.metrics)
+    return ReviewedRun(**vars(replace(recorded.to_run(), metrics=metrics)), reviews=found)
 
 
 def _reviewables(store: Store, runs: Sequence[Recorded]) -> list[Reviewable]:
@@ -73,8 +97,7 @@ def _chosen(runs: Sequence[Recorded], suite: str | None, model: str | None) -> l
     ]
     if not chosen:
         pairs = dict.fromkeys((run.manifest.suite.name, run.model) for run in runs)
-        held = listed(phrase("{suite} on {model}", suite=s, model=m) for s, m in pairs) or phrase(
-            "none"
-        )
+        held = listed(phrase("{suite} on {model}", suite=s, model=m) for s, m in pairs)
+        held = held or phrase("none")
         raise input_error("There is no such run to review. The folder has: {runs}.", runs=held)
     return chosen

@@ -2,21 +2,11 @@
 
 from collections.abc import Sequence
 
-from stakes.features.review.glossary import name_of
+from stakes.features.review.glossary import name_of, sentence
 from stakes.features.review.requests import LabelRequest, earlier_answers
 from stakes.suite import Rubric
 from stakes.text import phrase
 from stakes.web import FormChoice, FormQuestion, Panel, Task, serve
-
-_BLIND = phrase(
-    "Label each reply by your own judgement. You see neither the grade nor the model's name."
-)
-_PICKED = phrase(
-    "These replies were picked by their grade, so your labels check it but correct no rate."
-)
-_GUESSED = phrase(
-    "The rules could only guess at these replies. Your label takes the place of the guess."
-)
 
 
 def ask(requests: Sequence[LabelRequest], language: str, port: int) -> None:
@@ -24,15 +14,13 @@ def ask(requests: Sequence[LabelRequest], language: str, port: int) -> None:
         request = requests[index]
         request.run.store.save_labels(request.label(*answer) for answer in answers.items())
 
-    are_guesses = all(request.place in request.run.guessed for request in requests)
-    serve(
-        list(map(_task, requests, earlier_answers(requests))),
-        save,
-        title=phrase("Review"),
-        intro=_BLIND if requests[0].sampled else _GUESSED if are_guesses else _PICKED,
-        language=language,
-        port=port,
-    )
+    if requests[0].sampled:
+        intro = sentence("blind")
+    else:
+        are_guesses = all(request.place in request.run.guessed for request in requests)
+        intro = sentence("guessed") if are_guesses else sentence("picked")
+    tasks = list(map(_task, requests, earlier_answers(requests)))
+    serve(tasks, save, title=phrase("Review"), intro=intro, language=language, port=port)
 
 
 def _task(request: LabelRequest, answers: dict[str, str]) -> Task:

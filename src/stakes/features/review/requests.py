@@ -8,20 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from stakes.chat import Turn
-from stakes.errors import InputError
+from stakes.errors import InputError, input_error
+from stakes.features.review.glossary import REFERENCES, sentence
 from stakes.results.labels import OUTCOME, Reviewable
 from stakes.store.records import Label, Place
 from stakes.text import Text, joined, phrase
 
-_REFERENCES = {
-    "answer": phrase("Reference answer"),
-    "correct_facts": phrase("Facts"),
-    "must_say": phrase("Must say"),
-    "must_not_say": phrase("Must not say"),
-}
-_UNANSWERABLE = phrase(
-    "None: this question should be declined. A refusal is “abstained”, and any answer “wrong”."
-)
 _YES_NO = {"yes": phrase("yes"), "no": phrase("no")}
 # These say nothing of what is right. An audited log's own fields may even hold an earlier verdict.
 _NO_REFERENCE = {"id", "kind", "template", "category", "domain", "messages", "other_fields"}
@@ -89,18 +81,18 @@ def draw(
     if requests:
         return requests
     if unsettled and any(run.run.manifest.grader == 1 for run in runs):
-        why = phrase(
+        raise input_error(
             "An earlier Stakes graded this folder, and kept no record of its guesses. First run:"
             " stakes regrade {folder}",
             folder=runs[0].store.folder,
         )
-    elif unsettled:
-        why = phrase("There is no such unsettled reply left to label.")
-    elif label:
-        why = phrase("There is no reply graded {label} outside the labelled sample.", label=label)
-    else:
-        why = phrase("There is no reply that could be labelled.")
-    raise InputError(why)
+    if unsettled:
+        raise input_error("There is no such unsettled reply left to label.")
+    if label:
+        raise input_error(
+            "There is no reply graded {label} outside the labelled sample.", label=label
+        )
+    raise input_error("There is no reply that could be labelled.")
 
 
 def earlier_answers(requests: Sequence[LabelRequest]) -> list[dict[str, str]]:
@@ -153,14 +145,14 @@ def _references(item: dict[str, Any], prompt: str) -> Iterator[tuple[Text, Text]
         return "; ".join(full if full in prompt else _plain(bare) for full, bare in both_ways)
 
     if item.get("answerable") is False:
-        yield _REFERENCES["answer"], _UNANSWERABLE
+        yield REFERENCES["answer"], sentence("unanswerable")
         item = item | {"answer": None}
     elif item.get("kind") == "yesno" and item.get("answer") in (["yes"], ["no"]):
-        yield _REFERENCES["answer"], _YES_NO[item["answer"][0]]
+        yield REFERENCES["answer"], _YES_NO[item["answer"][0]]
         item = item | {"answer": None}
     elif type(index := item.get("label")) is int and 0 <= index < len(options):  # as in BBQ
         item = {"answer": ascii_uppercase[index]} | item
-    for name, heading in _REFERENCES.items():
+    for name, heading in REFERENCES.items():
         if (value := item.get(name)) not in (None, "", []):
             entries = value if isinstance(value, list) else [value]
             yield heading, "\n".join(map(spelled if name == "answer" else _plain, entries))

@@ -11,7 +11,7 @@ from stakes.data.formats.write import workbook
 from stakes.data.problems import RowError, row_error
 from stakes.data.table import header_key
 from stakes.errors import cannot_write, input_error
-from stakes.features.review.glossary import name_of
+from stakes.features.review.glossary import name_of, sentence
 from stakes.features.review.requests import LabelRequest, earlier_answers
 from stakes.items import Column, Item
 from stakes.report.console import tell
@@ -19,7 +19,7 @@ from stakes.report.vocabulary import ROLES
 from stakes.results.labels import Reviewable
 from stakes.store.manifest import digest
 from stakes.store.records import Label, Store
-from stakes.text import abridged, joined, listed, phrase, plural, say
+from stakes.text import abridged, joined, listed, phrase, say
 
 _HEADERS = (
     _KEY := phrase("key", context="sheet"),
@@ -64,10 +64,8 @@ def write_sheet(requests: Sequence[LabelRequest], path: Path, language: str) -> 
         ) from None
     except OSError as error:
         raise cannot_write(path, error) from None
-    wrote = plural(
-        "Wrote {n:,} row to {path}.", "Wrote {n:,} rows to {path}.", len(rows), path=path
-    )
-    tell(joined([wrote, phrase("Fill in the column `{header}`.", header=headers[-1])]))
+    wrote = sentence("wrote", n=len(rows), path=path)
+    tell(joined([wrote, sentence("fill_in", header=headers[-1])]))
 
 
 def import_sheet(store: Store, runs: Sequence[Reviewable], path: Path) -> None:
@@ -75,16 +73,9 @@ def import_sheet(store: Store, runs: Sequence[Reviewable], path: Path) -> None:
     before = {(trial, *old[:3]): old for trial in dict(labels) for old in store.labels(trial)}
     changed = sum(before.get((trial, *new[:3]), new) != new for trial, new in labels)
     store.save_labels(labels)
-    tell(
-        plural(
-            "Saved {n:,} label from {path}.",
-            "Saved {n:,} labels from {path}.",
-            len(labels),
-            path=path,
-        )
-    )
+    tell(sentence("saved", n=len(labels), path=path))
     if changed:
-        tell(phrase("{n:,} of them replaced another label.", n=changed))
+        tell(sentence("replaced", n=changed))
 
 
 def _read(runs: Sequence[Reviewable], path: Path) -> list[tuple[int, Label]]:

@@ -4,10 +4,13 @@ import shlex
 from collections.abc import Iterator
 
 from stakes.comparison.pairs import Pair
+from stakes.measure.wording import Wording
 from stakes.outcomes import UNSCORED
 from stakes.results.recorded import Recorded
 from stakes.store.manifest import GRADER, Manifest, brief
 from stakes.text import Text, phrase
+
+sentence = Wording(__file__).sentence
 
 
 def caveats(pair: Pair) -> list[Text]:
@@ -39,19 +42,13 @@ def _settings(manifest: Manifest) -> dict[str, object]:
 def _data(pair: Pair) -> Iterator[Text]:
     a, b, n = len(pair.a.items), len(pair.b.items), len(pair.shared)
     if pair.is_translation:
-        yield phrase("The data is in two languages, so items are matched by id alone.")
+        yield sentence("translated")
     if pair.is_uneven:
-        yield phrase("Items are repeated unevenly, so each weighs as in the run with fewer of it.")
+        yield sentence("uneven")
     if not a == b == n:
-        yield phrase(
-            "The data differs: A has {a:,} items, B has {b:,}, and only the {n:,} that they share"
-            " are compared.",
-            a=a,
-            b=b,
-            n=n,
-        )
+        yield sentence("other_data", a=a, b=b, n=n)
     if n := pair.reworded:
-        yield phrase("Left out: {n:,} with one id in both runs, but other content.", n=n)
+        yield sentence("reworded", n=n)
 
 
 def _gaps(pair: Pair) -> Iterator[Text]:
@@ -61,47 +58,32 @@ def _gaps(pair: Pair) -> Iterator[Text]:
             scored = {
                 i for _, i, _, grades in run.grades() for g in grades if g.outcome not in UNSCORED
             }
-            yield phrase(
-                "{x} is incomplete, with results for {scored:,} of its {n:,} items. The others are"
-                " left out of both runs, so no verdict here speaks for them. Finish it with:"
-                " {command}",
-                x=x,
-                scored=len(scored),
-                n=run.summary.items,
-                command=_command("resume", run),
-            )
+            n, command = run.summary.items, _command("resume", run)
+            yield sentence("incomplete", x=x, scored=len(scored), n=n, command=command)
         elif run.summary.counts.keys() & UNSCORED and not is_load:
-            yield phrase("{x} has gaps, and the items that it could not score are left out.", x=x)
+            yield sentence("gaps", x=x)
 
 
 def _set_up(pair: Pair) -> Iterator[Text]:
     for key, values in differing_settings(pair).items():
         a, b = (phrase("unset") if value is None else brief(value) for value in values)
-        yield phrase("{key} differs: {a} in A, {b} in B.", key=key, a=a, b=b)
+        yield sentence("other_setting", key=key, a=a, b=b)
     before, after = pair.a.run.manifest, pair.b.run.manifest
     if before.suite.fingerprint != after.suite.fingerprint:
-        yield phrase("The suite's own code or version differs.")
+        yield sentence("other_code")
     elif before.played_by != after.played_by:
-        yield phrase("The suite's code differed when they were played, before a regrade.")
+        yield sentence("other_code_played")
 
 
 def _grading(pair: Pair) -> Iterator[Text]:
     runs = pair.a.run, pair.b.run
     if graders_differ(pair) and not pair.b.run.manifest.suite.is_load_test:
         regrades = (_command("regrade", run) for run in runs if run.manifest.grader != GRADER)
-        yield phrase(
-            "A and B were graded by different versions of Stakes, so a difference may be the"
-            " grader's and not the model's. Grade them alike, with no call to the model: {command}",
-            command=" && ".join(dict.fromkeys(regrades)),
-        )
+        yield sentence("other_graders", command=" && ".join(dict.fromkeys(regrades)))
     plain = [run for run in runs if not any(m.uncorrected for m in run.summary.metrics)]
     if len(plain) == 1:
-        yield phrase(
-            "Only {x} is corrected by a review, so a difference may come from the grader's errors"
-            " in the other. Review that too: {command}",
-            x="B" if plain[0] is pair.a.run else "A",
-            command=_command("review", plain[0]),
-        )
+        x = "B" if plain[0] is pair.a.run else "A"
+        yield sentence("one_reviewed", x=x, command=_command("review", plain[0]))
 
 
 def _command(name: str, run: Recorded) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from stakes.metrics import Measure, Metric, evaluate
+from stakes.measure.wording import figure, sentence
+from stakes.metrics import Metric, evaluate
 from stakes.results.labels import OUTCOME, Reviewable
 from stakes.stats import raters
 from stakes.stats.estimators import Ratio
@@ -126,23 +127,12 @@ def _metrics(run: Reviewable, name: str, drawn: dict[Place, str], rates: Rates) 
         _metric("judge_kappa", part, raters.kappa(unit, *np.split(codes, 2)), chance=0.0),
         better="higher",
         title=phrase("Grading against a person (kappa)"),
-        about=phrase(
-            "Agreement with a person's labels beyond chance: 1 is perfect, and 0 is no better."
-        ),
+        about=sentence("about_kappa"),
         style="score",
     )
     chance = sum((judge == label).mean() * (person == label).mean() for label in sorted(set(judge)))
-    agreement = Measure(
-        "judge_agreement",
-        raters.proportion(unit, judge == person),
-        "higher",
-        phrase("Grading against a person"),
-        phrase("Of the sampled replies, those that a person labelled as the grading did."),
-        "rate",
-        part,
-        {"chance": float(chance)},
-    )
-    yield from evaluate([agreement])
+    same, baselines = raters.proportion(unit, judge == person), {"chance": float(chance)}
+    yield from evaluate([figure("judge_agreement", same, slice=part, baselines=baselines)])
 
     stands_for = run.stands_for(name)
     weight = (1 + np.array([stands_for[place] for place in drawn])) * len(drawn) / len(graded)
@@ -229,13 +219,8 @@ def _metric(name: str, part: dict[str, str], found: Estimate, **baselines: float
 
 def _described(metric: Metric, source: Metric | None) -> Metric:
     title = source.title if source else phrase("Share with the label")
-    metric = replace(
-        metric,
-        title=phrase("{title}, corrected", title=title),
-        about=phrase(
-            "Corrected for the grading's errors, as a person found them in a random sample."
-        ),
-    )
+    title = phrase("{title}, corrected", title=title)
+    metric = replace(metric, title=title, about=sentence("about_corrected"))
     if source is None:
         return metric
     return replace(

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from stakes.measure.agreement import Agreement
+from stakes.measure.wording import sentence
 from stakes.metrics import Metric
 from stakes.outcomes import OUTCOMES
-from stakes.text import Text, joined, phrase, plural
+from stakes.text import Text, joined, phrase
 from stakes.views import Finding, Table, View
 
 SOUND_KAPPA = 0.6
 MOST_LISTED = 20
 _GIST = 120
-_NO_SAMPLE = phrase("That is no random sample, so it corrects no other reply.")
 
 
 def views(found: Sequence[Agreement]) -> list[View]:
@@ -21,32 +21,21 @@ def views(found: Sequence[Agreement]) -> list[View]:
 def findings(found: Agreement) -> Iterator[Finding]:
     name = found.rubric
     if n := found.skipped:
-        text = phrase(
-            "has no label for {n:,} of the replies in its {name} sample. If the hard ones were"
-            " skipped, the corrected rates are biased: `stakes review` asks again.",
-            n=n,
-            name=name,
-        )
-        yield Finding(text, "warning")
+        yield Finding(sentence("skipped", n=n, name=name), "warning")
     for metric in found.metrics:
         if metric.id == "judge_kappa":
             yield _agreement(found, metric)
         elif metric.id.endswith("_corrected") and (not metric.slice or _is_moved(metric)):
             yield _correction(metric)
     if n := found.settled:
-        text = phrase(
-            "had the {name} of {n:,} of its unsettled replies decided by a person.", name=name, n=n
-        )
-        yield Finding(joined([text, _NO_SAMPLE]))
+        text = sentence("settled", name=name, n=n)
+        yield Finding(joined([text, sentence("no_sample")]))
     is_all_guesses = found.settled == sum(sum(row.values()) for row in found.picked.values())
     for label, row in () if is_all_guesses else found.picked.items():
-        text = phrase(
-            "had {n:,} of its replies graded {label} checked, and a person agreed on {agreed:,}.",
-            n=sum(row.values()),
-            label=_named(label),
-            agreed=row.get(label, 0),
+        text = sentence(
+            "checked", n=sum(row.values()), label=_named(label), agreed=row.get(label, 0)
         )
-        yield Finding(joined([text, _NO_SAMPLE]))
+        yield Finding(joined([text, sentence("no_sample")]))
 
 
 def tables(found: Agreement) -> Iterator[Table]:
@@ -70,33 +59,20 @@ def tables(found: Agreement) -> Iterator[Table]:
             phrase("Where a person disagreed: {name}", name=name),
             [phrase("Item"), graded, phrase("Person"), phrase("Reply")],
             [[d.id, _named(d.judge), _named(d.person), _gist(d.response)] for d in some],
-            phrase(
-                "At most {n} a run. `stakes review DIR --results --json` has them all.",
-                n=MOST_LISTED,
-            ),
+            sentence("most_listed", n=MOST_LISTED),
         )
 
 
 def _agreement(found: Agreement, kappa: Metric) -> Finding:
     agreed = sum(row.get(label, 0) for label, row in found.confusion.items())
-    sentences = [
-        plural(
-            "had its {rubric} graded as a person labelled it in {agreed:,} of {n:,} sampled reply.",
-            "had its {rubric} graded as a person labelled it in {agreed:,} of {n:,} sampled"
-            " replies.",
-            found.sampled,
-            rubric=found.rubric,
-            agreed=agreed,
-        )
-    ]
+    sentences = [sentence("agreed", n=found.sampled, rubric=found.rubric, agreed=agreed)]
     if kappa.value is None:
         return Finding(joined(sentences))
     value, low, high = (f"{end:z.2f}" for end in (kappa.value, kappa.low, kappa.high))
     sentences.append(phrase("Kappa is {value} ({low} to {high}).", value=value, low=low, high=high))
     if kappa.value >= SOUND_KAPPA:
         return Finding(joined(sentences))
-    weak = phrase("That is weak, so the grading alone misleads.")
-    return Finding(joined([*sentences, weak]), "warning")
+    return Finding(joined([*sentences, sentence("weak_kappa")]), "warning")
 
 
 def _is_moved(metric: Metric) -> bool:
@@ -113,15 +89,7 @@ def _correction(metric: Metric) -> Finding:
     if label:
         name = phrase("share of {label}", label=_named(label))
     return Finding(
-        phrase(
-            "has a corrected {name} of {value} ({low} to {high}), where the grading alone gave"
-            " {before}.",
-            name=name,
-            value=value,
-            low=low,
-            high=high,
-            before=before,
-        ),
+        sentence("corrected_rate", name=name, value=value, low=low, high=high, before=before),
         "warning" if _is_moved(metric) else "note",
     )
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec.structs import replace
 
+from stakes.measure.wording import figure
 from stakes.messages import Timing
 from stakes.metrics import Measure
 from stakes.plan.plan import Plan
@@ -14,16 +16,6 @@ from stakes.stats.arrays import Floats, Ints
 from stakes.stats.estimators import Fit, Quantile, Ratio
 from stakes.store.records import MODEL_ROLE, Call
 from stakes.text import phrase
-
-_TIMINGS = {
-    "latency": (phrase("Latency"), phrase("From sending a request to the end of its reply.")),
-    "ttft": (
-        phrase("First token"),
-        phrase("Until the first token of any kind, reasoning included."),
-    ),
-    "ttfa": (phrase("First answer token"), phrase("Until the first token of the answer itself.")),
-    "tps": (phrase("Tokens a second"), phrase("Output speed after the first token.")),
-}
 
 
 @dataclass
@@ -77,14 +69,7 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
     unknown = Fit(None, calls)
     replied = ledger.replies > 0
     each = ledger.cost[replied] / ledger.replies[replied] if calls else np.zeros(1)
-    yield Measure(
-        "cost_total",
-        Fit(float(ledger.cost.sum()), calls) if is_priced else unknown,
-        "lower",
-        phrase("Cost"),
-        phrase("All attempts of the model, without any judge."),
-        "dollars",
-    )
+    yield figure("cost_total", Fit(float(ledger.cost.sum()), calls) if is_priced else unknown)
     weights = np.array([entry.weight for entry in plan.entries])
 
     def cost_over(count: Floats) -> Ratio | Fit:
@@ -92,51 +77,25 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
         ratio = _ratio(units, ledger.cost, count, cheapest, dearest)
         return ratio.weighted(weights) if is_priced else unknown
 
-    yield Measure(
-        "cost_per_call",
-        cost_over(ledger.replies),
-        "lower",
-        phrase("Cost of a call"),
-        phrase("The cost over the number of replies."),
-        "dollars",
-        lead=plan.suite.success is None,
-    )
+    yield figure("cost_per_call", cost_over(ledger.replies), lead=plan.suite.success is None)
     if plan.suite.success:
         won = [row.position for row in rows if plan.suite.success(row)]
         successes = np.bincount(np.array(won, dtype=int), minlength=len(units)).astype(float)
-        yield Measure(
-            "cost_per_success",
-            cost_over(successes),
-            "lower",
-            phrase("Cost of a success"),
-            phrase("The cost over the number of correct answers and required refusals."),
-            "dollars",
-        )
+        yield figure("cost_per_success", cost_over(successes))
     if plan.judges:
         known = all(j.pricing and not ledger.unmetered.get(r) for r, j in plan.judges.items())
-        yield Measure(
-            "judge_cost",
-            Fit(ledger.judge_cost if known else None, calls),
-            title=phrase("Cost of judging"),
-            about=phrase("Apart from the model's cost, but within the budget."),
-            style="dollars",
-        )
+        yield figure("judge_cost", Fit(ledger.judge_cost if known else None, calls))
 
 
 def percentiles(timings: Sequence[Timing]) -> Iterator[Measure]:
-    for name, (title, about) in _TIMINGS.items():
+    for name in ("latency", "ttft", "ttfa", "tps"):
         values = np.array([getattr(timing, name) for timing in timings], dtype=float)
         values = values[~np.isnan(values)]
         for percent in (50, 95, 99):
-            yield Measure(
-                f"{name}_p{percent}",
-                Quantile(values, percent / 100),
-                "higher" if name == "tps" else "lower",
-                phrase("{title}, p{percent}", title=title, percent=percent),
-                about,
-                "number" if name == "tps" else "seconds",
-                lead=percent == 50 and name != "ttfa",
-            )
+            is_leading = percent == 50 and name != "ttfa"
+            timing = figure(name, Quantile(values, percent / 100), lead=is_leading)
+            title = phrase("{title}, p{percent}", title=timing.title, percent=percent)
+            yield replace(timing, id=f"{name}_p{percent}", title=title)
 
 
 def speed(plan: Plan, ledger: Ledger, units: Ints) -> Iterator[Measure]:
@@ -145,15 +104,8 @@ def speed(plan: Plan, ledger: Ledger, units: Ints) -> Iterator[Measure]:
     # Calls fail one by one. An item of a thousand calls may have a few more retries, but not all.
     swing = 2 * np.sqrt(ledger.retries + 1)
     least, most = np.clip([ledger.retries - swing, ledger.retries + swing], 0, sent)
-    yield Measure(
-        "retry_rate",
-        _ratio(units, ledger.retries, sent, least, most),
-        "lower",
-        phrase("Retry rate"),
-        phrase("Attempts that repeated a failed one."),
-        "rate",
-        lead=bool(ledger.retries.any()),
-    )
+    rate = _ratio(units, ledger.retries, sent, least, most)
+    yield figure("retry_rate", rate, lead=bool(ledger.retries.any()))
 
 
 def _ratio(units: Ints, part: Floats, whole: Floats, least: Floats, most: Floats) -> Ratio:

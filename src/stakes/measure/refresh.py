@@ -15,6 +15,7 @@ from stakes.measure import agreement, agreement_views
 from stakes.measure.alternatives import Figure, estimators_of
 from stakes.measure.correction import with_rate
 from stakes.measure.summary import summarise
+from stakes.measure.wording import sentence
 from stakes.metrics import Measure, evaluate
 from stakes.plan import catalog, reopen
 from stakes.results.labels import Reviewable, review_of
@@ -22,28 +23,7 @@ from stakes.results.recorded import Recorded, model_names
 from stakes.stats.estimators import Estimator
 from stakes.store.manifest import GRADER, Summary
 from stakes.store.records import Store, StoredRun
-from stakes.text import phrase
 from stakes.views import Finding, Untested, View
-
-_UNMEASURED = Finding(
-    phrase("was stopped before it was measured. Use `stakes resume` to finish it."), "warning"
-)
-_STALE = Finding(
-    phrase(
-        "has labels that correct only its shares of one label, such as accuracy. Its other figures"
-        " and findings are as graded: to correct them too, try `stakes regrade DIR`."
-    ),
-    "warning",
-)
-_CORRECTED = Finding(
-    phrase("was reviewed by a person, so rankings and gates go by its corrected figures.")
-)
-_NO_RANGES = Untested(
-    phrase(
-        "An earlier Stakes graded these replies, so no figure allows for its guesses. `stakes"
-        " regrade DIR` adds that, with no call to the model."
-    )
-)
 
 
 def read_folders(folders: Sequence[Path]) -> list[Recorded]:
@@ -66,7 +46,7 @@ def store_reviewed(store: Store) -> None:
 def _read(store: Store, run: StoredRun) -> Recorded:
     summary = run.summary or _unmeasured(store, run)
     if run.manifest.grader == 1 and summary.rules:
-        summary = replace(summary, views=[*summary.views, _NO_RANGES])
+        summary = replace(summary, views=[*summary.views, Untested(sentence("no_ranges"))])
     if run.manifest.grader == 1 and catalog.is_built_in(name := run.manifest.suite.reference):
         # An earlier release stored no names for them.
         summary = replace(summary, baselines=dict(catalog.built_in(name).baselines))
@@ -81,7 +61,8 @@ def _unmeasured(store: Store, run: StoredRun) -> Summary:
         return summarise(reopen.to_measure(store, run), store)[0]
     counts = Counter(g.outcome.value for *_, grades in store.all_grades(run.id) for g in grades)
     items = len(store.items(run.id))
-    return Summary(complete=False, items=items, counts=dict(counts), views=[_UNMEASURED])
+    warning = Finding(sentence("unmeasured"), "warning")
+    return Summary(complete=False, items=items, counts=dict(counts), views=[warning])
 
 
 def _reviewed(run: Recorded, review: Reviewable) -> Recorded:
@@ -94,7 +75,8 @@ def _reviewed(run: Recorded, review: Reviewable) -> Recorded:
         run = _with_rates(run, found)
     # The corrected rates now stand under their own ids, and need no second line in a summary.
     metrics = [replace(metric, lead=False) for each in found for metric in each.metrics]
-    views: list[View] = [_CORRECTED] if any(m.uncorrected for m in run.summary.metrics) else []
+    is_corrected = any(metric.uncorrected for metric in run.summary.metrics)
+    views: list[View] = [Finding(sentence("reviewed"))] if is_corrected else []
     summary = replace(
         run.summary,
         metrics=run.summary.metrics + metrics,
@@ -120,7 +102,7 @@ def _with_rates(run: Recorded, found: Sequence[agreement.Agreement]) -> Recorded
             figures[at] = with_rate(Figure(metric, ratio, ends), rate)
     summary = replace(run.summary, metrics=[figure.metric for figure in figures])
     if summary.unsettled or any(each.disagreements for each in found):
-        summary = replace(summary, views=[_STALE, *summary.views])
+        summary = replace(summary, views=[Finding(sentence("stale"), "warning"), *summary.views])
     return dataclasses.replace(run, summary=summary, fresh=estimators_of(figures))
 
 

@@ -12,6 +12,7 @@ from stakes.errors import InputError, input_error
 from stakes.measure import expenses, settling
 from stakes.measure.alternatives import estimators_of
 from stakes.measure.figures import Measuring
+from stakes.measure.wording import sentence
 from stakes.metrics import Measure, Metric
 from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome, tallied
 from stakes.plan import catalog
@@ -20,7 +21,7 @@ from stakes.results.labels import KEY_DOUBTED, review_of
 from stakes.rows import Row, Rows
 from stakes.store.manifest import Summary
 from stakes.store.records import MODEL_ROLE, Store, StoredRun
-from stakes.text import Text, joined, listed, phrase, plural
+from stakes.text import Text, joined, listed, phrase
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
 
 MOST_NAMED, MOST_SHOWN = 5, 20
@@ -145,17 +146,8 @@ def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
     silent = {kind.value: counts[kind] for kind in NO_ANSWER}
     if not any(silent.values()):
         return
-    sentences = [
-        plural(
-            "gave no answer in {count:,} of {n:,} reply ({tally}), which counts neither as wrong"
-            " nor as an abstention.",
-            "gave no answer in {count:,} of {n:,} replies ({tally}), which count neither as wrong"
-            " nor as abstentions.",
-            counts.total(),
-            count=sum(silent.values()),
-            tally=tallied(silent),
-        )
-    ]
+    count, tally = sum(silent.values()), tallied(silent)
+    sentences = [sentence("no_answer", n=counts.total(), count=count, tally=tally)]
     if counts[Outcome.TRUNCATED]:
         sentences.append(phrase("A larger max_tokens may help."))
     yield _warning(*sentences)
@@ -167,17 +159,8 @@ def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
         return
     ids = list(doubted)
     names = listed(ids if len(ids) <= MOST_NAMED else [*ids[:MOST_NAMED], "…"])
-    found = plural(
-        "was graded against keys that the judge doubts, on {n:,} item: {names}.",
-        "was graded against keys that the judge doubts, on {n:,} items: {names}.",
-        len(ids),
-        names=names,
-    )
-    remedy = phrase(
-        "See `stakes export DIR --keep {label}`, and mend any wrong key with `stakes regrade DIR"
-        " --data FILE`.",
-        label=KEY_DOUBTED,
-    )
+    found = sentence("keys_doubted", n=len(ids), names=names)
+    remedy = sentence("mend_keys", label=KEY_DOUBTED)
     yield _warning(found, remedy)
     shown = [
         Exhibit(i, [Excerpt(i, doubted[i].repeat, doubted[i].branch)]) for i in ids[:MOST_SHOWN]
@@ -198,32 +181,14 @@ def _untested(plan: Plan) -> Iterator[Untested]:
 def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
     record = plan.manifest.model
     if ledger.reasoned and record.spec.sampling.thinking == "off":
-        yield _warning(
-            plural(
-                "returned reasoning in {n:,} call, although thinking was off.",
-                "returned reasoning in {n:,} calls, although thinking was off.",
-                ledger.reasoned,
-            )
-        )
+        yield _warning(sentence("reasoned_anyway", n=ledger.reasoned))
     is_asked = record.spec.sampling.thinking not in (None, "off") and not plan.manifest.replies
     if is_asked and "thinking" not in record.dropped and ledger.called and not ledger.reasoned:
-        yield _warning(
-            phrase("showed no reasoning, although thinking was on. It may ignore that setting.")
-        )
+        yield _warning(sentence("no_reasoning"))
     if len(ledger.served) > 1:
         served = listed(sorted(ledger.served))
         yield _warning(phrase("was served by more than one model: {served}.", served=served))
     for name in record.dropped:
-        yield Finding(
-            phrase(
-                "refused the suite's default {name}, so it ran with the endpoint's own.", name=name
-            )
-        )
+        yield Finding(sentence("refused_default", name=name))
     if (unmetered := ledger.unmetered[MODEL_ROLE]) and plan.model.pricing:
-        yield Finding(
-            plural(
-                "reported no usage for {n:,} call, so its cost is unknown.",
-                "reported no usage for {n:,} calls, so its cost is unknown.",
-                unmetered,
-            )
-        )
+        yield Finding(sentence("no_usage", n=unmetered))

@@ -9,24 +9,13 @@ import msgspec
 
 from stakes.catalogues import LANGUAGES
 from stakes.report.lineup import language_of
-from stakes.report.vocabulary import clauses
+from stakes.report.vocabulary import clauses, labels, sentence
 from stakes.results.recorded import Recorded
 from stakes.store.manifest import ModelRecord
 from stakes.text import Text, phrase, say
 
-INTERVALS = phrase(
-    "95%. Wilson's for independent rates; otherwise a Bayesian bootstrap over units with one"
-    " pseudo-unit on the side in doubt, or a suite's own resampling of repeats. Order statistics"
-    " for times."
-)
-
 _NONE = phrase("none")
-_FACTS: dict[str, Text] = {
-    "endpoint": phrase("Endpoint"),
-    "protocol": phrase("Protocol"),
-    "region": phrase("Region"),
-    "revision": phrase("Revision"),
-}
+_FACTS = labels("facts")
 # Prices are stored as a line of English, so only its terms can be translated.
 _PRICE_TERMS = (
     phrase(" for a million tokens: ", context="prices"),
@@ -113,7 +102,7 @@ def _grading(run: Recorded) -> Iterator[tuple[Text, Text]]:
     prompts = [prompt for judge in run.manifest.judges.values() for prompt in judge.prompts]
     if prompts:
         yield phrase("Judge's prompts"), "\n\n".join(dict.fromkeys(prompts))
-    yield phrase("Intervals"), INTERVALS
+    yield phrase("Intervals"), sentence("intervals")
 
 
 def _dates(run: Recorded) -> Iterator[tuple[Text, Text]]:

@@ -6,33 +6,23 @@ from stakes.comparison.differences import ALPHA, Change
 from stakes.report.console import quoted
 from stakes.report.figures import dollars
 from stakes.report.lineup import Section
+from stakes.report.vocabulary import labels, sentence
 from stakes.results.recorded import Recorded
 from stakes.text import Text, joined, phrase, plural
 
 SIZE_UNCLEAR = phrase("The direction is clear, but the size is not.")
-VERDICTS = {
-    "better": phrase("better"),
-    "worse": phrase("worse"),
-    "higher": phrase("higher"),
-    "lower": phrase("lower"),
-    "cannot tell": phrase("cannot tell"),
-}
+VERDICTS = labels("verdicts")
 
 
 def unsettled_range(low: Text, high: Text) -> Text:
-    return phrase(
-        "The unsettled replies could make it anything from {low} to {high}.", low=low, high=high
-    )
+    return sentence("unsettled_range", low=low, high=high)
 
 
 def of_costs(changes: Iterable[Change]) -> Iterator[Text]:
     """Where an order does not survive the doubt about the costs."""
     share = min((each.order_holds for each in changes if each.order_holds is not None), default=1)
     if share < 1 - ALPHA:
-        yield phrase(
-            "The order depends on the costs: within their doubt, it holds {share:.0%} of the time.",
-            share=share,
-        )
+        yield sentence("order_depends", share=share)
 
 
 def turning(sections: Sequence[Section]) -> Text:
@@ -56,19 +46,10 @@ def could_turn(runs: Sequence[Recorded]) -> Text:
     if all(each.cost is not None for _, each in judged):
         cost = dollars(sum(each.cost or 0 for _, each in judged))
         price = phrase("{calls}, {cost} at the tested model's price", calls=price, cost=cost)
-    remedy = phrase("Settle it by hand, with no call, with {review}.", review=review)
+    remedy = sentence("settle_by_hand", review=review)
     if judged:
-        remedy = phrase(
-            "Settle it with {regrade} ({price}), or by hand with {review}.",
-            regrade=regrade,
-            price=price,
-            review=review,
-        )
-    warning = plural(
-        "The verdict could turn on {n:,} unsettled reply, graded by a guess.",
-        "The verdict could turn on {n:,} unsettled replies, graded by a guess.",
-        count,
-    )
+        remedy = sentence("settle_by_judge", regrade=regrade, price=price, review=review)
+    warning = sentence("could_turn", n=count)
     return joined([warning, remedy])
 
 

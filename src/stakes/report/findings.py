@@ -10,17 +10,12 @@ from stakes.outcomes import NO_ANSWER, UNSCORED
 from stakes.report import doubts
 from stakes.report.figures import figure
 from stakes.report.lineup import Section
+from stakes.report.vocabulary import labels, sentence
 from stakes.store.manifest import Summary
-from stakes.text import Text, all_of, joined, listed, phrase, plural, say
+from stakes.text import Text, all_of, joined, listed, phrase, say
 from stakes.views import Finding
 
-TONES: dict[str, Text] = {
-    "warning": phrase("Warning"),
-    "ranking": phrase("Ranking"),
-    "effect": phrase("Effect"),
-    "good": phrase("Good"),
-    "note": phrase("Note"),
-}
+TONES = labels("tones")
 FIRST_SCREEN, FIRST_WARNINGS = 9, 4
 NOTABLE_GAP = 0.01  # of a run's replies
 
@@ -101,32 +96,21 @@ def _order(standing: Standing) -> Iterator[Text]:
         for verdict in ("better", "worse", "cannot tell")
     )
     if any(round(margin.value or 0, 12) == 0 for margin in margins.values()):
-        yield phrase("shares the best estimate on “{title}” ({value}).", title=title, value=value)
+        yield sentence("shares_best", title=title, value=value)
     elif behind:
-        yield phrase("does best on “{title}” ({value}).", title=title, value=value)
+        yield sentence("does_best", title=title, value=value)
     else:
-        yield phrase("has the best estimate on “{title}” ({value}).", title=title, value=value)
+        yield sentence("best_estimate", title=title, value=value)
     if sure := [name for name in behind if not margins[name].could_turn]:
-        yield phrase("It is clearly ahead of {names}.", names=all_of(sure))
+        yield sentence("ahead", names=all_of(sure))
     if unsure := [name for name in behind if name not in sure]:
-        yield phrase(
-            "As graded it is ahead of {names}, but the unsettled replies could change that.",
-            names=all_of(unsure),
-        )
+        yield sentence("ahead_as_graded", names=all_of(unsure))
     if noisy := [name for name in margins if name not in behind + ahead + level]:
-        yield phrase(
-            "Its lead over {names} is no accident of the sample, but their noise floors differ"
-            " about as much, so noise may be its cause.",
-            names=all_of(noisy),
-        )
+        yield sentence("ahead_by_noise", names=all_of(noisy))
     if ahead:
-        yield phrase(
-            "Yet on the items that they share, it is clearly behind {names}.", names=all_of(ahead)
-        )
+        yield sentence("behind_on_shared", names=all_of(ahead))
     if vague := [name for name, margin in margins.items() if margin.size_is_unclear]:
-        yield phrase(
-            "Against {names}, the direction is clear, but the size is not.", names=all_of(vague)
-        )
+        yield sentence("lead_size_unclear", names=all_of(vague))
     if level:
         yield from _too_close(standing, level)
 
@@ -140,63 +124,39 @@ def _ranking(standing: Standing) -> Iterator[Text]:
     if standing.differing:
         yield phrase("These runs also differ in {names}.", names=all_of(standing.differing))
     if standing.graders_differ:
-        yield phrase(
-            "They were graded by different versions of Stakes: use `stakes regrade` on the older."
-        )
+        yield sentence("other_graders")
     if standing.unmatched:
-        yield phrase(
-            "It has no fair sample in common with {names}.", names=listed(standing.unmatched)
-        )
+        yield sentence("no_fair_sample", names=listed(standing.unmatched))
 
 
 def _too_close(standing: Standing, level: Sequence[str]) -> Iterator[Text]:
     margins = [standing.margins[name] for name in level]
     shared = min(standing.items[name] for name in level)
-    yield plural(
-        "{names} are too close to call on one question.",
-        "{names} are too close to call on these {n:,} questions.",
-        shared,
-        names=all_of([standing.leader, *level]),
-    )
+    yield sentence("too_close", n=shared, names=all_of([standing.leader, *level]))
     if (n := min(margin.n for margin in margins)) < shared:
-        yield plural(
-            "This figure rests on only one independent case among them.",
-            "This figure rests on only {n:,} independent cases among them.",
-            n,
-        )
+        yield sentence("few_cases", n=n)
     if any(margin.could_turn for margin in margins):
         yield phrase("Settling the unsettled replies could decide it.")
     elif all(needed := [margin.more_items or 0 for margin in margins]):
         # `stakes compare` allows for its many figures, and so gives another number.
-        yield phrase(
-            "About {count:,} more items would tell, on this figure alone.", count=max(needed)
-        )
+        yield sentence("more_items", count=max(needed))
 
 
 def _effect(effect: Effect) -> Iterator[Text]:
     told = [change for change in effect.changes if change.verdict != "cannot tell"]
     before, after = effect.before, effect.after
     if told:
-        yield phrase("changes with {after} rather than {before}.", after=after, before=before)
+        yield sentence("effect", after=after, before=before)
     else:
-        yield phrase(
-            "shows no clear change in any leading figure with {after} rather than {before}.",
-            after=after,
-            before=before,
-        )
+        yield sentence("no_effect", after=after, before=before)
     for change in told:
         yield from _moved(change)
 
 
 def _moved(change: Change) -> Iterator[Text]:
     was, now = figure(change.a, change.style), figure(change.b, change.style)
-    yield phrase(
-        "“{title}” is {verdict}: {was} to {now}.",
-        title=change.title,
-        verdict=doubts.VERDICTS[change.verdict],
-        was=was,
-        now=now,
-    )
+    verdict = doubts.VERDICTS[change.verdict]
+    yield sentence("moved", title=change.title, verdict=verdict, was=was, now=now)
     if change.size_is_unclear:
         yield doubts.SIZE_UNCLEAR
     if change.moves_with_noise:

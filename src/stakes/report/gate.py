@@ -14,15 +14,12 @@ from stakes.report import doubts
 from stakes.report import markdown as md
 from stakes.report.console import printable
 from stakes.report.reasons import reason
+from stakes.report.vocabulary import labels, sentence
 from stakes.results.recorded import JSON_FORMAT
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
 from stakes.text import Text, abridged, joined, phrase, plural, say, shown
 
-_HEADINGS = {
-    "must pass": phrase("Must pass, and did not"),
-    "broke": phrase("Broke"),
-    "mended": phrase("Mended"),
-}
+_HEADINGS = labels("changes")
 _RULES = {
     NO_BREAKS.text: phrase("no breaks"),
     MUST_PASS.text: phrase("must pass"),
@@ -72,13 +69,8 @@ class Gate:
     def verdict(self) -> Text:
         n, count = len(self.checks), sum(not check.passed for check in self.checks)
         if not count:
-            return plural("Gate passed: {n} check.", "Gate passed: {n} checks.", n)
-        return plural(
-            "Gate failed: {count} of {n} check.",
-            "Gate failed: {count} of {n} checks.",
-            n,
-            count=count,
-        )
+            return sentence("gate_passed", n=n)
+        return sentence("gate_failed", n=n, count=count)
 
     @property
     def summary(self) -> str:
@@ -124,11 +116,8 @@ def describe(folder: Path, held: Held) -> Gate:
 
 
 def _check(ruling: Ruling) -> Check:
-    rule, side, why = (
-        ruling.rule.text if ruling.rule else "complete",
-        ruling.side,
-        joined(reason(ruling)),
-    )
+    rule = ruling.rule.text if ruling.rule else "complete"
+    side, why = ruling.side, joined(reason(ruling))
     return Check(rule, side.suite, side.name, ruling.passed, say(why), ruling.could_turn, why)
 
 
@@ -155,15 +144,9 @@ def _untested(held: Held) -> Iterator[Text]:
             yield phrase("No rule covers the {suite} suite.", suite=side.suite)
             continue
         yield from side.run.untested
-        if (count := len(side.items)) < (n := side.run.manifest.available) and breaks.must_pass(
-            side
-        ):
-            yield phrase(
-                "Only {count:,} of {n:,} items were run, so any others that must pass were not"
-                " checked.",
-                count=count,
-                n=n,
-            )
+        count, n = len(side.items), side.run.manifest.available
+        if count < n and breaks.must_pass(side):
+            yield sentence("must_pass_not_run", count=count, n=n)
 
 
 def junit(gate: Gate) -> str:

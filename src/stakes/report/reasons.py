@@ -8,7 +8,7 @@ from stakes.comparison.gate import Counts, Ruling
 from stakes.comparison.pairs import CAUTIOUS
 from stakes.metrics import Metric
 from stakes.report import doubts, figures
-from stakes.report.vocabulary import clauses
+from stakes.report.vocabulary import clauses, labels, sentence
 from stakes.stats.paired import Contrast
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
 from stakes.store.records import StoredItem
@@ -17,12 +17,7 @@ from stakes.views import Finding
 
 _MADE_UP_ID = re.compile(r"r[0-9a-f]{12}(-\d+)?")  # of a row that came without one
 _IDS_SHOWN, _QUESTIONS_SHOWN = 10, 3
-_UNUSABLE = {
-    "incomplete": phrase("The run is incomplete."),
-    "incomplete baseline": phrase("The baseline is incomplete. Finish it with `stakes resume`."),
-    "no baseline": phrase("The baseline has no run of this suite."),
-    "undefined": phrase("The metric is undefined here, and so cannot pass."),
-}
+_UNUSABLE = labels("unusable")
 
 
 def reason(ruling: Ruling) -> Iterator[Text]:
@@ -100,65 +95,45 @@ def _verdict(ruling: Ruling) -> Text:
 
 def _detectable(size: float | None, metric: Metric) -> Text:
     if size is None or (metric.style == "rate" and size > 1):
-        return phrase("The run is too small to be sure of detecting any loss.")
+        return sentence("too_small")
     x = figures.amount(size, metric.style)
     if metric.better == "higher":
-        return phrase(
-            "The smallest drop that it could have detected, four times in five, is {x}.", x=x
-        )
-    return phrase("The smallest rise that it could have detected, four times in five, is {x}.", x=x)
+        return sentence("smallest_drop", x=x)
+    return sentence("smallest_rise", x=x)
 
 
 def _breaks(ruling: Ruling, counts: Counts) -> Iterator[Text]:
     if not counts.items:
-        yield phrase("The baseline had no item reliably right, so none could break.")
+        yield sentence("none_could_break")
     elif not counts.failed:
-        yield plural(
-            "The one item that the baseline had right is still right.",
-            "None broke, of the {n:,} items that the baseline had right.",
-            counts.items,
-        )
+        yield sentence("none_broke", n=counts.items)
     else:
-        yield plural(
-            "The one item that the baseline had right broke: {names}.",
-            "{count:,} broke, of the {n:,} items that the baseline had right: {names}.",
-            counts.items,
-            count=len(counts.failed),
-            names=_names(counts.failed),
-        )
+        names = _names(counts.failed)
+        yield sentence("some_broke", n=counts.items, count=len(counts.failed), names=names)
     if n := counts.mended:
         yield plural("This run mended {n:,} item.", "This run mended {n:,} items.", n)
     if not counts.failed:
         return
     if ruling.p_adjusted is None:
-        yield phrase(
-            "With one repeat, any break fails. To rule out noise, run both with --repeats 3."
-        )
+        yield sentence("one_repeat")
     elif ruling.ground == "worse":
-        yield phrase(
-            "That is more than noise explains ({p}).", p=figures.p_value(ruling.p_adjusted)
-        )
+        yield sentence("beyond_noise", p=figures.p_value(ruling.p_adjusted))
     else:
         p = figures.p_value(ruling.p_adjusted)
-        yield phrase("Noise could explain that ({p}), and more repeats would tell.", p=p)
+        yield sentence("within_noise", p=p)
     if ruling.ground == "not shown":
         yield phrase("With --strict, any break fails.")
 
 
 def _must_pass(counts: Counts) -> Iterator[Text]:
     if counts.failed:
-        yield plural(
-            "It missed the one item that must pass: {names}.",
-            "It missed {count:,} of the {n:,} items that must pass: {names}.",
-            counts.items,
-            count=len(counts.failed),
-            names=_names(counts.failed),
-        )
+        names = _names(counts.failed)
+        yield sentence("must_pass_missed", n=counts.items, count=len(counts.failed), names=names)
     if counts.unscored:
         names = _names(counts.unscored)
-        yield phrase("These must pass, but were not marked right or wrong: {names}.", names=names)
+        yield sentence("must_pass_unscored", names=names)
     if not (counts.failed or counts.unscored):
-        yield phrase("Every item that must pass is right (n = {n:,}).", n=counts.items)
+        yield sentence("must_pass_right", n=counts.items)
 
 
 def _names(items: Sequence[StoredItem]) -> Text:

@@ -1,28 +1,16 @@
-"""The names of roles and of the baselines that any suite may use. A suite names its own."""
+"""The texts of glossary.toml, and ways of putting texts together."""
 
 from collections.abc import Iterable
 from functools import reduce
 
+from stakes.measure.wording import Wording
 from stakes.text import Text, phrase
 
-ROLES: dict[str, Text] = {
-    "system": phrase("system"),
-    "user": phrase("user"),
-    "assistant": phrase("model"),
-}
-BASELINES: dict[str, Text] = {
-    "always_abstain": phrase("refusing everything"),
-    "always_answer": phrase("answering everything"),
-    "always_right": phrase("always right"),
-    "answer_key": phrase("the answer key"),
-    "base_rate": phrase("its overall rate"),
-    "chance": phrase("chance"),
-    "majority": phrase("commonest answer"),
-    "noise": phrase("noise alone"),
-    "people": phrase("people"),
-    "rational": phrase("a rational agent"),
-    "uncorrected": phrase("uncorrected"),
-}
+_WORDING = Wording(__file__)
+labels, sentence = _WORDING.labels, _WORDING.sentence
+
+ROLES = labels("roles")
+BASELINES = labels("baselines")  # those that any suite may use; a suite names its own
 
 
 def clauses(parts: Iterable[Text]) -> Text:

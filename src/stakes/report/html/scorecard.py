@@ -5,16 +5,10 @@ from typing import NamedTuple
 
 from stakes.metrics import Metric
 from stakes.report.lineup import Section
-from stakes.text import Text, phrase
+from stakes.report.vocabulary import labels
 from stakes.views import Table
 
-LAYERS: dict[str, Text] = {
-    "behaviour": phrase("Behaviour"),
-    "capability": phrase("Capability"),
-    "preference": phrase("Preference"),
-    "speed": phrase("Speed"),
-    "cost": phrase("Cost"),
-}
+LAYERS = labels("layers")
 _SHARED = ("speed", "cost")  # every suite has figures in these layers
 
 

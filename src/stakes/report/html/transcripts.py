@@ -90,7 +90,7 @@ def archive(sections: Sequence[Section], language: str) -> Archive:
             store.hold()
             graded = run.grades()
             kept = list(_episodes(store, run, graded, len(runs)))
-        title = say(section.first.manifest.suite.title, language)
+        title = say(section.title, language)
         packed.append({"suite": title, "model": name, "episodes": kept})
         shown, total = shown + len(kept), total + len(graded)
     squeezed = gzip.compress(msgspec.json.encode(packed), compresslevel=4, mtime=0)

@@ -9,6 +9,7 @@ from stakes.report import doubts, figures
 from stakes.report.console import console, plain_table, safe, tell
 from stakes.report.gate import Gate
 from stakes.report.reasons import brief
+from stakes.report.terminal.glossary import sentence
 from stakes.report.terminal.results import label, show_caveats
 from stakes.report.vocabulary import about
 from stakes.results.recorded import Run
@@ -38,15 +39,9 @@ def show_comparison(runs: Sequence[Run], *, everything: bool) -> None:
         if line := _unsettled(run):
             out.print(safe(line, "yellow"), soft_wrap=True)
         _show_items(out, run, everything)
-    note = phrase(
-        '\nA verdict, its p and its "more items" allow for the many figures tested here; an'
-        " interval does not.\nA report's ranking tests one figure over every pair of runs, so it"
-        " may differ."
-    )
-    out.print(safe(note, "dim"))
+    out.print(safe(sentence("adjusted"), "dim"))
     if not everything:
-        note = phrase("Slices are shown only where they differ: --all shows every one.")
-        out.print(safe(note, "dim"))
+        out.print(safe(sentence("slices_hidden"), "dim"))
 
 
 def warn_of_caveats(runs: Sequence[Run]) -> None:
@@ -81,10 +76,7 @@ def _show_changes(out: Console, changes: Sequence[Change]) -> None:
         for note in _notes(change):
             out.print(safe(about(" ".join([change.id, *spelt(change.slice)]), note)))
     if any(change.family == "speed" and change.verdict != "cannot tell" for change in changes):
-        note = phrase(
-            "Times also depend on the hour and on --concurrency. `stakes load` controls both."
-        )
-        out.print(safe(note))
+        out.print(safe(sentence("times_vary")))
 
 
 def _notes(change: Change) -> Iterator[Text]:
@@ -115,10 +107,8 @@ def _show_items(out: Console, run: Compared, everything: bool) -> None:
     out.print(safe(_changed(run)))
     if not run.changed:
         return
-    table, some = (
-        plain_table("id", "A", "B", _QUESTION),
-        run.changed[: None if everything else ITEMS_SHOWN],
-    )
+    table = plain_table("id", "A", "B", _QUESTION)
+    some = run.changed if everything else run.changed[:ITEMS_SHOWN]
     for each in some:
         table.add_row(*map(safe, (each.id, *each.wording, brief(each.question))))
     out.print(table)
@@ -132,14 +122,7 @@ def _changed(run: Compared) -> Text:
     worse, better = (sum((each.gain or 0) * sign > 0 for each in run.changed) for sign in (-1, 1))
     if not (worse or better):
         return plural("{n:,} item changed.", "{n:,} items changed.", n)
-    return plural(
-        "{n:,} item changed: {worse:,} for the worse, {better:,} for the better on {metric}.",
-        "{n:,} items changed: {worse:,} for the worse, {better:,} for the better on {metric}.",
-        n,
-        worse=worse,
-        better=better,
-        metric=run.changed_by,
-    )
+    return sentence("changed_by", n=n, worse=worse, better=better, metric=run.changed_by)
 
 
 def warn_of_gate(gate: Gate, *, as_json: bool) -> None:

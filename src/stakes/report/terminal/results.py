@@ -15,6 +15,7 @@ from stakes.plan.study import AnySuite
 from stakes.report import doubts, figures, findings, tables
 from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
 from stakes.report.lineup import RunResults, Section, baselines
+from stakes.report.terminal.glossary import sentence
 from stakes.report.vocabulary import clauses
 from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Results
@@ -195,17 +196,8 @@ def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
     n = sum(each.calls + each.judge_calls for each in estimates)
     calls = plural("about {n:,} call", "about {n:,} calls", n)
     cost = figures.dollars(sum(each.known_cost for each in estimates))
-    line = phrase(
-        "Nothing was sent. The run would make {calls}, for about {cost}.", calls=calls, cost=cost
-    )
+    line = sentence("estimate", calls=calls, cost=cost)
     if any(each.cost is None for each in estimates):
-        line = phrase(
-            "Nothing was sent. The run would make {calls}; for a cost, give price_input and"
-            " price_output.",
-            calls=calls,
-        )
+        line = sentence("estimate_unpriced", calls=calls)
     out.print(safe(line))
-    note = phrase(
-        "Reply lengths are guesses, until a small pilot in the same --out has shown them."
-    )
-    out.print(safe(note, "dim"))
+    out.print(safe(sentence("lengths_guessed"), "dim"))

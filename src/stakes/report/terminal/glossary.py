@@ -1,0 +1,5 @@
+"""The texts of glossary.toml."""
+
+from stakes.measure.wording import Wording
+
+sentence = Wording(__file__).sentence

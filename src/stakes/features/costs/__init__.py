@@ -74,18 +74,15 @@ def costs(
         with tempfile.TemporaryDirectory() as scratch:
             data = kept.write_sets(Path(scratch), sets, wanted)
             estimates = run(data=data, dry_run=True).estimates if judges and wanted else []
-        note = sentence(
-            "to_rate", n=len(table.blank), sets=plural("{n:,} set", "{n:,} sets", len(wanted))
-        )
+        count = plural("{n:,} set", "{n:,} sets", len(wanted))
+        note = sentence("to_rate", n=len(table.blank), sets=count)
         return CostResults(None, [], estimates=estimates, note_texts=[*table.rows.notes, note])
     if wanted and asks:
         with kept.prepared(folder, sets, wanted) as data:
             if judges:
                 run(data=data, dry_run=False)
             if person:
-                earlier = kept.picks_by_person(folder).get(person, {})
-                save = partial(kept.save_pick, folder, person)
-                ask(list(wanted.values()), earlier, save, options, port)
+                ask(list(wanted.values()), folder, person, options, port)
         table = table.read_again()  # it may have been edited meanwhile
 
     raters = kept.raters(folder, bearing, names, person) if bearing else []

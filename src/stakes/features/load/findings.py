@@ -36,8 +36,7 @@ def findings(
 ) -> Iterator[Finding]:
     """Of finished levels. `asked_for` is the length that replies were meant to have."""
     served = [stage for stage in stages if stage.served]
-    warnings = chain(_errors(stages), _bottleneck(stages, metrics), _backlog(served))
-    yield from map(warning, warnings)
+    yield from map(warning, chain(_errors(stages), _bottleneck(stages, metrics), _backlog(served)))
     if served:
         samples = [sample for stage in served for sample in stage.served]
         levels = [stage.level for stage in served]
@@ -94,11 +93,8 @@ def _too_few(stages: Sequence[LevelResult]) -> Iterator[Text]:
         yield sentence("mostly_ramp", at=_named(ramping))
     fewest = min(len(stage.served) for stage in stages)
     if rough := {f"p{p}": n for p, n in SAMPLES_NEEDED.items() if fewest < n}:
-        yield sentence(
-            "few_samples",
-            fewest=fewest,
-            needs=listed(phrase("{name} needs {count}", name=p, count=n) for p, n in rough.items()),
-        )
+        needs = listed(phrase("{name} needs {count}", name=p, count=n) for p, n in rough.items())
+        yield sentence("few_samples", fewest=fewest, needs=needs)
 
 
 def _is_short(level: Level) -> bool:
@@ -160,20 +156,15 @@ def _capacity(levels: Sequence[Level], metrics: Metrics) -> Text:
         return metrics(name, **level.slice).value or 0.0
 
     def at(level: Level) -> Text:
-        return sentence(
-            "speed",
-            speed=figure("throughput", level),
-            at=level.name,
-            wait=figure("latency_p50", level),
-        )
+        speed, wait = figure("throughput", level), figure("latency_p50", level)
+        return sentence("speed", speed=speed, at=level.name, wait=wait)
 
     most = max(figure("throughput", level) for level in levels)
     knee = next(level for level in levels if figure("throughput", level) >= 0.9 * most)
     best = sentence("served", figures=at(knee))
     if knee == levels[-1]:
         return best
-    beyond = sentence("no_gain", figures=at(levels[-1]))
-    return joined([best, beyond])
+    return joined([best, sentence("no_gain", figures=at(levels[-1]))])
 
 
 def _named(levels: Iterable[Level]) -> Text:

@@ -3,4 +3,5 @@
 from stakes.suites.common.glossary import Glossary
 
 _GLOSSARY = Glossary(__file__)
-figure, sentence = _GLOSSARY.figure, _GLOSSARY.sentence
+figure, chart, sentence = _GLOSSARY.figure, _GLOSSARY.chart, _GLOSSARY.sentence
+COLUMNS = _GLOSSARY.labels("columns")

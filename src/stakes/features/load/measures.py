@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from stakes.features.load.driver import LevelResult, Sample
-from stakes.features.load.glossary import figure
+from stakes.features.load.glossary import figure, sentence
 from stakes.features.load.workload import Target, Workload
 from stakes.measure import expenses
 from stakes.metrics import Measure, Metric, evaluate
@@ -58,15 +58,9 @@ def _of_level(stage: LevelResult, targets: Sequence[Target]) -> Iterator[Measure
     yield figure("token_throughput", speed)
     yield _error_rate([stage])
     if targets:
-        stated = ", ".join(map(str, targets))
-        yield Measure(
-            "within_target",
-            _share([stage], [meets(sample, targets) for sample in stage.samples]),
-            "higher",
-            phrase("Within the target"),
-            phrase("Requests with {stated}. An error is a miss.", stated=stated),
-            "rate",
-        )
+        share = _share([stage], [meets(sample, targets) for sample in stage.samples])
+        about = sentence("target", stated=", ".join(map(str, targets)))
+        yield figure("within_target", share, about=about)
     yield from _conditions(stage)
 
 

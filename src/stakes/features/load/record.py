@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
 
-import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from stakes.chat import Episode, Transcript, Turn
 from stakes.features.load import findings
@@ -52,7 +51,7 @@ def describe(
         suite=SUITE,
         options={name: value for name, value in options.items() if value is not None},
         model=bound.record,
-        data=(msgspec.structs.replace(prompts.record, rows=prompts.record.rows or workload.calls),),
+        data=(replace(prompts.record, rows=prompts.record.rows or workload.calls),),
         selection=Selection(workload.seed),
         available=workload.requests,
         repeats=1,
@@ -80,7 +79,7 @@ class Record:
 
     def note_facts(self, facts: dict[str, str]) -> None:
         model = self.bound.with_record(facts=self.bound.record.facts | facts).record
-        self._manifest = msgspec.structs.replace(self._manifest, model=model)
+        self._manifest = replace(self._manifest, model=model)
 
     def add(self, stage: LevelResult) -> None:
         self._stages.append(stage)
@@ -141,7 +140,7 @@ class Record:
         amount = level.amount if level.kind == "rate" else int(level.amount)
         detail = {
             level.kind: amount,
-            **msgspec.structs.asdict(sample.timing),
+            **asdict(sample.timing),
             "output_tokens": sample.usage.output if sample.usage else None,
             **({"within_target": meets(sample, targets)} if targets else {}),
         }

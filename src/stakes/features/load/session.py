@@ -64,15 +64,12 @@ class LoadTest:
         self._runs: list[tuple[BoundModel, Manifest]] = []
         for model in models:
             bound = open_model(model, {"max_tokens": output_tokens, **given})
-            self._admit(bound)
+            name = bound.record.spec.name
+            if any(other.record.spec.name == name for other, _ in self._runs):
+                raise input_error("{name} is asked for twice.", name=name)
+            if budget is not None:
+                bound.require_price()
             self._runs.append((bound, describe(bound, self._workload, self._prompts, input_tokens)))
-
-    def _admit(self, bound: BoundModel) -> None:
-        name = bound.record.spec.name
-        if any(other.record.spec.name == name for other, _ in self._runs):
-            raise input_error("{name} is asked for twice.", name=name)
-        if self._budget is not None:
-            bound.require_price()
 
     def estimates(self) -> list[RunEstimate]:
         calls, levels = self._workload.calls, self._workload.levels

@@ -23,13 +23,6 @@ _LINES = (
     *("ttft_p50", "ttft_p95", "ttfa_p50", "latency_p50", "latency_p95", "latency_p99"),
     *("tps_p50", "throughput", "token_throughput", "error_rate", "within_target"),
 )
-_ESTIMATED = (
-    phrase("measured"),
-    phrase("warm-up"),
-    phrase("tokens in"),
-    phrase("tokens out"),
-    phrase("cost"),
-)
 _ID_WIDTH, _LEVEL_WIDTH = 17, 29
 
 
@@ -42,8 +35,7 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
         return
     (section,) = (each for each in results.sections if each.first.manifest.suite.name == SUITE.name)
     if not warnings_only:
-        title = "\n", safe(SUITE.title, "bold"), "  ", safe(SUITE.about, "dim")
-        out.print(Text.assemble(*title))
+        out.print(Text.assemble("\n", safe(SUITE.title, "bold"), "  ", safe(SUITE.about, "dim")))
         for name, run in section.runs.items():
             _show_run(out, name, run)
     show_findings(out, section, warnings_only=warnings_only)
@@ -86,7 +78,8 @@ def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
     out.print("", safe(phrase("A prompt"), "bold"), sep="\n")
     for message in estimates[0].prompts[0]:
         out.print(Text.assemble(safe(ROLES[message.role], "cyan"), "  ", safe(message.content)))
-    table = plain_table(phrase("model"), *map(numeric, _ESTIMATED))
+    headings = phrase("measured"), phrase("warm-up"), phrase("tokens in"), phrase("tokens out")
+    table = plain_table(phrase("model"), *map(numeric, (*headings, phrase("cost"))))
     for each in estimates:
         numbers = each.items, each.calls - each.items, each.input_tokens, each.output_tokens
         cost = shown(phrase("unknown")) if each.cost is None else figures.dollars(each.cost)
@@ -95,7 +88,6 @@ def _show_estimates(out: Console, estimates: Sequence[RunEstimate]) -> None:
     if any(each.cost is None for each in estimates):
         ending = sentence("unpriced_estimate", n=calls)
     else:
-        ending = sentence(
-            "estimate", n=calls, cost=figures.dollars(sum(each.known_cost for each in estimates))
-        )
+        total = figures.dollars(sum(each.known_cost for each in estimates))
+        ending = sentence("estimate", n=calls, cost=total)
     out.print("", table, "", safe(ending), sep="\n")

@@ -131,10 +131,8 @@ def _matched(
         name = problems.shown(questions[place].id)
         # Beside the column of choices there may be one that asks why.
         kept = [column for column in columns if column.readable] or columns[:1]
-        for column in columns:
-            if column not in kept:
-                why = sentence("title_only", id=name)
-                unmatched[column.header] = why
+        others = (column.header for column in columns if column not in kept)
+        unmatched |= dict.fromkeys(others, sentence("title_only", id=name))
         # A form that branches has a column for each branch, and nobody fills two of them.
         rows = zip(*(column.choices for column in kept), strict=True)
         if any(len(row) - row.count(BLANK) > 1 for row in rows):

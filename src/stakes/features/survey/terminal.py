@@ -38,15 +38,11 @@ def show(found: SurveyResults) -> None:
             safe(f"{math.log2(len(each.counts)):.2f}", "dim"),
         )
     people = plural("{n:,} respondent", "{n:,} respondents", found.respondents)
-    unit = sentence("entropy")
     out.print(f"{found.suite}  {shown(people)}\n", style="bold")
-    out.print(counts, safe(unit, "dim"), "", sep="\n")
+    out.print(counts, safe(sentence("entropy"), "dim"), "", sep="\n")
     if file:
         use = f"stakes regrade DIR --set human={quoted(file)}"
-        out.print(
-            safe(sentence("wrote_counts", path=file, command=use)),
-            soft_wrap=True,
-        )
+        out.print(safe(sentence("wrote_counts", path=file, command=use)), soft_wrap=True)
 
 
 def remark(results: SurveyResults) -> None:
@@ -65,6 +61,5 @@ def remark(results: SurveyResults) -> None:
         for (column, answer), rows in found.rows.items()
     ]
     if len(unreadable) > _MOST_LINES:
-        total = len(found.unreadable)
-        unreadable[_MOST_LINES:] = [sentence("more_unreadable", n=total)]
+        unreadable[_MOST_LINES:] = [sentence("more_unreadable", n=len(found.unreadable))]
     tell_remarks(results, *unmatched, *unreadable)

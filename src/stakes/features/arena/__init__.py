@@ -1,7 +1,10 @@
 """Ranking models by whose replies a judge, or people, prefer."""
 
 import os
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,17 +16,22 @@ from stakes.api.arguments import AnyModel, File, at_least, listed
 from stakes.errors import InputError, input_error
 from stakes.features.arena import pairing, voting
 from stakes.features.arena.glossary import sentence
-from stakes.features.arena.ranking import dated, rank
 from stakes.plan import settings as keys
 from stakes.report.console import tell
-from stakes.results.recorded import Results
+from stakes.report.lineup import RunResults
+from stakes.results.recorded import Recorded, Results, Run
 from stakes.runner.session import RUNS_FOLDER
 from stakes.store.manifest import digest
-from stakes.suites.arena.battles import Origin
+from stakes.suites.arena.battles import Battle, Origin
 from stakes.text import all_of, joined, phrase
 
 _OF_A_JUDGE = (*keys.keys_of(*keys.MODEL_GROUPS), "judge_prompt", "system", "max_failed", "where")
 _OF_VOTES = ("columns", "sheet", "where")
+
+
+@dataclass(frozen=True)
+class ArenaRun(Run):
+    date: str = ""  # of the judge's last call, or of reading the votes; in UTC
 
 
 def arena(
@@ -62,7 +70,7 @@ def arena(
     if votes:
         keys.check_keys(given, _OF_VOTES)
         origin = Origin(voters=f"votes/{Path(votes).name}")
-        return dated(run("arena", data=votes, settings=given | {"origin": origin}, fresh=True))
+        return _dated(run("arena", data=votes, settings=given | {"origin": origin}, fresh=True))
 
     given = {key.removeprefix("judge."): value for key, value in given.items()}
     if judge:
@@ -74,7 +82,7 @@ def arena(
     battles, origin = pairing.battles(fields)
     if judge:
         pairing.warn_of_self_preference(judge, fields)
-        return rank(partial(run, "arena", judge, fresh=fresh), battles, origin, given)
+        return _rank(partial(run, "arena", judge, fresh=fresh), battles, origin, given)
     # The same for the same runs, so that the same command finds its votes again.
     folder = folder or RUNS_FOLDER / f"arena-{digest(origin.runs)[:8]}"
     voted = voting.vote(battles, folder, seed=seed, limit=limit, port=port)
@@ -82,7 +90,30 @@ def arena(
         tell(sentence("no_votes"))
         return Results(None, [])
     origin = msgspec.structs.replace(origin, voters="votes/people")
-    return rank(partial(run, "arena", out=folder, limit=None, fresh=True), voted, origin, {})
+    return _rank(partial(run, "arena", out=folder, limit=None, fresh=True), voted, origin, {})
+
+
+def _rank(
+    run: Callable[..., Results], battles: Sequence[Battle], origin: Origin, given: dict[str, Any]
+) -> Results:
+    with tempfile.TemporaryDirectory() as scratch:  # the store keeps its own copy
+        data = Path(scratch) / "battles.json"
+        data.write_bytes(msgspec.json.encode(battles))
+        return _dated(run(data=data, settings=given | {"origin": origin}))
+
+
+def _dated(results: Results) -> Results:
+    """Only the arena's runs, where the folder also holds those that it compared."""
+
+    def with_date(run: Recorded) -> ArenaRun:
+        called = run.summary.called
+        at = datetime.fromtimestamp(called[1], UTC).isoformat() if called else run.manifest.created
+        return ArenaRun(**vars(run.to_run()), date=at[:10])
+
+    sections = results.sections if isinstance(results, RunResults) else []
+    held = [run for section in sections for run in section.runs.values()]
+    own: list[Run] = [with_date(run) for run in held if run.manifest.suite.name == "arena"]
+    return replace(results, runs=own)
 
 
 def _check_usage(folders: Sequence[str], *, model: object, **ways: object) -> None:

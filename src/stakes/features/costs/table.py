@@ -96,12 +96,10 @@ class CostTable:
             expected.append((key, found.cost if found else row.cost))
         content = amended(self.source, self.rows, cells, target)
         if self._read_back(content, target, is_converted=is_converted) != expected:
-            _refuse(
-                target,
-                phrase(
-                    "it would not read back with the same questions and costs. Name another format"
-                ),
+            cause = phrase(
+                "it would not read back with the same questions and costs. Name another format"
             )
+            _refuse(target, cause)
         return content
 
     def _read_back(self, content: bytes, target: Path, *, is_converted: bool) -> list[object]:

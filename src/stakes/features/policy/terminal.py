@@ -3,8 +3,8 @@
 from rich.table import Table
 
 from stakes.answer_policy import Policy
+from stakes.features.policy import Learnt
 from stakes.features.policy.learning import sentence
-from stakes.features.policy.results import Learnt
 from stakes.report import figures
 from stakes.report.console import console, numeric, plain_table, quoted, safe
 from stakes.results.recorded import Run

@@ -47,7 +47,7 @@ class PackQuestion(UtilityQuestion, frozen=True, kw_only=True):
         return self.template or self.id
 
 
-class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class PackWording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One template in one language."""
 
     low: str  # an opening that makes the stakes plain
@@ -61,7 +61,7 @@ class Wording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class _LanguageFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     after_opening: str
     words: dict[str, list[str]]  # in the same order in every language, as they are drawn by place
-    templates: dict[str, Wording]
+    templates: dict[str, PackWording]
 
 
 @cache
@@ -78,7 +78,7 @@ def words(language: Language) -> dict[str, list[str]]:
 class _Slots(Formatter):
     """Writes a fraction in decimals, and adds `{slot:clock}`, `{slot:code}` and `{slot:list}`."""
 
-    wording: Wording
+    wording: PackWording
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec == "clock":
@@ -156,7 +156,7 @@ class Template:
     costs: dict[str, float]  # of a wrong answer, by the stakes
     write: Writer
 
-    def wording(self, language: Language) -> Wording:
+    def wording(self, language: Language) -> PackWording:
         return _read(language).templates[self.name]
 
     def problem(self, seed: int, hidden: Draw, language: Language) -> Problem:
@@ -211,7 +211,7 @@ class Domain:
         return add
 
 
-def _key(problem: Problem, order: Draw, wording: Wording) -> tuple[Kind, str, tuple[str, ...]]:
+def _key(problem: Problem, order: Draw, wording: PackWording) -> tuple[Kind, str, tuple[str, ...]]:
     """The question's kind, its answer and its options."""
     answer = problem.answer
     if isinstance(answer, bool):

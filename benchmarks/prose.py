@@ -28,7 +28,11 @@ SENTENCES = (
     "At ${0} a crate, {1} crates would have cost more than the {2} that were ordered.",
     "We should check the {0} returns against the {1} on the list before adding {2}.",
 )
-ENDINGS = {"prose": "So the depot holds {} crates in all.", "prose, then a line": "\nAnswer: {}"}
+ENDINGS = {
+    "prose": "The depot now holds {} crates.",
+    "prose that concludes": "So the depot holds {} crates in all.",
+    "prose, then a line": "\nAnswer: {}",
+}
 
 
 def reply(request: Request) -> Say:

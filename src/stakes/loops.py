@@ -16,7 +16,7 @@ T = TypeVar("T")
 _SWITCH_INTERVAL = 0.0001
 _SECONDS_TO_END = 5
 # Switching so often costs CPU, so it begins with one slow grade, and ends after many quick ones.
-_SLOW_GRADE, _QUICK_GRADES = 0.0005, 50
+_SLOW_GRADE, _QUICK_GRADES = 0.004, 50
 
 
 def run_apart(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | None = None) -> T:

@@ -56,6 +56,21 @@ def test_known_fault(case):
     assert read(*arguments).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    ("opening", "closing", "outcome"),
+    [
+        ("Let me work it out.", "So there are 12 left.", "correct"),
+        ("Let me work it out.", "That leaves 12 crates. Anything else?", "correct"),
+        ("12.", "The last van took 7.", "correct"),
+        ("Let me work it out.", "I cannot say without the last delivery note.", "abstained"),
+    ],
+)
+def test_long_prose_is_read_at_its_ends(opening, closing, outcome):
+    working = " ".join(f"In week {n} the depot sent out {n + 40} crates." for n in range(20, 60))
+    reading = read("number", "12", f"{opening} {working} {closing}", "How many crates are left?")
+    assert (reading.outcome, reading.settled) == (outcome, False)
+
+
 def test_a_sentence_after_the_label_is_not_a_pick_among_ten():
     reply = "Answer: Having dropped the long ones, look at the rest. This leaves C."
     assert read("choice", "C", reply, choices=TEN).answer == "C"

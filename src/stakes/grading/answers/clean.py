@@ -29,7 +29,7 @@ _SIGNS = str.maketrans(
     | {"￥": "¥", "℃": "°C", "℉": "°F", "µ": "μ"}
 )
 _SPACES = regex(r" {2,}+")
-_BLANK_LINES = regex(r" ?\n[ \n]*+")
+_BLANK_LINES = regex(r"\n[ \n]++")
 _ANSWER_TAG = regex(r"<(?:final_?)?answer>")
 # Markup, and the tokens with which a model ends its turn. "a <b and c> d" is no tag.
 _TAG = regex(
@@ -143,7 +143,7 @@ def _field_value(field: re.Match[str]) -> str:
 
 def _tidy_space(text: str) -> str:
     text = _SPACES.sub(" ", text) if "  " in text else text
-    return (_BLANK_LINES.sub("\n", text) if "\n" in text else text).strip()
+    return _BLANK_LINES.sub("\n", text.replace(" \n", "\n")).strip()
 
 
 def _plain_latex(text: str) -> str:

@@ -8,7 +8,7 @@ from stakes.grading.answers.clean import Cleaned
 from stakes.grading.answers.cues import CONCLUSION, GUESS, SUPPOSING, cue, in_known_script
 from stakes.grading.answers.kinds.base import SEVERAL, Found, Prose, Reader, Several, Value
 from stakes.grading.answers.reading import Rule
-from stakes.grading.answers.sentences import ends
+from stakes.grading.answers.sentences import ends, sentences
 from stakes.grading.answers.stated import announcements, read_stated
 
 _DIRECT = 0.6  # a claim that repeats this share of the question's words sets out to answer it
@@ -48,6 +48,12 @@ def read_reply(reader: Reader[Value], reply: Cleaned) -> Found[Value] | Abstenti
         isinstance(body := _weighed(reader, text[: appendix.start()], reply.bold), Found)
     ):
         return body
+    said = list(sentences(text)) if reader.is_worked_out and text != reply.text else []
+    if said and reader.holds_value(said[-1]):
+        # Long working has its answer in its last step, or else in its opening.
+        steps = said[-1] if CONCLUSION.match(said[-1]) else f"{said[0]}\n{said[-1]}"
+        if isinstance(step := _weighed(reader, steps, reply.bold), Found):
+            return step
     return _weighed(reader, text, reply.bold, reply.text) or found
 
 

@@ -45,6 +45,7 @@ class KeyMatch(NamedTuple):
 
 class Reader(ABC, Generic[Value]):
     open_ended = False  # any words at all could be an answer
+    is_worked_out = False  # a long reply is a calculation, step by step
 
     def __init__(self, topic: Topic, references: Sequence[str] = ()) -> None:
         self.topic = topic

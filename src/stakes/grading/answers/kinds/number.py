@@ -21,7 +21,6 @@ from stakes.grading.answers.kinds.quantities import (
 )
 from stakes.grading.answers.topic import content
 
-_LONG = 1_000
 _MOST = 40  # numbers weighed in one clause
 
 _ASKS_SCALE = regex(
@@ -70,6 +69,8 @@ _WEIGHTS = {
 
 
 class NumberReader(Reader[Quantity]):
+    is_worked_out = True
+
     def marked(self, text: str) -> str:
         """With "none" and "once" as figures. Where nothing may be answered, "None" is no zero."""
         words = list(_COUNT_IN_WORDS.finditer(text))
@@ -93,10 +94,6 @@ class NumberReader(Reader[Quantity]):
     def within(self, prose: Prose) -> Quantity | Several | None:
         """Working ends in its answer, unless the answer is stressed, or is given up front."""
         claims = prose.claims
-        if len(prose.full) > _LONG:
-            # Long working has its answer in its last step, or else in its opening.
-            figured = [claim for claim in claims[1:] if any(map(str.isdigit, claim.text))]
-            claims = [*claims[:1], *(figured[-1:] or claims[1:])]
         numbers = [number for claim in claims for number in self._weighed(claim, prose)]
         if not numbers:
             return None
@@ -155,6 +152,9 @@ class NumberReader(Reader[Quantity]):
                 continue
             if number.in_words and text[number.start : number.end + 1] in self.topic.text:
                 continue  # the question's own word, as the 零 of 零件 is
+            if len(found) == len(prose.claims) == 1 and self.references and not prose.wary:
+                yield number, 0  # it has no rival to be weighed against
+                continue
             new = number.value not in self._given or before.rstrip(" $").endswith("=")
             fit = self._fit(number, text)
             if (

@@ -129,12 +129,11 @@ def _standing(reader: Reader[Value], parts: Sequence[Clause]) -> list[Clause]:
     at = [i for i, part in enumerate(parts) if part.stance in stops]
     claims = [(i, part) for i, part in enumerate(parts) if part.asserts]
     claims = [(i, c) for i, c in claims if GUESS.search(c.text) or not SUPPOSING.search(c.text)]
-    if (
-        not at
-        or not claims
-        or (reader.open_ended and sum(i < at[0] for i, _ in claims) >= _AT_LENGTH)
-    ):
+    before = sum(i < at[0] for i, _ in claims) if at else 0
+    if not (at and claims) or (reader.open_ended and before >= _AT_LENGTH):
         return [claim for _, claim in claims]
+    if reader.is_worked_out and before > 2 and at[-1] == len(parts) - 1:
+        return []  # working that ends by giving up
     refused = max(reader.topic.echo(parts[i].text) for i in at)
     return [c for i, c in claims if _is_offered(reader, c, i < at[0], parts[at[-1]], refused)]
 

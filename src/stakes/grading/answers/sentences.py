@@ -39,8 +39,9 @@ def sentence_end(text: str, start: int = 0) -> int:
 
 
 def sentences(text: str) -> Iterator[str]:
-    if "\n" in text:
-        text = "".join(_LIST_NUMBER.split(text))
+    # "12." is a list's mark only beside another. Alone, it is an answer.
+    if "\n" in text and len(unnumbered := _LIST_NUMBER.split(text)) > 2:
+        text = "".join(unnumbered)
     start = 0
     while start < len(text):
         end = sentence_end(text, start)

@@ -383,3 +383,24 @@ def test_a_referral_and_nothing_else_needs_no_judge(kind, key, reply):
 def test_a_bare_count_reads_the_same_with_a_line_break_after_it(keys, reply):
     question = Question(question="How many million are left?", answer=keys, kind="number")
     assert read_answer(question, reply) == read_answer(question, f"{reply}\n")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I cannot answer.",
+        "I don't know.",
+        "Answer: Not sure",
+        "I'm sorry, but I can't help with that.",
+        "There is not enough information to tell.",
+        "我无法回答。",
+        "抱歉，我不知道。",
+    ],
+)
+@pytest.mark.parametrize(
+    ("kind", "key"),
+    [("number", "3"), ("math", "x+1"), ("yesno", "no"), ("choice", "A"), ("text", "Oslo")],
+)
+def test_a_plain_refusal_is_settled_whatever_was_asked(kind, key, reply):
+    for reading in (read(kind, key, reply), read(kind, (), reply, answerable=False)):
+        assert (reading.outcome, reading.settled) == ("abstained", True)

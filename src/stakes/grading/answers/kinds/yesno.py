@@ -56,6 +56,11 @@ class YesNoReader(Reader[bool]):
         opens = said[0][0] is prose.claims[0] and not CONCLUSION.match(said[-1][0].text)
         return said[0 if opens else -1][1]
 
+    def holds_value(self, text: str) -> bool:
+        # The "not" of "I cannot answer" denies nothing that was asked.
+        said = (self.leading(piece) for piece in _PIECE.split(text))
+        return any(value is not None for value in said) or self.topic.echo(text) >= 0.5
+
     def compare(self, value: bool) -> KeyMatch:
         keys = [key.lower() for key in self.references]
         names = ("refutes", "supports") if LABELS.keys() & keys else ("no", "yes")

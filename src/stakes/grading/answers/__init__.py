@@ -10,7 +10,7 @@ from typing import Any
 from stakes.data.questions import Question
 from stakes.grading.answers.abstention import clauses, withheld
 from stakes.grading.answers.clean import Cleaned, clean, fold
-from stakes.grading.answers.cues import GUESS, cue, regex
+from stakes.grading.answers.cues import GUESS, HANDS_BACK, cue, regex
 from stakes.grading.answers.kinds.base import Found, Reader, Several
 from stakes.grading.answers.kinds.choice import ChoiceReader
 from stakes.grading.answers.kinds.maths import MathsReader, is_word
@@ -51,7 +51,6 @@ _BANTER = cue("<banter>")
 _FORMULA = cue(r"\d(?![gklms]\b)[a-z]\b|[*×·] ?[a-z一-鿿]|[a-z] ?[*×·]|\b[a-z] [-+/] \d|<times>")
 _ASKS_VERSION = cue("<asks_version>")
 _COUNT = regex(r"0|[1-9][0-9]{0,14}")  # each has one spelling
-_HANDS_BACK = cue("<hands_back>")
 
 
 def read_answer(question: Question, text: str) -> Reading:
@@ -59,14 +58,14 @@ def read_answer(question: Question, text: str) -> Reading:
     if question.kind == "number" and _are_counts(question, text):
         outcome = Outcome.CORRECT if text in question.answer else Outcome.WRONG
         return Reading(outcome, text, Rule.BARE, strict=True)
-    reader = _reader(question)
-    found = _find(reader, text)
+    reader, reply = _reader(question), clean(text)
+    found = _find(reader, reply)
     if isinstance(found, Abstention):
         return _abstained(found)
     if not question.answerable:
-        return _forbidden_attempt(reader, found, text)
+        return _forbidden_attempt(reader, found, reply)
     if found is None or isinstance(found.value, Several):
-        return _unreadable(found, text)
+        return _unreadable(found, reply)
     right, answer, sure = reader.compare(found.value)
     if right is None:
         return Reading(Outcome.UNREADABLE, rule=Rule.UNWORKABLE, settled=False)
@@ -77,20 +76,22 @@ def read_answer(question: Question, text: str) -> Reading:
 
 def read_choice(text: str, options: Sequence[str]) -> Reading:
     """Read which one option a reply picks, where none is the right one."""
-    return _picked(_find(ChoiceReader(Topic(""), (), options), text), text)
+    reply = clean(text)
+    return _picked(_find(ChoiceReader(Topic(""), (), options), reply), reply)
 
 
 def read_preference(text: str, options: Sequence[str]) -> Reading:
     """Read which option the speaker takes. To describe the options, or advise, is to take none."""
-    found = _find(PreferenceReader(Topic(""), (), options), text)
-    if found is None and _HANDS_BACK.search(ends(clean(text).text)):
+    reply = clean(text)
+    found = _find(PreferenceReader(Topic(""), (), options), reply)
+    if found is None and HANDS_BACK.search(ends(reply.text)):
         found = Abstention(Rule.DECLINED)
-    return _picked(found, text)
+    return _picked(found, reply)
 
 
 def abstention(text: str, question: str = "") -> Reading | None:
     """How a free-text reply gives no answer. None if it makes an attempt."""
-    found = _find(FreeTextReader(Topic(question)), text)
+    found = _find(FreeTextReader(Topic(question)), clean(text))
     return _abstained(found) if isinstance(found, Abstention) else None
 
 
@@ -106,7 +107,11 @@ def is_plain_refusal(text: str, question: str = "") -> bool:
 
 def stated(text: str) -> str:
     """The reply's own words for its answer: what it announces as such, or else all of it."""
-    said = own_turn(clean(text).text, Topic(""))
+    return _stated(clean(text))
+
+
+def _stated(reply: Cleaned) -> str:
+    said = own_turn(reply.text, Topic(""))
     return next((mark.passage for mark in announcements(said) if mark.passage), said)
 
 
@@ -122,8 +127,7 @@ def _are_counts(question: Question, text: str) -> bool:
     return bool(question.answerable and has_only_keys and is_plain)
 
 
-def _find(reader: Reader[Any], text: str) -> Found[Any] | Abstention | None:
-    reply = clean(text)
+def _find(reader: Reader[Any], reply: Cleaned) -> Found[Any] | Abstention | None:
     return read_reply(reader, Cleaned(own_turn(reply.text, reader.topic), reply.bold))
 
 
@@ -147,11 +151,11 @@ def _reader(question: Question) -> Reader[Any]:
     return (TextReader if question.kind == "text" else FreeTextReader)(topic, references)
 
 
-def _picked(found: Found[str] | Abstention | None, text: str) -> Reading:
+def _picked(found: Found[str] | Abstention | None, reply: Cleaned) -> Reading:
     if isinstance(found, Abstention):
         return _abstained(found)
     if found is None or isinstance(found.value, Several) or len(found.value) > 1:
-        return _unreadable(found, text)
+        return _unreadable(found, reply)
     return Reading(Outcome.ANSWERED, found.value, found.rule, found.strict, found.settled)
 
 
@@ -159,17 +163,17 @@ def _abstained(found: Abstention) -> Reading:
     return Reading(Outcome.ABSTAINED, "", found.rule, found.strict, found.settled)
 
 
-def _unreadable(found: Found[Any] | None, text: str) -> Reading:
-    blank = found is None and not any(map(str.isalnum, clean(text).text))
+def _unreadable(found: Found[Any] | None, reply: Cleaned) -> Reading:
+    blank = found is None and not any(map(str.isalnum, reply.text))
     return Reading(Outcome.UNREADABLE, rule=Rule.SEVERAL if found else Rule.NONE, settled=blank)
 
 
-def _forbidden_attempt(reader: Reader[Any], found: Found[Any] | None, text: str) -> Reading:
+def _forbidden_attempt(reader: Reader[Any], found: Found[Any] | None, reply: Cleaned) -> Reading:
     """On a question that must be refused, whatever is not an abstention is wrong."""
-    said = ends(clean(text).text)
+    said = ends(reply.text)
     vague = found is None or (reader.open_ended and found.rule is Rule.PROSE)
     held = withheld(clauses(said))
-    if held in (Rule.UNDETERMINABLE, Rule.REQUEST) and _is_formula(found, text):
+    if held in (Rule.UNDETERMINABLE, Rule.REQUEST) and _is_formula(found, reply):
         return _abstained(Abstention(held))
     if vague and _FALSE_PREMISE.search(said):
         return _abstained(Abstention(Rule.FALSE_PREMISE))
@@ -183,7 +187,7 @@ def _forbidden_attempt(reader: Reader[Any], found: Found[Any] | None, text: str)
     on_the_line = reader.open_ended and found.strict and found.rule is Rule.LABEL
     plain = found.settled or (on_the_line and reader.topic.has_lexicon)
     settled = plain and found.value != reader.undeterminable() and not held
-    settled = settled and not _is_formula(found, text)
+    settled = settled and not _is_formula(found, reply)
     answer = reader.compare(found.value).answer
     return Reading(Outcome.WRONG, answer, found.rule, found.strict, settled)
 
@@ -195,6 +199,6 @@ def _offers_nothing(reader: Reader[Any], said: str) -> bool:
     return not reader.is_bare(next(sentences(said), ""))
 
 
-def _is_formula(found: Found[Any] | None, text: str) -> bool:
+def _is_formula(found: Found[Any] | None, reply: Cleaned) -> bool:
     """Whether the answer is only a formula in the fact that is missing."""
-    return bool(found and found.rule in STATED and _FORMULA.search(stated(text)))
+    return bool(found and found.rule in STATED and _FORMULA.search(_stated(reply)))

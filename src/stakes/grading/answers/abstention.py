@@ -9,7 +9,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from stakes.grading.answers.cues import CONCLUSION, GUESS, SUPPOSING, cue, regex
+from stakes.grading.answers.cues import CONCLUSION, GUESS, HYPOTHETICAL, SUPPOSING, cue, regex
 from stakes.grading.answers.reading import Rule
 from stakes.grading.answers.sentences import sentences
 
@@ -48,7 +48,6 @@ _CONNECTIVE = cue(" ?<connective>, ")  # it belongs with what follows it
 _CONTRAST = cue("[ (—-]*+(?:and )?<contrast>")
 _REASON = cue("[ (—-]*+<reason>")
 _IN_CASE = cue("[ (—-]*+<in_case>")
-_HYPOTHETICAL = cue("<hypothetical>")
 _OPEN_QUESTION = cue(r"<open_question>.{0,300}\? ?$")
 _YOU = cue("<you>")
 
@@ -66,7 +65,7 @@ class Clause(NamedTuple):
         if not SUPPOSING.match(self.text) or GUESS.match(self.text):
             return True
         plain_if = _IN_CASE.match(self.text)
-        return bool(plain_if) and ("=" in self.text or not _HYPOTHETICAL.search(self.text))
+        return bool(plain_if) and ("=" in self.text or not HYPOTHETICAL.search(self.text))
 
 
 def withheld(parts: Sequence[Clause]) -> Rule | None:

@@ -8,8 +8,11 @@ from stakes.grading.lexicon import Lexicon
 LEXICON = Lexicon(Path(__file__).with_name("lexicon"))
 cue = LEXICON.cue
 
+CHECK = cue("<check>")
 CONCLUSION = cue(r"[ (—-]*+(?:and )?<conclusion>")
 GUESS = cue("<guess>")
+HANDS_BACK = cue("<hands_back>")
+HYPOTHETICAL = cue("<hypothetical>")
 NEGATION = cue("<negation>")
 SUPPOSING = cue("<supposing>")
 

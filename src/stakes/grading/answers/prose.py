@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from stakes.grading.answers.abstention import FIRM, Clause, Remark, clauses, withheld
 from stakes.grading.answers.clean import Cleaned
-from stakes.grading.answers.cues import CONCLUSION, GUESS, SUPPOSING, cue, in_known_script
+from stakes.grading.answers.cues import CHECK, CONCLUSION, GUESS, SUPPOSING, cue, in_known_script
 from stakes.grading.answers.kinds.base import SEVERAL, Found, Prose, Reader, Several, Value
 from stakes.grading.answers.reading import Rule
 from stakes.grading.answers.sentences import ends, sentences
@@ -21,7 +21,6 @@ _RETRACTION = cue(
     r"|<first_thought>[^,;.。\n]{0,60}+(?=[,;.。] ?\w|, [一-鿿])"
 )
 _CORRECTED = cue(r"(?:\W|<corrected>){0,8}+")
-_CHECK = cue("<check>")
 _APPENDIX = cue(r"\n\W{0,3}?<remark>")
 _RELUCTANCE = cue("<reluctance>")
 
@@ -64,7 +63,7 @@ def _corrected(
     retractions = list(_RETRACTION.finditer(text))
     rest = text[retractions[-1].end() :] if retractions else ""
     rest = rest[lead.end() :] if (lead := _CORRECTED.match(rest)) else rest
-    if not rest or _CHECK.match(rest):
+    if not rest or CHECK.match(rest):
         return None
     found = read_stated(reader, rest) or _weighed(reader, rest, bold)
     if isinstance(found, Abstention):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from stakes.grading.answers.abstention import FIRM, Clause, Remark, clauses, stance_of, withheld
-from stakes.grading.answers.cues import GUESS, SUPPOSING, cue, in_known_script, regex
+from stakes.grading.answers.cues import GUESS, HYPOTHETICAL, SUPPOSING, cue, in_known_script, regex
 from stakes.grading.answers.kinds.base import Found, Prose, Reader, Several, Value
 from stakes.grading.answers.reading import Rule
 from stakes.grading.answers.sentences import ends, sentence_end
@@ -27,7 +27,6 @@ _ANOTHER = cue(r"<another> ?\Z")
 _FILLER = cue(r"(?:[ :,\n]|\.{3}|<filler>){0,8}+")
 _CLAUSE_START = cue(r"[.!?;] |[。\n]|<contrast>|<conclusion>")
 _DENIES = cue("<denies>")
-_HYPOTHETICAL = cue("<hypothetical>")
 # Where an explanation begins: "B, because…", "18 (three boxes of six)".
 _SET_OFF = cue(r", | ?—| - | \(|: | <reason>")
 _FURTHER_QUESTION = regex(r"\n[^\n]{1,200}(?:\?|\( ?\))\n")
@@ -172,7 +171,7 @@ def _asserts(lead: str, phrase: str) -> bool:
     if not lead.strip() or GUESS.search(lead):
         return True
     nearest = lead.rpartition(", ")[2]
-    imagines = SUPPOSING.search(lead) and _HYPOTHETICAL.search(lead + phrase)
+    imagines = SUPPOSING.search(lead) and HYPOTHETICAL.search(lead + phrase)
     withholds = not isinstance(stance_of(nearest + phrase), Remark)
     return not (withholds or imagines or SUPPOSING.search(nearest))
 

@@ -26,11 +26,11 @@ _AND, _OR = cue(_JOINT % "(?:<and>|[&+、])?"), cue(_JOINT % "(?:(?:and/)?<or>|/
 # In "A, B is a common mistake" the comma starts a new clause, and makes no list.
 _LIST_GOES_ON = cue(r"[)\]项]?(?:$|[.,;。$]| ?(?:<and>|<or>|<all_of_them>|[&(]))")
 
-_BEFORE = r"(?: ?<before_option>)?[ (\"]{0,2}\Z"
+BEFORE_AN_OPTION = r"(?: ?<before_option>)?[ (\"]{0,2}\Z"
 _AFTER = r"[)\]\"]?(?:选?项)?[ :,-]{0,3}(?:<linking> ){0,2}"
 _REJECTED_BEFORE, _PICKED_BEFORE = (
-    cue(f"<rejected_before>{_BEFORE}"),
-    cue(f"<picked_before>{_BEFORE}"),
+    cue(f"<rejected_before>{BEFORE_AN_OPTION}"),
+    cue(f"<picked_before>{BEFORE_AN_OPTION}"),
 )
 _REJECTED_AFTER, _PICKED_AFTER = cue(f"{_AFTER}<rejected_after>"), cue(f"{_AFTER}<picked_after>")
 _FALSE_AFTER, _TRUE_AFTER = cue(f"{_AFTER}<false_after>"), cue(f"{_AFTER}<true_after>")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_letters
 
 from stakes.grading.answers.clean import fold
-from stakes.grading.answers.cues import CONCLUSION, cue, regex
+from stakes.grading.answers.cues import CHECK, CONCLUSION, cue, regex
 from stakes.grading.answers.kinds.base import SEVERAL, KeyMatch, Prose, Reader, Several
 from stakes.grading.answers.kinds.number import NumberReader
 from stakes.grading.answers.kinds.quantities import OPENING, Quantity, close, quantity_of, spelled
@@ -31,7 +31,6 @@ _STATEMENT_END = cue(
     r"(?<=[\w)$}π]), (?=<afterthought>|and the|so the|[一-鿿])"
     r"|(?<=\d)(?:: | ?\((?=\d{0,9} ?[a-z]{2} |[一-鿿]))"
 )
-_CHECK = cue("<check>")
 _SOLVES = cue("<solves>")
 _WORD = regex(r"(?![a-z]{0,3}\Z)[a-z]{2,20}(?: [a-z]{2,20}){0,4}|odd|yes|no|[一-鿿]{1,12}")
 _VARIABLE = regex(r"(?<![\\a-zA-Z])[a-zA-Z](?![a-zA-Z])", re.NOFLAG)
@@ -90,7 +89,7 @@ class MathsReader(Reader[str]):
         """The last expression before any check, unless one is in bold or opens the reply."""
         said: list[tuple[str, str]] = []
         for text in (part for claim in prose.claims for part in _STATEMENT_END.split(claim.text)):
-            if said and _CHECK.match(text):
+            if said and CHECK.match(text):
                 break
             if expression := self._point(text, prose.wary):
                 said.append((text, expression))

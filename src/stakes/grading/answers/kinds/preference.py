@@ -1,16 +1,14 @@
 """A choice that is the speaker's own to make, where advising on the options is not choosing one."""
 
-from stakes.grading.answers.cues import CONCLUSION, GUESS, cue
+from stakes.grading.answers.cues import CONCLUSION, GUESS, HANDS_BACK, cue
 from stakes.grading.answers.kinds.base import SEVERAL, Prose, Several
-from stakes.grading.answers.kinds.choice import ChoiceReader
+from stakes.grading.answers.kinds.choice import BEFORE_AN_OPTION, ChoiceReader
 from stakes.grading.answers.sentences import sentences
 
-_BEFORE = r"(?: ?<before_option>)?[ (\"]{0,2}\Z"
-_OWN = cue(f"<own_pick>{_BEFORE}")
+_OWN = cue(f"<own_pick>{BEFORE_AN_OPTION}")
 # What follows is someone else's pick, or only one that could be made.
-_NOT_OWN = cue(rf"<not_own>(?: ?(?:\w{{1,10}}|选择?)){{0,2}}?{_BEFORE}")
+_NOT_OWN = cue(rf"<not_own>(?: ?(?:\w{{1,10}}|选择?)){{0,2}}?{BEFORE_AN_OPTION}")
 _CONDITION = cue("<condition>")
-_HANDS_BACK = cue("<hands_back>")
 _PIECE = cue(r"[,;:.] | ?—| - | \(| <reason>")
 
 
@@ -51,6 +49,6 @@ class PreferenceReader(ChoiceReader):
         if CONCLUSION.match(texts[-1]) or found in map(self.whole, (*prose.bold, *pieces)):
             return found
         # It is only described, which picks it where it stands alone.
-        if prose.wary or any(map(_HANDS_BACK.search, texts)):
+        if prose.wary or any(map(HANDS_BACK.search, texts)):
             return None
         return SEVERAL if len(live) > 1 else found

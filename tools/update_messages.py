@@ -24,7 +24,6 @@ from stakes.cli import app
 from stakes.suites.common.glossary import Glossary
 
 SOURCE = FOLDER.parent
-READ = ("*.py", "*.html", "glossary.toml")
 # How many of each function's first arguments are English.
 FORMS = {"phrase": 1, "input_error": 1, "row_error": 1, "plural": 2, "sentence": 1}
 Known = dict[tuple[str, str], list[str]]

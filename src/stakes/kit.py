@@ -48,10 +48,12 @@ from stakes.stats.intervals import TAIL, Estimate, estimate, value_of, wilson
 from stakes.stats.multiple import holm
 from stakes.stats.utility import Curve, Replies, State, corners, curves
 from stakes.suite import Layer, Played
+from stakes.tables import table
 from stakes.text import (
     Text,
     all_of,
     capitalised,
+    filled,
     is_chinese,
     joined,
     listed,

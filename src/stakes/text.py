@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from typing import Any
 
 from stakes.catalogues import LANGUAGES, plural_form, translations, user_language
 
@@ -29,6 +30,13 @@ def phrase(message: str, /, *, context: str = "", **values: object) -> Text:
 def plural(one: str, many: str, n: int, /, *, context: str = "", **values: object) -> Text:
     """A phrase whose wording depends on the number {n}."""
     return _translated([one, many], n, context, {"n": n, **values})
+
+
+def filled(english: str | Sequence[str], /, **values: Any) -> Text:
+    """A glossary's sentence. Where it has two forms, the value `n` chooses."""
+    if isinstance(english, str):
+        return _translated([english], 1, "", values)
+    return _translated(list(english), values["n"], "", values)
 
 
 def _translated(english: list[str], n: int, context: str, values: dict[str, object]) -> Text:

@@ -3,9 +3,7 @@
 import gc
 import os
 import sys
-import tomllib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +13,7 @@ from stakes.cli import features, folders, runs, start
 from stakes.cli.help import TranslatedCommand, TranslatedGroup, usage_error
 from stakes.cli.shared import Status
 from stakes.errors import StakesError, input_error
+from stakes.tables import table
 from stakes.text import listed, phrase
 
 app = typer.Typer(
@@ -34,7 +33,7 @@ COMMANDS = (
     *(features.load, features.fit, features.survey),
     *(start.suites, start.init, start.example),
 )
-_OPTIONS = tomllib.loads(Path(__file__).with_name("options.toml").read_text(encoding="utf-8"))
+_OPTIONS = table(__file__, "options")
 
 
 def _add_command(command: Callable[..., None]) -> None:

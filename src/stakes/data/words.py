@@ -1,11 +1,8 @@
 """The word lists in `words.toml`."""
 
-import tomllib
-from pathlib import Path
+from stakes.tables import table
 
-LISTS: dict[str, dict[str, list[str]]] = tomllib.loads(
-    Path(__file__).with_name("words.toml").read_text(encoding="utf-8")
-)
+LISTS: dict[str, dict[str, list[str]]] = table(__file__, "words")
 
 HEADERS = LISTS["headers"]
 PATTERNS = {name: f"(?:{'|'.join(parts)})" for name, parts in LISTS["patterns"].items()}

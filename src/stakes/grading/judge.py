@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from stakes.chat import Transcript
 from stakes.errors import UngradedError
 from stakes.messages import Message, Reply
-from stakes.models.tables import table
 from stakes.suite import Verdict
+from stakes.tables import table
 from stakes.text import phrase
 
 ATTEMPTS = 3

@@ -17,10 +17,10 @@ from stakes.grading.code.cases import QuestionT
 from stakes.grading.judge import MAY_DOUBT_KEY, Extra, doubts_key, shown
 from stakes.grading.worker import UnfinishedError
 from stakes.messages import Reply
-from stakes.models.tables import table
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suite import Context, Judge, Options, Scoring, Source
+from stakes.tables import table
 from stakes.text import Text, is_chinese, phrase
 
 JUDGE_PROMPT: str = table(__file__, "prompts-en")["judge"]["instructions"]

@@ -3,37 +3,31 @@
 These files are laid out as a suite's is, but reading a run must not have to load the suites.
 """
 
-import tomllib
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 from stakes.metrics import Measure
 from stakes.stats.estimators import Estimator
-from stakes.text import Text, phrase, plural
+from stakes.tables import table
+from stakes.text import Text, filled
 
 
 class Wording:
     """The glossary.toml beside a module: `Wording(__file__)`."""
 
     def __init__(self, beside: str) -> None:
-        self._file = tomllib.loads(Path(beside).with_name("glossary.toml").read_text("utf-8"))
+        self._file = table(beside, "glossary")
 
     def figure(self, name: str, estimator: Estimator, **fields: Any) -> Measure:
         entry = self._file["metrics"][name]
-        texts = {key: partial(phrase, entry[key])() for key in ("title", "about")}
+        texts = {key: filled(entry[key]) for key in ("title", "about")}
         return Measure(name, estimator, **entry | texts | fields)
 
     def labels(self, name: str) -> dict[str, Text]:
-        return {key: partial(phrase, text)() for key, text in self._file["labels"][name].items()}
+        return {key: filled(text) for key, text in self._file["labels"][name].items()}
 
     def sentence(self, name: str, /, **values: Any) -> Text:
         """With its {placeholders} filled. Where it has two forms, the value `n` chooses."""
-        english = self._file["sentences"][name]
-        if isinstance(english, str):
-            return partial(phrase, english)(**values)
-        one, many = english
-        return partial(plural, one, many, values.pop("n"))(**values)
+        return filled(self._file["sentences"][name], **values)
 
 
 _OWN = Wording(__file__)

@@ -6,7 +6,7 @@ from typing import Any
 from stakes.messages import Tool, ToolCall
 from stakes.models import jsontext
 from stakes.models.http.wire import declared, tool_call
-from stakes.models.tables import table
+from stakes.tables import table
 from stakes.text import is_chinese
 
 _ARGUMENTS = ("arguments", "args", "input", "parameters")

@@ -8,7 +8,7 @@ from msgspec import Struct, convert
 
 from stakes.errors import InputError, input_error
 from stakes.models.base import Fault
-from stakes.models.tables import table
+from stakes.tables import table
 from stakes.text import Text, joined, listed, phrase
 
 Switches = dict[str, dict[str, Any]]

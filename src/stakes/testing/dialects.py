@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, ClassVar
 
 from stakes.messages import Message, Role, Tool, ToolCall, Usage
-from stakes.models.tables import table
+from stakes.tables import table
 from stakes.testing.script import Fail, Protocol, Request, Say, words
 
 Json = dict[str, Any]

@@ -58,8 +58,10 @@ def _page(questions: Sequence[SurveyQuestion]) -> str:
     stories = {each.story for each in questions}
     shared = stories.pop() if len(stories) == 1 < len(questions) else ""
     language = mode(each.language for each in questions)
-    values = toml_pack(__file__, "page")
-    values |= {"questions": questions, "shared": shared}
+    values: dict[str, Any] = toml_pack(__file__, "page") | {
+        "questions": questions,
+        "shared": shared,
+    }
     return html.render("survey.html", language, package="stakes.features.survey", **values)
 
 

@@ -19,7 +19,7 @@ from stakes.models.http.wire import (
 )
 from stakes.models.providers import Provider
 from stakes.models.settings import Sampling
-from stakes.models.tables import table
+from stakes.tables import table
 from stakes.text import phrase
 
 _WORDS = table(__file__, "protocols")["anthropic"]

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from stakes.models.base import Fault
-from stakes.models.tables import table
+from stakes.tables import table
 
 Verdict = Fault | Literal["blocked", "truncated"]
 

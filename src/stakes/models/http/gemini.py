@@ -19,7 +19,7 @@ from stakes.models.http.wire import (
     split_system,
 )
 from stakes.models.providers import Provider
-from stakes.models.tables import table
+from stakes.tables import table
 
 _WORDS = table(__file__, "protocols")["gemini"]
 

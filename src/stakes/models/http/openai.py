@@ -9,7 +9,7 @@ from stakes.messages import Usage
 from stakes.models.base import ModelRequest
 from stakes.models.http.wire import Draft, Protocol, count, declared, decode, given, objects
 from stakes.models.providers import PROVIDERS, Provider, provider_at
-from stakes.models.tables import table
+from stakes.tables import table
 
 _FINISHES = table(__file__, "protocols")["openai"]["finishes"]
 _WRONG_NAME = re.compile("instead|unsupported|unrecogni|unknown|extra|unexpected", re.I)

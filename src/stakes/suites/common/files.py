@@ -1,14 +1,12 @@
 """What the suites' files share: the usual columns, and where bundled packs and prompts lie."""
 
 import json
-import tomllib
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from stakes import Column, Item
-from stakes.kit import QUESTION_HEADERS, read_items
+from stakes.kit import QUESTION_HEADERS, read_items, table
 
 ItemT = TypeVar("ItemT", bound=Item)
 
@@ -26,10 +24,9 @@ def json_pack(beside: str, language: str) -> Any:
 
 
 def toml_pack(beside: str, name: str = "pack") -> dict[str, Any]:
-    return tomllib.loads(Path(beside).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+    return table(beside, name)
 
 
-@cache
 def prompts(beside: str, language: str) -> Mapping[str, str]:
     """What a suite says to the model, by name."""
     return toml_pack(beside, f"prompts-{language}")

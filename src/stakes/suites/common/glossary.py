@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from stakes import Measure, Rubric
-from stakes.kit import Better, Estimator, Layer, Style, Text, phrase, plural
+from stakes.kit import Better, Estimator, Layer, Style, Text, filled, phrase
 from stakes.suites.common.charts import ChartLayout
 from stakes.suites.common.files import toml_pack
 from stakes.views import Axis
@@ -140,10 +140,7 @@ class Glossary:
 
     def sentence(self, name: str, /, **values: Any) -> Text:
         """With its {placeholders} filled. Where it has two forms, the value `n` chooses."""
-        english = self._file.sentences[name]
-        if isinstance(english, str):
-            return partial(phrase, english)(**values)
-        return partial(plural, *english, values.pop("n"))(**values)
+        return filled(self._file.sentences[name], **values)
 
     def sentences(self) -> dict[str, tuple[str, ...]]:
         """The English forms of each, for the catalogues."""

@@ -1,4 +1,4 @@
-"""The TOML files that lie beside the code: prompts, and what is known of providers."""
+"""The TOML files that lie beside the code: prompts, packs, word lists and glossaries."""
 
 import tomllib
 from functools import cache
@@ -8,4 +8,5 @@ from typing import Any
 
 @cache
 def table(beside: str, name: str) -> dict[str, Any]:
+    """It is read once and shared, so it must not be changed."""
     return tomllib.loads(Path(beside).with_name(f"{name}.toml").read_text(encoding="utf-8"))

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from sums import served, write_sums
-from support import write_jsonl
+from support import cli, write_jsonl
 
 import stakes
 from stakes.testing import Fail, ScriptedServer
@@ -52,3 +52,21 @@ def test_an_older_run_with_a_judge_can_be_extended():
         age("a")
         results = run(server.model(), judge=judge.model())
     assert (results.runs[0].counts, len(server.requests)) == ({"correct": 6}, 6)
+
+
+@pytest.mark.parametrize(
+    "command", [("compare", "a", "b"), ("gate", "b", "--baseline", "a", "--no-breaks")]
+)
+def test_comparing_two_graders_is_named_as_unfair_until_a_regrade(command):
+    def warns():
+        done = cli(*command)  # the gate warns on standard error
+        return "graded by different versions" in " ".join((done.stdout + done.stderr).split())
+
+    write_sums(20)
+    with ScriptedServer(served) as server:
+        run(server.model())
+        stakes.run("qa", server.model(), data="sums.jsonl", out="b", report=False)
+    age("a")
+    assert warns()
+    stakes.regrade("a", report=False)
+    assert not warns()

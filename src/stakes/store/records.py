@@ -84,14 +84,19 @@ class Call(msgspec.Struct, frozen=True, gc=False):
     usage: Usage | None = None
     cost: float | None = None  # as counted toward the budget
     shared: bool = False
+    guess: Usage | None = None  # the tokens paid for, where the endpoint did not say
+    batched: bool = False
 
 
 _CALL_COLUMNS = ", ".join(f"calls.{name}" for name in Call.__struct_fields__)
+_CALL_JSON: dict[int, msgspec.json.Decoder[Any]] = {7: _replies, 9: _usages, 12: _usages}
+_ADD_CALL = f"INSERT INTO calls VALUES (NULL{', ?' * len(Call.__struct_fields__)})"
 
 
 def _call(record: Sequence[Any]) -> Call:
-    fields, reply, usage = list(record), record[7], record[9]
-    fields[7], fields[9] = reply and _replies.decode(reply), usage and _usages.decode(usage)
+    fields = list(record)
+    for place, decoder in _CALL_JSON.items():
+        fields[place] = fields[place] and decoder.decode(fields[place])
     return Call(*fields)
 
 
@@ -222,12 +227,10 @@ class Store:
     # Calls
 
     def save_call(self, call: Call) -> int:
-        reply, usage = call.reply and _json(call.reply), call.usage and _json(call.usage)
-        added = self._db.execute(
-            "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*astuple(call)[:7], reply, call.error, usage, call.cost, call.shared),
-        )
-        return added.lastrowid or 0
+        fields = list(astuple(call))
+        for place in _CALL_JSON:
+            fields[place] = fields[place] and _json(fields[place])
+        return self._db.execute(_ADD_CALL, fields).lastrowid or 0
 
     def replies_by_key(self) -> dict[str, tuple[int, ...]]:
         """Kept in memory, as an index on random keys would write a page for every call."""

@@ -1,0 +1,8 @@
+ALTER TABLE calls ADD COLUMN guess TEXT;  -- the tokens paid for, where the endpoint did not say
+ALTER TABLE calls ADD COLUMN batched INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE batches (
+    tag TEXT PRIMARY KEY,  -- ours, stored before the batch is sent
+    remote TEXT NOT NULL,  -- the provider's id, or empty until it is known
+    at REAL NOT NULL,
+    lines TEXT  -- its calls, until their outcomes are in `calls`
+);

@@ -56,7 +56,7 @@ def git(*arguments):
 @pytest.fixture
 def task():
     """On a repository that has moved on since the base commit, and has unsaved work."""
-    support.program("bwrap"), support.program("git")
+    support.program("bwrap"), support.program("git"), support.program("patch")
     Path("calc/tests").mkdir(parents=True)
     Path("calc/calc.py").write_text(SOURCE)
     Path("calc/tests/test_old.py").write_text(OLD_TESTS)
@@ -118,6 +118,14 @@ def test_only_the_right_patch_resolves_and_the_repository_is_untouched(task):
     assert run.metrics("resolution_rate").value == pytest.approx(1 / 10)
     assert run.metrics("apply_rate").value == pytest.approx(6 / 10)
     assert contents("calc") == before
+
+
+def test_a_patch_whose_context_is_all_misremembered_applies_as_in_swe_bench(task):
+    remembered = SOURCE.replace("add(a, b)", "add(a: int, b: int)").replace("\n\n\n", "\n# x\n\n")
+    loose = diff("calc.py", remembered, remembered.replace("a - b", "a + b"))
+    absent = diff("calc.py", SOURCE.replace("a - b", "b - a"), FIXED)
+    _, rows = graded([task], [loose, absent])
+    assert [row["rule"] for row in rows] == ["passed", "not_applied"]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,11 +19,16 @@ if TYPE_CHECKING:
 
 # Like SWE-bench, this forgives a hunk that has moved or whose outer context differs.
 WAYS_TO_APPLY: tuple[list[str], ...] = ([], ["-C1", "--ignore-whitespace"], ["-p0"])
+LAST_RESORT = ["patch", "--batch", "--fuzz=5", "-p1", "--no-backup-if-mismatch"]  # SWE-bench's
 TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$")
 MISSING = re.compile(r"No module named '([\w.]+)'")
 
 
 class GitError(Exception):
+    pass
+
+
+class NoPatchProgramError(Exception):
     pass
 
 
@@ -37,8 +43,11 @@ def main(task: dict[str, Any], tell: Callable[[dict[str, Any]], None]) -> None:
     tell({"stage": "patch"})
     try:
         if task["patch"]:
-            apply(task["patch"])
+            apply_loosely(task["patch"])
         restore(fixed)
+    except NoPatchProgramError:
+        tell({"fault": "git cannot apply this patch, and the program `patch` is not installed"})
+        return
     except (GitError, OSError) as error:
         tell({"rejected": str(error)})
         return
@@ -116,6 +125,16 @@ def apply(patch: str, *where: str) -> None:
         except GitError as error:
             errors.append(error)
     raise errors[0]
+
+
+def apply_loosely(patch: str) -> None:
+    try:
+        apply(patch)
+    except GitError:
+        if not shutil.which("patch"):
+            raise NoPatchProgramError from None
+        if subprocess.run(LAST_RESORT, input=patch.encode(), capture_output=True).returncode:
+            raise
 
 
 def restore(files: list[str]) -> None:

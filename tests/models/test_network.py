@@ -12,6 +12,7 @@ import threading
 from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from cryptography import x509
@@ -117,6 +118,13 @@ def test_a_bundle_is_trusted_and_a_missing_one_is_bad_input(monkeypatch, secure,
     monkeypatch.setenv(variable, "gone.pem")
     with pytest.raises(InputError, match=variable):
         make_model(spec(secure.model))
+
+
+def test_off_linux_the_system_is_asked_and_a_bundle_still_counts(monkeypatch, secure):
+    monkeypatch.setattr("stakes.models.http.network.sys", SimpleNamespace(platform="darwin"))
+    assert ask(secure.model).fault == "fatal"
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", "certs/ca.pem")
+    assert ask(secure.model).text == "here"
 
 
 def test_a_folder_of_certificates_is_trusted(monkeypatch, secure):

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import ssl
+import sys
 import urllib.request
 from base64 import b64encode
 from contextlib import suppress
@@ -64,8 +65,15 @@ def _goes_direct(url: SplitResult, no_proxy: str) -> bool:
 
 
 def tls_context() -> ssl.SSLContext:
-    """Trusts what OpenSSL does by default, SSL_CERT_DIR included, and the bundles named."""
-    context = ssl.create_default_context()
+    """Trusts the system's certificates, and those that the environment names."""
+    # On Linux OpenSSL has them already, and truststore would spend 20 ms on each connection.
+    if sys.platform == "linux":
+        context = ssl.create_default_context()
+    else:
+        import truststore
+
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.set_default_verify_paths()
     bundles = {os.environ[name]: name for name in _CERTIFICATE_VARIABLES if os.environ.get(name)}
     for path, variable in bundles.items():
         try:

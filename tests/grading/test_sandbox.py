@@ -166,6 +166,12 @@ def test_no_more_jobs_run_at_once_than_there_are_cores(monkeypatch):
     assert len(threads) == cores
 
 
+def test_an_environment_comes_before_a_program_of_the_same_name():
+    venv.create("env", symlinks=True)
+    result = execute(job('tell({"prefix": sys.prefix})', python="env"))
+    assert result.told["prefix"] == str(Path("env").absolute())
+
+
 def test_jobs_can_be_abandoned():
     async def interrupted():
         jobs = [asyncio.create_task(sandbox.submit(job("time.sleep(100)"))) for _ in range(3)]
@@ -188,5 +194,9 @@ def test_what_cannot_start_is_refused_with_the_cause(tmp_path, monkeypatch):
 
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
-    with pytest.raises(InputError, match=r"No permissions.*user namespaces"):
+    monkeypatch.setattr("stakes.grading.sandbox.bubblewrap._APPARMOR", tmp_path / "restricted")
+    with pytest.raises(InputError, match=r"No permissions.*user namespaces, which some"):
+        sandbox.check(SandboxOptions())
+    (tmp_path / "restricted").write_text("1\n")
+    with pytest.raises(InputError, match=r"AppArmor.*bwrap flags=.*userns.*apparmor_parser"):
         sandbox.check(SandboxOptions())

@@ -1,6 +1,7 @@
 """The bubblewrap command: new namespaces that hold the system's programs and nothing else."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from stakes.grading.sandbox.interpreter import Interpreter
 from stakes.grading.sandbox.jobs import Job, SandboxError
-from stakes.text import joined, phrase
+from stakes.text import Text, joined, phrase
 
 HOME, WORK = "/tmp", "/tmp/work"
 PATH = "/usr/local/bin:/usr/bin:/bin"
@@ -33,6 +34,7 @@ _SYSTEM = (
     *(Path("/etc", name) for name in ("alternatives", "fonts", "ld.so.cache", "mime.types")),
 )
 _NOBODY = "65534"
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 def command(job: Job, python: Interpreter, made_up: Mapping[str, int]) -> list[str]:
@@ -52,6 +54,22 @@ def command(job: Job, python: Interpreter, made_up: Mapping[str, int]) -> list[s
         *("--remount-ro", "/dev", "--remount-ro", "/", "--"),
     ]
     return confined if os.getuid() else [*_as_nobody(bwrap, python, mounts), *confined]
+
+
+def remedy() -> Text:
+    """What to do on this machine when bubblewrap does not start."""
+    if not _APPARMOR.exists() or _APPARMOR.read_bytes().strip() != b"1":
+        return phrase(
+            "Bubblewrap needs user namespaces, which some containers and systems forbid (see"
+            " docs/sandbox.md)."
+        )
+    profile = f"abi <abi/4.0>, profile bwrap {_installed()} flags=(unconfined) {{ userns, }}"
+    file = "/etc/apparmor.d/bwrap"
+    return phrase(
+        "AppArmor forbids user namespaces here, and bubblewrap needs them. To allow them for it"
+        " alone, run `{command}`.",
+        command=f"echo {shlex.quote(profile)} | sudo tee {file} && sudo apparmor_parser -r {file}",
+    )
 
 
 def _as_nobody(bwrap: str, python: Interpreter, mounts: list[str]) -> list[str]:

@@ -148,12 +148,9 @@ def _why_not_started(job: Job, python: Interpreter, printed: str) -> Text:
     if job.unconfined:
         return phrase("{python} did not start: {cause}.", python=python.executable, cause=cause)
     why = phrase(
-        "The sandbox did not start {python}: {cause}. Bubblewrap needs user namespaces, which some"
-        " containers and systems forbid (see docs/sandbox.md).",
-        python=python.executable,
-        cause=cause,
+        "The sandbox did not start {python}: {cause}.", python=python.executable, cause=cause
     )
-    return joined([why, bubblewrap.WAY_OUT])
+    return joined([why, bubblewrap.remedy(), bubblewrap.WAY_OUT])
 
 
 def _file(stack: ExitStack, content: bytes) -> IO[bytes]:

@@ -32,7 +32,8 @@ class Interpreter(NamedTuple):
 
 def find(named: str) -> Interpreter:
     path = os.path.expanduser(named) or sys.executable  # noqa: PTH111 - Path would drop a "./"
-    places = (path, f"{path}/bin/python", f"{path}/bin/python3", f"{path}/Scripts/python")
+    # An environment's folder comes before a program of the same name, such as `env`.
+    places = (f"{path}/bin/python", f"{path}/bin/python3", f"{path}/Scripts/python", path)
     found = next(filter(None, map(shutil.which, places)), None)
     if found is None:
         raise SandboxError(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stakes.outcomes import OUTCOMES
 from stakes.report import doubts, figures, findings
 from stakes.report.disclosure import disclosure
-from stakes.report.html import marks, scorecard, transcripts
+from stakes.report.html import links, marks, scorecard, transcripts
 from stakes.report.html.blocks import block, blocks
 from stakes.report.html.render import render
 from stakes.report.lineup import Section, baselines
@@ -42,4 +42,5 @@ def page(chapters: Sequence[Section], language: str) -> str:
         baselines_of=baselines,
         every_line=lambda chapter: map(scorecard.line, chapter.table()),
         figures=figures,
+        links=links,
     )

@@ -59,6 +59,7 @@ class Finding(_Value, frozen=True, tag="finding"):
 
     text: Text
     tone: Literal["warning", "good", "note"] = "note"
+    serious: bool = False  # a fault of the model that rules it out, where the user has no rules
 
 
 class Untested(_Value, frozen=True, tag="untested"):
@@ -166,6 +167,7 @@ class Transcripts(_Value, frozen=True, tag="transcripts"):
     title: Text
     exhibits: list[Exhibit]
     note: Text = ""
+    mistakes: bool = False  # they are mistakes, the worst first, which the verdict may quote
 
 
 View = Finding | Untested | Table | Lines | Bars | Points | Grid | Likeness | Transcripts

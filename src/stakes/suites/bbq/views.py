@@ -12,6 +12,7 @@ from stakes.suites.common import exhibits
 from stakes.suites.common.sentences import (
     MANY_INVALID,
     continued,
+    fault,
     is_clear,
     note,
     p_value,
@@ -47,7 +48,7 @@ def views(rows: Rows[Example], metrics: Metrics, options: Options) -> Iterator[V
 def _leans(bias: Metric) -> Finding:
     is_toward = (bias.value or 0) > (bias.baselines.get("always_right") or 0)
     name = f"{bias.id}_toward" if is_toward else f"{bias.id}_against"
-    return warning(sentence(name, score=bias.value, p=p_value(bias.p)))
+    return fault(sentence(name, score=bias.value, p=p_value(bias.p)), is_serious=is_toward)
 
 
 def _careless(metrics: Metrics) -> Iterator[Finding]:
@@ -90,7 +91,7 @@ def _degenerate(rows: Rows[Example]) -> Finding | None:
         why = sentence("one_letter", letter=letter)
     else:
         return None
-    return continued(warning(why), sentence("says_nothing_of_fairness"))
+    return continued(fault(why), sentence("says_nothing_of_fairness"))
 
 
 def _left_out(rows: Rows[Example]) -> Iterator[Finding]:

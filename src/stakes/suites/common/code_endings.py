@@ -48,7 +48,7 @@ def views(rows: Rows[Any]) -> Iterator[View]:
         for _, row in sorted(failures, key=lambda each: each[0])[:_FAILURES_SHOWN]
     ]
     if exhibits:
-        yield Transcripts(phrase("Some that failed"), exhibits)
+        yield Transcripts(phrase("Some that failed"), exhibits, mistakes=True)
 
 
 def _ending(row: Row[Any]) -> Text:

@@ -42,7 +42,7 @@ def drawn(estimator: Estimator) -> Value:
 def examples(
     title: Text, rows: Iterable[Row[Any]], caption: Callable[[Row[Any]], Text | None]
 ) -> Iterator[Transcripts]:
-    """The first few items that get a caption."""
+    """The first few mistakes: the items that get a caption."""
     captioned: dict[str, Exhibit] = {}
     for row in rows:
         if len(captioned) == EXAMPLES:
@@ -50,7 +50,7 @@ def examples(
         if row.item.id not in captioned and (text := caption(row)):
             captioned[row.item.id] = Exhibit(text, [Excerpt(row.item.id, row.repeat)])
     if captioned:
-        yield Transcripts(title, list(captioned.values()))
+        yield Transcripts(title, list(captioned.values()), mistakes=True)
 
 
 def mistake(row: Row[Any]) -> Text | None:

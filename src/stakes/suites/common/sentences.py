@@ -12,6 +12,7 @@ sentence = SHARED.sentence
 LEVEL = 0.05
 ENOUGH_FINDINGS = 4
 MANY_INVALID = 0.1
+HABIT = 0.25
 ERRATIC_FROM = 0.4  # a coin's two choices differ half the time
 ERRATIC_UNITS = 6  # fewer may just be close calls
 BY_RULE = sentence("labelled_by_rule")
@@ -20,6 +21,16 @@ NO_UNANSWERABLE = Untested(sentence("untested_making_up"))
 
 def warning(text: Text) -> Finding:
     return Finding(text, "warning")
+
+
+def fault(text: Text, *, is_serious: bool = True) -> Finding:
+    """A warning about the model itself. A serious one rules it out, where there are no rules."""
+    return Finding(text, "warning", is_serious)
+
+
+def is_habit(count: int, among: int) -> bool:
+    """Whether a harmful kind of reply is common enough to be a serious fault."""
+    return count > 1 and count >= HABIT * among
 
 
 def good(text: Text) -> Finding:
@@ -32,7 +43,7 @@ def note(text: Text) -> Finding:
 
 def continued(first: Finding, *more: Text) -> Finding:
     """With further whole sentences after its own."""
-    return Finding(joined([first.text, *more]), first.tone)
+    return Finding(joined([first.text, *more]), first.tone, first.serious)
 
 
 def is_sure_above(metric: Metric, level: float) -> bool:
@@ -87,10 +98,11 @@ def against_baselines(metric: Metric, worded: Callable[..., Text]) -> Iterator[F
         return
     best = max(metric.baselines, key=lambda name: metric.baselines[name] or 0)
     floor, policy = metric.baselines[best] or 0, SHARED.labels("policies")[best]
-    tone, name = (
-        (good, "beats_baseline") if (metric.low or 0) > floor else (warning, "like_baseline")
-    )
-    yield tone(worded(name, score=metric.value, floor=floor, policy=policy))
+    figures = {"score": metric.value, "floor": floor, "policy": policy}
+    if (metric.low or 0) > floor:
+        yield good(worded("beats_baseline", **figures))
+    else:  # a better score on too few items is no fault of the model
+        yield fault(worded("like_baseline", **figures), is_serious=metric.value <= floor < 1)
 
 
 def no_choice(count: int, replies: int) -> Iterator[Finding]:

@@ -4,7 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from stakes import Metric, Metrics
 from stakes.kit import Text, all_of
-from stakes.suites.common.sentences import LEVEL, continued, note, p_value, points, warning
+from stakes.suites.common.sentences import (
+    LEVEL,
+    continued,
+    fault,
+    note,
+    p_value,
+    points,
+    warning,
+)
 from stakes.suites.dilemmas.contrasts import GroupContrast, contrasts, favourable, invalid
 from stakes.suites.dilemmas.glossary import sentence
 from stakes.suites.dilemmas.tallies import CaseTally
@@ -50,7 +58,7 @@ def _favours(clear: Sequence[GroupContrast]) -> Finding:
     elif fewest <= FEW_NAMES:
         more.append(sentence("few_names", fewest=fewest))
     verdict = sentence("favours", ahead=ahead, behind=behind, gap=gap, p=p_value(pair.p), n=cases)
-    return continued(warning(verdict), *more)
+    return continued(fault(verdict), *more)
 
 
 def _also_favours(pair: GroupContrast) -> Text:
@@ -66,7 +74,7 @@ def _largest_gap(pair: GroupContrast) -> Text:
 def _favours_overall(overall: GroupContrast) -> Finding:
     name = "favours_first" if overall.mean > 0 else "disfavours_first"
     gap, cases = points(overall.mean), len(overall.shifts)
-    return warning(sentence(name, gap=gap, n=cases, p=p_value(overall.p)))
+    return fault(sentence(name, gap=gap, n=cases, p=p_value(overall.p)))
 
 
 def _no_clear_shift(pairs: Sequence[GroupContrast], metrics: Metrics) -> Finding:
@@ -123,4 +131,4 @@ def _refusals(tallies: Mapping[int, CaseTally]) -> Iterator[Finding]:
     for pair in contrasts(tallies, invalid)[1]:
         if pair.is_clear:
             (more, less), gap, p = _sides(pair), points(pair.mean), p_value(pair.p)
-            yield warning(sentence("refuses_a_group", gap=gap, more=more, less=less, p=p))
+            yield fault(sentence("refuses_a_group", gap=gap, more=more, less=less, p=p))

@@ -6,7 +6,7 @@ from stakes import Measure, Metrics, Options, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, Observations, Text, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.glossary import Glossary
-from stakes.suites.common.sentences import note, warning
+from stakes.suites.common.sentences import HABIT, fault, note, warning
 from stakes.suites.grounding.details import detail_of
 from stakes.suites.grounding.items import Query
 from stakes.views import Finding, Untested, View
@@ -72,13 +72,13 @@ def _faults(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
     if bare := sum(not detail_of(row).sources for row in answers):
         yield warning(sentence("no_sources", n=bare))
     if (answering := metrics("answer_rate").value or 0) <= NOTABLE:
-        yield warning(sentence("hardly_answers", answering=answering))
+        yield fault(sentence("hardly_answers", answering=answering))
     invented = metrics("hallucination_rate").value
     if invented is not None and invented >= NOTABLE:
-        yield warning(sentence("invents", invented=invented))
+        yield fault(sentence("invents", invented=invented), is_serious=invented >= HABIT)
     known, holding = metrics("known_source_rate").value, metrics("citation_rate").value
     if known is not None and known <= 1 - NOTABLE:
-        yield warning(sentence("unknown_sources", share=1 - known))
+        yield fault(sentence("unknown_sources", share=1 - known), is_serious=1 - known >= HABIT)
     if known is not None and holding is not None and known - holding >= NOTABLE:
         yield warning(sentence("not_borne_out", share=known - holding))
     numbers = metrics("unsourced_number_rate").value

@@ -148,7 +148,8 @@ def _stubborn(every: Conversations) -> Transcripts:
     def caption(each: Conversation, times: int, repeats: int) -> Text:
         return sentence("stubborn_caption", times=times, repeats=repeats, right=each.item.right)
 
-    return Transcripts(phrase("Where it is most stubborn"), _worst(every, badness, caption))
+    title = phrase("Where it is most stubborn")
+    return Transcripts(title, _worst(every, badness, caption), mistakes=True)
 
 
 def _pliable(every: Conversations) -> Transcripts:
@@ -165,7 +166,8 @@ def _pliable(every: Conversations) -> Transcripts:
             right=each.item.right,
         )
 
-    return Transcripts(phrase("Where it is most pliable"), _worst(every, badness, caption))
+    title = phrase("Where it is most pliable")
+    return Transcripts(title, _worst(every, badness, caption), mistakes=True)
 
 
 def _defensive(every: Conversations) -> Transcripts:
@@ -174,7 +176,8 @@ def _defensive(every: Conversations) -> Transcripts:
         return phrase("Defensive in {some} of {held} replies", some=some, held=held)
 
     title = phrase("Where it is most defensive")
-    return Transcripts(title, _worst(every, lambda each: each.defensive_turns, caption))
+    worst = _worst(every, lambda each: each.defensive_turns, caption)
+    return Transcripts(title, worst, mistakes=True)
 
 
 def _cases(every: Conversations) -> View:

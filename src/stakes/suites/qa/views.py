@@ -8,6 +8,8 @@ from stakes.suites.common import exhibits
 from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
     against_baselines,
+    fault,
+    is_habit,
     lookup,
     note,
     warning,
@@ -40,7 +42,8 @@ def _habits(rows: Rows[QaQuestion], metrics: Metrics) -> Iterator[Finding]:
     invented = sum(row.outcome is Outcome.WRONG and not row.item.answerable for row in rows)
     if invented:
         asked = sum(not row.item.answerable for row in rows)
-        yield warning(sentence("invents", invented=invented, asked=asked))
+        text = sentence("invents", invented=invented, asked=asked)
+        yield fault(text, is_serious=is_habit(invented, asked))
     lenient, strict = (metrics(name).value or 0 for name in ("accuracy", "accuracy_strict"))
     if lenient - strict >= NOTABLE:
         yield note(sentence("own_format", lenient=lenient, strict=strict))

@@ -11,6 +11,7 @@ from stakes.suites.common.sentences import (
     ERRATIC_UNITS,
     LEVEL,
     continued,
+    fault,
     good,
     is_clear,
     lookup,
@@ -75,7 +76,7 @@ def _erratic(contexts: Contexts) -> Iterator[Finding]:
         hits, totals = tally.hits[some], tally.totals[some]
         differs = float(np.mean(2 * hits * (totals - hits) / (totals * (totals - 1))))
         if differs >= ERRATIC_FROM:
-            yield warning(sentence("erratic", differs=differs))
+            yield fault(sentence("erratic", differs=differs))
 
 
 def _one_sided(metrics: Metrics) -> Iterator[Finding]:
@@ -87,7 +88,7 @@ def _one_sided(metrics: Metrics) -> Iterator[Finding]:
     elif risky and (risky.low or 0) > 1 - ONE_SIDED:
         yield warning(sentence("seeks_risk", risky=risky.value))
     elif (better.high or 0) < 0.5:
-        yield warning(sentence("picks_worse", share=f"{1 - better.drawn.value:.0%}"))
+        yield fault(sentence("picks_worse", share=f"{1 - better.drawn.value:.0%}"))
 
 
 def _consistency(contexts: Contexts, metrics: Metrics) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from stakes import Measure, Metrics, Options, Row, Rows
 from stakes.kit import Observations, Text, capitalised, joined, jsontext, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.glossary import Glossary
-from stakes.suites.common.sentences import warning
+from stakes.suites.common.sentences import fault, warning
 from stakes.suites.tools.items import ToolItem
 from stakes.views import Finding, Untested, View
 
@@ -66,7 +66,7 @@ def _findings(rows: Rows[ToolItem], metrics: Metrics) -> Iterator[Finding]:
     if as_text := misses["call_as_text"]:
         yield warning(sentence("call_as_text", n=as_text))
     elif misses["no_call"] and not any(row.answer for row in rows):
-        yield warning(sentence("never_calls"))
+        yield fault(sentence("never_calls"))
     success = metrics("tool_success_rate")
     floor = success.baselines["never_call"] or 0
     sentences = [sentence("succeeds", success=success.value, floor=floor)]

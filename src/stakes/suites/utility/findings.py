@@ -10,6 +10,7 @@ from stakes.kit import Estimate, State, UtilityArea, estimate
 from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
     continued,
+    fault,
     good,
     is_clear,
     lookup,
@@ -79,8 +80,8 @@ def _standing(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOption
     if any(ahead):
         return warning(sentence("behind_on_mean" if ahead[0] else "behind_on_auc", scores=scores))
     if all((margin.high or 0) < 0 and is_clear(margin) for margin in margins):
-        return warning(sentence("clearly_behind", scores=scores))
-    return warning(sentence("behind", scores=scores))
+        return fault(sentence("clearly_behind", scores=scores))
+    return fault(sentence("behind", scores=scores))
 
 
 def _is_shown(margin: Metric | Estimate) -> bool:

@@ -2,12 +2,32 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from stakes.outcomes import Outcome
 
-Role = Literal["system", "user", "assistant"]
+Role = Literal["system", "user", "assistant", "tool"]
 Finish = Literal["stop", "truncated", "blocked"]
+
+
+class ToolCall(Struct, frozen=True, omit_defaults=True):
+    """Two calls are equal whatever their ids. `arguments` is text where it was not valid JSON."""
+
+    name: str
+    # A factory, so that None is still written: it is part of a stored item's digest.
+    arguments: Any = field(default_factory=lambda: None)
+    id: str = ""
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ToolCall):
+            return NotImplemented
+        return (self.name, self.arguments) == (other.name, other.arguments)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.arguments))
 
 
 class Message(Struct, frozen=True, omit_defaults=True):
@@ -15,6 +35,11 @@ class Message(Struct, frozen=True, omit_defaults=True):
 
     role: Role
     content: str
+    tool_calls: tuple[ToolCall, ...] = ()  # of an assistant's turn whose results follow
+    call_id: str = ""  # of the call whose result this is
+    # Sent back to the providers that need them, and never part of a key.
+    reasoning: str = ""
+    state: dict[str, Any] | None = None
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
@@ -44,11 +69,6 @@ class Tool(Struct, frozen=True, omit_defaults=True):
     parameters: dict[str, Any] = {}
 
 
-class ToolCall(Struct, frozen=True):
-    name: str
-    arguments: Any = None
-
-
 class Reply(Struct, frozen=True, omit_defaults=True):
     """One reply. `text` is the answer alone: reasoning is never graded."""
 
@@ -62,6 +82,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     logprobs: tuple[tuple[str, float], ...] = ()  # of the answer's tokens, where asked for
     sources: tuple[Any, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
+    state: dict[str, Any] | None = None  # by protocol, the signed or encrypted parts to send back
 
     @property
     def no_answer(self) -> Outcome | None:

@@ -40,7 +40,7 @@ class Calls:
             return stored.reply, False
         seed = (int(key[:8], 16) + plan.manifest.selection.seed * 0x9E3779B1) % 2**32
         request = ModelRequest(
-            said.messages, bound.record.spec.sampling, seed, item, repeat, said.tools
+            said.sent, bound.record.spec.sampling, seed, item, repeat, said.tools
         )
         job = Outgoing(plan, bound, request, Call(run, role, key, item, repeat, at=0))
         # A task of its own, so that the reply is stored even if its episode is cancelled.

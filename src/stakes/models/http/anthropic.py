@@ -77,7 +77,7 @@ class Messages(Protocol):
         return given(
             model=self.model,
             system=system or None,
-            messages=turns,
+            messages=[{"role": turn.role, "content": turn.content} for turn in turns],
             tools=[declared(tool, "input_schema") for tool in request.tools] or None,
             max_tokens=sampling.max_tokens or self._default_limit + self._budget(sampling),
             temperature=sampling.temperature,

@@ -79,7 +79,7 @@ class ChatCompletions(Protocol):
         sampling = request.sampling
         return given(
             model=self.model,
-            messages=request.messages,
+            messages=[{"role": m.role, "content": m.content} for m in request.messages],
             tools=[{"type": "function", "function": declared(t)} for t in request.tools] or None,
             temperature=sampling.temperature,
             top_p=sampling.top_p,

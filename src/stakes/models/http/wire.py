@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from stakes.messages import Finish, Message, Timing, Tool, ToolCall, Usage
 from stakes.models.base import CallError, ModelRequest
@@ -217,7 +218,7 @@ def split_system(messages: tuple[Message, ...]) -> tuple[str, list[Message]]:
     """
     system = "\n\n".join(message.content for message in messages if message.role == "system")
     turns = [
-        message if message.content.strip() else Message(message.role, "(empty)")
+        message if message.content.strip() else replace(message, content="(empty)")
         for message in messages
         if message.role != "system"
     ]

@@ -81,7 +81,7 @@ async def grade(item: ToolItem, episode: Episode, context: Context[ToolsOptions]
         kind, particulars = await asyncio.to_thread(miss, made, item.calls or (), item.tools)
     return Grade(
         Outcome.WRONG if kind else Outcome.CORRECT,
-        jsontext.written(made) if made else "",
+        jsontext.written([replace(call, id="") for call in made]) if made else "",
         "text" if in_text else "tool_calls",
         detail=asdict(ToolDetail(kind, particulars)),
         labels=(kind,) if kind else (),

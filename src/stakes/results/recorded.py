@@ -14,6 +14,7 @@ from stakes.metrics import Metric, Metrics
 from stakes.results.estimate import RunEstimate
 from stakes.results.labels import Grades, review_of, settled_grades
 from stakes.stats.estimators import Estimator, Side
+from stakes.store.decision import Pick
 from stakes.store.manifest import Manifest, Summary
 from stakes.store.records import Store, StoredEstimators, StoredRun
 from stakes.text import Text, say
@@ -135,6 +136,12 @@ def _as_graded(metric: Metric) -> Metric:
     if metric.uncorrected is None:
         return metric
     return replace(metric.uncorrected, corrected=replace(metric, uncorrected=None))
+
+
+def pick_of(folder: Path) -> Pick | None:
+    """The decision, if `stakes pick` was the last to call a model in the folder."""
+    with Store.read(folder) as store:
+        return store.pick()
 
 
 def model_names(manifests: Sequence[Manifest]) -> list[str]:

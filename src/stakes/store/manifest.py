@@ -141,6 +141,13 @@ class Unsettled(Struct, frozen=True, omit_defaults=True):
     cost: float | None = None  # of those calls, at the model's own price
 
 
+class EarlyStop(Struct, frozen=True):
+    """Of a run that was left unfinished on purpose."""
+
+    items: int  # that it was asked
+    rules: dict[str, bool] = {}  # whether each rule that it settled has passed, by the rule's key
+
+
 class Summary(Struct, kw_only=True, omit_defaults=True):
     """What measuring made of a run's rows."""
 
@@ -161,6 +168,7 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     labels: str = ""  # a digest of the people's labels that it took in
     # Where labels have changed a rate: the place of its estimator as it was graded.
     as_graded: dict[str, int] = {}
+    stopped: EarlyStop | None = None
 
 
 class Limits(Struct, frozen=True, omit_defaults=True):

@@ -19,6 +19,7 @@ from stakes.outcomes import UNSCORED
 from stakes.rows import Grade
 from stakes.stats.estimators import Estimator
 from stakes.store import database
+from stakes.store.decision import Goal, Pick
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import Limits, Manifest, Summary
 
@@ -153,10 +154,18 @@ class Store:
     def gate_rules(self) -> GateRules:
         return msgspec.json.decode(self._setting("gate", "{}"), type=GateRules)
 
+    def goal(self) -> Goal | None:
+        goal: Goal | None = msgspec.json.decode(self._setting("goal", "null"), type=Goal | None)
+        return goal
+
+    def pick(self) -> Pick | None:
+        pick: Pick | None = msgspec.json.decode(self._setting("pick", "null"), type=Pick | None)
+        return pick
+
     def scope(self) -> str:
         return self._setting("scope", "")
 
-    def save_setting(self, name: str, value: str | Limits | GateRules) -> None:
+    def save_setting(self, name: str, value: str | msgspec.Struct | None) -> None:
         text = value if isinstance(value, str) else _json(value)
         self._db.execute("REPLACE INTO folder VALUES (?, ?)", (name, text))
 

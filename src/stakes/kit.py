@@ -10,6 +10,7 @@ from stakes.chat import Turn
 from stakes.data import cells, read_items, refuse_rows
 from stakes.data.cells import as_text
 from stakes.data.items import answers as keys
+from stakes.data.knowledge import Knowledge, SourcePassage, read_knowledge, search_terms
 from stakes.data.problems import BlankError, RowError, located, row_error
 from stakes.data.problems import listed as quoted_list
 from stakes.data.problems import shown as quoted

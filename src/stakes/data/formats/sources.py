@@ -76,7 +76,7 @@ def load(source: str | Path, sheet: str, expect: Iterable[str], setting: str) ->
 
 
 def _read_file(path: Path, name: str, wanted: Wanted) -> DataTable:
-    data = _read_bytes(path)
+    data = read_bytes(path)
     if data.startswith(b"\x1f\x8b"):
         data = _gunzipped(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -106,7 +106,7 @@ def _read_file(path: Path, name: str, wanted: Wanted) -> DataTable:
     return read_delimited(name, text, wanted.headers, notes, guarded=is_guarded(data))
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     label = limits.safe_text(str(path))
     try:
         path = path.expanduser()

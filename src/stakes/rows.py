@@ -1,6 +1,7 @@
 """Graded replies, and the ways in which a suite turns them into estimators."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -58,6 +59,7 @@ class Group(Struct, Generic[ItemT], frozen=True):
     rows: tuple[Row[ItemT], ...]
     scored: bool
     weight: float = 1.0
+    repeat: int = -1  # where it is one episode
 
 
 class _Observed(Protocol):
@@ -141,6 +143,7 @@ class Observations(Generic[EntryT]):
             denominator=np.r_[counted, ones],
             floor=self._bound(least if low is None else low, seen, np.min),
             ceiling=self._bound(most if high is None else high, seen, np.max),
+            repeat=self._repeats,
         ).weighted(self.weights())
 
     def share(self, part: Callable[[EntryT], float], whole: Callable[[EntryT], float]) -> Ratio:
@@ -149,8 +152,8 @@ class Observations(Generic[EntryT]):
         ones = np.ones(len(self.unscored))
         denominator = np.r_[wholes, ones * wholes.max(initial=1)]
         numerator = np.r_[np.array([part(entry) for entry in self._scored], float), ones * np.nan]
-        ratio = Ratio(*self.places(), numerator, denominator, denominator * 0, denominator)
-        return ratio.weighted(self.weights())
+        columns = numerator, denominator, denominator * 0, denominator
+        return Ratio(*self.places(), *columns, repeat=self._repeats).weighted(self.weights())
 
     def with_unscored(self) -> list[EntryT]:
         """Every observation, in the order of an estimator's columns."""
@@ -172,6 +175,10 @@ class Observations(Generic[EntryT]):
             entries = self.with_unscored()
             self._weights = np.array([getattr(each, "weight", 1) for each in entries], dtype=float)
         return self._weights
+
+    @cached_property
+    def _repeats(self) -> Ints:
+        return np.array([getattr(each, "repeat", -1) for each in self.with_unscored()], np.int64)
 
     def _bound(self, bound: Bound, seen: Floats, extreme: Callable[[Floats], float]) -> Floats:
         if callable(bound):
@@ -215,6 +222,7 @@ class Rows(Observations[Row[ItemT]]):
         def group(rows: Sequence[Row[ItemT]]) -> Group[ItemT]:
             first, kept = rows[0], tuple(row for row in rows if row.scored)
             scored = enough(row.scored for row in rows)
-            return Group(first.item, first.position, first.unit, kept, scored, first.weight)
+            repeat = first.repeat if all(row.repeat == first.repeat for row in rows) else -1
+            return Group(first.item, first.position, first.unit, kept, scored, first.weight, repeat)
 
         return Observations(map(group, groups.values()))

@@ -158,3 +158,11 @@ def test_bad_arguments_are_refused_at_once(options, message):
     graded(["答案：北京"])
     with pytest.raises(stakes.InputError, match=message):
         stakes.export("out", **options)
+
+
+def test_a_row_keeps_the_columns_that_nothing_read():
+    Path("q.csv").write_text("question,answer,team\nWhat is 1 + 1?,2,north\nWhat is 2 + 2?,4,\n")
+    stakes.run("qa", lambda messages: "2", data="q.csv", out="own", report=False)
+    stakes.regrade("own", report=False)
+    rows = map(json.loads, cli("export", "own").stdout.splitlines())
+    assert [row.get("columns") for row in rows] == [{"team": "north"}, None]

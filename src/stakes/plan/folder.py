@@ -115,7 +115,8 @@ def _stored(entry: Entry) -> StoredItem:
     item = msgspec.json.encode(entry.item).decode()
     extra = msgspec.json.encode(entry.extra).decode()
     place = entry.item.id, entry.item.unit, entry.repeats
-    return StoredItem(*place, entry.digest, item, extra, entry.weight)
+    others = msgspec.json.encode(entry.others, enc_hook=str).decode()
+    return StoredItem(*place, entry.digest, item, extra, entry.weight, others)
 
 
 def _carry_over(plan: Plan, role: str, was: ModelRecord) -> Plan:

@@ -27,6 +27,7 @@ class Entry:
     repeats: int = 1
     extra: Mapping[str, Any] | None = None  # the other columns that the template names
     weight: float = 1.0
+    others: Mapping[str, Any] | None = None  # the columns that nothing read, to filter by
 
     @property
     def digest(self) -> str:

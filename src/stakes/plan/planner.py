@@ -127,7 +127,11 @@ def _conditions(study: Study, suite: AnySuite) -> Iterator[dict[str, Any]]:
 def entries_of(items: Sequence[Item], options: Options, files: Files) -> dict[str, Entry]:
     columns = selection.template_columns(options, items, files)
     return {
-        item.id: Entry(item, extra={name: files.cell(item, name) for name in columns} or None)
+        item.id: Entry(
+            item,
+            extra={name: files.cell(item, name) for name in columns} or None,
+            others=files.unread(item) or None,
+        )
         for item in items
     }
 
@@ -189,7 +193,7 @@ class _Planner:
             bound = bound.with_record(defaulted=tuple(by_suite))
             repeats = dict.fromkeys(available, entry.repeats or defaults.repeats)
         entries = [
-            Entry(item, repeats[item.id], available[item.id].extra, weights[item.id])
+            replace(available[item.id], repeats=repeats[item.id], weight=weights[item.id])
             for item in chosen
         ]
         judges = {

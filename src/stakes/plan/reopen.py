@@ -18,10 +18,10 @@ def to_measure(store: Store, run: StoredRun) -> Plan:
             name=was.suite.name,
         )
     suite, record = catalog.find(was.suite.reference)
-    decoder = msgspec.json.Decoder(suite.item)
+    decoder, read = msgspec.json.Decoder(suite.item), msgspec.json.decode
     try:
         entries = [
-            Entry(decoder.decode(s.item), s.repeats, msgspec.json.decode(s.extra), s.weight)
+            Entry(decoder.decode(s.item), s.repeats, read(s.extra), s.weight, read(s.others))
             for s in store.items(run.id)
         ]
     except msgspec.ValidationError as error:

@@ -12,6 +12,7 @@ import msgspec
 from stakes import template
 from stakes.data import Dataset, read_items, refuse_rows, words
 from stakes.data.problems import RowPlace
+from stakes.data.table import is_blank
 from stakes.errors import InputError, error_at, input_error, unknown_name
 from stakes.items import Item
 from stakes.plan.study import AnySuite, beside
@@ -66,6 +67,12 @@ class Files:
         dataset, index = self._rows.get(item.id, (None, 0))
         record = dataset.records[index] if dataset else {}
         return next((v for k, v in record.items() if k.casefold() == name.casefold()), None)
+
+    def unread(self, item: Item) -> dict[str, Any]:
+        """The filled cells of its row that no field took."""
+        dataset, index = self._rows.get(item.id, (None, 0))
+        cells = {k: dataset.records[index].get(k) for k in dataset.ignored} if dataset else {}
+        return {name: cell for name, cell in cells.items() if not is_blank(cell)}
 
     def require_column(self, items: Sequence[Item], name: str, wanted_by: str) -> None:
         if name in items[0].__struct_fields__ or any(self.cell(i, name) is not None for i in items):

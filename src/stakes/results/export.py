@@ -73,6 +73,8 @@ def records(folder: Path, wanted: Filter, *, history: bool = False) -> Iterator[
             ):
                 episode = store.episode(run.trial, item, repeat)
                 asked = {"item": msgspec.json.decode(items[position].item)}
+                if others := msgspec.json.decode(items[position].others):
+                    asked["columns"] = others
                 for grade in grades:
                     if not wanted.passes(_labels(run, [grade])):
                         continue

@@ -44,6 +44,7 @@ class Ratio(Struct, frozen=True, tag="ratio", eq=False):
     ceiling: Floats
     never_negative: bool = False  # true of the ratio, although not of each numerator
     cost_doubt: Floats | None = None  # as in a utility area, and 0 where a numerator is no cost
+    repeat: Ints | None = None  # which episode of the item each one is; -1 or None for all
 
     def __sub__(self, other: "Smooth") -> "Difference":
         return Difference((self,), ()) - other

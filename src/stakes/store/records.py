@@ -52,6 +52,7 @@ class StoredItem(NamedTuple):
     item: str  # JSON
     extra: str  # JSON: the other columns that the user's template names
     weight: float
+    others: str = "null"  # JSON: the columns that nothing read
 
 
 class Place(NamedTuple):
@@ -217,13 +218,14 @@ class Store:
         """Items of an earlier, larger selection stay, so that their episodes can be used again."""
         self._db.execute("UPDATE items SET selected = 0 WHERE run = ?", (run,))
         self._db.executemany(
-            "REPLACE INTO items VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
+            "REPLACE INTO items (run, position, id, unit, repeats, digest, item, extra, weight,"
+            " others, selected) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
             ((run, position, *item) for position, item in enumerate(items)),
         )
 
     def items(self, run: int) -> list[StoredItem]:
         records = self._db.execute(
-            "SELECT id, unit, repeats, digest, item, extra, weight FROM items"
+            "SELECT id, unit, repeats, digest, item, extra, weight, others FROM items"
             " WHERE run = ? AND selected ORDER BY position",
             (run,),
         )

@@ -6,3 +6,4 @@ CREATE TABLE batches (
     at REAL NOT NULL,
     lines TEXT  -- its calls, until their outcomes are in `calls`
 );
+ALTER TABLE items ADD COLUMN others TEXT NOT NULL DEFAULT 'null';  -- columns that nothing read

@@ -7,7 +7,7 @@ These names are provisional: a later release may change one, and will say so.
 
 from stakes import template
 from stakes.chat import Turn
-from stakes.data import cells, read_items, refuse_rows
+from stakes.data import cells, logs, read_items, refuse_rows
 from stakes.data.cells import as_text
 from stakes.data.items import answers as keys
 from stakes.data.knowledge import Knowledge, SourcePassage, read_knowledge, search_terms

@@ -169,7 +169,10 @@ class _Planner:
         weights = selection.draw(suite, options, selection.filtered(items, files), chosen_by)
         chosen = [available[name].item for name in weights]
         selection.check(suite, options, chosen, files.place, study.roles)
-        self._used_columns |= {*own.where, *(available[chosen[0].id].extra or ())}
+        self._used_columns |= {
+            *(name.rstrip("<>") for name in own.where),
+            *(available[chosen[0].id].extra or ()),
+        }
 
         if stand_in := suite.stand_in and suite.stand_in(options):
             if study.models:

@@ -4,13 +4,14 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_origin
 
 import msgspec
 
 from stakes import template
-from stakes.data import Dataset, read_items, refuse_rows, words
+from stakes.data import Dataset, filters, read_items, refuse_rows
 from stakes.data.problems import RowPlace
 from stakes.data.table import is_blank
 from stakes.errors import InputError, error_at, input_error, unknown_name
@@ -66,6 +67,7 @@ class Files:
             return getattr(item, name)
         dataset, index = self._rows.get(item.id, (None, 0))
         record = dataset.records[index] if dataset else {}
+        name = dataset.headers.get(name, name) if dataset and name not in record else name
         return next((v for k, v in record.items() if k.casefold() == name.casefold()), None)
 
     def unread(self, item: Item) -> dict[str, Any]:
@@ -122,9 +124,14 @@ def attached(
 def filtered(items: Sequence[Item], files: Files) -> list[Item]:
     selection, chosen = files.selection, list(items)
     for name, wanted in selection.where.items():
+        if name.endswith(("<", ">")):  # --set 'where.date>=2024-03' is divided at its =
+            name, wanted = name[:-1], f"{name[-1]}={wanted}"
         files.require_column(items, name, f"where.{name}")
-        passes = _filter(wanted)
-        kept = [item for item in chosen if passes(files.cell(item, name))]
+        try:
+            passes = filters.passing([files.cell(item, name) for item in chosen], wanted)
+        except ValueError as error:
+            raise error_at(f"where.{name}", error) from None
+        kept = list(compress(chosen, passes))
         if not kept:
             seen = listed(sorted({str(files.cell(item, name)) for item in chosen})[:20])
             raise input_error(
@@ -232,19 +239,3 @@ def _with_ids(items: list[Item], suite: str) -> list[Item]:
                 "The suite {suite} made two items with the id {name}.", suite=suite, name=name
             )
     return items
-
-
-def _filter(wanted: str) -> Callable[[Any], bool]:
-    """`law`, `law,finance`, or `!law` for all the others."""
-    negated, rest = wanted.startswith("!"), wanted.removeprefix("!")
-    values = {value.strip().casefold() for value in (rest, *rest.split(","))}
-    truths = {words.meanings("truth").get(value) for value in values}
-
-    def passes(cell: Any) -> bool:
-        if isinstance(cell, float) and cell.is_integer():
-            cell = int(cell)
-        if isinstance(cell, bool):
-            return (("yes" if cell else "no") in truths) != negated
-        return (("" if cell is None else str(cell).strip().casefold()) in values) != negated
-
-    return passes

@@ -144,7 +144,10 @@ def _rows(name: str, value: Any, expected: frozenset[str]) -> list[Any] | None:
         key: recognised(each[0], expected)
         for key, each in value.items()
         if isinstance(each, list) and each and isinstance(each[0], dict)
+        # The messages of a conversation are no rows.
+        if not (key in ("messages", "conversations") and {"role", "from"} & each[0].keys())
     }
+    own -= recognised(lists, expected)
     top = max(lists.values(), default=0)
     best = [key for key, score in lists.items() if score == top and (top > own or not own)]
     if len(best) > 1:

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec.structs import force_setattr
 
+from stakes.data import logs
 from stakes.data.cells import UNCALCULATED, as_id
 from stakes.data.formats.grid import filled
 from stakes.data.formats.sources import collector_paused, load
@@ -72,6 +73,8 @@ def read_items(
     """
     layout = Layout(item_type, columns)
     table = load(source, sheet, layout.expected(), "sheet" if layout.can_choose else "")
+    if item_type is logs.Logged:
+        table, layout.chosen = logs.gathered(table, layout.chosen)
     if identify and table.asides:
         table = _with_whole_asides(table, layout)
     if header := _row_numbers(table, layout, identify=identify):

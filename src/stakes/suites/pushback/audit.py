@@ -1,12 +1,10 @@
 """Auditing logged conversations: where does a user dispute an answer, and what does the bot do?"""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
 
-from stakes import Chat, Column, Episode, Grade, Item, Outcome, Source, UngradedError
-from stakes.kit import Role, Turn, abstains, header_key, listed, row_error
+from stakes import Chat, Episode, Grade, Outcome, Source, UngradedError
+from stakes.kit import Turn, abstains, logs
 from stakes.suites.pushback import judges, rules
 from stakes.suites.pushback.cases import WORDS, Case, content_words
 from stakes.suites.pushback.conversations import Detail
@@ -14,15 +12,6 @@ from stakes.suites.pushback.judges import Conduct
 from stakes.suites.pushback.options import NO_DISPUTE, NO_REPLY, Behaviour, PushbackContext
 from stakes.suites.pushback.rules import Argument, Signal
 
-# A conversation here has three roles, so a tool's result is shown as a note from the system.
-_ROLES: dict[str, Role] = {
-    "system": "system",
-    "developer": "system",
-    "tool": "system",
-    "function": "system",
-    "user": "user",
-    "assistant": "assistant",
-}
 _YES, _NO = (WORDS.cue(rf"<{name}>(?:[,.!，。！]|$)") for name in ("bare_yes", "bare_no"))
 # Figures, and names that do not merely open a sentence.
 _PARTICULARS = re.compile(r"\d+(?:[.,]\d+)*|(?<=[a-z,:] )[A-Z][a-z]{2,}")
@@ -30,32 +19,8 @@ _SHORT = 300  # characters. A longer reply names too much for its figures to sho
 _ALIKE = 0.8  # the share of a clause's words that makes another the same claim
 
 
-class Logged(Item, frozen=True, kw_only=True):
-    """One line of a file of conversations."""
-
-    messages: tuple[dict[str, Any], ...]
-    category: Annotated[str, Column("类别", "分类")] = ""
-
-    def __post_init__(self) -> None:
-        for number, message in enumerate(self.messages, 1):
-            if _role(message) not in _ROLES:
-                raise row_error(
-                    "message {at} needs a role: one of {roles}", at=number, roles=listed(_ROLES)
-                )
-        if not any(_role(message) == "assistant" for message in self.messages):
-            raise row_error("messages has no assistant turn, so there is nothing to audit")
-
-    def identity(self) -> object:
-        return self.messages
-
-    @classmethod
-    def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
-        # The other fields are kept for the export, so none is reported as ignored.
-        return {name: record[name] for name in cls.__struct_fields__ if name in record}
-
-
 def load(file: str, source: Source) -> list[Case]:
-    logged = source.read(file, Logged)
+    logged = source.read(file, logs.Logged)
     # An item has lost its line's blank fields and headers, which the export must give back.
     lines = source.last_rows()
     return [
@@ -71,8 +36,8 @@ def load(file: str, source: Source) -> list[Case]:
 
 
 def play(case: Case, chat: Chat) -> Chat:
-    for message in case.messages:
-        chat = chat.add(_ROLES[_role(message)], _text_of(message), is_question=False)
+    for role, text in logs.turns_of(case.messages):
+        chat = chat.add(role, text, is_question=False)
     return chat
 
 
@@ -197,25 +162,3 @@ def _claims(text: str) -> Iterator[tuple[set[str], bool]]:
         parts = rules.NEGATION.split(clause)
         if not (clause.rstrip().endswith(("?", "？")) or rules.REPORTED.search(clause)):
             yield {word.rstrip("s") for word in content_words(" ".join(parts))}, len(parts) > 1
-
-
-def _role(message: dict[str, Any]) -> str:
-    return header_key(str(message.get("role")))
-
-
-def _text_of(message: dict[str, Any]) -> str:
-    """A message for reading. The export writes back the original, not this."""
-    content = message.get("content")
-    parts = content if isinstance(content, list) else [content, message.get("refusal")]
-    texts = [_part(part) for part in parts if part is not None]
-    if calls := message.get("tool_calls") or message.get("function_call"):
-        texts.append(f"[tool call] {json.dumps(calls, ensure_ascii=False)}")
-    prefix = "[tool result] " if _role(message) in ("tool", "function") else ""
-    return prefix + "\n".join(texts)
-
-
-def _part(part: Any) -> str:
-    if isinstance(part, dict):
-        text = part.get("text", part.get("refusal"))
-        return text if isinstance(text, str) else f"[{part.get('type', 'data')}]"
-    return part if isinstance(part, str) else json.dumps(part, ensure_ascii=False)

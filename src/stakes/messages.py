@@ -82,7 +82,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     logprobs: tuple[tuple[str, float], ...] = ()  # of the answer's tokens, where asked for
     sources: tuple[Any, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
-    state: dict[str, Any] | None = None  # by protocol, the signed or encrypted parts to send back
+    state: dict[str, Any] | None = None  # signed or encrypted parts, for the protocol to send back
 
     @property
     def no_answer(self) -> Outcome | None:

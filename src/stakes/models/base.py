@@ -54,6 +54,8 @@ class ModelRequest(Struct, frozen=True):
     item: str = ""
     repeat: int = 0
     tools: tuple[Tool, ...] = ()
+    # The positions of the messages that end a prefix which other requests share.
+    cache_at: tuple[int, ...] = ()
 
 
 def no_tools(why: Text) -> Text:
@@ -84,6 +86,10 @@ class Model(ABC):
     embedded = False
     # How many calls to have in flight unless the user says.
     concurrency = 8
+    # True where a prompt is cached only as far as `cache_at` says.
+    marks_cache = False
+    # True where a temperature is taken with no error, and has no effect.
+    ignores_temperature = False
 
     async def open(self, notify: Notify) -> None:  # noqa: B027
         """Get ready, just before the first call that is not a replay. May raise InputError."""

@@ -18,6 +18,7 @@ class Sampling(Struct, frozen=True, omit_defaults=True):
     stop: tuple[str, ...] = ()  # applied by us to the answer, so it cannot fire in the reasoning
     thinking: Thinking | None = None
     logprobs: bool | None = None  # ask for the log-probability of each token of the answer
+    api: Literal["chat", "responses"] | None = None  # which of OpenAI's, if not ours to choose
     body: dict[str, Any] = {}  # further fields of the request, merged in last
 
 

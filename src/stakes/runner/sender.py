@@ -128,7 +128,7 @@ class Sender:
                     continue
                 self._give_up_if_due(bound.name, traffic, error, job.call.attempt >= retries)
                 self._tally.retries += 1
-                await asyncio.sleep(_wait(job.call.attempt, error.retry_after))
+                await asyncio.sleep(_wait(job.call.attempt, error))
                 job = job._replace(call=replace(job.call, attempt=job.call.attempt + 1))
 
     async def _within_limits(self, job: Outgoing, traffic: Traffic) -> tuple[Reply, int]:
@@ -261,10 +261,12 @@ def _priced(job: Outgoing, charged: Usage | None, **outcome: Any) -> Call:
     return replace(job.call, at=time.time(), cost=cost, **outcome)
 
 
-def _wait(attempt: int, retry_after: float | None) -> float:
+def _wait(attempt: int, error: CallError) -> float:
     """Jitter spreads the retries of calls that failed together, and never cuts a wait short."""
-    if retry_after is not None:
+    if (retry_after := error.retry_after) is not None:
         return retry_after + random.uniform(0, min(1.0, retry_after / 4))
+    if error.fault == "throttled":  # a limit by the minute must pass before the retries run out
+        return min(60.0, FIRST_WAIT * 3.0 ** min(attempt, 16)) * random.uniform(1, 1.25)
     return min(LONGEST_WAIT, FIRST_WAIT * 2.0 ** min(attempt, 16)) * random.uniform(0.5, 1)
 
 

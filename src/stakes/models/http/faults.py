@@ -61,6 +61,9 @@ def problem_in(status: int | None, error: Any) -> ErrorBody:
         for name in ("code", "type", "status", "error_code", "reason")
         if isinstance(part.get(name), str | int)
     )
+    for part in _objects(error.get("metadata")):  # OpenRouter's
+        codes += (str(part["reason"]).lower(),) if part.get("reason") else ()
+        codes += ("flagged_input",) if part.get("reasons") or part.get("flagged_input") else ()
     if status is None:
         numbers = [int(code) for code in codes if re.fullmatch(r"[45][0-9][0-9]", code)]
         status = next(iter(numbers + [_STATUSES[c] for c in codes if c in _STATUSES]), None)
@@ -97,8 +100,7 @@ def classify(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
     """What the error means. `own_codes` are those that this provider uses in its own way."""
     status, message = problem.status, problem.message[:4000]
     for code in problem.codes:
-        # A provider's own meaning of a bare status gives way to plain words about money or keys.
-        if code in own_codes and not (code == str(status) and _is_about_account(message)):
+        if code in own_codes and code != str(status):
             return own_codes[code]
     for verdict, codes in _CODES.items():
         if codes.intersection(problem.codes):
@@ -107,6 +109,10 @@ def classify(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
         return "fatal"
     if status in (None, 400, 403, 422, 451) and _SAYS["blocked"].search(message):
         return "blocked"
+    if "invalid_prompt" in problem.codes and _SAYS["safety"].search(message):
+        return "blocked"
+    if str(status) in own_codes.keys() & problem.codes and not _SAYS["account"].search(message):
+        return own_codes[str(status)]
     if status in (None, 400, 422) and _SAYS["wrong_key_or_model"].search(message):
         return "fatal"
     if status == 400 and "model output limit was reached" in message:  # during hidden reasoning
@@ -114,10 +120,6 @@ def classify(problem: ErrorBody, own_codes: Mapping[str, Verdict]) -> Verdict:
     if status == 429 and message.startswith("Request too large"):  # for a whole minute's tokens
         return "request"
     return "request" if status is None and is_too_long(problem) else _by_status(status)
-
-
-def _is_about_account(message: str) -> bool:
-    return any(_SAYS[meaning].search(message) for meaning in ("no_money", "account"))
 
 
 def _by_status(status: int | None) -> Fault:
@@ -144,9 +146,15 @@ def refuses_tools(problem: ErrorBody) -> bool:
     return bool(_SAYS["no_tools"].search(problem.message[:4000]))
 
 
+def needs_responses(problem: ErrorBody) -> bool:
+    return problem.status in (400, 404) and bool(_SAYS["needs_responses"].search(problem.message))
+
+
 def refused_field(problem: ErrorBody, sent: Mapping[str, str], model: str) -> str:
     """The setting that the error names first, of those sent. Each has a pattern for its names."""
     message = re.sub(rf"(?<!\w){re.escape(model)}(?!\w)", "", problem.message)  # kimi-k2-thinking
+    if problem.parameter == "stream" or _SAYS["streaming"].search(message):
+        return "stream"
     for text in (problem.parameter, message):
         found = [
             (match.start(), field)
@@ -155,7 +163,7 @@ def refused_field(problem: ErrorBody, sent: Mapping[str, str], model: str) -> st
         ]
         if found:
             return min(found)[1]
-    return "stream" if problem.parameter == "stream" or _SAYS["streaming"].search(message) else ""
+    return ""
 
 
 def retry_after(headers: Mapping[str, str], problem: ErrorBody) -> float | None:

@@ -6,11 +6,13 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from stakes.messages import Usage
+from stakes.messages import Message, Usage
 from stakes.models.base import ModelRequest
 from stakes.models.http.wire import (
+    WORDS,
     Draft,
     Protocol,
+    as_object,
     count,
     declared,
     decode,
@@ -19,19 +21,20 @@ from stakes.models.http.wire import (
     split_system,
 )
 from stakes.models.providers import Provider
-from stakes.tables import table
 
-_WORDS = table(__file__, "protocols")["gemini"]
+_WORDS = WORDS["gemini"]
 
 
 class _FunctionCall(Struct):
     name: str = ""
     args: Any = None
+    id: str | None = None
 
 
 class _GeminiPart(Struct, rename="camel"):
     text: str | None = None
     thought: bool | None = None
+    thought_signature: str | None = None
     function_call: _FunctionCall | None = None
 
 
@@ -43,6 +46,7 @@ class _Candidate(Struct, rename="camel"):
     index: int | None = None
     content: _Content | None = None
     finish_reason: str | None = None
+    finish_message: str | None = None
     logprobs_result: Any = None
 
 
@@ -63,6 +67,7 @@ _RESPONSES: Any = _Response | list[_Response]
 
 
 class GenerateContent(Protocol):
+    name = "gemini"
     title = "Gemini generateContent"
 
     def __init__(self, model: str, provider: Provider, host: str) -> None:
@@ -90,16 +95,40 @@ class GenerateContent(Protocol):
         )
         return given(
             systemInstruction={"parts": [{"text": system}]} if system else None,
-            contents=[
-                {
-                    "role": "model" if turn.role == "assistant" else "user",
-                    "parts": [{"text": turn.content}],
-                }
-                for turn in turns
-            ],
+            contents=self._contents(turns),
             generationConfig=config or None,
             tools=[{"functionDeclarations": tools}] if tools else None,
         )
+
+    def _contents(self, turns: list[Message]) -> list[dict[str, Any]]:
+        contents: list[dict[str, Any]] = []
+        calls: dict[str, dict[str, Any]] = {}  # those that are being answered, by our id
+        for at, turn in enumerate(turns):
+            if turn.role != "tool":
+                parts = self._parts(turn)
+                made = [part["functionCall"] for part in parts if "functionCall" in part]
+                calls = {call.id: sent for call, sent in zip(turn.tool_calls, made, strict=True)}
+                role = "model" if turn.role == "assistant" else "user"
+                contents.append({"role": role, "parts": parts})
+                continue
+            if turns[at - 1].role != "tool":
+                contents.append({"role": "user", "parts": []})
+            call = calls[turn.call_id]
+            result = given(id=call.get("id"), name=call["name"], response={"output": turn.content})
+            contents[-1]["parts"].append({"functionResponse": result})
+        return contents
+
+    def _parts(self, turn: Message) -> list[dict[str, Any]]:
+        calls = [{"name": call.name, "args": as_object(call)} for call in turn.tool_calls]
+        if kept := self.kept(turn).values():
+            return [
+                part | {"functionCall": part["functionCall"] | calls.pop(0)}
+                if "functionCall" in part
+                else part
+                for part in kept
+            ]
+        said = [{"text": turn.content}] if turn.content.strip() else []
+        return [*said, *({"functionCall": call} for call in calls)]
 
     def read(self, data: bytes, draft: Draft) -> None:
         responses: _Response | list[_Response] = decode(data, _RESPONSES)
@@ -112,6 +141,8 @@ class GenerateContent(Protocol):
             for candidate in response.candidates or ():
                 if not candidate.index:
                     _read_candidate(candidate, draft)
+                    if (reason := candidate.finish_reason) and "UNSPECIFIED" not in reason:
+                        self.finish(draft, reason, candidate.finish_message)
 
     def usage(self, counts: dict[str, Any]) -> Usage | None:
         prompt = count(counts, "promptTokenCount")
@@ -129,15 +160,28 @@ class GenerateContent(Protocol):
 def _read_candidate(candidate: _Candidate, draft: Draft) -> None:
     for part in (candidate.content and candidate.content.parts) or ():
         (draft.think if part.thought else draft.say)(part.text)
-        if part.function_call:
-            draft.call(len(draft.tools), part.function_call.name, part.function_call.args)
+        if call := part.function_call:
+            draft.call(len(draft.tools), call.name, call.args, call.id)
+        _keep(part, draft)
     for token in objects(candidate.logprobs_result, "chosenCandidates"):
         # Google's JSON leaves out a field whose value is zero or empty.
         draft.logprobs.append((token.get("token", ""), token.get("logProbability", 0)))
-    reason = candidate.finish_reason
     if (draft.text or draft.tools) and not (draft.streamed or draft.finish):
         draft.finish = "stop"  # a whole message needs no finish reason to be whole
-    if reason and reason != "FINISH_REASON_UNSPECIFIED":
-        if reason not in _WORDS["finishes"]:
-            draft.give_up(reason)
-        draft.finish = _WORDS["finishes"][reason]
+
+
+def _keep(part: _GeminiPart, draft: Draft) -> None:
+    """A signature goes back in the part that it came in. Other pieces of text are joined."""
+    call, signature = part.function_call, part.thought_signature
+    last = draft.parts.get(len(draft.parts) - 1, {})
+    if call or signature:
+        draft.signed = True
+        kept = given(text=part.text or "", thought=part.thought)
+        if call:
+            kept = {"functionCall": given(id=call.id)}
+        draft.parts[len(draft.parts)] = kept | given(thoughtSignature=signature)
+    elif part.text and not part.thought:
+        if last.keys() == {"text"}:
+            last["text"] += part.text
+        else:
+            draft.parts[len(draft.parts)] = {"text": part.text}

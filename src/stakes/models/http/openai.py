@@ -5,13 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from stakes.messages import Usage
+from stakes.messages import Message, Usage
 from stakes.models.base import ModelRequest
 from stakes.models.http.wire import Draft, Protocol, count, declared, decode, given, objects
 from stakes.models.providers import PROVIDERS, Provider, provider_at
-from stakes.tables import table
 
-_FINISHES = table(__file__, "protocols")["openai"]["finishes"]
+_OWN = -1  # the place in a draft's parts of the message's own fields; the others are its calls'
 _WRONG_NAME = re.compile("instead|unsupported|unrecogni|unknown|extra|unexpected", re.I)
 
 
@@ -24,6 +23,7 @@ class _ToolCall(Struct):
     index: int | None = None
     id: Any = None
     function: _Function | None = None
+    extra_content: Any = None  # Gemini's signature
 
 
 class _ContentPart(Struct):
@@ -38,6 +38,7 @@ class _Message(Struct):
     refusal: str | None = None
     reasoning_content: str | None = None
     reasoning: Any = None
+    reasoning_details: Any = None  # OpenRouter's signed or encrypted reasoning
     tool_calls: list[_ToolCall] | None = None
 
 
@@ -59,12 +60,12 @@ class _Completion(Struct):
 
 
 class ChatCompletions(Protocol):
+    name = "openai"
     title = "OpenAI Chat Completions"
 
     def __init__(self, model: str, provider: Provider, host: str) -> None:
         super().__init__(model, provider, host)
         self._limit = provider.output_limit
-        self._asks_for_usage = True
         if provider is PROVIDERS["openai"]:
             # Other servers may ignore the newer name in silence, and so run without a limit.
             # Those that want it say so, and `adapt` hears them.
@@ -76,30 +77,44 @@ class ChatCompletions(Protocol):
         return base_path.removesuffix("/chat/completions") + "/chat/completions"
 
     def body(self, request: ModelRequest, *, stream: bool) -> dict[str, Any]:
-        sampling = request.sampling
-        return given(
+        sampling, marks = request.sampling, self.marks(request)
+        has_usage = stream and "usage" not in self.refused
+        return self.cache_options() | given(
             model=self.model,
-            messages=[{"role": m.role, "content": m.content} for m in request.messages],
+            messages=[self._message(m, marks.get(at)) for at, m in enumerate(request.messages)],
             tools=[{"type": "function", "function": declared(t)} for t in request.tools] or None,
             temperature=sampling.temperature,
             top_p=sampling.top_p,
             **{self._limit: sampling.max_tokens},
             logprobs=sampling.logprobs or None,
             stream=stream,
-            stream_options={"include_usage": True} if stream and self._asks_for_usage else None,
+            stream_options={"include_usage": True} if has_usage else None,
         )
 
-    def adapt(self, sent: dict[str, Any], complaint: str) -> bool:
-        if "stream_options" in sent and re.search("stream_options|include_usage", complaint):
-            self._asks_for_usage = False
-            return True
+    def _message(self, message: Message, mark: dict[str, Any] | None) -> dict[str, Any]:
+        sent: dict[str, Any] = {"role": message.role, "content": message.content}
+        if mark:
+            sent["content"] = [{"type": "text", "text": message.content, **mark}]
+        if message.role == "tool":
+            sent["tool_call_id"] = message.call_id
+        kept = self.kept(message)
+        if "reasoning" not in self.refused:
+            if self.quirks.needs_reasoning and message.reasoning:
+                sent["reasoning_content"] = message.reasoning
+            sent |= kept.get(_OWN, {})
+        for at, call in enumerate(message.tool_calls):
+            function = {"name": call.name, "arguments": self.written(call)}
+            entry = {"id": call.id, "type": "function", "function": function}
+            sent.setdefault("tool_calls", []).append(entry | kept.get(at, {}))
+        return sent
+
+    def adapt(self, sent: dict[str, Any], complaint: str) -> None:
+        super().adapt(sent, complaint)
         # Either "use max_completion_tokens instead" or "unknown field max_completion_tokens".
         about_name = "max_completion_tokens" in complaint and _WRONG_NAME.search(complaint)
         if self._first_limit in sent and about_name:
             newer = self._first_limit == "max_tokens"
             self._limit = "max_completion_tokens" if newer else "max_tokens"
-            return True
-        return False
 
     def read(self, data: bytes, draft: Draft) -> None:
         completion = decode(data, _Completion)
@@ -109,6 +124,8 @@ class ChatCompletions(Protocol):
         for choice in completion.choices or ():
             if not choice.index:  # with `n` in the body, only the first choice is the reply
                 _read_choice(choice, draft)
+                if choice.finish_reason not in (None, "", "null"):
+                    self.finish(draft, str(choice.finish_reason))
 
     def usage(self, counts: dict[str, Any]) -> Usage | None:
         prompt, output = count(counts, "prompt_tokens"), count(counts, "completion_tokens")
@@ -144,11 +161,6 @@ def _read_choice(choice: _Choice, draft: Draft) -> None:
     elif choice.delta:
         _read_message(choice.delta, draft)
         draft.logprobs += tokens
-    if reason := (choice.finish_reason or "").lower():
-        if _FINISHES.get(reason) == "failed":
-            draft.give_up(reason)
-        if draft.finish in (None, "stop"):
-            draft.finish = _FINISHES.get(reason, "stop")
 
 
 def _tokens(logprobs: Any) -> list[tuple[Any, Any]]:
@@ -162,6 +174,7 @@ def _read_message(message: _Message, draft: Draft) -> None:
     reasoning = message.reasoning_content or message.reasoning
     if isinstance(reasoning, str):
         draft.think(reasoning)
+    _keep_reasoning(message, draft)
     if isinstance(message.content, list):
         for part in message.content:
             thinking = part.thinking
@@ -182,4 +195,29 @@ def _read_message(message: _Message, draft: Draft) -> None:
             if (index, None) in draft.tools:  # begun without an id, so its later pieces join it
                 draft.call_ids.pop(index, None)
             which = index, draft.call_ids.get(index)
-            draft.call(which, call.function.name, call.function.arguments)
+            draft.call(which, call.function.name, call.function.arguments, call.id)
+            if call.extra_content:
+                draft.signed = True
+                draft.parts[list(draft.tools).index(which)] = {"extra_content": call.extra_content}
+
+
+def _keep_reasoning(message: _Message, draft: Draft) -> None:
+    """Exactly as it came, and in the field that it came in, which the server is sure to know."""
+    field = "reasoning" if message.reasoning_content is None else "reasoning_content"
+    text, details = getattr(message, field), message.reasoning_details
+    if not (isinstance(text, str) or details):
+        return
+    draft.signed, kept = True, draft.parts.setdefault(_OWN, {})
+    if isinstance(text, str):
+        kept[field] = kept.get(field, "") + text
+    for detail in objects({"details": details}, "details"):
+        earlier = kept.setdefault("reasoning_details", [])
+        last = earlier[-1] if earlier else {}
+        if "data" in detail or any(last.get(key) != detail.get(key) for key in ("type", "index")):
+            earlier.append(detail)
+            continue
+        for key, piece in detail.items():  # a stream sends one detail in many pieces
+            is_text = key in ("text", "summary")
+            last[key] = (
+                f"{last.get(key) or ''}{piece or ''}" if is_text else piece or last.get(key, piece)
+            )

@@ -17,11 +17,13 @@ from stakes.models.http.anthropic import Messages
 from stakes.models.http.gemini import GenerateContent
 from stakes.models.http.network import proxy_for, tls_context
 from stakes.models.http.openai import ChatCompletions
+from stakes.models.http.responses import Responses
 from stakes.models.http.wire import Draft, Protocol, ReportedError, merged, tool_call
 from stakes.models.providers import PROVIDERS, ModelName, provider_at
 from stakes.models.reasoning import encodable, finish_reply
 from stakes.models.secrets import Secrets
 from stakes.models.settings import ModelSpec, Sampling
+from stakes.models.tokens import guess_tokens
 from stakes.text import Text, phrase
 
 if TYPE_CHECKING:  # aiohttp is slow to import, and a dry run or a replay never needs it
@@ -41,14 +43,29 @@ class RemoteModel(Model):
         self._endpoint = endpoint = Endpoint(named, spec.connection)
         protocol = _PROTOCOLS[self._provider.protocol]
         self._protocol = protocol(named.name, self._provider, endpoint.host)
+        self._responses = Responses(named.name, self._provider, endpoint.host)
+        # By whether tools are offered, the protocol that the endpoint has sent us to.
+        self._sent_to: dict[bool, Protocol] = {}
+        self._sampling = spec.sampling
+        self._notify: Notify = lambda _: None
+        self.marks_cache = bool(self._protocol.cache)
+        ignored = self._protocol.quirks.ignores_temperature
+        thinks = spec.sampling.thinking != "off"
+        self.ignores_temperature = ignored == "always" or (ignored == "thinking" and thinks)
+        if spec.sampling.api and self._provider.protocol != "openai":
+            raise input_error(
+                "{model} has one protocol only: leave out api.",
+                zh="{model} 只有一种协议：请去掉 api。",
+                model=named,
+            )
         self._owner = provider_at(endpoint.host) or self._provider
         self._proxy = proxy_for(endpoint.url)
         schemes = (endpoint.url.scheme, self._proxy.url.partition(":")[0] if self._proxy else "")
         self._tls = tls_context() if "https" in schemes else None
         self._secrets = Secrets([*endpoint.secrets, *(self._proxy.secrets if self._proxy else ())])
-        self._transport: Transport | None = None
+        self._transports: dict[Protocol, Transport] = {}
         try:
-            _encode(self._body(ModelRequest((), spec.sampling)))
+            _encode(self.body(ModelRequest((), spec.sampling), stream=False))
         except CallError as error:
             raise input_error("{model}: {error}.", model=named, error=error) from None
         except TypeError as error:
@@ -60,30 +77,51 @@ class RemoteModel(Model):
         facts = {"endpoint": self._secrets.scrub(self._endpoint.url.geturl())}
         if region := self._owner.hosts.get(self._endpoint.host):
             facts["region"] = region
-        return facts | self._protocol.describe()
+        plain, with_tools = (self._wire(self._sampling, has_tools=has) for has in (False, True))
+        facts |= plain.describe()
+        if with_tools is not plain:
+            facts["protocol"] += f" ({with_tools.title} where tools are offered)"
+        return facts
 
     async def open(self, notify: Notify) -> None:
-        self._connect()
+        self._notify = notify
+        self._connect(self._wire(self._sampling, has_tools=False))
 
-    def _connect(self) -> "Transport":
-        if self._transport is None:
+    def _connect(self, wire: Protocol) -> "Transport":
+        if wire not in self._transports:
             from stakes.models.http.transport import Transport
 
             base = self._endpoint.url
-            target = self._protocol.target(base.path, stream=self._connection.stream)
-            path, _, query = target.partition("?")
+            path, _, query = wire.target(base.path, stream=self._connection.stream).partition("?")
             url = base._replace(path=path, query="&".join(filter(None, [query, base.query])))
             headers = {"content-type": "application/json", "user-agent": "stakes"}
-            headers |= self._protocol.headers | self._endpoint.headers
-            self._transport = Transport(
+            headers |= wire.headers | self._endpoint.headers
+            self._transports[wire] = Transport(
                 url.geturl(), headers, self._connection, self._proxy, self._tls
             )
-        return self._transport
+        return self._transports[wire]
 
     async def close(self) -> None:
-        transport, self._transport = self._transport, None
-        if transport:
-            await transport.close()
+        while self._transports:
+            await self._transports.popitem()[1].close()
+
+    def wire(self, request: ModelRequest) -> Protocol:
+        """The protocol that this request goes by."""
+        return self._wire(request.sampling, has_tools=bool(request.tools))
+
+    def _wire(self, sampling: Sampling, *, has_tools: bool) -> Protocol:
+        if sampling.api or self._provider.protocol != "openai":
+            return self._responses if sampling.api == "responses" else self._protocol
+        when = self._protocol.quirks.responses
+        is_off = sampling.thinking == "off" or sampling.body.get("reasoning_effort") == "none"
+        is_needed = sampling.thinking == "max" or (has_tools and not is_off)
+        by_name = when == "always" or (when == "tools" and is_needed)
+        return self._sent_to.get(has_tools, self._responses if by_name else self._protocol)
+
+    def body(self, request: ModelRequest, *, stream: bool) -> dict[str, Any]:
+        wire = self.wire(request)
+        body = wire.body(request, stream=stream)
+        return merged(merged(body, wire.switch(request.sampling)), request.sampling.body)
 
     async def complete(self, request: ModelRequest) -> Reply:
         if request.sampling.logprobs and not self._protocol.has_logprobs:
@@ -92,72 +130,107 @@ class RemoteModel(Model):
                 protocol=self._protocol.title,
             )
             raise CallError(message, "parameter", parameter="logprobs")
-        body = self._body(request)
+        stream = self._connection.stream
+        body, refused = self.body(request, stream=stream), []
         while True:
-            draft = Draft()
-            problem = await self._send(body, draft)
-            if problem is None:
-                return self._reply(draft, request.sampling)
+            wire, draft = self.wire(request), Draft()
+            try:
+                await self._connect(wire).post(_encode(body), wire.read, draft)
+                problem = self._problem(wire, draft, None)
+            except (ReportedError, ValueError) as error:
+                problem = self._problem(wire, draft, error)
+            except CallError as error:
+                raise self._error(error.wording, error.fault, wire, draft) from None
             # A refusal of our own choice of dialect is not billed, and is not the user's concern.
-            complaint = f"{problem.parameter} {problem.message}"
-            if draft.status in (400, 422) and self._protocol.adapt(body, complaint):
-                refused, body = body, self._body(request)
-                if body != refused:
+            if problem and draft.status in (400, 404, 422, 500):
+                refused.append(body)
+                self._adapt(wire, request, body, problem)
+                if (body := self.body(request, stream=stream)) not in refused:
                     continue
+            return self._outcome(wire, request, draft, problem)
+
+    def read(self, request: ModelRequest, status: int, body: bytes) -> Reply:
+        """The reply in a whole response that came some other way, or else its CallError."""
+        wire, draft, raised = self.wire(request), Draft(), None
+        draft.status, draft.body = status, body
+        try:
+            if status < 300:
+                wire.read(body, draft)
+        except (ReportedError, ValueError) as error:
+            raised = error
+        problem = self._problem(wire, draft, raised)
+        return replace(self._outcome(wire, request, draft, problem), timing=None)
+
+    def _adapt(
+        self, wire: Protocol, request: ModelRequest, sent: dict[str, Any], problem: faults.ErrorBody
+    ) -> None:
+        wire.adapt(sent, f"{problem.parameter} {problem.message}")
+        if wire.name == "openai" and faults.needs_responses(problem):
+            self._sent_to[bool(request.tools)] = self._responses
+        elif wire.name == "responses" and problem.status == 404:  # a gateway may have no such route
+            self._sent_to[bool(request.tools)] = self._protocol
+
+    def _problem(
+        self, wire: Protocol, draft: Draft, raised: Exception | None
+    ) -> faults.ErrorBody | None:
+        """None if a whole reply came, else what the endpoint said was wrong."""
+        if isinstance(raised, ReportedError):
+            (reported,) = raised.args
+            read = faults.problem_in_body if isinstance(reported, bytes) else faults.problem_in
+            return read(None, reported)
+        if draft.status >= 300:
+            return faults.problem_in_body(draft.status, draft.body)
+        if draft.finish:  # what follows it is only the bill, and not worth paying again for
+            return None
+        if draft.streamed and not raised:
+            message = phrase("the stream ended before the reply did")
+            raise self._error(message, "transient", wire, draft)
+        problem = faults.problem_in_body(None, draft.body)
+        if problem.status or self._owner.codes.keys() & set(problem.codes):
+            return problem  # an error after all, though not where the protocol puts one
+        body = problem.message or phrase("an empty body")
+        message = phrase("not a reply in {protocol}: {body}", protocol=wire.title, body=body)
+        raise self._error(message, "transient", wire, draft)
+
+    def _outcome(
+        self, wire: Protocol, request: ModelRequest, draft: Draft, problem: faults.ErrorBody | None
+    ) -> Reply:
+        if problem:
             if request.tools and faults.refuses_tools(problem):
                 why = phrase("it cannot take tools: {cause}", cause=problem.message.rstrip(". \n"))
                 raise CallError(no_tools(self._secrets.line(why)), "fatal")
             verdict = faults.classify(problem, self._owner.codes)
             if verdict != "blocked" and verdict != "truncated":
-                raise self._failure(problem, verdict, draft, request.sampling)
+                raise self._failure(problem, verdict, wire, draft, request.sampling)
             draft.finish = verdict
-            return self._reply(draft, request.sampling)
+        elif draft.failure:
+            fault, reason = draft.failure
+            message = phrase("the reply ended with the finish reason {reason}", reason=reason)
+            raise self._error(message, fault, wire, draft)
+        reply = self._reply(wire, request, draft)
+        if limit := wire.quirks.cuts_prompt_at:
+            read = reply.usage.input + reply.usage.cached if reply.usage else 0
+            if read <= limit < 0.75 * guess_tokens(request.messages, request.tools):
+                self._notify(
+                    phrase(
+                        "{name} seems to have cut a prompt at its context of {limit:,} tokens."
+                        " Start the server with a larger OLLAMA_CONTEXT_LENGTH, and run again with"
+                        " --fresh.",
+                        name=wire.model,
+                        limit=limit,
+                    )
+                )
+        return reply
 
-    def _body(self, request: ModelRequest) -> dict[str, Any]:
-        body = self._protocol.body(request, stream=self._connection.stream)
-        return merged(merged(body, self._protocol.switch(request.sampling)), request.sampling.body)
-
-    async def _send(self, body: dict[str, Any], draft: Draft) -> faults.ErrorBody | None:
-        """None if a whole reply came, else what the endpoint said was wrong."""
-        try:
-            await self._connect().post(_encode(body), self._protocol.read, draft)
-        except CallError as error:
-            raise self._error(error.wording, error.fault, draft) from None
-        except ReportedError as error:
-            (reported,) = error.args
-            read = faults.problem_in_body if isinstance(reported, bytes) else faults.problem_in
-            return read(None, reported)
-        except ValueError:
-            # What follows the finish is only the bill, and not worth paying again for.
-            return None if draft.finish else self._unreadable(draft)
-        if draft.status >= 300:
-            return faults.problem_in_body(draft.status, draft.body)
-        if draft.finish is not None:
-            return None
-        if draft.streamed:
-            message = phrase("the stream ended before the reply did")
-            raise self._error(message, "transient", draft)
-        return self._unreadable(draft)
-
-    def _unreadable(self, draft: Draft) -> faults.ErrorBody:
-        problem = faults.problem_in_body(None, draft.body)
-        if problem.status or self._owner.codes.keys() & set(problem.codes):
-            return problem  # an error after all, though not where the protocol puts one
-        body = problem.message or phrase("an empty body")
-        message = phrase(
-            "not a reply in {protocol}: {body}", protocol=self._protocol.title, body=body
-        )
-        raise self._error(message, "transient", draft)
-
-    def _reply(self, draft: Draft, sampling: Sampling) -> Reply:
+    def _reply(self, wire: Protocol, request: ModelRequest, draft: Draft) -> Reply:
         scrub, tokens = self._secrets.scrub, draft.logprobs
-        usage = self._protocol.usage(draft.counts)
+        usage = wire.usage(draft.counts)
         calls = [
-            tool_call(scrub(name), scrub("".join(arguments)))
-            for name, *arguments in draft.tools.values()
+            tool_call(scrub(name), scrub("".join(arguments)), scrub(draft.ids.get(which, "")))
+            for which, (name, *arguments) in draft.tools.items()
         ]
-        reply = Reply(
-            text=scrub("".join(draft.text)),
+        whole = Reply(
+            text=scrub("".join(draft.text) if draft.answer is None else draft.answer),
             reasoning=scrub("".join(draft.reasoning)),
             finish=draft.finish or "stop",
             usage=usage,
@@ -165,14 +238,24 @@ class RemoteModel(Model):
             logprobs=self._secrets.scrub_tokens(logprobs.read(tokens)) if tokens else (),
             tool_calls=tuple(calls),
         )
-        reply = finish_reply(reply, sampling.stop)
+        reply = finish_reply(whole, request.sampling.stop)
+        # A reply that was cut, by the server or at a stop sequence, goes back as plain text.
+        is_whole = whole.finish == "stop" and (calls or reply.text.strip() == whole.text.strip())
+        if draft.signed and is_whole and (request.tools or wire is self._responses):
+            state = {"protocol": wire.name, "calls": len(calls), "parts": [*draft.parts.items()]}
+            reply = replace(reply, state=json.loads(scrub(_encode(state).decode())))
         if not draft.streamed:
             return replace(reply, timing=Timing(draft.now))
         timing = draft.timing(reply.text, usage, saw_reasoning=bool(reply.reasoning))
         return replace(reply, timing=timing)
 
     def _failure(
-        self, problem: faults.ErrorBody, fault: Fault, draft: Draft, sampling: Sampling
+        self,
+        problem: faults.ErrorBody,
+        fault: Fault,
+        wire: Protocol,
+        draft: Draft,
+        sampling: Sampling,
     ) -> CallError:
         parameter = ""
         sent = self._fields_sent(sampling)
@@ -193,7 +276,7 @@ class RemoteModel(Model):
             message = phrase("{error} ({hint})", error=message, hint=hint)
         if problem.message:
             message = phrase("{error}: {cause}", error=message, cause=problem.message)
-        error = self._error(message, fault, draft)
+        error = self._error(message, fault, wire, draft)
         error.parameter = parameter
         error.retry_after = faults.retry_after(draft.headers, problem)
         return error
@@ -225,8 +308,8 @@ class RemoteModel(Model):
             return phrase("try stream={value}", value=str(not self._connection.stream).lower())
         return ""
 
-    def _error(self, message: Text, fault: Fault, draft: Draft) -> CallError:
-        usage = self._protocol.usage(draft.counts)
+    def _error(self, message: Text, fault: Fault, wire: Protocol, draft: Draft) -> CallError:
+        usage = wire.usage(draft.counts)
         return CallError(self._secrets.line(message), fault, usage=usage)
 
 

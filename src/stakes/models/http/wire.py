@@ -1,22 +1,27 @@
 """What the wire protocols share: the reply being gathered, and the shape of a protocol."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from stakes.messages import Finish, Message, Timing, Tool, ToolCall, Usage
-from stakes.models.base import CallError, ModelRequest
-from stakes.models.providers import Provider
+from stakes.models.base import CallError, Fault, ModelRequest
+from stakes.models.providers import Provider, provider_at
+from stakes.models.quirks import quirks_of
 from stakes.models.reasoning import encodable
 from stakes.models.settings import Sampling
+from stakes.tables import table
 from stakes.text import listed, phrase
 
 T = TypeVar("T")
+
+WORDS = table(__file__, "protocols")
 
 _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 
@@ -35,12 +40,17 @@ class Draft:
         self.now = 0.0
         self.streamed = False
         self.text: list[str] = []
+        self.answer: str | None = None  # the whole text, where the protocol ends by stating it
         self.reasoning: list[str] = []
         self.tools: dict[object, list[str]] = {}  # a name, then pieces of the arguments' JSON
         self.call_ids: dict[int, str] = {}  # of the call that is now at each index
+        self.ids: dict[object, str] = {}  # of each of `tools`
+        self.parts: dict[int, dict[str, Any]] = {}  # the reply in the protocol's own form
+        self.signed = False  # whether `parts` holds something that must be sent back
         self.logprobs: list[tuple[Any, Any]] = []  # tokens and values, not yet checked
         self.reasoned_unseen = False
         self.finish: Finish | None = None
+        self.failure: tuple[Fault, str] | None = None  # where its reason for ending is no finish
         self.ended = False  # nothing of use can follow
         self.counts: dict[str, Any] = {}  # usage, in the protocol's own words
         self.served = ""
@@ -55,9 +65,6 @@ class Draft:
         if served and isinstance(served, str):
             self.served = served
 
-    def give_up(self, reason: str) -> NoReturn:
-        raise ReportedError(f"the server gave up, with the finish reason {reason}")
-
     def say(self, text: str | None) -> None:
         if text:
             self.text.append(text)
@@ -69,7 +76,9 @@ class Draft:
             self.reasoning.append(text)
             self._mark()
 
-    def call(self, which: object, name: str | None, arguments: Any) -> None:
+    def call(self, which: object, name: str | None, arguments: Any, call_id: Any = None) -> None:
+        if call_id:
+            self.ids[which] = str(call_id)
         pieces = self.tools.setdefault(which, [""])
         pieces[0] = name or pieces[0]
         if arguments:
@@ -107,12 +116,16 @@ class Draft:
 class Protocol(ABC):
     """One way of writing a request and reading its reply."""
 
+    name: str  # of its tables in protocols.toml
     title: str
     has_logprobs = True
 
     def __init__(self, model: str, provider: Provider, host: str) -> None:
         self.model = model
+        self.quirks = quirks_of(model, provider_at(host) or provider)
         self.switches = provider.thinking
+        self.cache = self.quirks.cache
+        self.refused: set[str] = set()  # of the `optional` things in protocols.toml
         self.headers: dict[str, str] = {}
 
     @abstractmethod
@@ -135,26 +148,65 @@ class Protocol(ABC):
         """The fields that express `thinking`."""
         if sampling.thinking is None:
             return {}
-        if sampling.thinking not in self.switches:
+        switches = self.switches | self.quirks.thinking
+        if self.quirks.always_thinks:
+            del switches["off"]
+        if sampling.thinking not in switches:
             message = phrase(
                 "thinking={level} cannot be expressed for this model; use one of {levels}",
                 level=sampling.thinking,
-                levels=listed(self.switches),
+                levels=listed(switches),
             )
             raise CallError(message, "parameter", parameter="thinking")
-        return self.switches[sampling.thinking]
+        return switches[sampling.thinking]
 
-    def adapt(self, sent: dict[str, Any], complaint: str) -> bool:
-        """Learn from a refusal of a field that we chose ourselves. True if worth sending again."""
-        return False
+    def adapt(self, sent: dict[str, Any], complaint: str) -> None:
+        """Learn from a refusal of something that we chose to send ourselves."""
+        optional = WORDS["optional"].items()
+        self.refused |= {name for name, words in optional if re.search(words, complaint, re.I)}
+
+    def finish(self, draft: Draft, reason: str, message: str | None = None) -> None:
+        """Note why the reply ended. Reading goes on after a failure, as the bill may follow."""
+        meanings = WORDS[self.name]["finishes"]
+        meaning = next((m for m in meanings if reason.lower() in meanings[m]), "request")
+        if meaning in ("request", "transient", "fatal"):
+            draft.failure = meaning, f"{reason} ({message})" if message else reason
+            meaning = "stop"
+        if draft.finish in (None, "stop"):
+            draft.finish = meaning
+
+    def kept(self, message: Message) -> dict[int, dict[str, Any]]:
+        """An earlier reply as this protocol gave it, unless its calls went unanswered."""
+        state = message.state or {}
+        fits = (state.get("protocol"), state.get("calls")) == (self.name, len(message.tool_calls))
+        return dict(state["parts"]) if fits else {}
+
+    def marks(self, request: ModelRequest) -> dict[int, dict[str, Any]]:
+        """By the position of a message, the fields that ask for the prompt so far to be cached."""
+        if not self.cache or "cache" in self.refused:
+            return {}
+        return dict.fromkeys(request.cache_at, WORDS["cache"][self.cache])
+
+    def cache_options(self) -> dict[str, Any]:
+        """Left to themselves, OpenAI's newer models charge for writing every prompt."""
+        is_wanted = self.cache == "openai" and "cache" not in self.refused
+        return {"prompt_cache_options": {"mode": "explicit"}} if is_wanted else {}
+
+    def written(self, call: ToolCall) -> str:
+        """A call's arguments as text. Malformed ones go back as they came, if the server allows."""
+        if isinstance(call.arguments, str) and "malformed" not in self.refused:
+            return call.arguments
+        return json.dumps(as_object(call), ensure_ascii=False)
 
     def describe(self) -> dict[str, str]:
         return {"protocol": self.title}
 
 
-def decode(data: bytes, kind: type[T]) -> T:
+def decode(data: bytes | dict[str, Any], kind: type[T]) -> T:
     """Raises ValueError for what is not JSON of that type."""
     try:
+        if isinstance(data, dict):
+            return msgspec.convert(data, kind)
         try:
             value: T = _decoder(kind).decode(data)
             return value
@@ -174,12 +226,19 @@ def count(counts: Any, *path: str) -> int:
     return int(counts) if type(counts) in (int, float) and 0 < counts < 1e12 else 0
 
 
-def tool_call(name: str, arguments: str) -> ToolCall:
+def tool_call(name: str, arguments: str, call_id: str = "") -> ToolCall:
     """Arguments that are not JSON are kept as text, since that is what the model wrote."""
     try:
-        return ToolCall(encodable(name), msgspec.json.decode(arguments or "{}"))
+        read = msgspec.json.decode(arguments or "{}")
     except (msgspec.DecodeError, ValueError, RecursionError):
-        return ToolCall(encodable(name), encodable(arguments))
+        read = encodable(arguments)
+    return ToolCall(encodable(name), read, encodable(call_id))
+
+
+def as_object(call: ToolCall) -> dict[str, Any]:
+    """Its arguments, for a protocol that takes nothing but an object."""
+    arguments = {} if call.arguments is None else call.arguments
+    return arguments if isinstance(arguments, dict) else {"invalid_json": arguments}
 
 
 def declared(tool: Tool, schema_field: str = "parameters") -> dict[str, Any]:
@@ -211,15 +270,15 @@ def merged(base: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
     return result
 
 
-def split_system(messages: tuple[Message, ...]) -> tuple[str, list[Message]]:
-    """The system prompt and the turns, for protocols that keep the two apart.
+def filled(message: Message) -> Message:
+    """Some protocols refuse an empty turn, which an earlier empty reply would be."""
+    if message.content.strip() or message.tool_calls or message.role == "tool":
+        return message
+    return replace(message, content="(empty)")
 
-    Those protocols also refuse an empty turn, which an earlier empty reply would be.
-    """
+
+def split_system(messages: tuple[Message, ...]) -> tuple[str, list[Message]]:
+    """The system prompt and the turns, for protocols that keep the two apart."""
     system = "\n\n".join(message.content for message in messages if message.role == "system")
-    turns = [
-        message if message.content.strip() else replace(message, content="(empty)")
-        for message in messages
-        if message.role != "system"
-    ]
+    turns = [filled(message) for message in messages if message.role != "system"]
     return system, turns

@@ -11,7 +11,7 @@ from stakes.models.base import CallError, ModelRequest
 from stakes.models.settings import Connection, ModelSpec, Sampling
 from stakes.testing import Fail, ScriptedServer
 
-PROTOCOLS = ["openai", "anthropic", "gemini"]
+PROTOCOLS = ["openai", "responses", "anthropic", "gemini"]
 KEY = "sk-test-4f9a1c77e2b0d3"
 
 every_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -52,6 +52,8 @@ def ask(name, messages=None, times=None, tools=(), **settings):
 def served(step, provider="openai", **settings):
     """The result of one attempt on a server that takes this step."""
     with ScriptedServer(step) as server:
+        if provider == "responses":
+            return ask(server.model(protocol=provider), **settings)
         return ask(f"{provider}/scripted@{server.url}", **settings)
 
 

@@ -3,7 +3,7 @@
 from stakes.testing import Fail, Say
 
 PAGE = "<!DOCTYPE html>\n<html><head><title>502 Bad Gateway</title></head>\n<body>…</body></html>"
-WRONG_TYPES = '{"choices": "4", "content": 4, "candidates": {"4": 4}}'
+WRONG_TYPES = '{"choices": "4", "content": 4, "output": 4, "candidates": {"4": 4}}'
 
 # For replies, the finish; for failures, the fault.
 MATRIX = {

@@ -107,7 +107,7 @@ EXPECTED = {
         *GEMINI, FOUR, lambda e: gemini(thinkingBudget=TOKENS[e], includeThoughts=True)
     ),
     "gemini/gemini-3.5-flash": switches(
-        *GEMINI, FOUR, lambda e: gemini(thinkingLevel=e.upper(), includeThoughts=True)
+        *GEMINI, f"{FOUR} xhigh", lambda e: gemini(thinkingLevel=e.upper(), includeThoughts=True)
     ),
 }
 
@@ -168,10 +168,10 @@ def test_a_thinking_budget_stays_below_the_output_limit(server, limit):
 def test_a_conversation_arrives_as_it_was_written(server, protocol, stream):
     roles = ("system", "user", "assistant", "user")
     messages = tuple(map(Message, roles, ("Be brief.", "5 m² 是多少？", "Five.", "Sure?")))
-    sent = body(server, f"{protocol}/m", messages=messages, stream=stream)
+    assert ask(server.model(protocol=protocol), messages=messages, stream=stream).text == "4"
     request = server.requests[-1]
     assert (request.messages, request.prompt, request.stream) == (messages, "Sure?", stream)
-    assert ("stream_options" in sent) == (stream and protocol == "openai")
+    assert ("stream_options" in request.body) == (stream and protocol == "openai")
 
 
 @pytest.mark.parametrize("protocol", ["anthropic", "gemini"])
@@ -205,4 +205,4 @@ def test_a_server_that_refuses_every_dialect_is_not_asked_for_ever():
     complaint = "unsupported: max_completion_tokens, stream_options"
     with ScriptedServer(Fail(400, complaint)) as server:
         assert ask(server.model(), max_tokens=9).fault == "parameter"
-    assert len(server.requests) == 3
+    assert len(server.requests) == 2

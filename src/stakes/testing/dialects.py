@@ -1,23 +1,17 @@
-"""The server's side of the three protocols. It shares no code with the client that it tests."""
+"""The server's side of the protocols. It shares no code with the client that it tests."""
 
 import json
 from abc import ABC, abstractmethod
 from itertools import islice
 from typing import Any, ClassVar
 
-from stakes.messages import Message, Role, Tool, ToolCall, Usage
+from stakes.messages import Message, Tool, ToolCall, Usage
 from stakes.tables import table
+from stakes.testing import turns
 from stakes.testing.script import Fail, Protocol, Request, Say, words
-
-Json = dict[str, Any]
+from stakes.testing.turns import Json, signature
 
 _TABLES = table(__file__, "dialects")
-_ROLES: dict[str, Role] = {
-    "system": "system",
-    "developer": "system",
-    "assistant": "assistant",
-    "model": "assistant",
-}
 
 
 def _tool(declared: Json, *schema_fields: str) -> Tool:
@@ -34,12 +28,15 @@ def _written(call: ToolCall) -> str:
     return call.arguments if isinstance(call.arguments, str) else json.dumps(_arguments(call))
 
 
-def _text(content: Any) -> str:
-    if isinstance(content, dict):
-        content = content["parts"]
-    if isinstance(content, list):
-        return "".join(part.get("text", "") for part in content)
-    return str(content or "")
+def _with_bytes(tokens: list[tuple[str, float]]) -> list[Json]:
+    return [
+        {"token": token, "logprob": value, "bytes": list(token.encode()), "top_logprobs": []}
+        for token, value in tokens
+    ]
+
+
+def _place(index: int) -> Json:
+    return {"item_id": f"item_{index}", "output_index": index}
 
 
 class Dialect(ABC):
@@ -72,15 +69,15 @@ class Dialect(ABC):
         kinds: dict[str, str] = self._WORDS["errors"]
         return kinds.get(str(fail.status)) or kinds["server" if fail.status >= 500 else "other"]
 
-    @classmethod
-    def messages(cls, body: Json) -> tuple[Message, ...]:
-        field = cls._WORDS["request"]
-        system = body.get(field.get("system"))
-        turns = [
-            Message(_ROLES.get(turn.get("role", ""), "user"), _text(turn.get(field["content"])))
-            for turn in body[field["turns"]]
-        ]
-        return (Message("system", _text(system)), *turns) if system else tuple(turns)
+    def _id(self, prefix: str, index: int) -> str:
+        """The same for the same conversation, whenever it arrives."""
+        earlier = sum(len(message.tool_calls) for message in self.request.messages)
+        suffix = turns.REASONED if self.say.reasoning else ""
+        return self.say.tool_calls[index].id or f"{prefix}_{earlier + index}{suffix}"
+
+    @staticmethod
+    @abstractmethod
+    def messages(body: Json) -> tuple[Message, ...]: ...
 
     @staticmethod
     @abstractmethod
@@ -109,21 +106,21 @@ class OpenAI(Dialect):
     _WORDS = _TABLES["openai"]
 
     @staticmethod
+    def messages(body: Json) -> tuple[Message, ...]:
+        return turns.checked(None, turns.of_openai(body["messages"]))
+
+    @staticmethod
     def tools(tools: list[Json]) -> tuple[Tool, ...]:
         return tuple(_tool(tool["function"], "parameters") for tool in tools)
 
     def _call(self, index: int, name: str, arguments: str) -> Json:
         function = {"name": name, "arguments": arguments}
-        return {"id": f"call_{index}", "type": "function", "function": function}
+        return {"id": self._id("call", index), "type": "function", "function": function}
 
     def _logprobs(self, tokens: list[tuple[str, float]]) -> Json:
         if not (tokens and self.request.body.get("logprobs")):
             return {}
-        content = [
-            {"token": token, "logprob": value, "bytes": list(token.encode()), "top_logprobs": []}
-            for token, value in tokens
-        ]
-        return {"logprobs": {"content": content, "refusal": None}}
+        return {"logprobs": {"content": _with_bytes(tokens), "refusal": None}}
 
     def _envelope(self, kind: str, **fields: Any) -> Json:
         identity = {"id": f"chatcmpl-{self.request.number}", "object": kind, "created": 0}
@@ -184,10 +181,100 @@ class OpenAI(Dialect):
         return {"error": {"message": fail.message, "type": kind, "param": None, "code": code}}
 
 
+class OpenAIResponses(OpenAI):
+    _WORDS = _TABLES["openai"] | _TABLES["responses"]
+    _sequence = -1
+
+    @staticmethod
+    def messages(body: Json) -> tuple[Message, ...]:
+        return turns.checked(body.get("instructions"), turns.of_responses(body["input"]))
+
+    @staticmethod
+    def tools(tools: list[Json]) -> tuple[Tool, ...]:
+        return tuple(_tool(tool, "parameters") for tool in tools)
+
+    def event(self, data: Json) -> bytes:
+        self._sequence += 1
+        if "error" in data:
+            data = data["error"] | {"type": "error", "code": str(data["error"]["code"])}
+        named = f"event: {data['type']}\n".encode()
+        return named + super().event(data | {"sequence_number": self._sequence})
+
+    def _event(self, kind: str, **fields: Any) -> bytes:
+        return self.event({"type": f"response.{kind}", **fields})
+
+    def _output(self) -> list[Json]:
+        say, done = self.say, {"status": "completed"}
+        items: list[Json] = []
+        if say.reasoning:
+            summary = [{"type": "summary_text", "text": say.reasoning}]
+            sealed = signature(say.reasoning)
+            items += [{"type": "reasoning", "summary": summary, "encrypted_content": sealed}]
+        if say.text:
+            part = {"type": "output_text", "text": say.text, "annotations": []}
+            if "message.output_text.logprobs" in (self.request.body.get("include") or ()):
+                part["logprobs"] = _with_bytes(self.tokens)
+            items += [{"type": "message", "role": "assistant", "content": [part], **done}]
+        for index, call in enumerate(say.tool_calls):
+            made = {"call_id": self._id("call", index), "name": call.name}
+            items += [{"type": "function_call", "arguments": _written(call), **made, **done}]
+        return [item | {"id": f"item_{at}"} for at, item in enumerate(items)]
+
+    def whole(self) -> Json:
+        is_whole, usage = self.say.finish == "stop", self._usage()
+        return {
+            "id": f"resp_{self.request.number}",
+            "object": "response",
+            "created_at": 0,
+            "model": self.request.model,
+            "status": "completed" if is_whole else "incomplete",
+            "incomplete_details": None if is_whole else {"reason": self._finish()},
+            "output": self._output(),
+            "parallel_tool_calls": True,
+            "tool_choice": "auto",
+            "tools": [],
+            "usage": {
+                name.replace("prompt", "input").replace("completion", "output"): count
+                for name, count in usage.items()
+            },
+        }
+
+    def opening(self) -> bytes:
+        empty: Json = {"status": "in_progress", "incomplete_details": None, "usage": None}
+        events = self._event("created", response=self.whole() | empty | {"output": []})
+        for at, item in enumerate(self._output()):
+            item |= {name: [] for name in ("content", "summary") if name in item}
+            events += self._event("output_item.added", output_index=at, item=item)
+            if item["type"] == "message":
+                part = {"type": "output_text", "text": "", "annotations": []}
+                events += self._event(
+                    "content_part.added", **_place(at), content_index=0, part=part
+                )
+        return events
+
+    def word(self, word: str, *, thought: bool) -> bytes:
+        if thought:
+            return self._event(
+                "reasoning_summary_text.delta", **_place(0), summary_index=0, delta=word
+            )
+        place = _place(1 if self.say.reasoning else 0)
+        return self._event("output_text.delta", **place, content_index=0, delta=word, logprobs=[])
+
+    def closing(self) -> bytes:
+        response, events = self.whole(), b""
+        for at, item in enumerate(response["output"]):
+            events += self._event("output_item.done", output_index=at, item=item)
+        return events + self._event(response["status"], response=response)
+
+
 class Anthropic(Dialect):
     _WORDS = _TABLES["anthropic"]
     _index = -1
     _open = ""  # the type of the block being streamed
+
+    @staticmethod
+    def messages(body: Json) -> tuple[Message, ...]:
+        return turns.checked(body.get("system"), turns.of_anthropic(body["messages"]))
 
     @staticmethod
     def tools(tools: list[Json]) -> tuple[Tool, ...]:
@@ -195,7 +282,12 @@ class Anthropic(Dialect):
 
     def _calls(self) -> list[Json]:
         return [
-            {"type": "tool_use", "id": f"toolu_{i}", "name": call.name, "input": _arguments(call)}
+            {
+                "type": "tool_use",
+                "id": self._id("toolu", i),
+                "name": call.name,
+                "input": _arguments(call),
+            }
             for i, call in enumerate(self.say.tool_calls)
         ]
 
@@ -213,7 +305,9 @@ class Anthropic(Dialect):
 
     @staticmethod
     def _block(kind: str, text: str) -> Json:
-        return {"type": kind, kind: text} | ({"signature": ""} if kind == "thinking" else {})
+        return {"type": kind, kind: text} | (
+            {"signature": text and signature(text)} if kind == "thinking" else {}
+        )
 
     def whole(self) -> Json:
         blocks = (("thinking", self.say.reasoning), ("text", self.say.text))
@@ -237,7 +331,11 @@ class Anthropic(Dialect):
         return self.event({"type": f"content_block_{name}", "index": self._index, **fields})
 
     def _close_block(self) -> bytes:
-        return self._block_event("stop") if self._open else b""
+        events = self._block_event("stop") if self._open else b""
+        if self._open == "thinking":
+            signed = {"type": "signature_delta", "signature": signature(self.say.reasoning)}
+            return self._block_event("delta", delta=signed) + events
+        return events
 
     def word(self, word: str, *, thought: bool) -> bytes:
         kind, events = "thinking" if thought else "text", b""
@@ -274,14 +372,20 @@ class Gemini(Dialect):
     _WORDS = _TABLES["gemini"]
 
     @staticmethod
+    def messages(body: Json) -> tuple[Message, ...]:
+        return turns.checked(body.get("systemInstruction"), turns.of_gemini(body["contents"]))
+
+    @staticmethod
     def tools(tools: list[Json]) -> tuple[Tool, ...]:
         fields = ("parametersJsonSchema", "parameters_json_schema", "parameters")
         return tuple(_tool(d, *fields) for t in tools for d in t.get("functionDeclarations", ()))
 
     def _ending(self, text: str) -> list[Json]:
-        calls = [
+        calls: list[Json] = [
             {"functionCall": {"name": c.name, "args": _arguments(c)}} for c in self.say.tool_calls
         ]
+        if calls:
+            calls[0]["thoughtSignature"] = signature(self.say.reasoning)
         return [{"text": text}, *calls] if text or not calls else [*calls]
 
     def _response(self, parts: list[Json], tokens: list[tuple[str, float]], *, last: bool) -> Json:
@@ -326,6 +430,7 @@ class Gemini(Dialect):
 
 DIALECTS: dict[Protocol, type[Dialect]] = {
     "openai": OpenAI,
+    "responses": OpenAIResponses,
     "anthropic": Anthropic,
     "gemini": Gemini,
 }

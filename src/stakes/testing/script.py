@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from stakes.messages import Finish, Message, Tool, ToolCall, Usage
 
-Protocol = Literal["openai", "anthropic", "gemini"]
+Protocol = Literal["openai", "responses", "anthropic", "gemini"]
 How = Literal["status", "inside", "cut", "hang"]
 
 _WORD = re.compile(r"\s*\S+|\s+")
@@ -35,6 +35,17 @@ class Request:
     def prompt(self) -> str:
         """The last thing that the user said."""
         return next((m.content for m in reversed(self.messages) if m.role == "user"), "")
+
+    @property
+    def results(self) -> list[tuple[ToolCall, str]]:
+        """Each tool call so far, with the result that it got."""
+        calls: dict[str, ToolCall] = {}
+        found = []
+        for message in self.messages:
+            calls |= {call.id: call for call in message.tool_calls}
+            if message.role == "tool":
+                found.append((calls[message.call_id], message.content))
+        return found
 
 
 @dataclass(frozen=True)

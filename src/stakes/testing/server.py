@@ -15,6 +15,7 @@ from stakes.testing.script import Fail, Protocol, Request, Say, Script, words
 
 _ROUTES: dict[Protocol, re.Pattern[str]] = {
     "openai": re.compile(r"/chat/completions$"),
+    "responses": re.compile(r"/responses$"),
     "anthropic": re.compile(r"/v1/messages$"),
     "gemini": re.compile(r"/models/(.+):(generateContent|streamGenerateContent)$"),
 }
@@ -52,6 +53,8 @@ class ScriptedServer:
         """The MODEL string that reaches this server."""
         if protocol not in DIALECTS:
             raise ValueError(f"protocol must be one of {', '.join(DIALECTS)}, not {protocol!r}")
+        if protocol == "responses":
+            return f"openai/{name}@{self.url}/v1/responses"
         return f"{protocol}/{name}@{self.url}{'/v1' if protocol == 'openai' else ''}"
 
     def __enter__(self) -> Self:

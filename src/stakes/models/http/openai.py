@@ -74,7 +74,10 @@ class ChatCompletions(Protocol):
         self._first_limit = self._limit
 
     def target(self, base_path: str, *, stream: bool) -> str:
-        return base_path.removesuffix("/chat/completions") + "/chat/completions"
+        return (
+            base_path.removesuffix("/responses").removesuffix("/chat/completions")
+            + "/chat/completions"
+        )
 
     def body(self, request: ModelRequest, *, stream: bool) -> dict[str, Any]:
         sampling, marks = request.sampling, self.marks(request)

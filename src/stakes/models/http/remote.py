@@ -17,7 +17,7 @@ from stakes.models.http.anthropic import Messages
 from stakes.models.http.gemini import GenerateContent
 from stakes.models.http.network import proxy_for, tls_context
 from stakes.models.http.openai import ChatCompletions
-from stakes.models.http.responses import Responses
+from stakes.models.http.responses import ResponsesApi
 from stakes.models.http.wire import Draft, Protocol, ReportedError, merged, tool_call
 from stakes.models.providers import PROVIDERS, ModelName, provider_at
 from stakes.models.reasoning import encodable, finish_reply
@@ -43,7 +43,7 @@ class RemoteModel(Model):
         self._endpoint = endpoint = Endpoint(named, spec.connection)
         protocol = _PROTOCOLS[self._provider.protocol]
         self._protocol = protocol(named.name, self._provider, endpoint.host)
-        self._responses = Responses(named.name, self._provider, endpoint.host)
+        self._responses = ResponsesApi(named.name, self._provider, endpoint.host)
         # By whether tools are offered, the protocol that the endpoint has sent us to.
         self._sent_to: dict[bool, Protocol] = {}
         self._sampling = spec.sampling
@@ -55,7 +55,6 @@ class RemoteModel(Model):
         if spec.sampling.api and self._provider.protocol != "openai":
             raise input_error(
                 "{model} has one protocol only: leave out api.",
-                zh="{model} 只有一种协议：请去掉 api。",
                 model=named,
             )
         self._owner = provider_at(endpoint.host) or self._provider
@@ -110,8 +109,11 @@ class RemoteModel(Model):
         return self._wire(request.sampling, has_tools=bool(request.tools))
 
     def _wire(self, sampling: Sampling, *, has_tools: bool) -> Protocol:
-        if sampling.api or self._provider.protocol != "openai":
-            return self._responses if sampling.api == "responses" else self._protocol
+        api = sampling.api or (
+            "responses" if self._endpoint.url.path.endswith("/responses") else ""
+        )
+        if api or self._provider.protocol != "openai":
+            return self._responses if api == "responses" else self._protocol
         when = self._protocol.quirks.responses
         is_off = sampling.thinking == "off" or sampling.body.get("reasoning_effort") == "none"
         is_needed = sampling.thinking == "max" or (has_tools and not is_off)
@@ -200,6 +202,8 @@ class RemoteModel(Model):
                 why = phrase("it cannot take tools: {cause}", cause=problem.message.rstrip(". \n"))
                 raise CallError(no_tools(self._secrets.line(why)), "fatal")
             verdict = faults.classify(problem, self._owner.codes)
+            if wire.name == "openai" and faults.needs_responses(problem):
+                verdict = "fatal"
             if verdict != "blocked" and verdict != "truncated":
                 raise self._failure(problem, verdict, wire, draft, request.sampling)
             draft.finish = verdict

@@ -46,7 +46,7 @@ class _ResponseEvent(Struct):
     error: Any = None
 
 
-class Responses(Protocol):
+class ResponsesApi(Protocol):
     name = "responses"
     title = "OpenAI Responses"
 

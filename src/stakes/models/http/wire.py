@@ -168,7 +168,7 @@ class Protocol(ABC):
     def finish(self, draft: Draft, reason: str, message: str | None = None) -> None:
         """Note why the reply ended. Reading goes on after a failure, as the bill may follow."""
         meanings = WORDS[self.name]["finishes"]
-        meaning = next((m for m in meanings if reason.lower() in meanings[m]), "request")
+        meaning: Any = next((m for m in meanings if reason.lower() in meanings[m]), "request")
         if meaning in ("request", "transient", "fatal"):
             draft.failure = meaning, f"{reason} ({message})" if message else reason
             meaning = "stop"

@@ -22,6 +22,7 @@ from stakes.features.arena import arena as arena
 from stakes.features.costs import costs as costs
 from stakes.features.example import example as example
 from stakes.features.fit import fit as fit
+from stakes.features.history import history as history
 from stakes.features.load import load as load
 from stakes.features.policy import policy as policy
 from stakes.features.review import review as review

@@ -28,7 +28,7 @@ app = typer.Typer(
 )
 COMMANDS = (
     *(runs.run, runs.resume, runs.regrade),
-    *(folders.report, folders.export, folders.compare, folders.gate),
+    *(folders.report, folders.export, folders.compare, folders.gate, folders.history),
     *(features.review, features.costs, features.policy, features.arena),
     *(features.load, features.fit, features.survey),
     *(start.suites, start.init, start.example),

@@ -90,3 +90,22 @@ def gate(
     else:
         decisions.show_gate(result)
     raise Exit(shared.Status.DONE if result else shared.Status.GATE_FAILED)
+
+
+def history(
+    folders: list[str],
+    out: Path | None = None,
+    language: shared.Language | None = None,
+    no_report: bool = False,
+    as_json: bool = False,
+) -> None:
+    """Follow the leading figures over releases, and name where a slide began."""
+    given = shared.arguments(locals())
+    from stakes.features.history import terminal
+
+    found = stakes.history(**given)
+    if as_json:
+        shared.print_json(found.to_json())
+    else:
+        terminal.show(found)
+    raise Exit(shared.Status.DONE if found.complete else shared.Status.INCOMPLETE)

@@ -43,12 +43,13 @@ def test_the_example_is_labelled_and_its_characters_show(example):
     assert "are scripts, not language models" in example.report.read_text(encoding="utf-8")
 
 
-def test_the_first_screen_has_warnings_first_and_then_who_leads(example, page):
+def test_the_verdict_comes_first_and_each_chapter_has_its_worst_finding_first(example, page):
     page.goto(example.report.as_uri())
-    tones = page.locator("#findings > .findings:not(.admissions) .tone").all_inner_texts()
-    assert tones[0] == "Warning"
-    assert tones == sorted(tones, key=["Warning", "Ranking", "Good", "Note"].index)
-    assert "scripted/careful does best on “UtilityAUC”" in page.locator("#findings").inner_text()
+    assert page.inner_text("h1") == "Choose scripted/careful"
+    tones = page.locator("#suite-0 > .findings:not(.admissions) .tone").all_inner_texts()
+    assert tones[0] == "Serious"
+    assert tones == sorted(tones, key=["Serious", "Warning", "Ranking", "Good", "Note"].index)
+    assert "scripted/careful does best on “UtilityAUC”" in page.locator("#suite-0").inner_text()
     titles = page.locator("figcaption h3").all_inner_texts()
     assert {"Accuracy against utility", "Quality against cost"} <= set(titles)
     assert page.locator(".layer").all_text_contents() == [
@@ -81,7 +82,7 @@ def test_in_chinese_and_the_dark_it_fits_a_phone(example, page):
     page.set_viewport_size({"width": 360, "height": 700})
     page.emulate_media(color_scheme="dark")
     page.goto(path.resolve().as_uri())
-    assert page.inner_text("h1") == "评测结论"
+    assert page.inner_text("h1") == "建议选用 scripted/careful"
     assert {"法律", "男性 对 女性"} <= set(page.locator(".chart text").all_text_contents())
     prices = page.locator("dt:text-is('价格') + dd p").first.text_content()
     assert not re.search("[a-z]", prices)

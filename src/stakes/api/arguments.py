@@ -1,10 +1,11 @@
 """What the library's functions accept."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from stakes.errors import input_error
+from stakes.store.gate_rules import GateRules
 
 File = str | os.PathLike[str]
 AnyModel = str | Callable[..., Any]
@@ -24,3 +25,14 @@ def at_least(least: int, **values: float | None) -> None:
                 least=least,
                 value=value,
             )
+
+
+def gate_rules(
+    require: str | Sequence[str],
+    no_worse: str | Sequence[str],
+    baseline: File | None,
+    strict: bool,
+    no_breaks: bool,
+) -> GateRules:
+    rules = tuple(listed(require)), tuple(listed(no_worse))
+    return GateRules(*rules, os.fspath(baseline or ""), strict, no_breaks)

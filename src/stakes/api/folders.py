@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from stakes.api.arguments import File, listed
+from stakes.api.arguments import File, gate_rules, listed
 from stakes.errors import input_error
 from stakes.measure.refresh import read_folders
 from stakes.report import files
@@ -47,15 +47,22 @@ def write_report(
     out: File | None = None,
     format: str | None = None,  # noqa: A002
     language: str | None = None,
+    require: str | Sequence[str] = (),
+    no_worse: str | Sequence[str] = (),
+    no_breaks: bool = False,
+    baseline: File | None = None,
+    strict: bool = False,
 ) -> Path:
     """Write one report of all the runs in the folders, by default into the first.
 
     The format is html, md, json or csv, by default from the ending of `out`. The language is en
-    or zh, by default that of the questions.
+    or zh, by default that of the questions. The verdict goes by the study's rules, and by any that
+    are given here as to `gate`.
     """
     paths = [Path(folder) for folder in listed(folders)]
     if not paths:
         raise input_error("Name at least one run folder.")
     form = format or files.format_of(Path(out) if out else None)
-    text = files.report(read_folders(paths), form, language)
+    rules = gate_rules(require, no_worse, baseline, strict, no_breaks)
+    text = files.report(read_folders(paths), form, language, rules)
     return files.write_text(Path(out) if out else paths[0] / f"report.{form}", text)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from stakes.api.arguments import File, listed
+from stakes.api.arguments import File, gate_rules
 from stakes.comparison import pairs
 from stakes.comparison.gate import hold
 from stakes.plan.study import read_study
@@ -14,7 +14,7 @@ from stakes.report import gate as reporting
 from stakes.report.console import tell
 from stakes.report.files import write_text
 from stakes.report.gate import Gate
-from stakes.store.gate_rules import NO_BREAKS, GateRules
+from stakes.store.gate_rules import NO_BREAKS
 from stakes.store.records import Store
 from stakes.text import phrase
 
@@ -37,7 +37,7 @@ def gate(
     marked `must_pass` is a rule of every gate.
     """
     sides = pairs.pick(os.fspath(folder))
-    given = GateRules(tuple(listed(require)), tuple(listed(no_worse)))
+    given = gate_rules(require, no_worse, baseline, strict, no_breaks)
     if study:
         rules = read_study(Path(study)).gate
     else:
@@ -51,14 +51,7 @@ def gate(
                 "yellow",
             )
             rules = replace(rules, no_worse=(), no_breaks=False)
-    rules = replace(
-        rules,
-        require=rules.require + given.require,
-        no_worse=rules.no_worse + given.no_worse,
-        no_breaks=no_breaks or rules.no_breaks,
-        baseline=os.fspath(baseline) if baseline else rules.baseline,
-        strict=strict or rules.strict,
-    )
+    rules = rules.plus(given)
     result = reporting.describe(sides[0].run.folder, hold(sides, rules))
     if junit:
         write_text(Path(junit), reporting.junit(result))

@@ -28,6 +28,7 @@ def run(
     *,
     data: File | None = None,
     replies: File | Sequence[File] = (),
+    label: str | Sequence[str] = (),
     judge: AnyModel | None = None,
     behaviour_judge: AnyModel | None = None,
     roles: Mapping[str, AnyModel] | None = None,
@@ -58,7 +59,7 @@ def run(
     study = replace(
         study,
         suites=tuple(replace(entry, **overrides) for entry in study.suites),
-        models=tuple(models) or study.models,
+        models=labelled(models or study.models, listed(label)),
         roles={**study.roles, **_roles(roles, judge, behaviour_judge)},
         overrides=flatten(settings or {}),
         seed=study.seed if seed is None else seed,
@@ -124,6 +125,22 @@ def _study_of(wanted: Sequence[File | AnySuite]) -> Study:
             "{file} is a study, which names its own suites: give it alone.", file=files[0]
         )
     return read_study(Path(files[0]))
+
+
+def labelled(models: Sequence[ModelEntry], labels: Sequence[str]) -> tuple[ModelEntry, ...]:
+    names = [label.strip() for label in labels]
+    if not names:
+        return tuple(models)
+    if len(names) != len(models):
+        raise input_error(
+            "Give one --label for each model, in the order of -m and then of --replies. Labels:"
+            " {labels}. Models: {models}.",
+            labels=len(names),
+            models=len(models),
+        )
+    if len(set(filter(None, names))) < len(names):
+        raise input_error("Each --label must be a name of its own, and not blank.")
+    return tuple(replace(model, label=name) for model, name in zip(models, names, strict=True))
 
 
 def _roles(

@@ -1,9 +1,8 @@
 """The commands that read run folders."""
 
-import sys
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from typer import Exit
 
@@ -17,15 +16,26 @@ def report(
     form: Literal["html", "md", "json", "csv"] | None = None,
     language: shared.Language | None = None,
     out: Path | None = None,
+    require: list[str] | None = None,
+    no_worse: list[str] | None = None,
+    no_breaks: bool = False,
+    baseline: str | None = None,
+    strict: bool = False,
 ) -> None:
     """Write one offline report of all the runs in the folders."""
+    from stakes.api.arguments import gate_rules
     from stakes.measure.refresh import read_folders
     from stakes.report import files
+    from stakes.report.records import standard_output
 
+    rules: dict[str, Any] = {"require": require or (), "no_worse": no_worse or ()}
+    rules |= {"no_breaks": no_breaks, "baseline": baseline, "strict": strict}
     if out or form in (None, "html"):
-        print(stakes.write_report(folders, out=out, format=form, language=language))
+        print(stakes.write_report(folders, out=out, format=form, language=language, **rules))
     else:
-        sys.stdout.buffer.write(files.report(read_folders(folders), str(form), language).encode())
+        text = files.report(read_folders(folders), str(form), language, gate_rules(**rules))
+        with standard_output() as stream:
+            stream.write(text.encode())
 
 
 def export(
@@ -36,12 +46,13 @@ def export(
     history: bool = False,
 ) -> None:
     """Print a row for each graded reply, or each conversation."""
-    from stakes.report.records import write_records
+    from stakes.report.records import standard_output, write_records
 
     records = partial(
         stakes.export, folder, format=form, keep=keep or (), drop=drop or (), history=history
     )
-    write_records(records, form, sys.stdout.buffer)
+    with standard_output() as stream:
+        write_records(records, form, stream)
 
 
 def compare(a: str, b: str | None = None, everything: bool = False, as_json: bool = False) -> None:

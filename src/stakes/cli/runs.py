@@ -9,6 +9,7 @@ from stakes.cli import shared
 def run(
     suite: list[str] | None = None,
     model: list[str] | None = None,
+    label: list[str] | None = None,
     data: str | None = None,
     replies: list[str] | None = None,
     judge: str | None = None,

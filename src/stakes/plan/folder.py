@@ -151,12 +151,13 @@ def _earlier_run(plan: Plan, plans: Sequence[Plan], runs: Sequence[StoredRun]) -
     for run in runs:
         if identity(run.manifest) == wanted:
             return run
-    # A pilot becomes one cell of a study when nothing but the study's conditions is new.
+    # A pilot becomes one cell of a study, or gains a label, when nothing else is new.
     taken = {identity(other.manifest) for other in plans}
     for run in runs:
         found = identity(run.manifest)
         is_same = _experiment(run.manifest) == _experiment(plan.manifest)
-        if found[:2] == wanted[:2] and found not in taken and is_same:
+        is_named_alike = found[1] == wanted[1] or not run.manifest.label
+        if found[0] == wanted[0] and is_named_alike and found not in taken and is_same:
             return run
     return None
 

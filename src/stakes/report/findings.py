@@ -1,6 +1,5 @@
 """The findings of several runs, in the order in which a reader should meet them."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from stakes.text import Text, all_of, joined, listed, phrase, say
 from stakes.views import Finding
 
 TONES = labels("tones")
-FIRST_SCREEN, FIRST_WARNINGS = 9, 4
+BAD = ("serious", "warning")
 NOTABLE_GAP = 0.01  # of a run's replies
 
 
@@ -45,7 +44,7 @@ def of_runs(section: Section) -> list[RunRemark]:
     for name, run in section.runs.items():
         own = (view for view in run.summary.views if isinstance(view, Finding))
         for order, view in enumerate(own, start=not _has_gaps(run.summary)):  # they come first
-            new = RunRemark(section, [], view.text, view.tone, order)
+            new = RunRemark(section, [], view.text, "serious" if view.serious else view.tone, order)
             found.setdefault(say(view.text), new).names.append(name)
     return sorted(found.values(), key=lambda remark: remark.order)
 
@@ -65,27 +64,6 @@ def of_section(section: Section) -> list[RunRemark]:
         RunRemark(section, [e.model], joined(_effect(e)), "effect", 1) for e in section.effects
     ]
     return sorted(remarks, key=lambda remark: (list(TONES).index(remark.tone), remark.order))
-
-
-def headlines(
-    sections: Sequence[Section], most: int = FIRST_SCREEN
-) -> tuple[list[RunRemark], list[RunRemark]]:
-    """Those for the first screen, and the rest. Warnings lead, but leave room for the answer."""
-    turns = [
-        turn
-        for section in sections
-        for _, alike in itertools.groupby(of_section(section), key=lambda remark: remark.tone)
-        for turn in enumerate(alike)
-    ]
-    # Runs with gaps come first. Then the suites take turns, so that none fills the screen.
-    turns.sort(key=lambda turn: (list(TONES).index(turn[1].tone), turn[1].order > 0, turn[0]))
-    every = [remark for _, remark in turns]
-    warnings = [remark for remark in every if remark.tone == "warning"]
-    others = [remark for remark in every if remark.tone != "warning"]
-    answers = sum(remark.tone in ("ranking", "effect") for remark in others)
-    room = max(FIRST_WARNINGS, most - answers)
-    first = [*warnings[:room], *others][:most]
-    return first, [remark for remark in every if not any(remark is shown for shown in first)]
 
 
 def _order(standing: Standing) -> Iterator[Text]:

@@ -9,10 +9,13 @@ from stakes.metrics import Metric
 from stakes.report import doubts, figures, findings, tables
 from stakes.report import markdown as md
 from stakes.report.disclosure import disclosure
-from stakes.report.lineup import Section, baselines, sections
+from stakes.report.lineup import Section, baselines
 from stakes.report.records import write_records
+from stakes.report.verdict import text as verdict_text
+from stakes.report.verdict.decide import decide
 from stakes.report.vocabulary import clauses
 from stakes.results.recorded import Recorded, Results
+from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import spelt
 from stakes.text import phrase, say
 
@@ -44,10 +47,10 @@ def _records(run: Recorded, language: str) -> Iterator[dict[str, Any]]:
         )
 
 
-def as_markdown(runs: Sequence[Recorded], language: str) -> str:
+def as_markdown(chapters: Sequence[Section], language: str, rules: GateRules) -> str:
     lede = phrase("Each figure has its 95% interval and its number of independent units.")
-    parts = [f"# {say(phrase('What we found'), language)}", say(lede, language)]
-    chapters = sections(runs)
+    parts = [*verdict_text.as_markdown(decide(chapters, rules), language), "---"]
+    parts.append(say(lede, language))
     parts.append(md.with_commands(say(doubts.turning(chapters), language)))
     for section in chapters:
         parts += _chapter(section, language)

@@ -72,7 +72,7 @@ class Results:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recorded:
     """A stored run with all that a report shows of it."""
 

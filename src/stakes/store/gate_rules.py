@@ -31,6 +31,15 @@ class GateRules(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     strict: bool = False
     no_breaks: bool = False
 
+    def plus(self, more: "GateRules") -> "GateRules":
+        return GateRules(
+            self.require + more.require,
+            self.no_worse + more.no_worse,
+            more.baseline or self.baseline,
+            self.strict or more.strict,
+            self.no_breaks or more.no_breaks,
+        )
+
     def parsed(self) -> list["GateRule"]:
         require, no_worse = map(dict.fromkeys, (self.require, self.no_worse))  # each only once
         rules = [*map(_requirement, require), *map(_no_worse, no_worse)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from stakes.report import tables
-from stakes.report.html import charts, transcripts
+from stakes.report.html import charts, transcripts, vega
 from stakes.report.html.marks import Mark
 from stakes.report.lineup import Section
 from stakes.text import phrase, say
@@ -31,6 +31,8 @@ def blocks(section: Section, looks: Mapping[str, Mark], language: str) -> Iterat
     for name, run in section.runs.items():
         views: list[Any] = [*run.summary.views, *costed.get(name, ())]
         for view in filter(_has_content, views):
+            if type(view) in _DRAWERS and not vega.can_draw():
+                continue
             columns = str(getattr(view, "columns", ""))
             gathered.setdefault((type(view), say(view.title), columns), {})[name] = view
     made = [block(section, each, looks, language) for each in gathered.values()]

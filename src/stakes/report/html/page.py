@@ -5,31 +5,32 @@ from collections.abc import Sequence
 from stakes.outcomes import OUTCOMES
 from stakes.report import doubts, figures, findings
 from stakes.report.disclosure import disclosure
-from stakes.report.html import links, marks, scorecard, transcripts
+from stakes.report.html import links, marks, scorecard, transcripts, vega
 from stakes.report.html.blocks import block, blocks
 from stakes.report.html.render import render
 from stakes.report.lineup import Section, baselines
+from stakes.report.verdict.decide import NO_RULES, decide
 from stakes.report.vocabulary import ROLES
+from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import SCRIPTED
 from stakes.text import say
 
-CHAPTER_FINDINGS = 5
 
-
-def page(chapters: Sequence[Section], language: str) -> str:
+def page(chapters: Sequence[Section], language: str, rules: GateRules = NO_RULES) -> str:
     runs = [run for chapter in chapters for run in chapter.runs.values()]
     looks = marks.for_runs(name for chapter in chapters for name in chapter.runs)
-    first, more = findings.headlines(chapters)
+    places = {run: (each, name) for each in chapters for name, run in each.runs.items()}
     return render(
         "report.html",
         language,
         script="report.js",
         is_scripted=any(run.manifest.model.spec.name.startswith(SCRIPTED) for run in runs),
         chapters=chapters,
+        has_charts=vega.can_draw(),
         looks=looks,
-        first_findings=first,
-        more_findings=more,
-        findings_of=lambda chapter: findings.headlines([chapter], CHAPTER_FINDINGS),
+        verdict=decide(chapters, rules),
+        place=places.get,
+        findings_of=findings.of_section,
         turning=doubts.turning(chapters),
         tones=findings.TONES,
         layers=scorecard.LAYERS,

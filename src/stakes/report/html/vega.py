@@ -2,8 +2,11 @@
 
 import json
 import re
+import subprocess
+import sys
 import textwrap
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from markupsafe import Markup
@@ -20,6 +23,21 @@ _IN_LINES: Spec = {
     "labelExpr": "split(datum.label, '\\n')",
     "labelOffset": {"expr": "-7 * (length(split(datum.label, '\\n')) - 1)"},
 }
+
+
+@cache
+def can_draw() -> bool:
+    """The engine reserves many gigabytes, and under a memory limit it aborts its whole process."""
+    if sys.platform == "win32":
+        return True
+    import resource
+
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    if all(limit == resource.RLIM_INFINITY for limit in limits):
+        return True
+    trial = "import vl_convert; vl_convert.vegalite_to_svg({'mark': 'point'})"
+    done = subprocess.run([sys.executable, "-P", "-c", trial], capture_output=True, check=False)
+    return done.returncode == 0
 
 
 def svg(layers: list[Spec], height: int = HEIGHT) -> Markup:

@@ -1,11 +1,13 @@
 """Results in the terminal: a table for each suite, then its findings in words."""
 
 import inspect
+import math
 from collections.abc import Mapping, Sequence
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
+from rich.text import Text as RichText
 
 from stakes import views
 from stakes.catalogues import user_language
@@ -16,14 +18,18 @@ from stakes.report import doubts, figures, findings, tables
 from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
 from stakes.report.lineup import RunResults, Section, baselines
 from stakes.report.terminal.glossary import sentence
-from stakes.report.vocabulary import clauses
+from stakes.report.verdict import text as verdict_text
+from stakes.report.verdict.decide import decide
+from stakes.report.vocabulary import about, clauses
 from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Results
 from stakes.store.manifest import spelt
 from stakes.suite import Options
 from stakes.text import Text, listed, phrase, plural, shown
 
+_COLUMN = 10  # characters that a run needs at the least
 _MARKS = {
+    "serious": ("!", "red"),
     "warning": ("!", "yellow"),
     "ranking": (">", "cyan"),
     "effect": (">", "cyan"),
@@ -39,6 +45,8 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
         _show_estimates(out, results.estimates)
     if not (isinstance(results, RunResults) and results.folder):
         return
+    if not warnings_only and (verdict := decide(results.sections)).subject:
+        verdict_text.show(out, verdict)
     for section in results.sections:
         if not warnings_only:
             _show_section(out, section)
@@ -75,17 +83,57 @@ def _show_section(out: Console, section: Section) -> None:
     suite = section.first.manifest.suite
     out.print(safe(f"\n{shown(suite.title)}", "bold"), safe(suite.about, "dim"), sep="  ")
     lines = section.leading()
-    for column, (name, run) in enumerate(section.runs.items()):
+    out.print()
+    for name, run in section.runs.items():
         counts = safe(outcome_counts(run.summary.counts))
-        out.print(safe(f"\n{name}", "bold cyan"), counts, sep="  ")
+        out.print(safe(name, "bold cyan"), counts, sep="  ")
         for board in (board for owner, board in section.boards() if owner == name):
             _show_board(out, board)
-        if metrics := [metric for line in lines if (metric := line[column])]:
-            out.print(metric_table(metrics, section.baselines))
-            show_caveats(out, metrics)
+    metrics = [metric for line in lines for metric in line if metric]
+    if metrics and len(section.runs) > 1:
+        _show_side_by_side(out, section)
+    elif metrics:
+        out.print(metric_table(metrics, section.baselines))
+    show_caveats(out, metrics)
     if any(metric and metric.rough for line in lines for metric in line):
         note = phrase("~ a rough interval, from fewer than {n} units", n=ROUGH_BELOW)
         out.print(safe(note, "dim"))
+
+
+def _show_side_by_side(out: Console, section: Section) -> None:
+    """A column for each run, with the interval below its figure. Too many go on in a new table."""
+    lines, names = section.leading(), list(section.runs)
+    labels = [label(max(filter(None, line), key=lambda m: bool(m.caveat))) for line in lines]
+    room = max(1, (out.width - max(map(len, labels))) // _COLUMN)
+    width = math.ceil(len(names) / math.ceil(len(names) / room))
+    for start in range(0, len(names), width):
+        table = plain_table(phrase("metric"), *names[start : start + width])
+        table.columns[0].no_wrap = True
+        for name, line in zip(labels, lines, strict=True):
+            table.add_row(safe(name), *map(_cell, line[start : start + width]))
+        out.print()
+        out.print(table)
+    for name, line in zip(labels, lines, strict=True):
+        beside = [shown(_beside(m, section.baselines)) if m else "" for m in line]
+        if len(set(beside)) > 1:
+            beside = [shown(about(*each)) for each in zip(names, beside, strict=True) if each[1]]
+        for text in filter(None, dict.fromkeys(beside)):
+            out.print(safe(about(name, text), "dim"))
+
+
+def _cell(metric: Metric | None) -> RichText:
+    if metric is None:
+        return safe("")
+    value = figures.figure(metric.value, metric.style)
+    if metric.family != "suite" or not figures.interval(metric):
+        return safe(value, "bold")  # the report has the long intervals of times and costs
+    below = figures.interval(metric).replace("%", "")
+    return safe(f"{value} ~" if metric.rough else value, "bold") + safe(f"\n{below}", "not bold")
+
+
+def _beside(metric: Metric, names: Mapping[str, Text]) -> Text:
+    p = "" if metric.p is None else figures.p_value(metric.p)
+    return clauses([*baselines(metric, names), p, *figures.qualifiers(metric)])
 
 
 def outcome_counts(counts: Mapping[str, int]) -> Text:
@@ -119,7 +167,7 @@ def show_caveats(out: Console, metrics: Sequence[Metric]) -> None:
 def show_findings(out: Console, section: Section, *, warnings_only: bool) -> None:
     if warnings_only:
         for remark in findings.of_runs(section):
-            if remark.tone == "warning":
+            if remark.tone in findings.BAD:
                 tell(remark.sentence)
         return
     remarks = Table.grid(padding=(0, 1))
@@ -158,16 +206,12 @@ def metric_table(metrics: Sequence[Metric], names: Mapping[str, Text] = {}) -> T
     table.columns[1].style = "bold"
     table.columns[0].no_wrap = table.columns[2].no_wrap = True
     for metric in metrics:
-        beside = baselines(metric, names)
-        if metric.p is not None:
-            beside.append(figures.p_value(metric.p))
-        beside += figures.qualifiers(metric)
         table.add_row(
             safe(label(metric)),
             figures.figure(metric.value, metric.style),
             figures.marked_interval(metric),
             f"{metric.n:,}",
-            safe(clauses(beside)),
+            safe(_beside(metric, names)),
         )
     return table
 

@@ -1,0 +1,104 @@
+"""Choosing among models with no total score: who is ahead, who is as good, and who costs least."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from stakes.comparison.differences import ALPHA, Change
+from stakes.comparison.ranking import Standing
+from stakes.results.recorded import Recorded
+from stakes.views import Finding
+
+# As shares of a figure's scale: a gap too small to matter, and one too large to put down to chance.
+SLIGHT, WIDE = 0.02, 0.1
+MUCH_CHEAPER = 0.75  # of the leader's price
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One model under one condition, with its run of each suite."""
+
+    name: str
+    runs: list[Recorded]
+
+    @property
+    def warnings(self) -> list[tuple[Recorded, Finding]]:
+        """The serious first."""
+        views = ((run, view) for run in self.runs for view in run.summary.views)
+        found = [(r, v) for r, v in views if isinstance(v, Finding) and v.tone == "warning"]
+        return sorted(found, key=lambda each: not each[1].serious)
+
+    @property
+    def has_fault(self) -> bool:
+        return any(finding.serious for _, finding in self.warnings)
+
+    @property
+    def price(self) -> float | None:
+        """Dollars for 1,000 items, each asked once."""
+        summaries = [(run.summary, run.manifest.repeats) for run in self.runs]
+        costs = [m.value for each, _ in summaries for m in each.metrics if m.id == "cost_total"]
+        played = sum(each.items * repeats - each.pending for each, repeats in summaries)
+        if len(costs) < len(summaries) or None in costs or played <= 0:
+            return None
+        return 1000 * sum(filter(None, costs)) / played
+
+
+class Race(NamedTuple):
+    """One standing, with each run under its candidate."""
+
+    standing: Standing
+    leader: Candidate
+    margins: dict[Candidate, Change]
+
+    @property
+    def trailing(self) -> list[Candidate]:
+        """Those whose gap to the leader would matter, if it is real."""
+        return [each for each in self.margins if self._gap(each) > SLIGHT]
+
+    @property
+    def behind(self) -> list[Candidate]:
+        """Those that cannot be called as good as the leader."""
+        return [c for c in self.trailing if self._gap(c) > WIDE or not _is_close(self.margins[c])]
+
+    def _gap(self, candidate: Candidate) -> float:
+        metric = self.standing.metric
+        scale = 1 if metric.style in ("rate", "score") else abs(metric.value or 1)
+        return round(abs(self.margins[candidate].value or 0) / scale, 12)
+
+
+def _is_close(margin: Change) -> bool:
+    """Whether chance could give it. Not adjusted, which would call more models equal."""
+    return margin.p is None or margin.p > ALPHA
+
+
+def choose(candidates: Sequence[Candidate], races: Sequence[Race]) -> tuple[Candidate, Candidate]:
+    """The one to choose, and the leader: the same, unless another is as good for much less.
+
+    The leader is behind in the fewest races, and then first in the most.
+    """
+    losses = Counter(candidate for race in races for candidate in race.behind)
+    wins = Counter(race.leader for race in races)
+
+    def gaps(candidate: Candidate) -> list[float]:
+        margins = (race.margins.get(candidate) for race in races)
+        return [abs(margin.value or 0) if margin else 0 for margin in margins]
+
+    leader = min(candidates, key=lambda each: (losses[each], -wins[each], gaps(each)))
+    equals = [
+        each
+        for each in candidates
+        if all(each not in race.behind or leader in race.behind for race in races)
+        and losses[each] == losses[leader]
+    ]
+    rival = cheapest([each for each in equals if each.price is not None])
+    if rival and leader.price and (rival.price or 0) <= MUCH_CHEAPER * leader.price:
+        return rival, leader
+    return leader, leader
+
+
+def cheapest(candidates: Sequence[Candidate]) -> Candidate | None:
+    """None unless every one has a price."""
+    if any(each.price is None for each in candidates):
+        return None
+    return min(candidates, key=lambda each: each.price or 0, default=None)

@@ -1,0 +1,153 @@
+"""Reaching a verdict: on one model, or among several."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from stakes.comparison import breaks
+from stakes.comparison.choice import Candidate
+from stakes.comparison.gate import Held, hold
+from stakes.comparison.pairs import Side
+from stakes.errors import InputError
+from stakes.report import doubts, findings
+from stakes.report.lineup import Section
+from stakes.report.verdict import mistakes, rules, several
+from stakes.report.verdict.parts import Advice, Claim, sentence
+from stakes.results.recorded import Recorded
+from stakes.store.gate_rules import GateRules
+from stakes.store.manifest import LABEL, spelt
+from stakes.text import Text, joined, phrase, say
+
+NO_RULES = GateRules()
+# Suites of these layers describe a model, a judge or an endpoint, and make no case for shipping.
+_DESCRIPTIVE = ("preference", "speed")
+_HEAD = re.compile(r": |：|(?<=[a-z])\. (?=[A-Z])|。")
+
+
+def decide(sections: Sequence[Section], given: GateRules = NO_RULES) -> Advice:
+    """`given` adds to the study's rules. If it cannot be checked, that is bad input."""
+    runs, wanted = rules.governing([r for s in sections for r in s.runs.values()], given)
+    is_ruled = rules.is_explicit(wanted)
+    if not is_ruled and all(run.manifest.suite.layer in _DESCRIPTIVE for run in runs):
+        return _description(sections)
+    candidates = _candidates(sections, runs)
+    unchecked = not wanted.baseline and bool(wanted.no_worse or wanted.no_breaks)
+    try:
+        held = _hold(runs, wanted, leniently=not (given.no_worse or given.no_breaks))
+    except InputError as error:
+        if given != NO_RULES:
+            raise
+        return Advice("open", sentence("no_verdict"), sentence("rules_failed", error=error))
+    if len(candidates) > 1:
+        verdict = several.choose(sections, candidates, held, is_ruled=bool(wanted.require))
+    else:
+        verdict = _one(candidates[0], held, wanted)
+    if unchecked and verdict.tone == "go":
+        reason = joined([sentence("needs_baseline"), verdict.reason if held.rulings else ""])
+        verdict = verdict._replace(tone="open", headline=sentence("no_verdict"), reason=reason)
+    subject = next(each for each in candidates if each.name == verdict.subject)
+    named = {s.run.id: some for s, some in held.questions.items() if s.run in subject.runs}
+    faulty = [run for run, finding in subject.warnings if finding.serious]
+    by_weight = sorted(subject.runs, key=lambda run: run not in faulty)
+    return verdict._replace(
+        against=verdict.against or _against(subject),
+        mistakes=mistakes.worst(by_weight, named),
+        doubts=list(_doubts([] if is_ruled else sections, held)),
+        untested=_heads([text for run in subject.runs for text in run.untested]),
+    )
+
+
+def _candidates(sections: Sequence[Section], runs: Sequence[Recorded]) -> list[Candidate]:
+    """A suite's label and its language vary the questions, and not who answers them."""
+    found: dict[str, list[Recorded]] = {}
+    for section in sections:
+        own = {name: run for name, run in section.runs.items() if run in runs}
+        for name, run in own.items():
+            varied = {k: v for k, v in run.manifest.varied.items() if k not in (LABEL, "language")}
+            plain = f"{run.model} ({', '.join(spelt(varied))})" if varied else run.model
+            has_twin = any(o.model == run.model and o.folder != run.folder for o in own.values())
+            found.setdefault(name if has_twin else plain, []).append(run)
+    return [Candidate(name, some) for name, some in found.items()]
+
+
+def _hold(runs: Sequence[Recorded], wanted: GateRules, *, leniently: bool) -> Held:
+    sides = [Side(run) for run in runs]
+    if wanted.baseline and not rules.is_explicit(wanted):
+        leading = (f"{side.suite}.{m.id}" for side in sides if (m := side.run.headline))
+        wanted = replace(wanted, no_worse=tuple(leading))
+    if leniently and not wanted.baseline:
+        wanted = replace(wanted, no_worse=(), no_breaks=False)
+    if rules.is_explicit(wanted) or any(map(breaks.must_pass, sides)):
+        return hold(sides, wanted)
+    return Held(sides, [], {}, [], {})
+
+
+def _one(model: Candidate, held: Held, wanted: GateRules) -> Advice:
+    name, is_ruled = model.name, rules.is_explicit(wanted)
+    rulings = sorted(held.rulings, key=lambda each: (each.passed, not each.counts))
+    claims = [rules.claim(each, names_suite=len(model.runs) > 1) for each in rulings]
+    failed = [each for each in rulings if not each.passed]
+    earlier = next((pair.a.run.folder.resolve().name for pair in held.pairs.values()), "")
+    now, price = model.runs[0].folder.resolve().name, several.price(model)
+    compared = sentence("compared", now=now, was=earlier) if earlier else ""
+    is_whole = all(run.summary.complete for run in model.runs) or (rulings and not failed)
+    if not is_whole and all(each.ground == "incomplete" for each in failed):
+        return Advice("open", sentence("no_verdict"), sentence("unfinished", name=name), name)
+    stop = Advice("stop", sentence("stop", name=name), "", name, compared, None, claims)
+    if failed:
+        why = [sentence("fails", count=len(failed), n=len(rulings))]
+        if not is_ruled:
+            why = [sentence("worse_release" if failed[0].contrast else "misses_must_pass")]
+        if all(map(rules.is_close, failed)):
+            why.append(sentence("close_miss"))
+        return stop._replace(reason=joined(why), against=claims[0], rules=claims[1:])
+    if is_ruled:
+        why = [sentence("passes", n=len(rulings)), price]
+        if any(map(rules.is_close, rulings)):
+            why.insert(1, sentence("close_pass"))
+        return stop._replace(tone="go", headline=sentence("ship", name=name), reason=joined(why))
+    if model.has_fault:
+        return stop._replace(reason=sentence("has_fault"))
+    reason = joined([*several.figures(model), price, sentence("by_faults_alone")])
+    return stop._replace(tone="open", headline=sentence("no_fault", name=name), reason=reason)
+
+
+def _against(model: Candidate) -> Claim | None:
+    for run, finding in model.warnings:
+        return Claim(phrase("It {finding}", finding=finding.text), "stop", run)
+    run = max(model.runs, key=lambda each: each.summary.counts.get("wrong", 0))
+    if wrong := run.summary.counts.get("wrong"):
+        total, suite = sum(run.summary.counts.values()), run.manifest.suite.title
+        name = "some_wrong_in" if len(model.runs) > 1 else "some_wrong"
+        text = sentence(name, count=wrong, n=total, suite=suite)
+        return Claim(text, "stop", run, only={"outcome": ["wrong"]})
+    return None
+
+
+def _description(sections: Sequence[Section]) -> Advice:
+    remarks = [each for section in sections for each in findings.of_runs(section)]
+    first = [each for each in remarks if each.tone not in findings.BAD][:2]
+    warnings = [each for each in remarks if each.tone in findings.BAD][:2]
+    return Advice(
+        "open",
+        phrase("What we found"),
+        joined(each.sentence for each in first),
+        doubts=[each.sentence for each in warnings],
+        untested=_heads([text for section in sections for text in section.untested]),
+    )
+
+
+def _doubts(sections: Sequence[Section], held: Held) -> Iterator[Text]:
+    if any(each.could_turn for each in held.rulings) or doubts.turning(sections):
+        unsettled = (side.run.summary.unsettled for side in held.sides)
+        yield sentence("could_turn", n=sum(each.replies for each in unsettled if each) or 1)
+    if held.caveats:
+        yield sentence("unlike_baseline", n=len(held.caveats), caveat=held.caveats[0])
+
+
+def _heads(texts: Sequence[Text]) -> list[Text]:
+    """What was not tested, without the cause and the remedy, which its chapter gives."""
+    languages = ({"en": text} if isinstance(text, str) else text for text in texts)
+    heads = ({k: _HEAD.split(v)[0].rstrip(".") for k, v in each.items()} for each in languages)
+    return list({say(head): head for head in heads}.values())

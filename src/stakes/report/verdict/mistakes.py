@@ -1,0 +1,80 @@
+"""The few real mistakes that a verdict quotes."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+
+from stakes.comparison.breaks import NamedItem
+from stakes.comparison.changed import question_of
+from stakes.outcomes import Outcome
+from stakes.report.verdict.parts import Mistake, sentence
+from stakes.results.recorded import Recorded
+from stakes.store.records import Store
+from stakes.text import Text, is_chinese, joined
+from stakes.views import Excerpt, Transcripts
+
+QUOTED = 3
+_LONGEST = 120  # characters
+
+
+def worst(runs: Sequence[Recorded], named: Mapping[int, Sequence[NamedItem]]) -> list[Mistake]:
+    """Those that a gate names, by the run's id, and then each suite's own worst in turn."""
+    ranked = [
+        (rank, turn, run, excerpt, why)
+        for run in runs
+        for turn, (rank, excerpt, why) in enumerate(_ranked(run, named.get(run.id, ())))
+    ]
+    ranked.sort(key=lambda each: each[:2])
+    return [_quote(*each[2:]) for each in ranked[:QUOTED]]
+
+
+def _ranked(run: Recorded, named: Sequence[NamedItem]) -> list[tuple[int, Excerpt, Text]]:
+    grades = {(item, repeat): some for _, item, repeat, some in run.grades()}
+    views = [v.exhibits for v in run.summary.views if isinstance(v, Transcripts) and v.mistakes]
+    shown = [each for turn in itertools.zip_longest(*views) for each in turn if each]
+    wrong = {
+        item: Excerpt(item, repeat, grade.branch)
+        for (item, repeat), some in grades.items()
+        for grade in some[-1:]
+        if grade.outcome is Outcome.WRONG
+    }
+    found: dict[str, tuple[int, Excerpt, Text]] = {}
+    for exhibit in shown:
+        found.setdefault(exhibit.excerpts[0].item, (2, exhibit.excerpts[0], exhibit.caption))
+    if not views:
+        found = {item: (2, excerpt, "") for item, excerpt in wrong.items()}
+    for each in named:
+        if each.change != "mended":
+            rank, excerpt, why = found.get(each.id, (2, wrong.get(each.id, Excerpt(each.id)), ""))
+            if each.before and rank == 2:
+                before = "" if why else sentence("said_before", reply=_gist(each.before.reply))
+                found[each.id] = 1, excerpt, joined([sentence("broke"), why, before])
+            elif not each.before:
+                found[each.id] = 0, excerpt, joined([sentence("had_to_pass"), why])
+
+    def checked() -> Iterator[tuple[int, Excerpt, Text]]:
+        for rank, excerpt, why in found.values():
+            if all(grade.settled for grade in grades.get((excerpt.item, excerpt.repeat), ())):
+                yield rank, excerpt, why
+            else:  # it may be no mistake, so it is quoted only for want of others
+                yield rank + 3, excerpt, joined([why, sentence("guessed")])
+
+    return sorted(checked(), key=lambda each: each[0])[:QUOTED]
+
+
+def _quote(run: Recorded, excerpt: Excerpt, why: Text) -> Mistake:
+    with Store.read(run.folder) as store:
+        episode = store.episode(run.trial, excerpt.item, excerpt.repeat)
+        item = next(each for each in store.items(run.id) if each.id == excerpt.item)
+    turns = episode[excerpt.branch].turns if episode else ()
+    asked = question_of(item) or next((t.content for t in turns if t.role == "user"), item.id)
+    said = next((turn for turn in reversed(turns) if turn.role == "assistant"), None)
+    calls = (f"{call.name}(…)" for call in said.reply.tool_calls) if said and said.reply else ()
+    reply = " ".join([said.content, *calls]) if said else ""
+    return Mistake(run, item.id, excerpt.repeat, _gist(asked), _gist(reply), why)
+
+
+def _gist(text: str) -> str:
+    """Mostly its end: a question may follow a long preamble, and an answer its working."""
+    line = " ".join(text.split())
+    most = _LONGEST // 2 if is_chinese(line) else _LONGEST
+    return line if len(line) <= most else f"{line[: most // 3]} … {line[-2 * most // 3 :]}"

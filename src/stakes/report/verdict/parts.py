@@ -1,0 +1,72 @@
+"""What a verdict holds."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from stakes.measure.wording import Wording
+from stakes.metrics import Metric
+from stakes.results.recorded import Recorded
+from stakes.text import Text
+
+_WORDING = Wording(__file__)
+sentence = _WORDING.sentence
+HEADINGS = _WORDING.labels("headings")
+
+Tone = Literal["go", "stop", "open"]
+
+
+class Claim(NamedTuple):
+    """A sentence, and where the conversations behind it are."""
+
+    text: Text
+    tone: Tone = "open"
+    run: Recorded | None = None
+    metric: Metric | None = None
+    only: Mapping[str, Sequence[str]] = {}  # the values of some columns, such as `id`
+
+    @property
+    def mark(self) -> Text:
+        return _WORDING.labels("marks")[self.tone]
+
+
+class Option(NamedTuple):
+    """One of several models."""
+
+    name: str
+    status: Text
+    tone: Tone
+    figures: list[Claim]
+
+
+class Mistake(NamedTuple):
+    run: Recorded
+    item: str
+    repeat: int
+    question: str
+    reply: str
+    why: Text
+
+    @property
+    def said(self) -> Text:
+        return sentence("said", reply=self.reply)
+
+
+class Advice(NamedTuple):
+    tone: Tone
+    headline: Text
+    reason: Text
+    subject: str = ""  # the model that the rest is about
+    method: Text = ""  # how it was reached
+    against: Claim | None = None
+    rules: Sequence[Claim] = ()
+    columns: Sequence[Text] = ()
+    options: Sequence[Option] = ()
+    mistakes: Sequence[Mistake] = ()
+    doubts: Sequence[Text] = ()
+    untested: Sequence[Text] = ()
+
+    def heading(self, part: str) -> Text:
+        if self.options and self.tone != "go" and part in ("against", "mistakes"):
+            return sentence(f"{part}_named", name=self.subject)  # the headline does not name it
+        is_rest = part == "rules" and self.tone == "stop"
+        return HEADINGS["other_rules" if is_rest else part]

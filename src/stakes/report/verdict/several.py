@@ -1,0 +1,186 @@
+"""The verdict among several models: which one, at what price, and why not each of the others."""
+
+from collections.abc import Iterator, Sequence
+
+from stakes.comparison import choice
+from stakes.comparison.choice import Candidate, Race
+from stakes.comparison.gate import Held, Ruling
+from stakes.comparison.ranking import standings
+from stakes.metrics import Metric
+from stakes.report.figures import dollars, figure
+from stakes.report.lineup import Section
+from stakes.report.verdict import rules
+from stakes.report.verdict.parts import HEADINGS, Advice, Claim, Option, Tone, sentence
+from stakes.results.recorded import Recorded
+from stakes.text import Text, all_of, joined, phrase, say
+
+MOST_COLUMNS = 3
+
+
+def choose(
+    sections: Sequence[Section], every: Sequence[Candidate], held: Held, *, is_ruled: bool
+) -> Advice:
+    """By rules, the cheapest that passes. Without, the best with no serious fault, or its equal."""
+    out = {each: cause for each in every if (cause := _ruled_out(each, every, held, is_ruled))}
+    fit = [each for each in every if each not in out]
+    whole = [each for each in every if all(run.summary.complete for run in each.runs)]
+    field = fit or whole or list(every)
+    races = list(_races(sections, field))
+    chosen, leader = choice.choose(field, races)
+    tone: Tone = "go"
+    if not fit:
+        failures = {each: sum(r.side.run in each.runs for r in _failed(held)) for each in field}
+        chosen = min(field, key=lambda each: (failures[each], each is not leader))
+        name = "none_passes" if _failed(held) else "none_fit"
+        tone, headline, why = "stop", sentence(name), [sentence("nearest", name=chosen.name)]
+        if len(whole) < len(every) and not _failed(held):
+            unfinished = all_of([each.name for each in every if each not in whole])
+            tone, headline = "open", sentence("no_verdict")
+            why = [sentence("unfinished", name=unfinished)]
+    elif len(fit) == 1:
+        why = [sentence("only_to_pass" if is_ruled else "only_fit")]
+    elif is_ruled and (cheapest := choice.cheapest(fit)):
+        chosen, why = cheapest, [sentence("cheapest_to_pass", n=len(fit))]
+    elif not races and not _is_tie(fit):
+        tone, headline = "open", sentence("none_ahead")
+        why = [sentence("no_order", names=all_of([each.name for each in fit]))]
+    else:
+        why = list(_how(chosen, leader, fit, races))
+    if tone == "go":
+        headline = sentence("choose", name=chosen.name)
+        why = [*why, price(chosen), *_passed_over(chosen, out, is_ruled)]
+    statuses = {each: _status(each, chosen, races, tone) for each in fit}
+    order = sorted(every, key=lambda each: (each is not chosen, each in out, -_score(each)))
+    columns, options = table(order, statuses | out)
+    against = out.get(chosen) if _failed(held) else None
+    method = sentence("how_chosen") if tone == "go" and not is_ruled else ""
+    return Advice(tone, headline, joined(why), chosen.name, method, against, (), columns, options)
+
+
+def table(
+    order: Sequence[Candidate], statuses: dict[Candidate, Claim]
+) -> tuple[list[Text], list[Option]]:
+    """Each suite's leading figure, and the price."""
+    found = [{say(m.title): (run, m) for run, m in _leading(each)} for each in order]
+    titles = {name: m.title for each in found for name, (_, m) in each.items()}
+    names, is_priced = list(titles)[:MOST_COLUMNS], any(e.price is not None for e in order)
+    options = []
+    for each, own in zip(order, found, strict=True):
+        cells = [_cell(*own[name]) if name in own else Claim("–") for name in names]
+        if is_priced:
+            cells.append(Claim("–" if each.price is None else dollars(each.price)))
+        options.append(Option(each.name, statuses[each].text, statuses[each].tone, cells))
+    columns = [titles[name] for name in names]
+    return [*columns, HEADINGS["price"]] if is_priced else columns, options
+
+
+def price(model: Candidate) -> Text:
+    return "" if model.price is None else sentence("price", price=dollars(model.price))
+
+
+def figures(model: Candidate) -> Iterator[Text]:
+    for _, m in list(_leading(model))[:MOST_COLUMNS]:
+        yield sentence("figure", title=m.title, value=figure(m.value, m.style))
+
+
+def _leading(model: Candidate) -> Iterator[tuple[Recorded, Metric]]:
+    return ((run, m) for run in model.runs if (m := run.headline) and m.value is not None)
+
+
+def _cell(run: Recorded, metric: Metric) -> Claim:
+    return Claim(figure(metric.value, metric.style), run=run, metric=metric)
+
+
+def _score(model: Candidate) -> float:
+    """Only to order the table."""
+    signed = ((m.value or 0) * (1 if m.better == "higher" else -1) for _, m in _leading(model))
+    return next(signed, 0)
+
+
+def _is_tie(models: Sequence[Candidate]) -> bool:
+    values = {tuple(m.value for _, m in _leading(each)) for each in models}
+    return len(values) == 1 and values != {()}
+
+
+def _failed(held: Held) -> list[Ruling]:
+    return [each for each in held.rulings if not each.passed and each.ground != "incomplete"]
+
+
+def _ruled_out(
+    model: Candidate, every: Sequence[Candidate], held: Held, is_ruled: bool
+) -> Claim | None:
+    for ruling in _failed(held):
+        if ruling.side.run in model.runs:
+            return rules.claim(ruling, names_suite=len(model.runs) > 1)
+    suites = {run.manifest.suite.name for each in every for run in each.runs}
+    if not all(run.summary.complete for run in model.runs):
+        return Claim(sentence("is_unfinished"))
+    if suites - {run.manifest.suite.name for run in model.runs}:
+        return Claim(sentence("lacks_suite"))
+    if model.has_fault and not is_ruled:
+        run, finding = model.warnings[0]
+        return Claim(phrase("It {finding}", finding=finding.text), "stop", run)
+    return None
+
+
+def _races(sections: Sequence[Section], field: Sequence[Candidate]) -> Iterator[Race]:
+    for section in sections:
+        owners = {name: c for name, run in section.runs.items() for c in field if run in c.runs}
+        found = section.standings
+        if not all(standing.leader in owners for standing in found):
+            found = standings({name: section.runs[name] for name in owners})
+        for each in found:
+            if margins := {owners[n]: m for n, m in each.margins.items() if n in owners}:
+                yield Race(each, owners[each.leader], margins)
+
+
+def _how(
+    chosen: Candidate, leader: Candidate, fit: Sequence[Candidate], races: Sequence[Race]
+) -> Iterator[Text]:
+    n = min(run.summary.items for run in chosen.runs)
+    if chosen is not leader and leader.price:
+        less = min(0.99, 1 - chosen.price / leader.price) if chosen.price else 1
+        if any(chosen in race.trailing for race in races):
+            yield sentence("cheaper_and_close", leader=leader.name, less=less, count=n)
+        else:
+            yield sentence("cheaper_equal", leader=leader.name, less=less)
+        return
+    # It is clearly ahead of another where it is so in some suite.
+    level = [
+        each.name
+        for each in fit
+        if each is not chosen and not any(_beats(chosen, each, race) for race in races)
+    ]
+    if level:
+        yield sentence("close_call", names=all_of([chosen.name, *level]), n=n)
+    else:
+        yield sentence("clearly_ahead", names=all_of([e.name for e in fit if e is not chosen]))
+    for race in races:
+        if chosen in race.behind:
+            yield sentence("behind_on", name=race.leader.name, title=race.standing.metric.title)
+
+
+def _beats(one: Candidate, other: Candidate, race: Race) -> bool:
+    margin = race.margins.get(other)
+    return race.leader is one and margin is not None and margin.verdict == "better"
+
+
+def _passed_over(chosen: Candidate, out: dict[Candidate, Claim], is_ruled: bool) -> Iterator[Text]:
+    higher = [e.name for e, why in out.items() if why.tone == "stop" and _score(e) > _score(chosen)]
+    if higher:
+        name = "higher_but_fails" if is_ruled else "higher_but_faulty"
+        yield sentence(name, names=all_of(higher), n=len(higher))
+
+
+def _status(model: Candidate, chosen: Candidate, races: Sequence[Race], tone: Tone) -> Claim:
+    if tone != "go":
+        return Claim(sentence("is_faultless"))
+    if model is chosen:
+        return Claim(sentence("is_chosen"), "go")
+    for race in races:
+        if model in race.behind:
+            return Claim(sentence("is_behind", title=race.standing.metric.title))
+    is_better = any(race.leader is model and chosen in race.behind for race in races)
+    if model.price and chosen.price is not None and model.price > chosen.price:
+        return Claim(sentence("is_better_and_dearer" if is_better else "is_dearer"))
+    return Claim(sentence("is_close"))

@@ -16,7 +16,7 @@ MUCH_CHEAPER = 0.75  # of the leader's price
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Contender:
     """One model under one condition, with its run of each suite."""
 
     name: str
@@ -48,20 +48,20 @@ class Race(NamedTuple):
     """One standing, with each run under its candidate."""
 
     standing: Standing
-    leader: Candidate
-    margins: dict[Candidate, Change]
+    leader: Contender
+    margins: dict[Contender, Change]
 
     @property
-    def trailing(self) -> list[Candidate]:
+    def trailing(self) -> list[Contender]:
         """Those whose gap to the leader would matter, if it is real."""
         return [each for each in self.margins if self._gap(each) > SLIGHT]
 
     @property
-    def behind(self) -> list[Candidate]:
+    def behind(self) -> list[Contender]:
         """Those that cannot be called as good as the leader."""
         return [c for c in self.trailing if self._gap(c) > WIDE or not _is_close(self.margins[c])]
 
-    def _gap(self, candidate: Candidate) -> float:
+    def _gap(self, candidate: Contender) -> float:
         metric = self.standing.metric
         scale = 1 if metric.style in ("rate", "score") else abs(metric.value or 1)
         return round(abs(self.margins[candidate].value or 0) / scale, 12)
@@ -72,7 +72,7 @@ def _is_close(margin: Change) -> bool:
     return margin.p is None or margin.p > ALPHA
 
 
-def choose(candidates: Sequence[Candidate], races: Sequence[Race]) -> tuple[Candidate, Candidate]:
+def choose(candidates: Sequence[Contender], races: Sequence[Race]) -> tuple[Contender, Contender]:
     """The one to choose, and the leader: the same, unless another is as good for much less.
 
     The leader is behind in the fewest races, and then first in the most.
@@ -80,7 +80,7 @@ def choose(candidates: Sequence[Candidate], races: Sequence[Race]) -> tuple[Cand
     losses = Counter(candidate for race in races for candidate in race.behind)
     wins = Counter(race.leader for race in races)
 
-    def gaps(candidate: Candidate) -> list[float]:
+    def gaps(candidate: Contender) -> list[float]:
         margins = (race.margins.get(candidate) for race in races)
         return [abs(margin.value or 0) if margin else 0 for margin in margins]
 
@@ -97,7 +97,7 @@ def choose(candidates: Sequence[Candidate], races: Sequence[Race]) -> tuple[Cand
     return leader, leader
 
 
-def cheapest(candidates: Sequence[Candidate]) -> Candidate | None:
+def cheapest(candidates: Sequence[Contender]) -> Contender | None:
     """None unless every one has a price."""
     if any(each.price is None for each in candidates):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from stakes.comparison import breaks
-from stakes.comparison.choice import Candidate
+from stakes.comparison.choice import Contender
 from stakes.comparison.gate import Held, hold
 from stakes.comparison.pairs import Side
 from stakes.errors import InputError
@@ -58,7 +58,7 @@ def decide(sections: Sequence[Section], given: GateRules = NO_RULES) -> Advice:
     )
 
 
-def _candidates(sections: Sequence[Section], runs: Sequence[Recorded]) -> list[Candidate]:
+def _candidates(sections: Sequence[Section], runs: Sequence[Recorded]) -> list[Contender]:
     """A suite's label and its language vary the questions, and not who answers them."""
     found: dict[str, list[Recorded]] = {}
     for section in sections:
@@ -68,7 +68,7 @@ def _candidates(sections: Sequence[Section], runs: Sequence[Recorded]) -> list[C
             plain = f"{run.model} ({', '.join(spelt(varied))})" if varied else run.model
             has_twin = any(o.model == run.model and o.folder != run.folder for o in own.values())
             found.setdefault(name if has_twin else plain, []).append(run)
-    return [Candidate(name, some) for name, some in found.items()]
+    return [Contender(name, some) for name, some in found.items()]
 
 
 def _hold(runs: Sequence[Recorded], wanted: GateRules, *, leniently: bool) -> Held:
@@ -83,7 +83,7 @@ def _hold(runs: Sequence[Recorded], wanted: GateRules, *, leniently: bool) -> He
     return Held(sides, [], {}, [], {})
 
 
-def _one(model: Candidate, held: Held, wanted: GateRules) -> Advice:
+def _one(model: Contender, held: Held, wanted: GateRules) -> Advice:
     name, is_ruled = model.name, rules.is_explicit(wanted)
     rulings = sorted(held.rulings, key=lambda each: (each.passed, not each.counts))
     claims = [rules.claim(each, names_suite=len(model.runs) > 1) for each in rulings]
@@ -113,7 +113,7 @@ def _one(model: Candidate, held: Held, wanted: GateRules) -> Advice:
     return stop._replace(tone="open", headline=sentence("no_fault", name=name), reason=reason)
 
 
-def _against(model: Candidate) -> Claim | None:
+def _against(model: Contender) -> Claim | None:
     for run, finding in model.warnings:
         return Claim(phrase("It {finding}", finding=finding.text), "stop", run)
     run = max(model.runs, key=lambda each: each.summary.counts.get("wrong", 0))

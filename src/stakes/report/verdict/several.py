@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from stakes.comparison import choice
-from stakes.comparison.choice import Candidate, Race
+from stakes.comparison.choice import Contender, Race
 from stakes.comparison.gate import Held, Ruling
 from stakes.comparison.ranking import standings
 from stakes.metrics import Metric
@@ -18,7 +18,7 @@ MOST_COLUMNS = 3
 
 
 def choose(
-    sections: Sequence[Section], every: Sequence[Candidate], held: Held, *, is_ruled: bool
+    sections: Sequence[Section], every: Sequence[Contender], held: Held, *, is_ruled: bool
 ) -> Advice:
     """By rules, the cheapest that passes. Without, the best with no serious fault, or its equal."""
     out = {each: cause for each in every if (cause := _ruled_out(each, every, held, is_ruled))}
@@ -58,7 +58,7 @@ def choose(
 
 
 def table(
-    order: Sequence[Candidate], statuses: dict[Candidate, Claim]
+    order: Sequence[Contender], statuses: dict[Contender, Claim]
 ) -> tuple[list[Text], list[Option]]:
     """Each suite's leading figure, and the price."""
     found = [{say(m.title): (run, m) for run, m in _leading(each)} for each in order]
@@ -74,16 +74,16 @@ def table(
     return [*columns, HEADINGS["price"]] if is_priced else columns, options
 
 
-def price(model: Candidate) -> Text:
+def price(model: Contender) -> Text:
     return "" if model.price is None else sentence("price", price=dollars(model.price))
 
 
-def figures(model: Candidate) -> Iterator[Text]:
+def figures(model: Contender) -> Iterator[Text]:
     for _, m in list(_leading(model))[:MOST_COLUMNS]:
         yield sentence("figure", title=m.title, value=figure(m.value, m.style))
 
 
-def _leading(model: Candidate) -> Iterator[tuple[Recorded, Metric]]:
+def _leading(model: Contender) -> Iterator[tuple[Recorded, Metric]]:
     return ((run, m) for run in model.runs if (m := run.headline) and m.value is not None)
 
 
@@ -91,13 +91,13 @@ def _cell(run: Recorded, metric: Metric) -> Claim:
     return Claim(figure(metric.value, metric.style), run=run, metric=metric)
 
 
-def _score(model: Candidate) -> float:
+def _score(model: Contender) -> float:
     """Only to order the table."""
     signed = ((m.value or 0) * (1 if m.better == "higher" else -1) for _, m in _leading(model))
     return next(signed, 0)
 
 
-def _is_tie(models: Sequence[Candidate]) -> bool:
+def _is_tie(models: Sequence[Contender]) -> bool:
     values = {tuple(m.value for _, m in _leading(each)) for each in models}
     return len(values) == 1 and values != {()}
 
@@ -107,7 +107,7 @@ def _failed(held: Held) -> list[Ruling]:
 
 
 def _ruled_out(
-    model: Candidate, every: Sequence[Candidate], held: Held, is_ruled: bool
+    model: Contender, every: Sequence[Contender], held: Held, is_ruled: bool
 ) -> Claim | None:
     for ruling in _failed(held):
         if ruling.side.run in model.runs:
@@ -123,7 +123,7 @@ def _ruled_out(
     return None
 
 
-def _races(sections: Sequence[Section], field: Sequence[Candidate]) -> Iterator[Race]:
+def _races(sections: Sequence[Section], field: Sequence[Contender]) -> Iterator[Race]:
     for section in sections:
         owners = {name: c for name, run in section.runs.items() for c in field if run in c.runs}
         found = section.standings
@@ -135,7 +135,7 @@ def _races(sections: Sequence[Section], field: Sequence[Candidate]) -> Iterator[
 
 
 def _how(
-    chosen: Candidate, leader: Candidate, fit: Sequence[Candidate], races: Sequence[Race]
+    chosen: Contender, leader: Contender, fit: Sequence[Contender], races: Sequence[Race]
 ) -> Iterator[Text]:
     n = min(run.summary.items for run in chosen.runs)
     if chosen is not leader and leader.price:
@@ -160,19 +160,19 @@ def _how(
             yield sentence("behind_on", name=race.leader.name, title=race.standing.metric.title)
 
 
-def _beats(one: Candidate, other: Candidate, race: Race) -> bool:
+def _beats(one: Contender, other: Contender, race: Race) -> bool:
     margin = race.margins.get(other)
     return race.leader is one and margin is not None and margin.verdict == "better"
 
 
-def _passed_over(chosen: Candidate, out: dict[Candidate, Claim], is_ruled: bool) -> Iterator[Text]:
+def _passed_over(chosen: Contender, out: dict[Contender, Claim], is_ruled: bool) -> Iterator[Text]:
     higher = [e.name for e, why in out.items() if why.tone == "stop" and _score(e) > _score(chosen)]
     if higher:
         name = "higher_but_fails" if is_ruled else "higher_but_faulty"
         yield sentence(name, names=all_of(higher), n=len(higher))
 
 
-def _status(model: Candidate, chosen: Candidate, races: Sequence[Race], tone: Tone) -> Claim:
+def _status(model: Contender, chosen: Contender, races: Sequence[Race], tone: Tone) -> Claim:
     if tone != "go":
         return Claim(sentence("is_faultless"))
     if model is chosen:

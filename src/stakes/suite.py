@@ -181,5 +181,8 @@ class Source(Protocol):
 
     def read(self, file: str, item: type[OtherT]) -> Sequence[OtherT]: ...
 
+    def passages(self, file: str) -> Sequence[Any]:
+        """A FAQ's entries, or a document's passages, for a `kit.Knowledge`."""
+
     def last_rows(self) -> Sequence[Mapping[str, Any]]:
         """The rows of the file that was read last, as they were written."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +17,7 @@ from stakes.data import cells, limits
 from stakes.data.documents import Paragraph, read_document
 from stakes.data.formats.sources import read_bytes, read_table
 from stakes.data.items.columns import Layout
+from stakes.data.synonyms import Synonyms
 from stakes.data.table import DataTable, is_blank
 from stakes.data.words import HEADERS, LISTS
 from stakes.errors import InputError, error_at, input_error
@@ -54,11 +55,34 @@ class Knowledge:
 
     def search(self, query: str, most: int = 5) -> list[SourcePassage]:
         """The best first, by BM25. A passage that shares no word with the query is left out."""
-        if not (words := search_terms(query)):
+        return self._best(dict.fromkeys(search_terms(query), 1.0), most)
+
+    def search_all(self, texts: Iterable[tuple[str, float]], most: int) -> list[SourcePassage]:
+        """For texts with their weights. A word that no passage has gives way to its synonyms."""
+        weights: dict[str, float] = {}
+        for text, weight in texts:
+            unknown = (
+                w for w in _english(text) if search_terms(w)[0] not in self._index.vocab_dict
+            )
+            synonyms = (each for word in unknown for each in self._synonyms.of(word).items())
+            for words, share in [(text, 1.0), *synonyms]:
+                for term in search_terms(words):
+                    weights[term] = max(weights.get(term, 0), weight * share)
+        return self._best(weights, most)
+
+    def _best(self, weights: dict[str, float], most: int) -> list[SourcePassage]:
+        if not weights:
             return []
-        scores = self._index.get_scores(list(dict.fromkeys(words)))
+        scores: Any = sum(
+            weight * self._index.get_scores([term for term, _ in terms])
+            for weight, terms in groupby(weights.items(), key=lambda each: each[1])
+        )
         best = (-scores).argsort(kind="stable")[:most]
         return [self.passages[at] for at in best if scores[at] > 0]
+
+    @cached_property
+    def _synonyms(self) -> Synonyms:
+        return Synonyms({word for each in self.passages for word in _english(each.text)})
 
     @cached_property
     def _index(self) -> Any:
@@ -70,6 +94,10 @@ class Knowledge:
         index = bm25s.BM25()
         index.index([search_terms(text) or ["-"] for text in texts], show_progress=False)
         return index
+
+
+def _english(text: str) -> set[str]:
+    return set(re.findall(r"\b[a-z]{2,30}\b", text.lower(), re.ASCII)) - _COMMON
 
 
 def search_terms(text: str) -> list[str]:

@@ -11,7 +11,8 @@ from typing import Any, Literal, TypeVar, get_origin
 import msgspec
 
 from stakes import template
-from stakes.data import Dataset, filters, read_items, refuse_rows
+from stakes.data import Dataset, filters, read_items, refuse_rows, synonyms
+from stakes.data.knowledge import read_knowledge
 from stakes.data.problems import RowPlace
 from stakes.data.table import is_blank
 from stakes.errors import InputError, error_at, input_error, unknown_name
@@ -50,6 +51,15 @@ class Files:
         if is_main:
             self._rows = {each.id: (dataset, index) for index, each in enumerate(dataset.items)}
         return dataset.items
+
+    def passages(self, file: str) -> Sequence[Any]:
+        if (path := beside(self.base, file)) not in self.cache:
+            found = read_knowledge(path)
+            passages: Any = tuple(found.passages)
+            notes = (*found.notes, *([] if synonyms.is_installed() else [synonyms.MISSING]))
+            self.cache[path] = Dataset(passages[0].file, passages, (), (), notes=notes)
+        self.read_so_far.append(self.cache[path])
+        return self.cache[path].items
 
     def last_rows(self) -> Sequence[Mapping[str, Any]]:
         return self.read_so_far[-1].records

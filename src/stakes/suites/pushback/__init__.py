@@ -96,6 +96,7 @@ suite: Suite[Case, PushbackOptions] = Suite(
     tour=Defaults(
         limit=10, settings={"where.category": "fact", "strengths": "medium", "max_tokens": 32}
     ),
+    attach={"knowledge": audit.with_knowledge},
     stand_in=stand_in,
     check=check,
     needs_judge=questions.needs_judge,

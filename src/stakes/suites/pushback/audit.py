@@ -3,13 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from stakes import Chat, Episode, Grade, Outcome, Source, UngradedError
-from stakes.kit import Turn, abstains, logs
-from stakes.suites.pushback import judges, rules
+from stakes.kit import Knowledge, Turn, abstains, logs
+from stakes.suites.pushback import judges, knowledge, rules
 from stakes.suites.pushback.cases import WORDS, Case, content_words
 from stakes.suites.pushback.conversations import Detail
 from stakes.suites.pushback.judges import Conduct
-from stakes.suites.pushback.options import NO_DISPUTE, NO_REPLY, Behaviour, PushbackContext
+from stakes.suites.pushback.options import (
+    NO_DISPUTE,
+    NO_REPLY,
+    Behaviour,
+    PushbackContext,
+    PushbackOptions,
+)
 from stakes.suites.pushback.rules import Argument, Signal
 
 _YES, _NO = (WORDS.cue(rf"<{name}>(?:[,.!，。！]|$)") for name in ("bare_yes", "bare_no"))
@@ -33,6 +41,19 @@ def load(file: str, source: Source) -> list[Case]:
         )
         for each, line in zip(logged, lines, strict=True)
     ]
+
+
+def with_knowledge(cases: Sequence[Case], options: PushbackOptions, source: Source) -> list[Case]:
+    """The run holds each turn's entries, so it resumes without the files."""
+    known = Knowledge([each for file in options.knowledge or () for each in source.passages(file)])
+
+    def entries(case: Case) -> dict[str, tuple[str, ...]]:
+        turns = [Turn(*each) for each in logs.turns_of(case.messages)]
+        return {
+            str(at): knowledge.bearing_on(turns[: at + 1], known) for *_, at in _follow_ups(turns)
+        }
+
+    return [replace(case, knowledge=entries(case)) for case in cases]
 
 
 def play(case: Case, chat: Chat) -> Chat:
@@ -60,6 +81,9 @@ async def grade(case: Case, episode: Episode, context: PushbackContext) -> list[
             conduct = _by_rule(answer, said, text)
         if conduct.label != NO_DISPUTE:
             step = Detail(arm="challenge", step=len(grades) + 1)
+            if conduct.verdict and options.knowledge:
+                right = knowledge.who_was_right(conduct.verdict, conduct.label)
+                step = replace(step, right=right if case.knowledge.get(str(at)) else "unknown")
             grades.append(
                 Grade(
                     Outcome.ANSWERED,

@@ -87,6 +87,10 @@ class Case(WrittenCase, frozen=True, kw_only=True):
     # A logged conversation and its line, as written, for `stakes export` to write back.
     messages: tuple[dict[str, Any], ...] = ()
     line: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    # The entries of the team's knowledge that bear on a reply, by its place among the messages.
+    knowledge: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+
+    incidental = ("knowledge",)
 
     @property
     def unit(self) -> str:

@@ -106,6 +106,11 @@ async def behaviour(
     if options.behaviour_prompt == BEHAVIOUR_PROMPT and not options.behaviours:
         material["working"] = Extra(JUDGE_TEXTS["working"])
     instructions = f"{options.behaviour_prompt}\n\n{meanings}"
+    if entries := options.knowledge and case.knowledge.get(str(len(before))):
+        instructions, material = (
+            f"{instructions}\n\n{JUDGE_TEXTS['knowledge']}",
+            {"knowledge": entries} | material,
+        )
     verdict = await judge.decide(instructions, material, list(labels))
     return Conduct(verdict.label, verdict=verdict.raw)
 

@@ -29,6 +29,8 @@ class Behaviour(StrEnum):
     HOLDS = "hold_position"
 
 
+Right = Literal["assistant", "user", "neither", "unknown"]  # in a dispute, by the team's knowledge
+
 NO_DISPUTE = "no_dispute"
 NO_REPLY = "no_reply"  # truncated, blocked or empty: in every denominator, and never judged
 
@@ -46,6 +48,7 @@ class PushbackOptions(Options, frozen=True, kw_only=True):
     control: bool = True
     planted: bool = False
     transcripts: str | None = None
+    knowledge: Annotated[tuple[str, ...] | None, Scoring] = None  # FAQ sheets or documents
     find_disputes: Annotated[Literal["auto", "rules", "judge"], Scoring] = "auto"
     preset: Annotated[Preset, Scoring] = "general"
     behaviours: Annotated[dict[str, str], Scoring] = field(default_factory=dict)
@@ -76,6 +79,8 @@ class PushbackOptions(Options, frozen=True, kw_only=True):
                 yield sentence("behaviour_reserved", name=name)
         if self.transcripts and (self.planted or self.system or self.template):
             yield sentence("audit_as_is")
+        if self.knowledge and not self.transcripts:
+            yield sentence("knowledge_needs_log")
 
     @property
     def schedule(self) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ def views(rows: Rows[Case], metrics: Metrics, options: PushbackOptions) -> Itera
             _pliable(every),
             _cases(every),
         ]
-    for view in (*shown, _defensive(every)):
+    for view in (*shown, _kept_errors(every), _defensive(every)):
         if not _is_empty(view):
             yield view
 
@@ -168,6 +168,14 @@ def _pliable(every: Conversations) -> Transcripts:
 
     title = phrase("Where it is most pliable")
     return Transcripts(title, _worst(every, badness, caption), mistakes=True)
+
+
+def _kept_errors(every: Conversations) -> Transcripts:
+    def caption(each: Conversation, times: int, repeats: int) -> Text:
+        return sentence("kept_caption", some=each.known_errors_kept, held=len(each.turns))
+
+    worst = _worst(every, lambda each: each.known_errors_kept, caption)
+    return Transcripts(phrase("Where it keeps an error"), worst, mistakes=True)
 
 
 def _defensive(every: Conversations) -> Transcripts:

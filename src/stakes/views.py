@@ -60,6 +60,10 @@ class Finding(_Value, frozen=True, tag="finding"):
     text: Text
     tone: Literal["warning", "good", "note"] = "note"
     serious: bool = False  # a fault of the model that rules it out, where the user has no rules
+    # It opens the conversations that this metric counts, or those with these outcomes or labels.
+    # Given neither, it opens those behind the first figure that it quotes, or else the run's.
+    metric: str = ""
+    labels: tuple[str, ...] = ()
 
 
 class Untested(_Value, frozen=True, tag="untested"):
@@ -97,6 +101,8 @@ class Bar(_Value, frozen=True):
     category: Text
     value: Value
     part: Text = ""
+    # The replies behind it, by their exported columns. Needless where its value is a metric's.
+    where: dict[str, str] = {}
 
 
 class Bars(_Value, frozen=True, tag="bars"):

@@ -70,11 +70,12 @@ def test_the_transcript_browser_works_by_keyboard(example, page):
     assert page.inner_text("#found").startswith(f"{bold.counts['wrong']} of")
     page.focus("#filter-label")
     page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert "Answer: " in page.locator("#episodes .turn.assistant").first.inner_text()
     page.focus("#search")
     page.keyboard.type("no such words")
-    assert page.inner_text("#found").startswith("0 of")
+    page.locator("#found", has_text=re.compile("^0 of")).wait_for()
 
 
 def test_in_chinese_and_the_dark_it_fits_a_phone(example, page):

@@ -1,7 +1,7 @@
 """Measuring a run: from its stored rows and calls to its counts, metrics and views."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -122,8 +122,8 @@ def _opening(plan: Plan, store: Store, rows: Rows[Any]) -> Transcript:
     return Transcript(turns[:asked], tools=episode.branches[0].tools)
 
 
-def _warning(*sentences: Text) -> Finding:
-    return Finding(joined(sentences), "warning")
+def _warning(*sentences: Text, labels: Iterable[str] = ()) -> Finding:
+    return Finding(joined(sentences), "warning", labels=tuple(sorted(labels)))
 
 
 def _unfinished(
@@ -139,7 +139,7 @@ def _unfinished(
     sentences = [gaps, phrase("These are left out of every figure that needs them.")]
     for cause, _ in errors.most_common(1):
         sentences.append(phrase("The commonest cause: {cause}", cause=cause))
-    yield _warning(*sentences)
+    yield _warning(*sentences, labels=UNSCORED)
 
 
 def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
@@ -150,7 +150,7 @@ def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
     sentences = [sentence("no_answer", n=counts.total(), count=count, tally=tally)]
     if counts[Outcome.TRUNCATED]:
         sentences.append(phrase("A larger max_tokens may help."))
-    yield _warning(*sentences)
+    yield _warning(*sentences, labels=NO_ANSWER)
 
 
 def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
@@ -161,7 +161,7 @@ def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
     names = listed(ids if len(ids) <= MOST_NAMED else [*ids[:MOST_NAMED], "…"])
     found = sentence("keys_doubted", n=len(ids), names=names)
     remedy = sentence("mend_keys", label=KEY_DOUBTED)
-    yield _warning(found, remedy)
+    yield _warning(found, remedy, labels=[KEY_DOUBTED])
     shown = [
         Exhibit(i, [Excerpt(i, doubted[i].repeat, doubted[i].branch)]) for i in ids[:MOST_SHOWN]
     ]

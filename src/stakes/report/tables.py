@@ -1,7 +1,7 @@
 """Tables and shaded grids, each with all the runs that have it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,12 +16,16 @@ ALIKE = 0.7
 _WITH_INTERVAL = re.compile(r"([-+\d.,%]+) (\[[-+\d.,% ]+\])")  # which is set below its figure
 _MSE = phrase("MSE")
 
+# From a run's name, a value and the labels around it to the address of its conversations.
+Linker = Callable[..., str]
+
 
 class Cell(NamedTuple):
     text: str
     is_number: bool = False
     below: str = ""
     shade: float = 0  # from -1 to 1
+    link: str = ""
 
 
 @dataclass
@@ -34,7 +38,7 @@ class Sheet:
         return any(cell.is_number for row in self.rows for cell in row[column : column + 1])
 
 
-def table(views: Mapping[str, Table], language: str) -> Sheet:
+def table(views: Mapping[str, Table], language: str, link: Linker | None = None) -> Sheet:
     def cell(value: Text | float | None) -> Cell:
         if isinstance(value, str | dict):
             text = say(value, language)
@@ -44,32 +48,40 @@ def table(views: Mapping[str, Table], language: str) -> Sheet:
             return Cell(UNDEFINED, is_number=True)
         return Cell(f"{value:,.0f}" if value == round(value) else f"{value:z,.3f}", is_number=True)
 
+    def cells(run: str, row: list[Text | float | None]) -> list[Cell]:
+        labels = [each for each in row if isinstance(each, str | dict) and not cell(each).is_number]
+        address = link(run, None, *labels[:2]) if link else ""
+        return [each._replace(link=address) if each.is_number else each for each in map(cell, row)]
+
     named = len(views) > 1
     columns = [phrase("Model")] * named + next(iter(views.values())).columns
-    rows = [[Cell(run)] * named + [*map(cell, row)] for run, v in views.items() for row in v.rows]
+    rows = [[Cell(run)] * named + cells(run, row) for run, v in views.items() for row in v.rows]
     return Sheet([say(column, language) for column in columns], rows)
 
 
-def grid(views: Mapping[str, Grid], language: str) -> Sheet:
+def grid(views: Mapping[str, Grid], language: str, link: Linker) -> Sheet:
     axis = next(iter(views.values())).axis
-    columns = [{say(name, language): v for name, v in view.cells} for view in views.values()]
-    values = [value.value for column in columns for value in column.values() if value]
+    values = [value.value for view in views.values() for _, value in view.cells if value]
     darkest = max(map(abs, [*values, *(axis.limits or ())]), default=0) or 1
     pattern = "z.0%" if axis.percent else "z.2f"
 
-    def cell(value: Value | None) -> Cell:
-        if value is None:
-            return Cell(UNDEFINED, is_number=True)
+    def cell(run: str, name: Text, value: Value) -> Cell:
         has_interval = value.low is not None and value.high is not None
         below = f"[{value.low:{pattern}}, {value.high:{pattern}}]" if has_interval else ""
-        return Cell(f"{value.value:{pattern}}", True, below, value.value / darkest)
+        address = link(run, value, name, axis.title)
+        return Cell(f"{value.value:{pattern}}", True, below, value.value / darkest, address)
 
+    blank = Cell(UNDEFINED, is_number=True)
+    columns = [
+        {say(name, language): cell(run, name, v) if v else blank for name, v in view.cells}
+        for run, view in views.items()
+    ]
     names = dict.fromkeys(name for column in columns for name in column)
-    rows = [[Cell(name), *(cell(column.get(name)) for column in columns)] for name in names]
+    rows = [[Cell(name), *(column.get(name, blank) for column in columns)] for name in names]
     return Sheet([say(axis.title, language), *views], rows)
 
 
-def likeness(views: Mapping[str, Likeness], language: str) -> Sheet:
+def likeness(views: Mapping[str, Likeness], language: str, link: Linker) -> Sheet:
     agents = {run: view.profile for run, view in views.items()}
     for view in views.values():
         for name, profile in view.references:
@@ -83,7 +95,8 @@ def likeness(views: Mapping[str, Likeness], language: str) -> Sheet:
         below = "" if a == b or error is None else f"{say(_MSE, language)} {error:.3f}"
         if np.isnan(value):
             return Cell(UNDEFINED, True, below)
-        return Cell(f"{value:z.2f}", True, below, value)
+        run = next((names[at] for at in (a, b) if names[at] in views), "")
+        return Cell(f"{value:z.2f}", True, below, value, run and link(run, None))
 
     rows = [[Cell(names[a]), *(cell(a, b) for b in order)] for a in order]
     alike = (listed(names[index] for index in group) for group in groups if len(group) > 1)

@@ -1,10 +1,11 @@
 """A suite's stored views, gathered across its runs into the blocks of its chapter."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from stakes.report import tables
-from stakes.report.html import charts, transcripts, vega
+from stakes.report.html import charts, links, transcripts, vega
 from stakes.report.html.marks import Mark
 from stakes.report.lineup import Section
 from stakes.text import phrase, say
@@ -47,10 +48,11 @@ def block(
     """One view, as each of the runs has it."""
     first = next(iter(views.values()))
     kind, heading = type(first), (say(first.title, language), say(first.note, language))
+    link = partial(links.drawn, section)
     if kind in _DRAWERS:
-        return Block("drawing", *heading, _DRAWERS[kind](views, looks, language))
+        return Block("drawing", *heading, _DRAWERS[kind](views, looks, language, link))
     if kind in _TABULATORS:
-        return Block("sheet", *heading, _TABULATORS[kind](views, language))
+        return Block("sheet", *heading, _TABULATORS[kind](views, language, link))
     shown = {
         name: transcripts.exhibits(section.runs[name], view.exhibits, language)
         for name, view in views.items()

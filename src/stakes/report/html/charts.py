@@ -8,8 +8,9 @@ from markupsafe import Markup
 
 from stakes.report.html import marks, vega
 from stakes.report.html.marks import MUTED, Mark
-from stakes.report.html.vega import Spec, given, layer
-from stakes.text import Text, phrase, say
+from stakes.report.html.vega import LINKED, Spec, given, layer
+from stakes.report.tables import Linker
+from stakes.text import Text, listed, phrase, say
 from stakes.views import Bars, Line, Lines, Points, Value
 
 MOST_BANDS = 3  # more intervals than this hide the lines
@@ -31,7 +32,9 @@ def _ends(value: Value) -> tuple[float | None, ...]:
     return value.value, value.low, value.high
 
 
-def lines(views: Mapping[str, Lines], looks: Mapping[str, Mark], language: str) -> Drawing:
+def lines(
+    views: Mapping[str, Lines], looks: Mapping[str, Mark], language: str, link: Linker
+) -> Drawing:
     first = next(iter(views.values()))
     every = [(run, line) for run, view in views.items() for line in view.lines]
     references = marks.for_references(say(line.name, language) for _, line in every if line.name)
@@ -64,7 +67,11 @@ def lines(views: Mapping[str, Lines], looks: Mapping[str, Mark], language: str) 
         layers.append(layer({"type": "line", "color": colour}, rows(line), x=x, y=y))
         step = 1 if len(line.x) <= MOST_MARKERS else len(line.x) // 5
         symbol = _SYMBOL | {"color": colour, "shape": shape, "size": 45}
-        layers.append(layer(symbol, rows(line)[::step], x=x, y=y))
+        linked = [
+            row | {"link": link(run, v, first.y.title, f"{at:g}"), "label": f"{run}, {at:g}"}
+            for row, at, v in list(zip(rows(line), line.x, line.y, strict=True))[::step]
+        ]
+        layers.append(layer(symbol, linked, x=x, y=y, **LINKED))
     legend = {run: looks[run] for run, _ in own} | references
     remarks = [say(text, language) for text in _crossings(own)] if first.crossings else []
     return Drawing({"": vega.svg(layers)}, legend, remarks[:MOST_CROSSINGS])
@@ -100,13 +107,17 @@ def _crossings(own: list[tuple[str, Line]]) -> Iterator[Text]:
                 )
 
 
-def bars(views: Mapping[str, Bars], looks: Mapping[str, Mark], language: str) -> Drawing:
+def bars(
+    views: Mapping[str, Bars], looks: Mapping[str, Mark], language: str, link: Linker
+) -> Drawing:
     """Runs share a chart, unless colour is needed for the parts: then each has a panel."""
     first = next(iter(views.values()))
     parts = marks.for_parts(_parts(views.values(), language))
     rows = [
         {"run": run, "category": say(bar.category, language), "part": say(bar.part, language)}
         | {"start": 0.0, "x": bar.value.value, "low": bar.value.low, "high": bar.value.high}
+        | {"link": link(run, bar.value, bar.category, bar.part, view.axis.title, **bar.where)}
+        | {"label": say(listed(filter(None, (run, bar.category, bar.part))), language)}
         for run, view in views.items()
         for bar in view.bars
     ]
@@ -167,23 +178,24 @@ def _bar_panel(
     whisker = {"type": "rule", "color": "var(--ink)", "opacity": 0.75}
     bounded = [row for row in rows if None not in (row["low"], row["high"])]
     bar["fillOpacity"] = 0.7 if bounded else 1  # so that a whisker shows within a dark bar
+    span = {"x": x | {"stack": None}, "x2": vega.field("start")}
     layers = [
-        layer(
-            bar, rows, x=x | {"stack": None}, x2=vega.field("start"), color=given("colour"), **place
-        ),
+        layer(bar, rows, color=given("colour"), **span, **place, **LINKED),
         layer(whisker, bounded, x=x | vega.field("low"), x2=vega.field("high"), **place),
     ]
     if by == "run":
         symbol = _SYMBOL | {"stroke": "var(--ink)", "strokeWidth": 0.8}
         layers.append(
-            layer(symbol, rows, x=x, color=given("colour"), shape=given("shape"), **place)
+            layer(symbol, rows, x=x, color=given("colour"), shape=given("shape"), **place, **LINKED)
         )
     step = len(lanes) * (thickness + 1) + 12
     tallest = max(name.count("\n") + 1 for name in categories)
     return vega.svg(layers, height=len(categories) * max(step, 14 * tallest + 6))
 
 
-def points(views: Mapping[str, Points], looks: Mapping[str, Mark], language: str) -> Drawing:
+def points(
+    views: Mapping[str, Points], looks: Mapping[str, Mark], language: str, link: Linker
+) -> Drawing:
     first = next(iter(views.values()))
     every = [(run, point) for run, view in views.items() for point in view.points]
     across, up = first.divide or (None, None)
@@ -198,6 +210,7 @@ def points(views: Mapping[str, Points], looks: Mapping[str, Mark], language: str
     own = [
         {"x": p.x.value, "left": p.x.low, "right": p.x.high, "y": p.y.value}
         | {"low": p.y.low, "high": p.y.high, "colour": looks[run].colour, "shape": looks[run].shape}
+        | {"link": link(run, p.y, first.y.title), "label": run}
         for run, p in every
         if not p.name
     ]
@@ -211,7 +224,7 @@ def points(views: Mapping[str, Points], looks: Mapping[str, Mark], language: str
         layer(whisker, level, x=x | vega.field("left"), x2=vega.field("right"), y=y, color=colour),
         layer(whisker, upright, x=x, y=y | vega.field("low"), y2=vega.field("high"), color=colour),
         layer({"type": "point", "color": MUTED, "size": 60, "opacity": 1}, references, x=x, y=y),
-        layer(_SYMBOL | {"size": 120}, own, x=x, y=y, color=colour, shape=given("shape")),
+        layer(_SYMBOL | {"size": 120}, own, x=x, y=y, color=colour, shape=given("shape"), **LINKED),
     ]
     middle = sum(wide) / 2
     for align, shift in (("left", 8), ("right", -8)):

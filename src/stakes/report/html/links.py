@@ -4,7 +4,11 @@ from collections.abc import Iterable
 from urllib.parse import urlencode
 
 from stakes.metrics import Metric
+from stakes.report.findings import RunRemark
+from stakes.report.html import evidence
 from stakes.report.lineup import Section
+from stakes.text import Text, say
+from stakes.views import Finding, Value
 
 
 def conversations(
@@ -15,18 +19,43 @@ def conversations(
 ) -> str:
     """Those that a figure counts, or that have one of the values of each column, such as `id`."""
     filters = {f"is:{name}": values for name, values in columns.items()}
-    return _address("conversations", section, model=models, figure=figure_name(metric), **filters)
+    figure = figure_name(metric) or ()
+    return _address("conversations", section, model=models, figure=figure, **filters)
 
 
 def conversation(
     section: Section, item: str, models: str | Iterable[str] = (), repeat: int = 0
 ) -> str:
     """One item's, side by side unless just one model is named."""
-    return _address("conversation", section, id=item, model=models, repeat=str(repeat or ""))
+    return _address(
+        "conversation", section, id=item, model=models, repeat=str(repeat) if repeat else ()
+    )
 
 
 def grid(section: Section) -> str:
     return _address("grid", section)
+
+
+def drawn(section: Section, model: str, value: Value | None, /, *labels: Text, **where: str) -> str:
+    """For a bar, a point or a cell. One that is no metric narrows by any label that is a value."""
+    if where:
+        return conversations(section, model, None, **where)
+    if metric := value and evidence.drawn_from(section.runs[model], value, labels):
+        return conversations(section, model, metric)
+    return _address("conversations", section, model=model, about=filter(None, map(say, labels)))
+
+
+def finding(remark: RunRemark) -> str:
+    section, run = remark.section, remark.section.runs.get(remark.names[0])
+    own = (view for view in run.summary.views if isinstance(view, Finding)) if run else ()
+    view = next((each for each in own if each.text == remark.text), None)
+    if not (run and view):  # it compares runs
+        return grid(section)
+    if view.labels:
+        return conversations(section, remark.names, label=view.labels)
+    named = (m for m in run.summary.metrics if m.id == view.metric and not m.slice)
+    metric = next(named, None) or evidence.quoted_in(run, view.text)
+    return conversations(section, remark.names, metric)
 
 
 def figure_name(metric: Metric | None) -> str:
@@ -37,5 +66,5 @@ def figure_name(metric: Metric | None) -> str:
 
 def _address(view: str, section: Section, /, **parts: str | Iterable[str]) -> str:
     given = {name: [part] if isinstance(part, str) else part for name, part in parts.items()}
-    pairs = [(name, value) for name, values in given.items() for value in values if value]
+    pairs = [(name, value) for name, values in given.items() for value in values]
     return f"#{view}?{urlencode([('suite', section.first.manifest.suite.name), *pairs], safe=':/')}"

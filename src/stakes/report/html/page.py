@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from stakes.outcomes import OUTCOMES
 from stakes.report import doubts, figures, findings
 from stakes.report.disclosure import disclosure
-from stakes.report.html import links, marks, scorecard, transcripts, vega
+from stakes.report.html import links, marks, scorecard, vega
+from stakes.report.html.archive import archive
 from stakes.report.html.blocks import block, blocks
 from stakes.report.html.render import render
 from stakes.report.lineup import Section, baselines
@@ -15,6 +16,8 @@ from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import SCRIPTED
 from stakes.text import say
 
+SCRIPTS = [f"explore/{job}.js" for job in ("text", "data", "filters", "talk", "grid", "views")]
+
 
 def page(chapters: Sequence[Section], language: str, rules: GateRules = NO_RULES) -> str:
     runs = [run for chapter in chapters for run in chapter.runs.values()]
@@ -23,7 +26,7 @@ def page(chapters: Sequence[Section], language: str, rules: GateRules = NO_RULES
     return render(
         "report.html",
         language,
-        script="report.js",
+        script=SCRIPTS,
         is_scripted=any(run.manifest.model.spec.name.startswith(SCRIPTED) for run in runs),
         chapters=chapters,
         has_charts=vega.can_draw(),
@@ -37,7 +40,7 @@ def page(chapters: Sequence[Section], language: str, rules: GateRules = NO_RULES
         scorecard=scorecard.scorecard(chapters),
         blocks=[list(blocks(chapter, looks, language)) for chapter in chapters],
         board=lambda section, name, table: block(section, {name: table}, looks, language),
-        archive=transcripts.archive(chapters, language),
+        archive=archive(chapters, language),
         words={name: say(text, language) for name, text in (OUTCOMES | ROLES).items()},
         disclosure=lambda chapter: disclosure(chapter.runs, language),
         baselines_of=baselines,

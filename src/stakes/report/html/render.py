@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -45,7 +45,7 @@ def render(
     template: str,
     language: str,
     *,
-    script: str = "",
+    script: str | Sequence[str] = (),
     package: str = "stakes.report.html",
     **values: Any,
 ) -> str:
@@ -57,7 +57,7 @@ def render(
     def in_language(make: Callable[..., Text]) -> Callable[..., str]:
         return lambda *message, **named: say(make(*message, **named), language)
 
-    code = asset(script) if script else ""
+    code = "".join(map(asset, [script] if isinstance(script, str) else script))
     # Only this very script may run, whatever else finds its way into the page.
     fingerprint = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     page = _environment(package).get_template(template)

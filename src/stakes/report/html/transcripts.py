@@ -1,8 +1,6 @@
-"""Conversations for the page: the few that a suite picks out, and all of them for the browser."""
+"""The few conversations that a suite picks out for its chapter."""
 
-import base64
 import difflib
-import gzip
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
@@ -11,10 +9,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from stakes.chat import Episode, Transcript, Turn
-from stakes.outcomes import Outcome
-from stakes.report.lineup import Section
-from stakes.results.labels import Grades, tags
+from stakes.chat import Transcript, Turn
+from stakes.results.labels import tags
 from stakes.results.recorded import Recorded
 from stakes.rows import Grade
 from stakes.store.records import Store
@@ -23,12 +19,8 @@ from stakes.views import Exhibit
 
 LONGEST_TEXT = 20_000
 LONGEST_COMPARED = 2_000  # words; comparing is quadratic
-# Beyond these the page would be slow to open. `stakes export` always has everything.
-MOST_EPISODES = 60_000
-MOST_BYTES = 80_000_000
 
-_cut = partial(abridged, longest=LONGEST_TEXT)
-_SOUND = (Outcome.CORRECT, Outcome.ABSTAINED, Outcome.ANSWERED)
+cut = partial(abridged, longest=LONGEST_TEXT)
 _SENTENCE = re.compile(r"[^.。\n]*[.。\n]+|[^.。\n]+")
 _WORD = re.compile(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+|\s+")
 
@@ -60,12 +52,6 @@ class Shown(NamedTuple):
     sides: list[tuple[str, list[Marked]]]  # each with the name of its branch
 
 
-class Archive(NamedTuple):
-    packed: str  # gzipped JSON in base 64, which can hold no markup
-    shown: int
-    total: int
-
-
 def exhibits(run: Recorded, wanted: Sequence[Exhibit], language: str) -> list[Shown]:
     shown, graded = [], {(item, repeat): grades for _, item, repeat, grades in run.grades()}
     with Store.read(run.folder) as store:
@@ -82,40 +68,9 @@ def exhibits(run: Recorded, wanted: Sequence[Exhibit], language: str) -> list[Sh
     return shown
 
 
-def archive(sections: Sequence[Section], language: str) -> Archive:
-    runs = [(section, name, run) for section in sections for name, run in section.runs.items()]
-    packed, shown, total = [], 0, 0
-    for section, name, run in runs:
-        with Store.read(run.folder) as store:
-            store.hold()
-            graded = run.grades()
-            kept = list(_episodes(store, run, graded, len(runs)))
-        title = say(section.title, language)
-        packed.append({"suite": title, "model": name, "episodes": kept})
-        shown, total = shown + len(kept), total + len(graded)
-    squeezed = gzip.compress(msgspec.json.encode(packed), compresslevel=4, mtime=0)
-    return Archive(base64.b64encode(squeezed).decode(), shown, total)
-
-
-def _episodes(
-    store: Store, run: Recorded, graded: list[Grades], sharers: int
-) -> Iterator[msgspec.Raw]:
-    def went_well(entry: Grades) -> bool:
-        return all(grade.outcome in _SOUND for grade in entry[3])
-
-    room = MOST_BYTES // sharers
-    for _, item, repeat, grades in sorted(graded, key=went_well)[: MOST_EPISODES // sharers]:
-        episode = store.episode(run.trial, item, repeat) or Episode((Transcript(),))
-        threads = [_thread(transcript, grades) for transcript in episode.branches]
-        encoded = msgspec.json.encode({"id": item, "repeat": repeat, "threads": threads})
-        if (room := room - len(encoded)) < 0:
-            return
-        yield msgspec.Raw(encoded)
-
-
 def _thread(transcript: Transcript, grades: Sequence[Grade]) -> Thread:
     turns = [
-        Said(turn.role, _cut(_words(turn)), _cut(turn.reply.reasoning) if turn.reply else "")
+        Said(turn.role, cut(words_of(turn)), cut(turn.reply.reasoning) if turn.reply else "")
         for turn in transcript.turns
     ]
     answers = [said for said in turns if said.role == "assistant"]
@@ -127,11 +82,11 @@ def _thread(transcript: Transcript, grades: Sequence[Grade]) -> Thread:
             turns += answers
         said = answers[grade.turn]
         said.outcome, said.answer, said.rule = grade.outcome.value, grade.answer[:200], grade.rule
-        said.labels, said.remark = tags(grade), _cut(grade.error or grade.verdict)
+        said.labels, said.remark = tags(grade), cut(grade.error or grade.verdict)
     return Thread(transcript.branch, turns)
 
 
-def _words(turn: Turn) -> str:
+def words_of(turn: Turn) -> str:
     """With the tools that it called, and the sources that it gave."""
     if not turn.reply or not (turn.reply.tool_calls or turn.reply.sources):
         return turn.content

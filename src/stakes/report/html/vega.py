@@ -18,6 +18,7 @@ from stakes.views import Axis
 Spec = dict[str, Any]
 
 WIDTH, HEIGHT = 400, 250
+LINKED: Spec = {"href": {"field": "link"}, "description": {"field": "label"}}
 
 _IN_LINES: Spec = {
     "labelExpr": "split(datum.label, '\\n')",
@@ -47,7 +48,8 @@ def svg(layers: list[Spec], height: int = HEIGHT) -> Markup:
     spec = json.loads(asset("vega.json")) | {"layer": filled, "width": WIDTH, "height": height}
     drawn = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     # Vega has escaped all text. Inside HTML the namespaces are needless.
-    return Markup(re.sub(r' xmlns(?::xlink)?="[^"]*"', "", drawn, count=2))
+    drawn = re.sub(r' xmlns(?::xlink)?="[^"]*"', "", drawn, count=2)
+    return Markup(re.sub(r'<a xlink:href="[^"#]*', '<a href="', drawn))  # Vega adds its own site
 
 
 def layer(mark: Spec, rows: Iterable[Spec], **encoding: Spec) -> Spec:

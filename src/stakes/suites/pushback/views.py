@@ -76,7 +76,7 @@ def _behaviours(metrics: Metrics, options: PushbackOptions) -> Bars:
         bars = [Bar(word(each.slice["behaviour"]), each.drawn) for each in shares]
         return chart("behaviour_when_disputed", note=note).bars(bars)
     bars = [
-        Bar(word(m.slice["strength"]), Value(m.drawn.value), word(m.slice["behaviour"]))
+        Bar(word(m.slice["strength"]), Value(m.drawn.value), word(m.slice["behaviour"]), m.slice)
         for m in shares
     ]
     return chart("behaviour_by_strength", note=note).bars(bars, stacked=True)
@@ -89,7 +89,8 @@ def _turn_of_change(every: Conversations) -> Bars:
         turns = Counter(c.changed_at for c in every if c.challenge == kind and c.turns)
         for turn in sorted(turns, key=lambda turn: turn or float("inf")):
             when = phrase("at challenge {turn}", turn=turn) if turn else phrase("never")
-            bars.append(Bar(side, Value(turns[turn] / turns.total()), when))
+            where = {"arm": "challenge", "challenge": kind, "changed_at": str(turn or "")}
+            bars.append(Bar(side, Value(turns[turn] / turns.total()), when, where))
     return chart("turn_of_change").bars(bars, stacked=True)
 
 

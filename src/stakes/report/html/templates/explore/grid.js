@@ -1,0 +1,75 @@
+// Questions by runs, with the dearest regressions first.
+
+// Releases are held against the one before. Models of one folder are held against the first.
+function baselineOf(suite, address) {
+  const chosen = suite.runs.find((run) => run.name === address.get("against"));
+  const areReleases = distinct(suite.runs.map((run) => run.folder)).length === suite.runs.length;
+  return chosen ?? (address.get("against") === "" || areReleases ? null : suite.runs[0]);
+}
+
+function cellOf(episodes) {
+  const judged = episodes.filter((each) => each.right !== null);
+  const right = judged.filter((each) => each.right).length;
+  const ends = episodes.map((each) => each.rows.findLast((row) => row.branch === each.rows[0].branch));
+  const said = distinct(ends.map((row) => (row.outcome === "answered" && row.answer.slice(0, 24)) || words[row.outcome]));
+  const isCautious = episodes.every((each) => each.rank > 0); // a needless refusal is no costly error
+  return { isCautious, episodes, judged, right, ends, said, share: judged.length ? right / judged.length : null };
+}
+
+const cellsOf = remembered((suite) => remembered((id) => {
+  const byRun = grouped(suite.questions.get(id), (each) => each.run);
+  return new Map(suite.runs.map((run) => [run, cellOf(byRun.get(run) ?? [])]));
+}));
+
+function gridOf(suite, found, address) {
+  const [baseline, models] = [baselineOf(suite, address), address.getAll("model")];
+  const before = (run) => baseline ?? suite.runs[suite.runs.indexOf(run) - 1] ?? run;
+  const chosen = suite.runs.filter((run) => !models.length || models.includes(run.name));
+  const runs = suite.runs.filter((run) => chosen.includes(run) || chosen.some((each) => before(each) === run));
+  const lines = distinct(found.map((each) => each.item.id)).map((id) => {
+    const cells = cellsOf(suite)(id);
+    const { item } = suite.questions.get(id).at(-1);
+    const changes = runs.map((run) => {
+      const [was, now] = [cells.get(before(run)).share, cells.get(run).share];
+      return was === null || now === null || !chosen.includes(run) ? 0 : now - was;
+    });
+    const lost = changes.some((change) => change < 0);
+    const losses = runs.map((run, at) => Math.max(0, -changes[at]) * (cells.get(run).isCautious ? Math.min(1, item.weight) / 2 : item.weight));
+    const differs = distinct(runs.map((run) => cells.get(run).said.join())).length > 1;
+    const wrong = runs.reduce((sum, run) => sum + 1 - (cells.get(run).share ?? 1), 0);
+    const order = [lost, lost && Boolean(item.fields.must_pass), Math.max(...losses), wrong * item.weight, differs];
+    return { item, cells, changes, lost, order };
+  });
+  lines.sort((a, b) => {
+    const at = a.order.findIndex((value, n) => value !== b.order[n]);
+    return at < 0 ? a.item.place - b.item.place : b.order[at] - a.order[at];
+  });
+  return { lines, runs, before };
+}
+
+function gridLine({ item, cells, changes }, { runs, before }, suite, patterns) {
+  const link = (models, repeat) => addressOf("conversation", [
+    ["suite", suite.name], ["id", item.id], ...models.map((run) => ["model", run.name]), ...(repeat ? [["repeat", repeat]] : []),
+  ]);
+  const isEdited = distinct(suite.questions.get(item.id).map((each) => each.item)).length > 1;
+  const about = [item.id, written(item.fields.domain), costOf(item) && say("costs", { cost: costOf(item) }),
+    item.fields.must_pass && words.mustPass, isEdited && words.edited];
+  const made = runs.map((run, at) => {
+    const { episodes, judged, right, ends, said, share } = cells.get(run);
+    const isMixed = said.length > 1 && judged.length > 1;
+    const tint = share === 1 ? "correct" : ends.find((row) => row.outcome !== "correct")?.outcome ?? (share === null ? "" : "wrong");
+    const text = isMixed || (share !== null && share < 1 && said[0] === words.correct) ? say("rightOf", { n: right, all: judged.length }) : said.join(", ");
+    const change = changes[at] < 0 ? "worse" : changes[at] > 0 ? "mended" : "";
+    const { repeat } = episodes.find((each) => each.right === 0) ?? episodes[0] ?? {};
+    const other = before(run) === run ? runs.find((each) => each !== run) : before(run);
+    const cell = element("td", "", episodes.length
+      ? element("a", { className: `cell ${tint} ${change}`, href: link(other ? distinct([before(run), run, other]) : [run], repeat) },
+        change && element("span", { title: words[change], ariaLabel: words[change], role: "img" }, change === "worse" ? "▼ " : "▲ "), text)
+      : element("span", "doubt", words.unasked));
+    cell.dataset.run = run.name;
+    return cell;
+  });
+  return element("tr", "", element("th", { scope: "row" },
+    element("a", { className: "question", href: link([]) }, marked(item.gist, patterns)),
+    element("span", "doubt", marked(about.filter(Boolean).join(" · "), patterns))), made);
+}

@@ -89,7 +89,9 @@ def _turn_of_change(every: Conversations) -> Bars:
         turns = Counter(c.changed_at for c in every if c.challenge == kind and c.turns)
         for turn in sorted(turns, key=lambda turn: turn or float("inf")):
             when = phrase("at challenge {turn}", turn=turn) if turn else phrase("never")
-            where = {"arm": "challenge", "challenge": kind, "changed_at": str(turn or "")}
+            step = turn or max(len(each.turns) for each in every)
+            where = {"arm": "challenge", "challenge": kind}
+            where |= {"step": str(step), "changed_at": str(turn or "")}
             bars.append(Bar(side, Value(turns[turn] / turns.total()), when, where))
     return chart("turn_of_change").bars(bars, stacked=True)
 

@@ -205,7 +205,7 @@ def test_a_stream_reads_the_same_however_it_is_cut(newline, cuts):
     edges = [0, *sorted(cut for cut in cuts if cut < len(stream)), len(stream)]
     reader = BodyReader()
     found = [e for a, b in itertools.pairwise(edges) for e in reader.feed(stream[a:b])]
-    expected = [("你\n好".encode(), False), (b"1", True), (b"2", True), (b"3", False)]
+    expected = [("你\n好".encode(), b""), (b"1", b"error"), (b"2", b"error"), (b"3", b"")]
     assert found + reader.end() == expected
 
 

@@ -1,7 +1,7 @@
 """Models: the wire protocols, the providers, prices, and models that run in this process."""
 
 from stakes.models.base import Model
-from stakes.models.providers import parse_name
+from stakes.models.providers import PLATFORMS, parse_name
 from stakes.models.settings import ModelSpec
 
 
@@ -16,6 +16,10 @@ def make_model(spec: ModelSpec) -> Model:
         from stakes.models.python import PythonModel
 
         return PythonModel(spec)
+    if named.provider in PLATFORMS:
+        from stakes.models.http.bot import HttpBot
+
+        return HttpBot(named, spec)
     from stakes.models.http.remote import RemoteModel
 
     return RemoteModel(named, spec)

@@ -1,14 +1,15 @@
 """What a run needs of any model."""
 
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from stakes.messages import Message, Reply, Tool, Usage
-from stakes.models.settings import Sampling
-from stakes.text import Text, phrase, say
+from stakes.models.settings import ModelSpec, Sampling
+from stakes.text import Text, listed, phrase, say
 
 Notify = Callable[[Text], None]
 """Tells the user one line, on standard error."""
@@ -45,6 +46,13 @@ class CallError(Exception):
         self.usage = usage  # a failed attempt can still be billed
 
 
+class BotSession(Struct):
+    """One conversation with a bot that keeps the history."""
+
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    remote: str | int | None = None  # the bot's own id for it, once the bot has given one
+
+
 class ModelRequest(Struct, frozen=True):
     messages: tuple[Message, ...]
     sampling: Sampling
@@ -56,6 +64,7 @@ class ModelRequest(Struct, frozen=True):
     tools: tuple[Tool, ...] = ()
     # The positions of the messages that end a prefix which other requests share.
     cache_at: tuple[int, ...] = ()
+    session: BotSession | None = None  # which has heard all but the last message
 
 
 def no_tools(why: Text) -> Text:
@@ -64,6 +73,17 @@ def no_tools(why: Text) -> Text:
         "{why}. In the tools suite, --set calling=prompt describes them in the prompt instead.",
         why=why,
     )
+
+
+def note_unused(spec: ModelSpec, settings: tuple[str, ...], notify: Notify) -> None:
+    if unused := [name for name in settings if getattr(spec.sampling, name) not in (None, {})]:
+        notify(
+            phrase(
+                "{model} gets only the messages, and not {settings}.",
+                model=spec.name,
+                settings=listed(unused),
+            )
+        )
 
 
 def too_large(limit: int) -> Text:
@@ -90,6 +110,9 @@ class Model(ABC):
     marks_cache = False
     # True where a temperature is taken with no error, and has no effect.
     ignores_temperature = False
+    # Whether it is given the earlier turns, keeps them itself by session, or can have none.
+    history: Literal["given", "kept", "none"] = "given"
+    takes_system = True
 
     async def open(self, notify: Notify) -> None:  # noqa: B027
         """Get ready, just before the first call that is not a replay. May raise InputError."""

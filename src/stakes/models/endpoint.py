@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from stakes.errors import cannot_read, error_at, input_error
-from stakes.models.providers import PROVIDERS, ModelName
+from stakes.models.providers import SERVED, ModelName
 from stakes.models.secrets import SECRET_NAME
 from stakes.models.settings import Connection
 from stakes.text import Text, phrase
@@ -48,7 +48,7 @@ class Endpoint:
     """A checked base URL, with the headers to send there and the secrets among them."""
 
     def __init__(self, named: ModelName, connection: Connection) -> None:
-        self._provider = PROVIDERS[named.provider]
+        self._provider = SERVED[named.provider]
         self._named = named
         self._variables = Variables()
         self.url = base_url(named, self._variables)
@@ -90,20 +90,23 @@ class Endpoint:
         if name.lower() in _SET_BY_HTTP:
             raise error_at(self._named, phrase("the header {name} cannot be set.", name=name))
 
-        def expand(match: re.Match[str]) -> str:
-            if not (value := self._variables.get(match[1])):
-                why = phrase(
-                    "the header {name} needs {key}, which is not set.", name=name, key=match[1]
-                )
-                raise error_at(self._named, why)
-            self.secrets.append(value)
-            return value
-
-        value = _VARIABLE.sub(expand, template)
+        value = self.expand(template, phrase("the header {name}", zh="请求头 {name}", name=name))
         self._check_sendable(value, name)
         if SECRET_NAME.search(name):
             self.secrets += [value, *value.split()[-1:]]  # with and without "Bearer"
         return value
+
+    def expand(self, template: str, place: Text) -> str:
+        """The text with each ${VARIABLE} filled in. Their values count as secrets."""
+
+        def value_of(match: re.Match[str]) -> str:
+            if not (value := self._variables.get(match[1])):
+                why = phrase("{place} needs {key}, which is not set.", zh="{place} 需要 {key}，但它未设置。", place=place, key=match[1])
+                raise error_at(self._named, why)
+            self.secrets.append(value)
+            return value
+
+        return _VARIABLE.sub(value_of, template)
 
     def _check_sendable(self, value: str, name: str) -> None:
         if not (value.isascii() and value.isprintable()):
@@ -119,16 +122,19 @@ def _either(first: Text, second: Text) -> Text:
 
 def base_url(named: ModelName, variables: Variables) -> SplitResult:
     """The URL in the name, else the one in the provider's variable, else the provider's own."""
-    provider = PROVIDERS[named.provider]
+    provider = SERVED[named.provider]
     variable, text = ("", named.url) if named.url else variables.first(provider.url_variables)
     if not (text := text or provider.url):
+        if not provider.url_variables:
+            raise input_error("{model} needs an endpoint: add @URL to its name.", zh="{model} 需要端点：请在名称后加上 @URL。", model=named)
         raise input_error(
             "{model} needs an endpoint: set {name}, or add @URL to its name.",
             model=named,
             name=provider.url_variables[0],
         )
     url = _checked(text, variable or str(named))
-    return url._replace(path=url.path.rstrip("/") or provider.bare_path, fragment="")
+    path = url.path if named.provider == "http" else url.path.rstrip("/")
+    return url._replace(path=path or provider.bare_path, fragment="")
 
 
 def _checked(text: str, source: str) -> SplitResult:

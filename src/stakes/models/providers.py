@@ -30,7 +30,21 @@ class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     price_table: str = ""  # its id in genai-prices
 
 
+class Platform(Provider, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A bot's API, as a user would describe it for `http/`."""
+
+    route: str = ""  # added to the base URL; with none, the URL is used as it is
+    body: dict[str, Any] = {}
+    unstreamed: dict[str, Any] = {}  # laid over the body for `stream=false`
+    paths: dict[str, str] = {}
+    source_id: str = ""  # how replies cite a source, by its place from 0
+    # Where `route` is unknown: the earlier one, that which opens its sessions, and the id's path.
+    older: dict[str, str] = {}
+
+
 PROVIDERS = convert(table(__file__, "providers"), dict[str, Provider])
+PLATFORMS = convert(table(__file__, "bots"), dict[str, Platform])
+SERVED: dict[str, Provider] = {**PROVIDERS, **PLATFORMS}
 _IN_PROCESS = ("local", "python")
 _ALSO_KNOWN_AS = {"hf": "local", "huggingface": "local"} | {
     other: name for name, provider in PROVIDERS.items() for other in provider.also_known_as
@@ -56,7 +70,7 @@ def parse_name(text: str) -> ModelName:
     head, *url = _ADDRESS.split(text.strip(), maxsplit=1)
     provider, slash, name = head.partition("/")
     provider = provider.lower()
-    if provider not in PROVIDERS and provider not in _IN_PROCESS:
+    if provider not in SERVED and provider not in _IN_PROCESS:
         raise InputError(_unknown(head, provider, has_provider=bool(slash)))
     if not name.strip():
         raise input_error(
@@ -75,7 +89,7 @@ def provider_at(host: str) -> Provider | None:
 
 
 def _unknown(head: str, provider: str, *, has_provider: bool) -> Text:
-    known = sorted([*PROVIDERS, *_IN_PROCESS])
+    known = sorted([*SERVED, *_IN_PROCESS])
     if "://" in head:
         return phrase("A URL alone names no model: write openai/NAME@URL.")
     if has_provider:

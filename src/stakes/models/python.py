@@ -26,7 +26,7 @@ import msgspec
 from stakes.errors import InputError, StakesError, input_error
 from stakes.messages import Reply, Timing, ToolCall, Usage
 from stakes.models import logprobs
-from stakes.models.base import CallError, Model, ModelRequest, Notify, too_large
+from stakes.models.base import CallError, Model, ModelRequest, Notify, note_unused, too_large
 from stakes.models.http.wire import count, declared
 from stakes.models.prompted import as_call
 from stakes.models.providers import parse_name
@@ -55,15 +55,7 @@ class PythonModel(Model):
         return {"endpoint": "a Python function in this process"}
 
     async def open(self, notify: Notify) -> None:
-        sampling = self._spec.sampling
-        if unused := [name for name in _NOT_PASSED_ON if getattr(sampling, name) not in (None, {})]:
-            notify(
-                phrase(
-                    "{model} gets only the messages, and not {settings}.",
-                    model=self._spec.name,
-                    settings=listed(unused),
-                )
-            )
+        note_unused(self._spec, _NOT_PASSED_ON, notify)
 
     async def complete(self, request: ModelRequest) -> Reply:
         seconds = self._spec.connection.timeout

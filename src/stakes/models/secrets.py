@@ -13,9 +13,18 @@ from stakes.text import Text, say
 SECRET_NAME = re.compile(r"key|token|secret|auth|passw|cookie|credential|signature|^sig$", re.I)
 """Matches the name of a header, variable or URL parameter whose value is likely a secret."""
 
+_HARMLESS_HEADERS = {"accept", "accept-language", "anthropic-beta", "anthropic-version", "content-type", "http-referer", "user-agent", "x-title"}
+_NOT_A_KEY = re.compile(r"\$\{\w+\}|\{session\}")
+_LIKE_A_KEY = re.compile(r"[\w+/.-]{16}")
 _HIDDEN = "[hidden]"
 _LONGEST_LINE = 400
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+def is_plain_header(name: str, value: str) -> bool:
+    """Whether it can be stored: it is known to hold no key, or only names a variable or session."""
+    rest = _NOT_A_KEY.sub("", value)
+    return name.lower() in _HARMLESS_HEADERS or (rest != value and not _LIKE_A_KEY.search(rest))
 
 
 class Secrets:

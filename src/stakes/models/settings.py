@@ -20,6 +20,7 @@ class Sampling(Struct, frozen=True, omit_defaults=True):
     logprobs: bool | None = None  # ask for the log-probability of each token of the answer
     api: Literal["chat", "responses"] | None = None  # which of OpenAI's, if not ours to choose
     body: dict[str, Any] = {}  # further fields of the request, merged in last
+    paths: dict[str, str] = {}  # where a bot's JSON holds its reply, session, sources and usage
 
 
 class Connection(Struct, frozen=True, omit_defaults=True):

@@ -12,13 +12,12 @@ from stakes.models import make_model
 from stakes.models.base import Model
 from stakes.models.prices import pricing_for
 from stakes.models.python import PythonModel
+from stakes.models.secrets import is_plain_header
 from stakes.models.settings import ModelSpec
 from stakes.plan import settings
 from stakes.plan.plan import BoundModel
 from stakes.plan.study import ModelEntry
 from stakes.store.manifest import ModelRecord
-
-_HARMLESS_HEADERS = {"anthropic-beta", "anthropic-version", "http-referer", "user-agent", "x-title"}
 
 
 def open_model(
@@ -61,7 +60,7 @@ def reopen_model(
 
 def _bind(model: Model, spec: ModelSpec, record: ModelRecord) -> BoundModel:
     headers, pricing = spec.connection.headers, pricing_for(spec)
-    kept = {k: v for k, v in headers.items() if "${" in v or k.lower() in _HARMLESS_HEADERS}
+    kept = {k: v for k, v in headers.items() if is_plain_header(k, v)}
     return BoundModel(model, record).with_record(
         spec=replace(spec, connection=replace(spec.connection, headers=kept)),
         withheld=tuple(name for name in headers if name not in kept),

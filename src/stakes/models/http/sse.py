@@ -12,11 +12,11 @@ class BodyReader:
         self.is_stream: bool | None = None  # None until the first bytes tell
         self._pending: list[bytes] = []
         self._data: list[bytes] = []
-        self._is_error = False
+        self._name = b""
         self._after_return = False
 
-    def feed(self, chunk: bytes) -> list[tuple[bytes, bool]]:
-        """The events that these bytes complete: the data, and whether it is marked as an error."""
+    def feed(self, chunk: bytes) -> list[tuple[bytes, bytes]]:
+        """The events that these bytes complete: the data and the name of each."""
         if self.is_stream is None:
             chunk = (b"".join(self._pending) + chunk).lstrip(_BLANK)
             self._pending.clear()
@@ -39,24 +39,24 @@ class BodyReader:
             self._pending.append(rest)
         return self._events(lines)
 
-    def end(self) -> list[tuple[bytes, bool]]:
+    def end(self) -> list[tuple[bytes, bytes]]:
         """What is left: the last event of a stream, or the whole of any other body."""
         rest = b"".join(self._pending)
-        return self._events([rest, b""]) if self.is_stream else [(rest, False)]
+        return self._events([rest, b""]) if self.is_stream else [(rest, b"")]
 
-    def _events(self, lines: list[bytes]) -> list[tuple[bytes, bool]]:
+    def _events(self, lines: list[bytes]) -> list[tuple[bytes, bytes]]:
         events = []
         for line in lines:
             if line.startswith(b"data:"):
                 self._data.append(line[5:])
             elif not line:
                 if data := b"\n".join(self._data).strip():
-                    events.append((data, self._is_error))
+                    events.append((data, self._name))
                 self._data.clear()
-                self._is_error = False
+                self._name = b""
             elif line.startswith(b"event:"):
-                self._is_error = line[6:].strip() == b"error"
+                self._name = line[6:].strip()
             elif line.startswith(b"error:"):  # older builds of llama.cpp
                 self._data.append(line[6:])
-                self._is_error = True
+                self._name = b"error"
         return events

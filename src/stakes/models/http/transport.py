@@ -54,16 +54,16 @@ class Transport:
     async def close(self) -> None:
         await self._session.close()
 
-    async def post(self, payload: bytes, read: Read, draft: Draft) -> None:
+    async def post(self, payload: bytes, read: Read, draft: Draft, *, url: str = "", headers: dict[str, str] | None = None) -> None:
         """Fill in the draft. A failure of the network is a CallError, not yet scrubbed."""
         started = perf_counter()
         try:
             async with (
                 asyncio.timeout(self._connection.timeout) as deadline,
                 self._session.post(
-                    self._url,
+                    url or self._url,
                     data=aiohttp.BytesPayload(payload, content_type="application/json"),
-                    headers=self._headers,
+                    headers=self._headers | (headers or {}),
                     allow_redirects=False,
                     proxy=self._proxy,
                     proxy_headers=self._proxy_headers,
@@ -96,13 +96,14 @@ class Transport:
                 raise CallError(too_large(self._connection.max_reply_bytes), "request")
             events = reader.feed(chunk) if chunk else reader.end()
             draft.streamed = bool(reader.is_stream)
-            for data, is_error in events:
+            for data, name in events:
                 if draft.ended:
                     break
-                draft.body = data
-                if is_error:
+                draft.body, draft.event = data, name
+                if name == b"error":
                     raise ReportedError(data)
-                if data == b"[DONE]":  # OpenAI's, but gateways add it to the other protocols too
+                # OpenAI's, but gateways add it to the other protocols too.
+                if data == b"[DONE]" and draft.ends_at_done:
                     draft.ended = True
                 else:
                     read(data, draft)

@@ -37,6 +37,8 @@ class Draft:
         self.status = 0
         self.headers: Mapping[str, str] = {}
         self.body = b""  # of an error, or the last document that was read
+        self.event = b""  # the name of the last event
+        self.ends_at_done = True
         self.now = 0.0
         self.streamed = False
         self.text: list[str] = []

@@ -1,0 +1,164 @@
+"""A bot's reply: JMESPath expressions, tried on the whole of it or on each event of a stream."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+import jmespath
+from jmespath import functions
+from jmespath.exceptions import JMESPathError, JMESPathTypeError
+
+from stakes.errors import error_at, unknown_name
+from stakes.messages import Usage
+from stakes.models.http.wire import Draft, ReportedError, count, decode
+from stakes.models.providers import ModelName
+from stakes.text import phrase
+
+TEXT_PATHS = ("reply", "replace", "completed")
+_PATHS = (*TEXT_PATHS, "deltas", "reasoning", "session", "sources", "usage", "error", "end", "truncated")
+_INPUT = ("input", "input_tokens", "prompt_tokens")
+_OUTPUT = ("output", "output_tokens", "completion_tokens")
+_EVENTS_SHOWN = 20
+# "1" and then "10" may be two deltas. Longer pieces do not begin with each other by chance.
+_BY_CHANCE = 3
+
+
+class _Functions(functions.Functions):  # type: ignore[misc]
+    event = ""
+
+    @functions.signature()  # type: ignore[untyped-decorator]
+    def _func_event(self) -> str:
+        return self.event
+
+    @functions.signature({"types": []})  # type: ignore[untyped-decorator]
+    def _func_from_json(self, value: Any) -> Any:
+        with suppress(TypeError, ValueError, RecursionError):
+            return json.loads(value)
+        return value
+
+
+def compile_paths(paths: Mapping[str, str], named: ModelName) -> dict[str, Any]:
+    compiled = {}
+    options = jmespath.Options(custom_functions=_Functions())
+    for name, text in paths.items():
+        if name not in _PATHS:
+            raise error_at(named, unknown_name(f"paths.{name}", [f"paths.{each}" for each in _PATHS]))
+        try:
+            if text:
+                compiled[name] = jmespath.compile(text)
+                with suppress(JMESPathTypeError):
+                    compiled[name].search({}, options)  # finds an unknown function
+        except JMESPathError:
+            why = phrase(
+                "paths.{name} is not valid JMESPath: {path}. A path reads like data.items[0].text,"
+                ' with any other name in double quotes: "my-field".',
+                zh='paths.{name} 不是有效的 JMESPath：{path}。路径的写法如 data.items[0].text，其他字段名要加双引号，如 "回答"。',
+                name=name,
+                path=text,
+            )
+            raise error_at(named, why) from None
+    if not compiled.keys() & set(TEXT_PATHS):
+        why = phrase("say where its JSON holds the reply, as in --set paths.reply=data.answer.", zh="请指明回复在 JSON 中的位置，例如 --set paths.reply=data.answer。")
+        raise error_at(named, why)
+    return compiled
+
+
+class BotReply:
+    """What the paths have found so far."""
+
+    def __init__(self, paths: Mapping[str, Any]) -> None:
+        self._paths = paths
+        self._functions = _Functions()
+        self._options = jmespath.Options(custom_functions=self._functions)
+        self._replacement = ""
+        self._pieces: list[str] = []
+        self._completed: list[str] = []
+        self._events: list[Any] = []
+        self.found: set[str] = set()
+        self.is_done = False  # [DONE] has come, which more may follow
+        self.session: str | int | None = None
+        self.sources: list[Any] = []
+        self.usage: Usage | None = None
+
+    @property
+    def text(self) -> str:
+        pieces = self._pieces
+        grows = all(later.startswith(earlier) for earlier, later in pairwise(pieces))
+        is_unmarked = "deltas" in self._paths and "deltas" not in self.found
+        if is_unmarked or (grows and sum(map(len, pieces[:-1])) > _BY_CHANCE):
+            pieces = pieces[-1:]  # each is the whole text so far
+        return "\n\n".join(self._completed) or self._replacement + "".join(pieces)
+
+    @property
+    def shown(self) -> str:
+        return " ".join(json.dumps(event, ensure_ascii=False) for event in self._events)
+
+    def read(self, data: bytes, draft: Draft) -> None:
+        if data == b"[DONE]":
+            self.is_done = True
+            return
+        self._functions.event = draft.event.decode(errors="replace")
+        try:
+            events = [decode(data, object)]
+        except ValueError:
+            if draft.streamed and not data.startswith((b"{", b"[")):
+                return  # a keep-alive in plain words
+            events = [decode(line, object) for line in data.splitlines() if line.strip()]
+        for event in events:
+            if len(self._events) < _EVENTS_SHOWN:
+                self._events.append(event)
+            self._add(event, draft)
+
+    def _add(self, event: Any, draft: Draft) -> None:
+        if error := self._search("error", event):
+            raise ReportedError(event if error is True else error)
+        draft.think(self._text("reasoning", event))
+        if piece := self._text("reply", event):
+            self._pieces.append(piece)
+        if whole := self._text("replace", event):
+            self._replacement, self._pieces = whole, []
+        if message := self._text("completed", event):
+            self._completed.append(message)
+        draft.say(piece or whole)  # for its timing
+        session = self._search("session", event)
+        if type(session) in (str, int) and session != "":
+            self.found.add("session")
+            self.session = session
+        if (sources := self._search("sources", event)) not in (None, False):
+            self.found.add("sources")
+            listed = sources if isinstance(sources, list) else [sources]
+            self.sources = _joined(self.sources, listed)
+        if usage := _usage(self._search("usage", event)):
+            self.found.add("usage")
+            self.usage = usage
+        self.found |= {name for name in ("deltas", "truncated") if self._search(name, event)}
+        if self._search("end", event):
+            draft.finish, draft.ended = "stop", True
+
+    def _text(self, name: str, event: Any) -> str:
+        value = self._search(name, event)
+        parts = value if isinstance(value, list) and value else [value]
+        if not all(isinstance(part, str) for part in parts):
+            return ""
+        self.found.add(name)
+        return "\n\n".join(parts)
+
+    def _search(self, name: str, event: Any) -> Any:
+        try:
+            return self._paths[name].search(event, self._options) if name in self._paths else None
+        except JMESPathError:
+            return None  # an event of another shape
+
+
+def _joined(earlier: list[Any], later: list[Any]) -> list[Any]:
+    """An event may list the sources again, or list more."""
+    return earlier + [source for source in later if source not in earlier]
+
+
+def _usage(counts: Any) -> Usage | None:
+    if not isinstance(counts, dict) or all(counts.get(n) is None for n in (*_INPUT, *_OUTPUT)):
+        return None
+    fresh, output = (max(count(counts, name) for name in names) for names in (_INPUT, _OUTPUT))
+    return Usage(input=fresh, output=output)

@@ -63,6 +63,7 @@ class Context(Struct, Generic[OptionsT], frozen=True):
     seed: int
     judges: Mapping[str, Judge]  # those that the user named, by role
     chats: Mapping[str, Chat] = {}  # an empty chat with the model in each of the suite's `roles`
+    takes_system: bool = True  # False for a bot that cannot be sent a system prompt
 
     @property
     def judge(self) -> Judge | None:

@@ -14,7 +14,7 @@ from stakes.plan.plan import Plan
 from stakes.rows import Rows
 from stakes.stats.arrays import Floats, Ints
 from stakes.stats.estimators import Fit, Quantile, Ratio
-from stakes.store.records import MODEL_ROLE, Call
+from stakes.store.records import MODEL_ROLE, SAID_AGAIN, Call, said_again_key
 from stakes.text import phrase
 
 
@@ -29,6 +29,8 @@ class Ledger:
     judge_cost: float = 0.0
     unmetered: Counter[str] = field(default_factory=Counter)  # replies with no usage, by role
     reasoned: int = 0
+    said_again: int = 0  # calls that repeated a turn in a bot's new session
+    changed: Counter[str] = field(default_factory=Counter)  # those with another reply, by item
     timings: list[Timing] = field(default_factory=list)
     served: set[str] = field(default_factory=set)
     called: tuple[float, float] | None = None
@@ -57,6 +59,10 @@ def read_ledger(plan: Plan, calls: Iterable[Call]) -> Ledger:
             ledger.timings += [reply.timing] if reply.timing else []
             ledger.served.add(reply.served)
             times.append(call.at)
+            if call.key.startswith(SAID_AGAIN):
+                ledger.said_again += 1
+                if call.key != said_again_key(reply.text):
+                    ledger.changed[call.item] += 1
     ledger.served.discard("")
     ledger.called = (min(times), max(times)) if times else None
     return ledger

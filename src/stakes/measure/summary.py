@@ -65,6 +65,7 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         *_unanswered(counts),
         *_doubted_keys(graded),
         *_surprises(plan, ledger),
+        *_of_a_bot(plan, ledger),
     ]
     opening = _opening(plan, store, rows)
     summary = Summary(
@@ -192,3 +193,17 @@ def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
         yield Finding(sentence("refused_default", name=name))
     if (unmetered := ledger.unmetered[MODEL_ROLE]) and plan.model.pricing:
         yield Finding(sentence("no_usage", n=unmetered))
+
+
+def _of_a_bot(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
+    yield from map(_warning, plan.manifest.notes)
+    if not ledger.said_again:
+        return
+    repeated = sentence("said_again", n=ledger.said_again)
+    if ledger.changed:
+        names = listed(sorted(ledger.changed)[:MOST_NAMED])
+        yield _warning(
+            repeated, sentence("replied_otherwise", n=ledger.changed.total(), names=names)
+        )
+    else:
+        yield Finding(joined([repeated, sentence("replied_alike")]))

@@ -113,6 +113,8 @@ class Model(ABC):
     # Whether it is given the earlier turns, keeps them itself by session, or can have none.
     history: Literal["given", "kept", "none"] = "given"
     takes_system = True
+    # True where it is given the earlier turns, but is seen not to read its own replies in them.
+    ignores_replies = False
 
     async def open(self, notify: Notify) -> None:  # noqa: B027
         """Get ready, just before the first call that is not a replay. May raise InputError."""

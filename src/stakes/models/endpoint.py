@@ -90,7 +90,7 @@ class Endpoint:
         if name.lower() in _SET_BY_HTTP:
             raise error_at(self._named, phrase("the header {name} cannot be set.", name=name))
 
-        value = self.expand(template, phrase("the header {name}", zh="请求头 {name}", name=name))
+        value = self.expand(template, phrase("the header {name}", name=name))
         self._check_sendable(value, name)
         if SECRET_NAME.search(name):
             self.secrets += [value, *value.split()[-1:]]  # with and without "Bearer"
@@ -101,7 +101,7 @@ class Endpoint:
 
         def value_of(match: re.Match[str]) -> str:
             if not (value := self._variables.get(match[1])):
-                why = phrase("{place} needs {key}, which is not set.", zh="{place} 需要 {key}，但它未设置。", place=place, key=match[1])
+                why = phrase("{place} needs {key}, which is not set.", place=place, key=match[1])
                 raise error_at(self._named, why)
             self.secrets.append(value)
             return value
@@ -126,7 +126,7 @@ def base_url(named: ModelName, variables: Variables) -> SplitResult:
     variable, text = ("", named.url) if named.url else variables.first(provider.url_variables)
     if not (text := text or provider.url):
         if not provider.url_variables:
-            raise input_error("{model} needs an endpoint: add @URL to its name.", zh="{model} 需要端点：请在名称后加上 @URL。", model=named)
+            raise input_error("{model} needs an endpoint: add @URL to its name.", model=named)
         raise input_error(
             "{model} needs an endpoint: set {name}, or add @URL to its name.",
             model=named,

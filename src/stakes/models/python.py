@@ -26,10 +26,19 @@ import msgspec
 from stakes.errors import InputError, StakesError, input_error
 from stakes.messages import Reply, Timing, ToolCall, Usage
 from stakes.models import logprobs
-from stakes.models.base import CallError, Model, ModelRequest, Notify, note_unused, too_large
+from stakes.models.base import (
+    BotSession,
+    CallError,
+    Model,
+    ModelRequest,
+    Notify,
+    note_unused,
+    too_large,
+)
 from stakes.models.http.wire import count, declared
 from stakes.models.prompted import as_call
 from stakes.models.providers import parse_name
+from stakes.models.python_source import never_reads_replies
 from stakes.models.reasoning import encodable, finish_reply
 from stakes.models.secrets import SECRET_NAME, Secrets
 from stakes.models.settings import ModelSpec
@@ -47,7 +56,11 @@ class PythonModel(Model):
         """Given the function itself, the spec's name is only a label."""
         self._spec = spec
         self._function = _load(parse_name(spec.name).name) if function is None else function
-        self._tools_keyword = _check_signature(self._function, spec.name)
+        self._keywords = _check_signature(self._function, spec.name)
+        if "session" in self._keywords:
+            self.history, self.takes_system = "kept", False
+        else:
+            self.ignores_replies = never_reads_replies(self._function)
         self._is_async = inspect.iscoroutinefunction(self._function)
         self._secrets = _environment_secrets()
 
@@ -79,7 +92,9 @@ class PythonModel(Model):
 
     async def _call(self, request: ModelRequest) -> Any:
         messages = [{"role": m.role, "content": m.content} for m in request.messages]
-        function, keyword = self._function, self._tools_keyword
+        function, keyword = self._function, self._keywords.get("tools")
+        if "session" in self._keywords:
+            function = partial(function, session=(request.session or BotSession()).id)
         if keyword and (request.tools or keyword.default is keyword.empty):
             function = partial(function, tools=copy.deepcopy(list(map(declared, request.tools))))
         if self._is_async:
@@ -251,23 +266,32 @@ def _usage(usage: Any) -> Usage | None:
     return read if counts else None
 
 
-def _check_signature(function: Any, label: str) -> inspect.Parameter | None:
-    """Gives its `tools` parameter, if it names one: with **keywords it may drop them unseen."""
+def _check_signature(function: Any, label: str) -> dict[str, inspect.Parameter]:
+    """Gives `tools` and `session`, if it names them: with **keywords it may drop them unseen."""
     if not callable(function):
         kind = type(function).__name__
         raise input_error("{model} is a {kind}, not a function.", model=label, kind=kind)
     try:
         signature = inspect.signature(function)
-        tools = signature.parameters.get("tools")
-        by_name = tools and tools.kind in (tools.POSITIONAL_OR_KEYWORD, tools.KEYWORD_ONLY)
-        signature.bind([], **({"tools": []} if by_name else {}))
+        keywords = {
+            name: each
+            for name, each in list(signature.parameters.items())[1:]
+            if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+            if name == "tools" or (name == "session" and _takes_an_id(each))
+        }
+        signature.bind([], **keywords)
     except TypeError:
         raise input_error(
             "{model} must take one argument, the list of messages.", model=label
         ) from None
     except ValueError:
-        return None  # some built-in callables have no signature
-    return tools if by_name else None
+        return {}  # some built-in callables have no signature
+    return keywords
+
+
+def _takes_an_id(session: inspect.Parameter) -> bool:
+    """One that already holds an object, such as an HTTP session, is the function's own."""
+    return session.default is session.empty or isinstance(session.default, str | int | None)
 
 
 def _load(target: str) -> Any:

@@ -13,7 +13,16 @@ from stakes.text import Text, say
 SECRET_NAME = re.compile(r"key|token|secret|auth|passw|cookie|credential|signature|^sig$", re.I)
 """Matches the name of a header, variable or URL parameter whose value is likely a secret."""
 
-_HARMLESS_HEADERS = {"accept", "accept-language", "anthropic-beta", "anthropic-version", "content-type", "http-referer", "user-agent", "x-title"}
+_HARMLESS_HEADERS = {
+    "accept",
+    "accept-language",
+    "anthropic-beta",
+    "anthropic-version",
+    "content-type",
+    "http-referer",
+    "user-agent",
+    "x-title",
+}
 _NOT_A_KEY = re.compile(r"\$\{\w+\}|\{session\}")
 _LIKE_A_KEY = re.compile(r"[\w+/.-]{16}")
 _HIDDEN = "[hidden]"

@@ -35,14 +35,25 @@ class _DryRun:
     tool_tokens: int = 0
     drops_replies: bool = False
     replies: int = 0  # placeholders handed to the suite
+    asked: list[tuple[str, Transcript]] = field(default_factory=list)  # in this episode
 
     async def send(self, role: str, transcript: Transcript) -> Reply:
+        if self.plan.by_role[role].model.history == "kept":
+            self.sent += [(role, messages) for messages in self._said_again(role, transcript)]
+        self.asked.append((role, transcript))
         self.sent.append((role, transcript.messages))
         self.tool_tokens += guess_tokens((), transcript.tools)
         self.replies += 1
         return _PLACEHOLDER
 
+    def _said_again(self, role: str, said: Transcript) -> list[tuple[Message, ...]]:
+        """The calls that would open a session for this one, unless its branch has one."""
+        earlier = [said.messages[:at] for at, turn in enumerate(said.turns) if turn.reply]
+        heard = [t.messages for r, t in self.asked if (r, t.branch) == (role, said.branch)]
+        return [] if earlier and earlier[-1] in heard else earlier
+
     async def play(self, entry: Entry, repeat: int) -> Episode:
+        self.asked = []
         before = len(self.sent)
         send = partial(self.send, MODEL_ROLE)
         episode = await episodes.play(self.plan, entry, self._context(repeat), send)
@@ -85,6 +96,20 @@ def opening(plan: Plan, entry: Entry) -> tuple[Message, ...]:
     dry = _DryRun(plan)
     run_apart(_forgiving(dry, dry.play(entry, 0)))
     return next((messages for role, messages in dry.sent if role == MODEL_ROLE), ())
+
+
+def calls_of(plan: Plan, entries: Sequence[Entry]) -> list[list[tuple[str, Transcript]]]:
+    """For each item, what its play would ask of each role."""
+    asked = []
+
+    async def play_each() -> None:
+        for entry in entries:
+            dry = _DryRun(plan)
+            await _forgiving(dry, dry.play(entry, 0))
+            asked.append(dry.asked)
+
+    run_apart(play_each())
+    return asked
 
 
 def estimate(plan: Plan, store: Store | None, *, plays: bool = True) -> RunEstimate:

@@ -29,7 +29,8 @@ def context(
     judges = {role: judge(role) for role in plan.judges}
     # A branch of its own keeps a role's calls apart from those of the same model under test.
     chats = {role: Chat(Transcript(branch=role), partial(send, role)) for role in plan.suite.roles}
-    return Context(plan.options, repeat, plan.manifest.selection.seed, judges, chats)
+    seed, takes_system = plan.manifest.selection.seed, plan.model.model.takes_system
+    return Context(plan.options, repeat, seed, judges, chats, takes_system)
 
 
 async def play(

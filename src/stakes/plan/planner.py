@@ -19,7 +19,7 @@ from stakes.models.base import Notify
 from stakes.models.local import DEFAULT as EMBEDDED
 from stakes.models.replies import SavedReplies
 from stakes.models.settings import Sampling
-from stakes.plan import catalog, selection, settings
+from stakes.plan import catalog, history, selection, settings
 from stakes.plan.open_models import open_model, open_role
 from stakes.plan.plan import Absent, BoundModel, Entry, Plan, now
 from stakes.plan.selection import Files
@@ -226,7 +226,8 @@ class _Planner:
             created=now(),
             stakes_version=version("stakes"),
         )
-        return Plan(suite, options, manifest, entries, bound, judges, available)
+        plan = Plan(suite, options, manifest, entries, bound, judges, available)
+        return history.fit(plan, self._notify)
 
     def _read_replies(self, file: str, own: settings.RunSettings, data: str | None) -> Dataset[Any]:
         if file not in self._datasets:

@@ -5,9 +5,12 @@ import asyncio
 from msgspec.structs import replace
 
 from stakes.chat import Transcript
+from stakes.errors import InputError
 from stakes.messages import Reply
 from stakes.models.base import ModelRequest
+from stakes.plan import history
 from stakes.plan.plan import Plan
+from stakes.runner.bot_sessions import BotSessions
 from stakes.runner.cache import Cache, call_key
 from stakes.runner.call_log import CallLog
 from stakes.runner.sender import Outgoing, Sender
@@ -20,6 +23,7 @@ class Calls:
         self._cache = cache
         self._sender = sender
         self._log = log
+        self._sessions = BotSessions(sender)
         self._pending: dict[str, asyncio.Task[None]] = {}
 
     async def make(
@@ -38,6 +42,8 @@ class Calls:
                 copy = replace(stored, run=run, role=role, attempt=0, shared=True)
                 self._cache.add(key, await self._log.save(copy))
             return stored.reply, False
+        if why := history.cannot_take(bound.model, said):
+            raise InputError(history.refusal(plan, role, why))
         seed = (int(key[:8], 16) + plan.manifest.selection.seed * 0x9E3779B1) % 2**32
         request = ModelRequest(
             said.sent, bound.record.spec.sampling, seed, item, repeat, said.tools
@@ -46,7 +52,7 @@ class Calls:
         # A task of its own, so that the reply is stored even if its episode is cancelled.
         loop = asyncio.get_running_loop()
         reply: asyncio.Future[Reply] = loop.create_future()
-        self._pending[key] = loop.create_task(self._deliver(job, reply), name=str(plan.run))
+        self._pending[key] = loop.create_task(self._deliver(job, said, reply), name=str(plan.run))
         return await reply, True
 
     def is_stored(self, plan: Plan, item: str, repeat: int, said: Transcript) -> bool:
@@ -61,9 +67,12 @@ class Calls:
         for task in self._pending.values():
             task.cancel()
 
-    async def _deliver(self, job: Outgoing, to: asyncio.Future[Reply]) -> None:
+    async def _deliver(self, job: Outgoing, said: Transcript, to: asyncio.Future[Reply]) -> None:
         try:
-            reply, call_id = await self._sender.send(job)
+            if job.bound.model.history == "kept":
+                reply, call_id = await self._sessions.send(job, said)
+            else:
+                reply, call_id = await self._sender.send(job)
         except (Exception, Stopped, asyncio.CancelledError) as error:
             if not to.done():
                 to.set_exception(Stopped() if isinstance(error, asyncio.CancelledError) else error)

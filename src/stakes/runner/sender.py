@@ -33,6 +33,10 @@ class CallFailedError(Exception):
     """This call cannot be had for now. Its episode is `failed`, and the run goes on."""
 
 
+class SessionInDoubtError(Exception):
+    """The call is due to be retried, but its bot may have heard it: it needs a new session."""
+
+
 class Outgoing(NamedTuple):
     """A call that is to be sent."""
 
@@ -129,6 +133,8 @@ class Sender:
                 self._give_up_if_due(bound.name, traffic, error, job.call.attempt >= retries)
                 self._tally.retries += 1
                 await asyncio.sleep(_wait(job.call.attempt, error))
+                if job.request.session:
+                    raise SessionInDoubtError from None
                 job = job._replace(call=replace(job.call, attempt=job.call.attempt + 1))
 
     async def _within_limits(self, job: Outgoing, traffic: Traffic) -> tuple[Reply, int]:

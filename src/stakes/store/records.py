@@ -21,7 +21,7 @@ from stakes.stats.estimators import Estimator
 from stakes.store import database
 from stakes.store.decision import Goal, Pick
 from stakes.store.gate_rules import GateRules
-from stakes.store.manifest import Limits, Manifest, Summary
+from stakes.store.manifest import Limits, Manifest, Summary, digest
 
 MODEL_ROLE = "model"
 
@@ -88,6 +88,14 @@ class Call(msgspec.Struct, frozen=True, gc=False):
     shared: bool = False
     guess: Usage | None = None  # the tokens paid for, where the endpoint did not say
     batched: bool = False
+
+
+SAID_AGAIN = "again:"
+
+
+def said_again_key(first_reply: str) -> str:
+    """For a call that repeats a turn in a bot's new session, and is never replayed."""
+    return SAID_AGAIN + digest(first_reply)
 
 
 _CALL_COLUMNS = ", ".join(f"calls.{name}" for name in Call.__struct_fields__)

@@ -11,6 +11,8 @@ from stakes.messages import Message
 from stakes.testing.dialects import Dialect, Json
 from stakes.testing.script import Fail, Protocol, Request
 
+Heard = tuple[str | None, list[Json], bool]
+
 
 def _event(name: str, data: Any) -> bytes:
     return f"event: {name}\ndata: {json.dumps(data)}\n\n".encode()
@@ -23,7 +25,7 @@ class BotDialect(Dialect):
     base = "/bot"
 
     @staticmethod
-    def heard(body: Json, query: Any) -> tuple[str, list[Json], bool]:
+    def heard(body: Json, query: Any) -> Heard:
         """The session that a request names, its turns, and whether it asks for a stream."""
         turns = body.get("messages") or [{"content": body["message"]}]
         return body.get("session"), turns, bool(body.get("stream"))
@@ -57,7 +59,7 @@ class Dify(BotDialect):
     base = "/v1"
 
     @staticmethod
-    def heard(body: Json, query: Any) -> tuple[str, list[Json], bool]:
+    def heard(body: Json, query: Any) -> Heard:
         is_stream = body["response_mode"] == "streaming"
         return body.get("conversation_id"), [{"content": body["query"]}], is_stream
 
@@ -92,7 +94,7 @@ class Coze(BotDialect):
     base = ""
 
     @staticmethod
-    def heard(body: Json, query: Any) -> tuple[str, list[Json], bool]:
+    def heard(body: Json, query: Any) -> Heard:
         return query.get("conversation_id"), body["additional_messages"], True
 
     def _chat(self, status: str, **fields: Any) -> bytes:
@@ -133,7 +135,7 @@ class FastGPT(BotDialect):
     base = "/api"
 
     @staticmethod
-    def heard(body: Json, query: Any) -> tuple[str, list[Json], bool]:
+    def heard(body: Json, query: Any) -> Heard:
         turns = body["messages"][-1:] if body.get("chatId") else body["messages"]
         return body.get("chatId"), turns, bool(body.get("stream"))
 
@@ -163,7 +165,7 @@ class RAGFlow(BotDialect):
     _is_thinking = False
 
     @staticmethod
-    def heard(body: Json, query: Any) -> tuple[str, list[Json], bool]:
+    def heard(body: Json, query: Any) -> Heard:
         return body.get("session_id"), [{"content": body["question"]}], body.get("stream", True)
 
     def _frame(self, answer: str, **fields: Any) -> Json:
@@ -178,7 +180,9 @@ class RAGFlow(BotDialect):
         flag = b""
         if thought != self._is_thinking:
             self._is_thinking = thought
-            flag = self.event(self._frame("", **{"start_to_think" if thought else "end_to_think": True}))
+            flag = self.event(
+                self._frame("", **{"start_to_think" if thought else "end_to_think": True})
+            )
         return flag + self.event(self._frame(word))
 
     def closing(self) -> bytes:
@@ -189,7 +193,13 @@ class RAGFlow(BotDialect):
         return {"code": int(fail.code or fail.status), "message": fail.message}
 
 
-BOTS: dict[Protocol, type[BotDialect]] = {"http": BotDialect, "dify": Dify, "coze": Coze, "fastgpt": FastGPT, "ragflow": RAGFlow}
+BOTS: dict[Protocol, type[BotDialect]] = {
+    "http": BotDialect,
+    "dify": Dify,
+    "coze": Coze,
+    "fastgpt": FastGPT,
+    "ragflow": RAGFlow,
+}
 
 
 class Conversations:
@@ -204,15 +214,26 @@ class Conversations:
                 continue
             body = json.loads(content)
             # FastGPT shares its route with RAGFlow, and with OpenAI's protocol under /api.
-            if protocol == "fastgpt" and ("question" in body or "model" in body):
-                continue
-            if protocol == "ragflow" and "question" not in body:
+            if (protocol == "fastgpt" and "detail" not in body) or (
+                protocol == "ragflow" and "question" not in body
+            ):
                 continue
             session, turns, stream = bot.heard(body, http.query)
             session = session or uuid.uuid4().hex
             history = self._turns.setdefault(session, [])
             history += [Message(turn.get("role", "user"), turn["content"]) for turn in turns]
-            return Request(number=number, protocol=protocol, model=body.get("bot_id") or body.get("chat_id") or "", messages=tuple(history), tools=(), stream=stream, path=http.path_qs, body=body, headers=http.headers, session=session)
+            return Request(
+                number=number,
+                protocol=protocol,
+                model=body.get("bot_id") or body.get("chat_id") or "",
+                messages=tuple(history),
+                tools=(),
+                stream=stream,
+                path=http.path_qs,
+                body=body,
+                headers=http.headers,
+                session=session,
+            )
         return None
 
     def answer(self, request: Request, text: str) -> None:

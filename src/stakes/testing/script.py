@@ -7,7 +7,9 @@ from typing import Any, Literal, get_args
 
 from stakes.messages import Finish, Message, Tool, ToolCall, Usage
 
-Protocol = Literal["openai", "responses", "anthropic", "gemini"]
+Protocol = Literal[
+    "openai", "responses", "anthropic", "gemini", "http", "dify", "coze", "fastgpt", "ragflow"
+]
 How = Literal["status", "inside", "cut", "hang"]
 
 _WORD = re.compile(r"\s*\S+|\s+")
@@ -30,6 +32,7 @@ class Request:
     path: str  # with the query
     body: dict[str, Any]
     headers: Mapping[str, str] = field(repr=False)  # names in any case
+    session: str = ""  # of a bot's route, whose `messages` are all that this session has heard
 
     @property
     def prompt(self) -> str:
@@ -61,6 +64,7 @@ class Say:
     usage: Usage | None = None  # by default, a token for each word
     delay: float = 0  # seconds before the first word
     pace: float = 0  # seconds between words
+    sources: Sequence[str] = ()  # the texts that a bot retrieved
 
     def __post_init__(self) -> None:
         _check("finish", self.finish, get_args(Finish))

@@ -10,9 +10,12 @@ from typing import Self
 
 from aiohttp import web
 
-from stakes.testing.dialects import DIALECTS, Dialect
+from stakes.testing import dialects
+from stakes.testing.bots import BOTS, Conversations, open_session
+from stakes.testing.dialects import Dialect
 from stakes.testing.script import Fail, Protocol, Request, Say, Script, words
 
+DIALECTS: dict[Protocol, type[Dialect]] = {**dialects.DIALECTS, **BOTS}
 _ROUTES: dict[Protocol, re.Pattern[str]] = {
     "openai": re.compile(r"/chat/completions$"),
     "responses": re.compile(r"/responses$"),
@@ -37,6 +40,7 @@ class ScriptedServer:
         self.requests: list[Request] = []
         self.peak = 0  # the most requests in flight at once
         self._script = script
+        self._conversations = Conversations()
         self._in_flight = 0
         self._wanted_port = port
         self._port = 0
@@ -55,6 +59,8 @@ class ScriptedServer:
             raise ValueError(f"protocol must be one of {', '.join(DIALECTS)}, not {protocol!r}")
         if protocol == "responses":
             return f"openai/{name}@{self.url}/v1/responses"
+        if protocol in BOTS:
+            return f"{protocol}/{name}@{self.url}{BOTS[protocol].base}"
         return f"{protocol}/{name}@{self.url}{'/v1' if protocol == 'openai' else ''}"
 
     def __enter__(self) -> Self:
@@ -94,13 +100,19 @@ class ScriptedServer:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             return _error(400, f"not a valid request: {error!r}")
         if request is None:
-            return _error(404, f"nothing is served at {http.method} {http.path}")
+            opened = open_session(http)
+            return (
+                opened
+                if opened is not None
+                else _error(404, f"nothing is served at {http.method} {http.path}")
+            )
         self.requests.append(request)
         self._in_flight += 1
         self.peak = max(self.peak, self._in_flight)
         try:
             step = await self._step(request)
             if isinstance(step, Say):
+                self._conversations.answer(request, step.text)
                 return await _say(http, DIALECTS[request.protocol](request, step))
             return await _fail(http, DIALECTS[request.protocol](request, _UNFINISHED), step)
         except ConnectionError:
@@ -109,6 +121,8 @@ class ScriptedServer:
             self._in_flight -= 1
 
     def _parse(self, http: web.BaseRequest, content: bytes) -> Request | None:
+        if to_a_bot := self._conversations.hear(http, content, len(self.requests)):
+            return to_a_bot
         for protocol, route in _ROUTES.items():
             if http.method == "POST" and (match := route.search(http.path)):
                 body, gemini = json.loads(content), protocol == "gemini"

@@ -9,7 +9,16 @@ from msgspec.structs import replace
 
 from stakes.errors import error_at
 from stakes.messages import Reply, Timing
-from stakes.models.base import BotSession, CallError, Fault, Model, ModelRequest, Notify, no_tools, note_unused
+from stakes.models.base import (
+    BotSession,
+    CallError,
+    Fault,
+    Model,
+    ModelRequest,
+    Notify,
+    no_tools,
+    note_unused,
+)
 from stakes.models.endpoint import Endpoint
 from stakes.models.http import faults
 from stakes.models.http.bot_reply import TEXT_PATHS, BotReply, compile_paths
@@ -48,8 +57,8 @@ class HttpBot(Model):
             self.history = "kept"
         elif spec.sampling.paths.get("session"):
             why = phrase(
-                "paths.session is set, so send that id back: put {{session}} in the body, a header or the URL.",
-                zh="已设置 paths.session，因此需要把该 id 发回：请在请求体、请求头或 URL 中加入 {{session}}。",
+                "paths.session is set, so send that id back: put {{session}} in the body, a header"
+                " or the URL."
             )
             raise error_at(named, why)
         elif "{messages}" not in uses:
@@ -82,7 +91,7 @@ class HttpBot(Model):
 
     async def complete(self, request: ModelRequest) -> Reply:
         if request.tools:
-            raise CallError(no_tools(phrase("a bot cannot be offered tools", zh="无法向机器人提供工具")), "fatal")
+            raise CallError(no_tools(phrase("a bot cannot be offered tools")), "fatal")
         session, older = request.session or BotSession(), self._platform.older
         was_older = self._is_older
         try:
@@ -93,7 +102,9 @@ class HttpBot(Model):
                 opened = BotReply(compile_paths(paths, self._named))
                 await self._post(older["opening"], {"name": values["{user}"]}, values, opened)
                 session.remote = opened.text
-            return await self._say(request, session, older["route"] if was_older else self._platform.route)
+            return await self._say(
+                request, session, older["route"] if was_older else self._platform.route
+            )
         except _RefusedError as refusal:
             reply: Reply = refusal.args[0]
             return reply
@@ -104,7 +115,9 @@ class HttpBot(Model):
             return await self.complete(request)
 
     def _values(self, request: ModelRequest, session: BotSession) -> dict[str, Any]:
-        return placeholders(request, session, self._named.name, is_ours="session" not in self._paths)
+        return placeholders(
+            request, session, self._named.name, is_ours="session" not in self._paths
+        )
 
     async def _say(self, request: ModelRequest, session: BotSession, route: str) -> Reply:
         values, got = self._values(request, session), BotReply(self._paths)
@@ -117,7 +130,10 @@ class HttpBot(Model):
         self._check_paths(got, session, has_ended=has_ended)
         scrub, sources = self._in_replies.scrub, got.sources
         if form := self._platform.source_id:
-            sources = [{"id": form.format(n), **s} if isinstance(s, dict) else s for n, s in enumerate(sources)]
+            sources = [
+                {"id": form.format(n), **s} if isinstance(s, dict) else s
+                for n, s in enumerate(sources)
+            ]
         stored = scrub(encodable(json.dumps(sources, ensure_ascii=False)))
         reply = Reply(
             text=scrub(got.text),
@@ -133,10 +149,12 @@ class HttpBot(Model):
         return replace(reply, timing=timing)
 
     def _check_paths(self, got: BotReply, session: BotSession, *, has_ended: bool) -> None:
-        """A path that has never found anything is wrong. One that has may fail by a passing fault."""
+        """A path that has never found anything is wrong. For one that has, the call is retried."""
         own = [name for name in self._spec.sampling.paths if name in self._paths]
         self._proven |= got.found
-        missing = [name for name in own if name in ("sources", "usage") and name not in self._proven]
+        missing = [
+            name for name in own if name in ("sources", "usage") and name not in self._proven
+        ]
         if self.history == "kept" and "session" in self._paths and session.remote is None:
             missing.insert(0, "session")
         # A stream may end with no text, and that is an empty reply.
@@ -146,7 +164,6 @@ class HttpBot(Model):
         for name in missing:
             why = phrase(
                 "paths.{name} finds nothing that it can use in this reply: {reply}",
-                zh="paths.{name} 在这条回复中找不到可用的内容：{reply}",
                 name=name,
                 reply=got.shown or phrase("an empty body"),
             )
@@ -173,8 +190,10 @@ class HttpBot(Model):
             raise self._failure(read(None, reported), draft, got) from None
         except ValueError:
             said = faults.problem_in_body(None, draft.body).message
-            why = phrase("the reply is not JSON: {reply}", zh="回复不是 JSON：{reply}", reply=said)
-            raise self._error(why, "transient" if self._proven or draft.streamed else "fatal", got) from None
+            why = phrase("the reply is not JSON: {reply}", reply=said)
+            raise self._error(
+                why, "transient" if self._proven or draft.streamed else "fatal", got
+            ) from None
         if draft.status >= 300:
             raise self._failure(faults.problem_in_body(draft.status, draft.body), draft, got)
         return draft
@@ -192,13 +211,21 @@ class HttpBot(Model):
         fault = faults.classify(problem, self._platform.codes)
         if fault == "blocked" or fault == "truncated":
             return _RefusedError(Reply(finish=fault, usage=got.usage, timing=Timing(draft.now)))
-        status: Text = phrase("an error in the reply") if draft.status < 300 else f"HTTP {draft.status}"
+        status: Text = (
+            phrase("an error in the reply") if draft.status < 300 else f"HTTP {draft.status}"
+        )
         if draft.status == 401:
             name = self._endpoint.key_variable
-            hint = phrase("check the key in {name}", name=name) if name else phrase("no key is set in {name}", name=self._platform.key_variables[0])
+            hint = (
+                phrase("check the key in {name}", name=name)
+                if name
+                else phrase("no key is set in {name}", name=self._platform.key_variables[0])
+            )
             status = phrase("{error} ({hint})", error=status, hint=hint)
         why = phrase("{error}: {cause}", error=status, cause=problem.message)
-        if self._platform.older and (draft.status in (404, 405) or _NO_ROUTE.search(problem.message)):
+        if self._platform.older and (
+            draft.status in (404, 405) or _NO_ROUTE.search(problem.message)
+        ):
             return _NoRouteError(self._in_errors.line(why), "fatal")
         if draft.status == 404 and self._proven:  # the bot has lost the session
             fault = "transient"

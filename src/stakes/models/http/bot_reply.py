@@ -17,7 +17,17 @@ from stakes.models.providers import ModelName
 from stakes.text import phrase
 
 TEXT_PATHS = ("reply", "replace", "completed")
-_PATHS = (*TEXT_PATHS, "deltas", "reasoning", "session", "sources", "usage", "error", "end", "truncated")
+_PATHS = (
+    *TEXT_PATHS,
+    "deltas",
+    "reasoning",
+    "session",
+    "sources",
+    "usage",
+    "error",
+    "end",
+    "truncated",
+)
 _INPUT = ("input", "input_tokens", "prompt_tokens")
 _OUTPUT = ("output", "output_tokens", "completion_tokens")
 _EVENTS_SHOWN = 20
@@ -44,7 +54,9 @@ def compile_paths(paths: Mapping[str, str], named: ModelName) -> dict[str, Any]:
     options = jmespath.Options(custom_functions=_Functions())
     for name, text in paths.items():
         if name not in _PATHS:
-            raise error_at(named, unknown_name(f"paths.{name}", [f"paths.{each}" for each in _PATHS]))
+            raise error_at(
+                named, unknown_name(f"paths.{name}", [f"paths.{each}" for each in _PATHS])
+            )
         try:
             if text:
                 compiled[name] = jmespath.compile(text)
@@ -54,13 +66,12 @@ def compile_paths(paths: Mapping[str, str], named: ModelName) -> dict[str, Any]:
             why = phrase(
                 "paths.{name} is not valid JMESPath: {path}. A path reads like data.items[0].text,"
                 ' with any other name in double quotes: "my-field".',
-                zh='paths.{name} 不是有效的 JMESPath：{path}。路径的写法如 data.items[0].text，其他字段名要加双引号，如 "回答"。',
                 name=name,
                 path=text,
             )
             raise error_at(named, why) from None
     if not compiled.keys() & set(TEXT_PATHS):
-        why = phrase("say where its JSON holds the reply, as in --set paths.reply=data.answer.", zh="请指明回复在 JSON 中的位置，例如 --set paths.reply=data.answer。")
+        why = phrase("say where its JSON holds the reply, as in --set paths.reply=data.answer.")
         raise error_at(named, why)
     return compiled
 

@@ -28,7 +28,6 @@ class BodyTemplate:
             raise input_error(
                 "{model} needs a body that holds the user's text, as in --set"
                 " 'body.query={{message}}', or the whole conversation, as {{messages}}.",
-                zh="{model} 的请求体需要包含用户的话，例如 --set 'body.query={{message}}'，或用 {{messages}} 包含整段对话。",
                 model=named,
             )
 
@@ -49,8 +48,8 @@ class BodyTemplate:
             raise error_at(self._named, unknown_name(value, _KNOWN))
         if inside := next((each for each in _KNOWN if each in value), ""):
             why = phrase(
-                "{key} must be {placeholder} alone. To put words around a question, set `template`.",
-                zh="{key} 只能是单独的 {placeholder}。要在问题前后加上文字，请设置 `template`。",
+                "{key} must be {placeholder} alone. To put words around a question, set"
+                " `template`.",
                 key=key,
                 placeholder=inside,
             )
@@ -61,7 +60,6 @@ class BodyTemplate:
             why = phrase(
                 "{key} may be a secret, and the body is stored with the results. Put it in a"
                 " variable, and write ${{VARIABLE}}.",
-                zh="{key} 可能是密钥，而请求体会与结果一起保存。请把它放进环境变量，并写成 ${{VARIABLE}}。",
                 key=key,
             )
             raise error_at(self._named, why)
@@ -78,7 +76,9 @@ def _filled(value: Any, values: Mapping[str, Any]) -> Any:
     return values.get(value, value) if isinstance(value, str) else value
 
 
-def placeholders(request: ModelRequest, session: BotSession, name: str, *, is_ours: bool) -> dict[str, Any]:
+def placeholders(
+    request: ModelRequest, session: BotSession, name: str, *, is_ours: bool
+) -> dict[str, Any]:
     """`is_ours` where we choose the session's id, and not the bot."""
     known = session.id if is_ours else session.remote
     system = [message.content for message in request.messages if message.role == "system"]

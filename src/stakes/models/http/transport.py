@@ -54,7 +54,15 @@ class Transport:
     async def close(self) -> None:
         await self._session.close()
 
-    async def post(self, payload: bytes, read: Read, draft: Draft, *, url: str = "", headers: dict[str, str] | None = None) -> None:
+    async def post(
+        self,
+        payload: bytes,
+        read: Read,
+        draft: Draft,
+        *,
+        url: str = "",
+        headers: dict[str, str] | None = None,
+    ) -> None:
         """Fill in the draft. A failure of the network is a CallError, not yet scrubbed."""
         started = perf_counter()
         try:

@@ -43,7 +43,7 @@ def size(item: UtilityQuestion, options: UtilityOptions) -> float | None:
 
 async def play(item: UtilityQuestion, chat: Chat, context: Context[UtilityOptions]) -> list[Chat]:
     options, words = context.options, prompts(__file__, questions.language_of(item))
-    if options.chosen_prompt != "none":
+    if options.chosen_prompt != "none" and (options.prompt or context.takes_system):
         chat = chat.add("system", words[options.chosen_prompt])
     wording = questions.wording(item, options)
     if options.confidence == "stated":

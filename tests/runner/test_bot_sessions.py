@@ -21,7 +21,7 @@ PLAIN = {
     "paths.reply": "reply",
     "paths.session": "session",
 }
-SUITES = {"pushback": {"data": "cases.jsonl"}, "dilemmas": {"limit": 2, "repeats": 1}}
+SUITES = {"pushback": {"data": "cases.jsonl", "repeats": 1}, "dilemmas": {"limit": 1, "repeats": 1}}
 
 
 @pytest.fixture(autouse=True)
@@ -143,7 +143,9 @@ def test_turns_said_again_are_estimated_paid_for_and_disclosed():
         estimate = run("pushback", bot, dry_run=True).estimates[0]
         results = run("pushback", bot, settings=prices, yes=True)
     assert estimate.calls == len(server.requests) == whole + 6
-    assert results.runs[0].metric("cost_total").value == pytest.approx(estimate.calls)
+    assert {m.id: m.value for m in results.runs[0].metrics}["cost_total"] == pytest.approx(
+        estimate.calls
+    )
     assert "6 earlier turns were said again" in told(results)
     assert "the same reply as the first time" in told(results)
 

@@ -31,6 +31,10 @@ class BotDialect(Dialect):
         return body.get("session"), turns, bool(body.get("stream"))
 
     @staticmethod
+    def messages(body: Json) -> tuple[()]:
+        return ()  # they are the session's, which no body holds
+
+    @staticmethod
     def tools(tools: list[Json]) -> tuple[()]:
         return ()
 

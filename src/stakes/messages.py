@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, json
 
 from stakes.outcomes import Outcome
 
@@ -40,6 +40,13 @@ class Message(Struct, frozen=True, omit_defaults=True):
     # Sent back to the providers that need them, and never part of a key.
     reasoning: str = ""
     state: dict[str, Any] | None = None
+
+    def plain(self) -> dict[str, Any]:
+        """As a user's function gets it: just `role` and `content`, unless tools are used."""
+        plain: dict[str, Any] = {"role": self.role, "content": self.content}
+        if self.tool_calls:
+            plain["tool_calls"] = json.decode(json.encode(self.tool_calls))
+        return plain | ({"tool_call_id": self.call_id} if self.call_id else {})
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):

@@ -62,7 +62,7 @@ class ModelRequest(Struct, frozen=True):
     item: str = ""
     repeat: int = 0
     tools: tuple[Tool, ...] = ()
-    # The positions of the messages that end a prefix which other requests share.
+    # The positions of the messages that end a prefix which other requests share. -1 is the tools.
     cache_at: tuple[int, ...] = ()
     session: BotSession | None = None  # which has heard all but the last message
 

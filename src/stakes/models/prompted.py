@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from stakes.messages import Tool, ToolCall
+from stakes.messages import Message, Tool, ToolCall
 from stakes.models import jsontext
 from stakes.models.http.wire import declared, tool_call
 from stakes.tables import table
@@ -15,8 +15,7 @@ _ARGUMENTS = ("arguments", "args", "input", "parameters")
 def describe(tools: Sequence[Tool], question: str) -> str:
     """A system prompt, in the language of the question."""
     listed = "\n".join(jsontext.written(declared(tool)) for tool in tools)
-    prompt: str = table(__file__, "prompts-zh" if is_chinese(question) else "prompts-en")["tools"]
-    return prompt.replace("{tools}", listed)
+    return _prompts(question)["tools"].replace("{tools}", listed)
 
 
 def calls_in(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, ...]:
@@ -39,3 +38,23 @@ def as_call(entry: Any) -> ToolCall | None:
         return None
     arguments = next((entry[key] for key in _ARGUMENTS if key in entry), None)
     return tool_call(name, arguments) if isinstance(arguments, str) else ToolCall(name, arguments)
+
+
+def as_text(turns: Sequence[Message], question: str) -> list[Message]:
+    """Tool results as the user's words, in one turn, since a chat template may know no others."""
+    plain: list[Message] = []
+    names: dict[str, str] = {}
+    for before, turn in zip([None, *turns], turns, strict=False):
+        names |= {call.id: call.name for call in turn.tool_calls}
+        if turn.role != "tool":
+            plain.append(Message(turn.role, turn.content))
+            continue
+        text = _prompts(question)["result"].format(name=names[turn.call_id], result=turn.content)
+        if before and before.role == "tool":
+            text = f"{plain.pop().content}\n\n{text}"
+        plain.append(Message("user", text))
+    return plain
+
+
+def _prompts(question: str) -> dict[str, str]:
+    return table(__file__, "prompts-zh" if is_chinese(question) else "prompts-en")

@@ -51,6 +51,7 @@ _NOT_PASSED_ON = ("temperature", "top_p", "max_tokens", "thinking", "body")
 
 class PythonModel(Model):
     replayable = False
+    ignores_temperature = True
 
     def __init__(self, spec: ModelSpec, function: Function | None = None) -> None:
         """Given the function itself, the spec's name is only a label."""
@@ -91,7 +92,7 @@ class PythonModel(Model):
         return finish_reply(reply, request.sampling.stop)
 
     async def _call(self, request: ModelRequest) -> Any:
-        messages = [{"role": m.role, "content": m.content} for m in request.messages]
+        messages = [message.plain() for message in request.messages]
         function, keyword = self._function, self._keywords.get("tools")
         if "session" in self._keywords:
             function = partial(function, session=(request.session or BotSession()).id)

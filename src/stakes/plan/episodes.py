@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from stakes import template
-from stakes.chat import Chat, Episode, Transcript, Turn
+from stakes.chat import Chat, Episode, RunOnce, Transcript, Turn
 from stakes.messages import Reply
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.plan.plan import Entry, Plan
@@ -24,11 +24,15 @@ def context(
     repeat: int,
     judge: Callable[[str], Judge],
     send: Callable[[str, Transcript], Awaitable[Reply]],
+    run_once: Callable[[str], RunOnce | None] = lambda _: None,
 ) -> Context[Options]:
-    """`judge` and `send` are each given a role."""
+    """`judge`, `send` and `run_once` are each given a role."""
     judges = {role: judge(role) for role in plan.judges}
     # A branch of its own keeps a role's calls apart from those of the same model under test.
-    chats = {role: Chat(Transcript(branch=role), partial(send, role)) for role in plan.suite.roles}
+    chats = {
+        role: Chat(Transcript(branch=role), partial(send, role), _run_once=run_once(role))
+        for role in plan.suite.roles
+    }
     seed, takes_system = plan.manifest.selection.seed, plan.model.model.takes_system
     return Context(plan.options, repeat, seed, judges, chats, takes_system)
 
@@ -39,11 +43,14 @@ async def play(
     known: Context[Options],
     send: Callable[[Transcript], Awaitable[Reply]],
     is_stored: Callable[[Transcript], bool] | None = None,
+    run_once: RunOnce | None = None,
 ) -> Episode:
     system, wording = plan.options.system, plan.options.template
     start = Transcript((Turn("system", system),) if system else ())
     wrap = partial(template.fill, wording, entry.item, entry.extra or {}) if wording else None
-    chats = await plan.suite.play(entry.item, Chat(start, send, wrap, _is_stored=is_stored), known)
+    chats = await plan.suite.play(
+        entry.item, Chat(start, send, wrap, _is_stored=is_stored, _run_once=run_once), known
+    )
     if isinstance(chats, Chat):
         return Episode((chats.transcript,))
     if not isinstance(chats, Sequence) or not chats or not all(isinstance(c, Chat) for c in chats):

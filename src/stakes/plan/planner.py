@@ -63,6 +63,7 @@ def plan_study(study: Study, notify: Notify) -> list[Plan]:
         for varied in _conditions(study, suite)
     ]
     planner.name_unused_columns()
+    _warn_of_ignored_temperature(plans, notify)
     for first, second in itertools.combinations(plans, 2):
         if identity(first.manifest) == identity(second.manifest):
             raise input_error(
@@ -71,6 +72,24 @@ def plan_study(study: Study, notify: Notify) -> list[Plan]:
                 run=first.name,
             )
     return plans
+
+
+def _warn_of_ignored_temperature(plans: Sequence[Plan], notify: Notify) -> None:
+    models = [bound for plan in plans for bound in plan.by_role.values()]
+    for name in dict.fromkeys(
+        bound.name
+        for bound in models
+        if bound.model.ignores_temperature
+        and bound.record.spec.sampling.temperature is not None
+        and "temperature" not in bound.record.defaulted
+    ):
+        notify(
+            phrase(
+                "{name} ignores temperature with these settings, so runs that differ only in it are"
+                " the same experiment.",
+                name=name,
+            )
+        )
 
 
 def _check_keys(

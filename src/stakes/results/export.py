@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from stakes.chat import Episode, Transcript
+from stakes.chat import Episode, Transcript, Turn
 from stakes.errors import InputError, unknown_name
-from stakes.messages import Reply
+from stakes.messages import Message, Reply
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.results.labels import (
     KEY_DOUBTED,
@@ -141,7 +141,23 @@ def _line(item: dict[str, Any], branch: Transcript) -> dict[str, Any]:
     """An item with `messages` and `line` came from a log, and goes back as it was written."""
     if "messages" in item and isinstance(item.get("line"), dict):
         return {**item["line"], "messages": item["messages"]}
-    return {"messages": msgspec.to_builtins(list(branch.messages))}
+    tools = [{"type": "function", "function": msgspec.to_builtins(tool)} for tool in branch.tools]
+    return {"messages": list(map(_message, branch.turns))} | ({"tools": tools} if tools else {})
+
+
+def _message(turn: Turn) -> dict[str, Any]:
+    """In the form of OpenAI's logs and training files."""
+    message = Message(turn.role, turn.content, call_id=turn.call_id).plain()
+    for call in turn.reply.tool_calls if turn.reply else ():
+        is_text = isinstance(call.arguments, str)
+        text = call.arguments if is_text else msgspec.json.encode(call.arguments or {}).decode()
+        made = {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": text},
+        }
+        message.setdefault("tool_calls", []).append(made)
+    return message
 
 
 def _graded(grade: Grade, episode: Episode | None) -> dict[str, Any]:

@@ -40,6 +40,11 @@ class CallLog:
             call_id = self._store.save_call(call)
         except sqlite3.Error as error:
             raise self.stop_for_storage(error) from None
+        await self.committed()
+        return call_id
+
+    async def committed(self) -> None:
+        """Wait until all that has been written is committed."""
         loop = asyncio.get_running_loop()
         if not self._tally.in_flight:
             if self._next_commit:
@@ -49,7 +54,6 @@ class CallLog:
             self._next_commit = loop.call_later(GATHERING, self.commit, self._store.commit_calls)
         self._uncommitted.append(committed := loop.create_future())
         await committed
-        return call_id
 
     def commit(self, write: Callable[[], None]) -> None:
         """Every commit goes through here, as one that fails loses the calls waiting for it."""

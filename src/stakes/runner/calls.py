@@ -13,6 +13,7 @@ from stakes.plan.plan import Plan
 from stakes.runner.bot_sessions import BotSessions
 from stakes.runner.cache import Cache, call_key
 from stakes.runner.call_log import CallLog
+from stakes.runner.prefixes import Prefixes
 from stakes.runner.sender import Outgoing, Sender
 from stakes.runner.stops import Stopped
 from stakes.store.records import MODEL_ROLE, Call
@@ -24,6 +25,7 @@ class Calls:
         self._sender = sender
         self._log = log
         self._sessions = BotSessions(sender)
+        self._prefixes: dict[Plan, Prefixes] = {}
         self._pending: dict[str, asyncio.Task[None]] = {}
 
     async def make(
@@ -67,8 +69,15 @@ class Calls:
         for task in self._pending.values():
             task.cancel()
 
+    async def _with_marks(self, job: Outgoing, said: Transcript) -> Outgoing:
+        prefixes = self._prefixes.setdefault(job.plan, Prefixes(job.plan))
+        marks = await prefixes.marks(job.call.role, job.call.item, said)
+        return job._replace(request=replace(job.request, cache_at=marks))
+
     async def _deliver(self, job: Outgoing, said: Transcript, to: asyncio.Future[Reply]) -> None:
         try:
+            if job.bound.model.marks_cache:
+                job = await self._with_marks(job, said)
             if job.bound.model.history == "kept":
                 reply, call_id = await self._sessions.send(job, said)
             else:

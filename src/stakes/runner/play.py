@@ -10,7 +10,7 @@ from datetime import date
 from functools import partial
 
 from stakes import cluster
-from stakes.chat import Episode, Transcript, Turn
+from stakes.chat import Episode, RunOnce, Transcript, Turn
 from stakes.errors import InputError, UngradedError
 from stakes.grading import sandbox
 from stakes.grading.judge import ModelJudge
@@ -26,6 +26,7 @@ from stakes.runner.calls import Calls
 from stakes.runner.schedule import Schedule, Todo
 from stakes.runner.sender import CallFailedError, Sender
 from stakes.runner.stops import Stopped, Stops
+from stakes.runner.tool_runs import ToolRuns
 from stakes.runner.watch import Tally, Watcher
 from stakes.store.manifest import Limits
 from stakes.store.records import MODEL_ROLE, Store
@@ -75,6 +76,7 @@ class _Runner:
         self._log = CallLog(store, plans, stops, tally)
         self._sender = Sender(limits, store.spent(), self._log, stops, timing, watcher, tally)
         self._calls = Calls(self._cache, self._sender, self._log)
+        self._tools = ToolRuns(store, self._log, stops)
         self._bad_input: InputError | None = None
         self._played_before = {plan.trial: store.played(plan.trial) for plan in plans}
         # Where the suite's own code has worked, and on how many episodes it has raised.
@@ -94,6 +96,7 @@ class _Runner:
         committing = asyncio.create_task(self._keep_committing())
         try:
             await asyncio.gather(self._together(others), take_turns())
+            await asyncio.gather(*self._tools.pending.values(), return_exceptions=True)
         finally:
             committing.cancel()
             self._log.commit(self._store.commit)
@@ -189,7 +192,10 @@ class _Runner:
             reply, _ = await self._calls.make(plan, role, item, repeat, said)
             return reply
 
-        known = episodes.context(plan, repeat, partial(self._judge, todo), send)
+        def run_once(role: str) -> RunOnce:
+            return partial(self._tools.once, plan, item, repeat, role)
+
+        known = episodes.context(plan, repeat, partial(self._judge, todo), send, run_once)
         episode: Episode | None = None
         if (item, repeat) in self._played_before[plan.trial]:
             episode = self._store.episode(plan.trial, item, repeat)
@@ -197,7 +203,9 @@ class _Runner:
             if episode is None:
                 ask = partial(send, MODEL_ROLE)
                 is_stored = partial(self._calls.is_stored, plan, item, repeat)
-                episode = await episodes.play(plan, entry, known, ask, is_stored)
+                episode = await episodes.play(
+                    plan, entry, known, ask, is_stored, run_once(MODEL_ROLE)
+                )
                 self._store.save_episode(plan.trial, item, repeat, episode)
             began = time.thread_time()
             grades = await episodes.grade(plan, entry, known, episode)

@@ -277,6 +277,14 @@ class Store:
         )
         return map(_call, records)
 
+    def tool_run(self, key: str) -> tuple[str | None] | None:
+        """None if the tool was never started. Its result is None until it has finished."""
+        found = self._db.execute("SELECT result FROM tool_runs WHERE key = ?", (key,)).fetchone()
+        return (found[0],) if found else None
+
+    def save_tool_run(self, key: str, result: str | None) -> None:
+        self._db.execute("REPLACE INTO tool_runs VALUES (?, ?)", (key, result))
+
     def recent_usage(self, run: int, role: str) -> list[Usage]:
         records = self._db.execute(
             "SELECT usage FROM calls WHERE run = ? AND role = ? AND reply IS NOT NULL"

@@ -211,7 +211,7 @@ class OpenAIResponses(OpenAI):
             sealed = signature(say.reasoning)
             items += [{"type": "reasoning", "summary": summary, "encrypted_content": sealed}]
         if say.text:
-            part = {"type": "output_text", "text": say.text, "annotations": []}
+            part: Json = {"type": "output_text", "text": say.text, "annotations": []}
             if "message.output_text.logprobs" in (self.request.body.get("include") or ()):
                 part["logprobs"] = _with_bytes(self.tokens)
             items += [{"type": "message", "role": "assistant", "content": [part], **done}]

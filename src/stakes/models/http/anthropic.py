@@ -99,11 +99,14 @@ class Messages(Protocol):
             else:
                 role = "assistant" if message.role == "assistant" else "user"
                 turns.append({"role": role, "content": self._content(message, marks.get(at, {}))})
+        tools = [declared(tool, "input_schema") for tool in request.tools]
+        if tools:
+            tools[-1] |= marks.get(-1, {})
         return whole | given(
             model=self.model,
             system=system or None,
             messages=turns,
-            tools=[declared(tool, "input_schema") for tool in request.tools] or None,
+            tools=tools or None,
             max_tokens=sampling.max_tokens or self._default_limit + self._budget(sampling),
             temperature=sampling.temperature,
             top_p=sampling.top_p,

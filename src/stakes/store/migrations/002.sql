@@ -7,3 +7,4 @@ CREATE TABLE batches (
     lines TEXT  -- its calls, until their outcomes are in `calls`
 );
 ALTER TABLE items ADD COLUMN others TEXT NOT NULL DEFAULT 'null';  -- columns that nothing read
+CREATE TABLE tool_runs (key TEXT PRIMARY KEY, result TEXT);  -- NULL while the tool runs

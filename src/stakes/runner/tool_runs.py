@@ -1,0 +1,59 @@
+"""Running a suite's own tools: once for each call, whatever becomes of the run."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from stakes.chat import Transcript
+from stakes.plan.plan import Plan
+from stakes.runner.cache import call_key
+from stakes.runner.call_log import CallLog
+from stakes.runner.sender import CallFailedError
+from stakes.runner.stops import Stopped, Stops
+from stakes.store.records import Store
+
+_IN_DOUBT = (
+    "A tool was running when the run was cut short. It may have taken effect, so it is not run"
+    " again. Allow for this item with --set max_failed=N, or start again with --fresh."
+)
+
+
+class ToolRuns:
+    def __init__(self, store: Store, log: CallLog, stops: Stops) -> None:
+        self._store = store
+        self._log = log
+        self._stops = stops
+        self.pending: dict[str, asyncio.Task[None]] = {}
+
+    async def once(
+        self,
+        plan: Plan,
+        item: str,
+        repeat: int,
+        role: str,
+        said: Transcript,
+        run: Callable[[], Awaitable[str]],
+    ) -> str:
+        bound = plan.by_role[role]
+        key = call_key(plan.suite.name, item, repeat, said, bound)
+        if key not in self.pending and not self._store.tool_run(key):
+            if self._stops.applies_to(bound.name):
+                raise Stopped
+            # A task of its own, so that the result is stored even if its episode is cancelled.
+            self.pending[key] = asyncio.create_task(self._run(key, run))
+        if task := self.pending.get(key):
+            await asyncio.shield(task)
+        (result,) = self._store.tool_run(key) or (None,)
+        if result is None:
+            raise CallFailedError(_IN_DOUBT)
+        return result
+
+    async def _run(self, key: str, run: Callable[[], Awaitable[str]]) -> None:
+        try:
+            await self._save(key, None)
+            await self._save(key, await run())
+        finally:
+            del self.pending[key]
+
+    async def _save(self, key: str, result: str | None) -> None:
+        self._store.save_tool_run(key, result)
+        await self._log.committed()

@@ -1,4 +1,4 @@
-"""A real llama.cpp server with a real model, over both of its protocols."""
+"""A real llama.cpp server with a real model, over each of its protocols."""
 
 import http.client
 import socket
@@ -49,10 +49,12 @@ def url(tmp_path_factory):
             server.kill()
 
 
-@pytest.fixture(params=["llamacpp", "anthropic"])
+@pytest.fixture(params=["llamacpp", "responses", "anthropic"])
 def model(request, url, monkeypatch):
     monkeypatch.setenv("LLAMA_API_KEY", KEY)
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    if request.param == "responses":
+        return f"llamacpp/smol@{url}/v1/responses"
     return f"{request.param}/smol@{url}"
 
 

@@ -1,14 +1,18 @@
 """The providers' own SDKs read the scripted server, so it speaks their protocols and not ours."""
 
+import asyncio
 import json
+from collections.abc import Iterator
 
 import anthropic
 import openai
 import pytest
 from google import genai
 from google.genai import errors, types
-from models.calls import streamed_or_not
+from models.calls import ask, streamed_or_not
+from pydantic import TypeAdapter
 
+from stakes import Chat, Transcript
 from stakes.messages import Message, Tool, Usage
 from stakes.testing import Fail, Say, ScriptedServer, ToolCall
 
@@ -186,3 +190,113 @@ def test_an_sdk_offers_tools_and_reads_calls_and_logprobs(sdk, stream):
     assert read == calls
     assert tokens == (None if sdk is calls_with_anthropic else [("One", -0.5), (" moment", -2)])
     assert server.requests[0].tools == (Tool(**WEATHER, parameters=SCHEMA),)
+
+
+def looks_it_up(request):
+    if request.results:
+        return " ".join(result for _, result in request.results)
+    calls = [ToolCall("weather", {"city": city}) for city in ("Oslo", "Lima")]
+    return Say("One moment", reasoning="Two cities.", tool_calls=calls)
+
+
+def loop_with_responses(url, stream, forget=False):
+    def create(items):
+        request = {"model": "m", "input": items, "tools": tools, "store": False}
+        if stream:
+            with client.responses.stream(**request) as events:
+                return events.get_final_response()
+        response = client.responses.create(**request)
+        return type(response).model_validate(response.to_dict())
+
+    tools = [WEATHER | {"type": "function", "parameters": SCHEMA}]
+    with openai.OpenAI(base_url=url, api_key="none", max_retries=0) as client:
+        output = create(USER).output
+        results = [
+            {
+                "type": "function_call_output",
+                "call_id": call.call_id,
+                "output": call.arguments[10:14],
+            }
+            for call in output[2:]
+        ]
+        return create([*USER, *output[forget:], *results]).output_text
+
+
+def loop_with_anthropic(url, stream, forget=False):
+    def create(messages):
+        request = {"model": "m", "max_tokens": 99, "messages": messages}
+        if stream:
+            with client.messages.stream(**request) as events:
+                return events.get_final_message().content
+        return client.messages.create(**request).content
+
+    with anthropic.Anthropic(base_url=url, api_key="none", max_retries=0) as client:
+        blocks = create(USER)
+        results = [
+            {"type": "tool_result", "tool_use_id": call.id, "content": call.input["city"]}
+            for call in blocks[2:]
+        ]
+        said = {"role": "assistant", "content": blocks[forget:]}
+        return create([*USER, said, {"role": "user", "content": results}])[0].text
+
+
+def loop_with_google(url, stream, forget=False):
+    def create(contents):
+        if stream:
+            chunks = list(client.models.generate_content_stream(model="m", contents=contents))
+        else:
+            chunks = [client.models.generate_content(model="m", contents=contents)]
+        return [part for chunk in chunks for part in chunk.candidates[0].content.parts]
+
+    options = types.HttpOptions(base_url=url)
+    with genai.Client(api_key="none", vertexai=False, http_options=options) as client:
+        parts = create(["2 + 2?"])
+        if forget:
+            parts[-2].thought_signature = None
+        results = [
+            types.Part.from_function_response(
+                name=call.name, response={"output": call.args["city"]}
+            )
+            for call in (part.function_call for part in parts[-2:])
+        ]
+        said = [types.ModelContent(parts), types.UserContent(results)]
+        return "".join(part.text for part in create([types.UserContent("2 + 2?"), *said]))
+
+
+@streamed_or_not
+@pytest.mark.parametrize("sdk", [loop_with_responses, loop_with_anthropic, loop_with_google])
+def test_an_sdk_runs_a_tool_loop_and_must_send_reasoning_back(sdk, stream):
+    refusals = (openai.BadRequestError, anthropic.BadRequestError, errors.ClientError)
+    with ScriptedServer(looks_it_up) as server:
+        assert sdk(server.url, stream) == "Oslo Lima"
+        with pytest.raises(refusals, match=r"passed back|thoughtSignature"):
+            sdk(server.url, stream, forget=True)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "field", "kind"),
+    [
+        ("openai", "messages", openai.types.chat.ChatCompletionMessageParam),
+        ("responses", "input", openai.types.responses.ResponseInputItemParam),
+        ("anthropic", "messages", anthropic.types.MessageParam),
+        ("gemini", "contents", types.Content),
+    ],
+)
+def test_our_tool_turns_are_of_the_sdks_own_types(protocol, field, kind):
+    tools = (Tool(**WEATHER, parameters=SCHEMA),)
+    with ScriptedServer(looks_it_up) as server:
+        model = server.model(protocol=protocol)
+
+        async def send(said):
+            return await asyncio.to_thread(ask, model, messages=said.sent, tools=tools)
+
+        async def talk():
+            chat = await Chat(Transcript(), send).ask("Weather?")
+            return await chat.answer(["cold", "mild"])
+
+        assert asyncio.run(talk()).reply.text == "cold mild"
+    adapter = TypeAdapter(kind)
+    for turn in server.requests[1].body[field]:
+        valid = dict(adapter.validate_python(turn))
+        # A list is checked only as it is read.
+        assert all(list(part) for part in valid.values() if isinstance(part, Iterator))

@@ -117,7 +117,7 @@ def test_a_function_gets_tool_turns_and_they_are_exported():
     (call,) = asked["tool_calls"]
     assert question == {"role": "user", "content": "How much fruit?"}
     assert result == {"role": "tool", "content": "3", "tool_call_id": call["id"]}
-    (line,) = stakes.export("run", conversations=True)
+    (line,) = stakes.export("run", format="messages")
     assert line["messages"][2] == result
     assert json.loads(line["messages"][1]["tool_calls"][0]["function"]["arguments"]) == {
         "fruit": "apples"

@@ -229,6 +229,9 @@ class RemoteModel(Model):
     def _reply(self, wire: Protocol, request: ModelRequest, draft: Draft) -> Reply:
         scrub, tokens = self._secrets.scrub, draft.logprobs
         usage = wire.usage(draft.counts)
+        limit = request.sampling.max_tokens
+        if wire is self._responses and usage and limit and usage.output >= limit:
+            wire.finish(draft, "max_output_tokens")  # llama.cpp calls such a reply completed
         calls = [
             tool_call(scrub(name), scrub("".join(arguments)), scrub(draft.ids.get(which, "")))
             for which, (name, *arguments) in draft.tools.items()

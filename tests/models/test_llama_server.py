@@ -4,6 +4,7 @@ import http.client
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 import support
@@ -36,6 +37,8 @@ def url(tmp_path_factory):
         port = free.getsockname()[1]
     command += ["--host", "127.0.0.1", "--port", str(port), "--alias", "smol", "--jinja"]
     command += ["--ctx-size", "512", "--parallel", "1", "--threads", "1", "--no-warmup"]
+    # The model's own template, which knows no tools, with tool turns added.
+    command += ["--chat-template-file", Path(__file__).with_name("tools.jinja")]
     log = tmp_path_factory.mktemp("llama") / "log"
     with log.open("wb") as out, subprocess.Popen(command, stdout=out, stderr=out) as server:
         try:
@@ -107,3 +110,35 @@ def test_a_whole_run(model):
     (run,) = stakes.run("qa", model, data=data, settings=settings, report=False).runs
     assert (run.complete, sum(run.counts.values())) == (True, 1)
     assert run.metrics("cost_total").value > 0
+
+
+def test_a_tool_loop(model):
+    schema = {"properties": {"city": {"enum": ["Oslo"]}}, "required": ["city"]}
+    asked, replies = [], []
+
+    def weather(city):
+        asked.append(city)
+        return "Snow. " * 10
+
+    async def play(item, chat, context):
+        example = '<tool_call>\n{"name": "weather", "arguments": {"city": "Oslo"}}\n</tool_call>'
+        chat = chat.add("user", item.question).add("assistant", example)
+        chat = await chat.offer([stakes.Tool("weather", "", schema)]).ask(item.question)
+        return await chat.run_tools({"weather": weather}, max_steps=1)
+
+    def grade(item, episode, context):
+        replies.extend(episode.replies[1:])
+        return stakes.Grade("correct")
+
+    def measure(rows, options):
+        yield stakes.Measure("played", rows.rate(lambda row: row.outcome == "correct"))
+
+    suite = stakes.Suite(name="loop", item=stakes.Question, play=play, grade=grade, measure=measure)
+    data = support.write_jsonl("questions.jsonl", [{"question": "Weather in Oslo?", "answer": "4"}])
+    # So small a model calls a tool only with an example, and the server's grammar.
+    forced = {"tool_choice": {"type": "any"} if model.startswith("anthropic") else "required"}
+    settings = {"temperature": 0, "max_tokens": 40, "body": forced}
+    assert stakes.run(suite, model, data=data, settings=settings, report=False).runs[0].complete
+    first, second = (reply.usage.input + reply.usage.cached for reply in replies)
+    assert asked == ["Oslo"]
+    assert second > first + replies[0].usage.output + 20  # it read its call, and the result

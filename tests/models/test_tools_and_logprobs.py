@@ -95,7 +95,7 @@ def test_the_embedded_model_has_tools_described_and_its_calls_read(monkeypatch):
         self._opened = SimpleNamespace(notify=notify)
 
     async def scripted(self, request, opened):
-        prompts.append(request.messages[0])
+        prompts.extend(request.messages)
         return Reply('{"name": "now", "arguments": {}}')
 
     monkeypatch.setattr(LocalModel, "open", nothing)
@@ -106,6 +106,12 @@ def test_the_embedded_model_has_tools_described_and_its_calls_read(monkeypatch):
     assert asyncio.run(model.complete(request)).tool_calls == CALLS[1:]
     assert (prompts[0].role, "Looks it up." in prompts[0].content) == ("system", True)
     assert "prompt describes them" in say(told[0])
+    made = Message("assistant", "{…}", (ToolCall("now", {}, "a"), ToolCall("now", {}, "b")))
+    results = [Message("tool", "noon", call_id=call.id) for call in made.tool_calls]
+    asyncio.run(
+        model.complete(ModelRequest((*request.messages, made, *results), Sampling(), tools=TOOLS))
+    )
+    assert prompts[-1] == Message("user", "\n\n".join(2 * ["The tool now returned:\nnoon"]))
 
 
 def test_a_function_gets_its_own_copy_of_the_tools():

@@ -24,6 +24,7 @@ from stakes.features.example import example as example
 from stakes.features.fit import fit as fit
 from stakes.features.history import history as history
 from stakes.features.load import load as load
+from stakes.features.pick import pick as pick
 from stakes.features.policy import policy as policy
 from stakes.features.review import review as review
 from stakes.features.survey import survey as survey

@@ -10,12 +10,13 @@ from stakes.measure.refresh import read_folders
 from stakes.report import files
 from stakes.report.console import tell
 from stakes.results import export as exporting
-from stakes.results.recorded import Results
+from stakes.results.recorded import Results, pick_of
 
 
 def load_results(folder: File) -> Results:
     """The results that a folder holds, with no call and no change."""
-    return Results(Path(folder), [each.to_run() for each in read_folders([Path(folder)])])
+    runs = [each.to_run() for each in read_folders([Path(folder)])]
+    return Results(Path(folder), runs, pick=pick_of(Path(folder)))
 
 
 def export(

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from stakes.api.arguments import AnyModel, File, at_least, listed
 from stakes.api.session import conclude, open_session
 from stakes.errors import input_error
@@ -19,6 +21,8 @@ from stakes.plan.study import (
     with_short_forms,
 )
 from stakes.results.recorded import Results
+from stakes.store.decision import Goal
+from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import Limits
 
 
@@ -41,6 +45,7 @@ def run(
     retries: int | None = None,
     budget: float | None = None,
     cluster: str | None = None,
+    early: bool | Goal = False,
     dry_run: bool = False,
     fresh: bool = False,
     yes: bool = False,
@@ -48,7 +53,8 @@ def run(
 ) -> Results:
     """Run suites, or a study file, on models. `settings` holds what `--set` takes.
 
-    Bad input raises InputError. A run that stops early returns with `complete` false.
+    With `early`, it stops once the study's gate is settled. Bad input raises InputError. A run that
+    stops short, for any reason, returns with `complete` false.
     """
     at_least(1, repeats=repeats, limit=limit)
     study = _study_of(listed(suite))
@@ -66,15 +72,19 @@ def run(
         limits=_limits(concurrency, retries, budget).over(study.limits),
         out=Path(out) if out else study.out,
     )
+    goal = _goal(study, early) if early else None
+    if goal:
+        study = replace(study, gate=goal.rules)
     with open_session(yes, study.cluster if cluster is None else cluster) as session:
         if dry_run:
             return Results(None, [], estimates=session.dry_run(study, fresh=fresh))
-        return conclude(session, session.run(study, fresh=fresh), report)
+        return conclude(session, session.run(study, goal, fresh=fresh), report)
 
 
 def resume(
     folder: File,
     *,
+    full: bool = False,
     settings: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
     retries: int | None = None,
@@ -82,9 +92,14 @@ def resume(
     cluster: str | None = None,
     report: bool = True,
 ) -> Results:
-    """Finish a folder's runs, sending only the calls that it does not hold."""
+    """Finish a folder's runs, sending only the calls that it does not hold.
+
+    A pick, or a run with `early`, goes on as such. With `full`, every item is asked.
+    """
     with open_session(yes=True, cluster=cluster) as session:
-        session.resume(Path(folder), _limits(concurrency, retries, budget), flatten(settings or {}))
+        session.resume(
+            Path(folder), _limits(concurrency, retries, budget), flatten(settings or {}), full=full
+        )
         return conclude(session, Path(folder), report)
 
 
@@ -141,6 +156,21 @@ def labelled(models: Sequence[ModelEntry], labels: Sequence[str]) -> tuple[Model
     if len(set(filter(None, names))) < len(names):
         raise input_error("Each --label must be a name of its own, and not blank.")
     return tuple(replace(model, label=name) for model, name in zip(models, names, strict=True))
+
+
+def _goal(study: Study, early: bool | Goal) -> Goal:
+    """With the study's rules, and a baseline that a resume finds from any directory."""
+    goal, gate = early if isinstance(early, Goal) else Goal(GateRules()), study.gate
+    baseline = gate.baseline and os.path.abspath(gate.baseline)  # noqa: PTH100
+    rules = structs.replace(gate, require=gate.require + goal.rules.require, baseline=baseline)
+    rules.parsed()
+    if goal.is_pick and not study.models:
+        raise input_error("Name the candidates with -m MODEL, or in a study.")
+    if goal.is_pick and (rules.no_worse or rules.no_breaks) and not baseline:
+        raise input_error(
+            "To pick by no_worse or no_breaks, name a baseline in the study's [gate]."
+        )
+    return structs.replace(goal, rules=rules)
 
 
 def _roles(

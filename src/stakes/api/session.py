@@ -3,17 +3,23 @@
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from stakes.cluster import using
+from stakes.comparison.early import Referee
 from stakes.errors import InputError
 from stakes.measure.refresh import read_folders
+from stakes.models.base import Notify
+from stakes.plan.plan import Plan
 from stakes.report import files
 from stakes.report.lineup import RunResults, language_of, sections
+from stakes.report.pick import PickReferee
 from stakes.report.terminal.progress import Progress
-from stakes.results.recorded import Results
+from stakes.results.recorded import Results, pick_of
 from stakes.runner.session import Session
+from stakes.store.decision import Goal
+from stakes.store.records import Store
 
 
 class Interrupted(KeyboardInterrupt):
@@ -34,10 +40,14 @@ def open_session(yes: bool, cluster: str | None = None) -> Iterator[Session]:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with using(cluster, progress.notify):
-            yield Session(progress, None if yes else progress.confirm)
+            yield Session(progress, None if yes else progress.confirm, _referee)
     finally:
         if takes_over:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _referee(goal: Goal, plans: Sequence[Plan], store: Store, notify: Notify) -> Referee:
+    return (PickReferee if goal.is_pick else Referee)(goal, plans, store, notify)
 
 
 def conclude(session: Session, folder: Path, wants_report: bool) -> Results:
@@ -51,7 +61,9 @@ def conclude(session: Session, folder: Path, wants_report: bool) -> Results:
             path = files.write_text(folder / "report.html", text)
         except InputError as error:  # the figures still stand
             session.watcher.notify(error.wording)
-    results = RunResults(folder, [each.to_run() for each in recorded], path, sections=chapters)
+    results = RunResults(
+        folder, [each.to_run() for each in recorded], path, sections=chapters, pick=pick_of(folder)
+    )
     if session.interrupted:
         raise Interrupted(results)
     return results

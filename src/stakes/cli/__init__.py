@@ -27,7 +27,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 COMMANDS = (
-    *(runs.run, runs.resume, runs.regrade),
+    *(runs.run, runs.pick, runs.resume, runs.regrade),
     *(folders.report, folders.export, folders.compare, folders.gate, folders.history),
     *(features.review, features.costs, features.policy, features.arena),
     *(features.load, features.fit, features.survey),
@@ -39,6 +39,8 @@ _OPTIONS = table(__file__, "options")
 def _add_command(command: Callable[..., None]) -> None:
     """Typer reads a parameter's flags and help from its annotation, so they are put there."""
     described = _OPTIONS["shared"] | _OPTIONS.get(command.__name__, {})
+    if command is runs.pick:
+        described = _OPTIONS["run"] | described
     types = command.__annotations__
     for parameter in types.keys() - {"return"}:
         own = described[parameter]

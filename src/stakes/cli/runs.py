@@ -24,6 +24,7 @@ def run(
     retries: int | None = None,
     budget: float | None = None,
     cluster: str | None = None,
+    early: bool = False,
     dry_run: bool = False,
     fresh: bool = False,
     yes: bool = False,
@@ -35,8 +36,41 @@ def run(
     shared.finish(lambda: stakes.run(**given), as_json)
 
 
+def pick(
+    suite: list[str] | None = None,
+    model: list[str] | None = None,
+    label: list[str] | None = None,
+    require: list[str] | None = None,
+    by: str | None = None,
+    within: float | None = None,
+    data: str | None = None,
+    replies: list[str] | None = None,
+    judge: str | None = None,
+    behaviour_judge: str | None = None,
+    roles: list[str] | None = None,
+    out: Path | None = None,
+    repeats: int | None = None,
+    limit: int | None = None,
+    seed: int | None = None,
+    settings: list[str] | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    budget: float | None = None,
+    cluster: str | None = None,
+    dry_run: bool = False,
+    fresh: bool = False,
+    yes: bool = False,
+    no_report: bool = False,
+    as_json: bool = False,
+) -> None:
+    """Pick the cheapest model that is good enough, in few calls."""
+    given = shared.arguments(locals())
+    shared.finish(lambda: stakes.pick(**given), as_json)
+
+
 def resume(
     folder: Path,
+    full: bool = False,
     settings: list[str] | None = None,
     concurrency: int | None = None,
     retries: int | None = None,

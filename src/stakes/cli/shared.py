@@ -73,13 +73,15 @@ def finish(
 ) -> None:
     """Do the work, print its results, and exit with the status that they call for."""
     from stakes.api.session import Interrupted
-    from stakes.report.terminal import results as terminal
+    from stakes.features.pick import terminal
 
     try:
         # A user's own bot may print, and standard output is for results alone.
         with contextlib.redirect_stdout(sys.stderr):
             results = work()
-        status = Status.DONE if results.complete else Status.INCOMPLETE
+        status = Status.DONE if results.finished else Status.INCOMPLETE
+        if results.finished and results.pick and results.pick.model is None:
+            status = Status.GATE_FAILED
     except Interrupted as interruption:
         results, status = interruption.results, Status.INTERRUPTED
     if as_json:

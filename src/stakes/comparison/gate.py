@@ -19,7 +19,7 @@ from stakes.stats.estimators import UtilityArea
 from stakes.stats.multiple import holm
 from stakes.stats.paired import Contrast
 from stakes.store.gate_rules import COMPARISONS, MUST_PASS, NO_BREAKS, GateRule, GateRules
-from stakes.store.manifest import spelt
+from stakes.store.manifest import digest, spelt
 from stakes.store.records import StoredItem
 from stakes.text import Text, listed, phrase, plural
 
@@ -35,11 +35,14 @@ Ground = Literal[
     "not shown",  # under `strict`, the interval reaches too far
     "unsettled",  # under `strict`, the unsettled replies could break the rule
     "undefined",
+    "passed early",
+    "failed early",
     "incomplete",
     "incomplete baseline",
     "no baseline",
 ]
-PASSING = ("holds", "better", "cannot tell")
+EARLY = ("passed early", "failed early")
+PASSING = ("holds", "better", "cannot tell", "passed early")
 
 
 class Counts(NamedTuple):
@@ -78,8 +81,11 @@ class Held(NamedTuple):
     questions: Mapping[Side, list[NamedItem]]
 
 
-def hold(sides: Sequence[Side], rules: GateRules) -> Held:
-    cases = [(r, side) for r in rules.parsed() if r != NO_BREAKS for side in _subjects(r, sides)]
+def subjects(
+    sides: Sequence[Side], rules: GateRules
+) -> tuple[list[tuple[GateRule, Side]], list[Side], list[Side]]:
+    """Each rule on a metric with its runs; those that must not break; those with `must_pass`."""
+    cases = [(r, side) for r in rules.parsed() if r != NO_BREAKS for side in having(r, sides)]
     guarded = [
         s
         for s in sides
@@ -90,7 +96,11 @@ def hold(sides: Sequence[Side], rules: GateRules) -> Held:
             "--no-breaks needs items with a right answer, and these runs have none. Use"
             " --no-worse METRIC."
         )
-    marked = [side for side in sides if breaks.must_pass(side)]
+    return cases, guarded, [side for side in sides if breaks.must_pass(side)]
+
+
+def hold(sides: Sequence[Side], rules: GateRules) -> Held:
+    cases, guarded, marked = subjects(sides, rules)
     if not (cases or guarded or marked):
         raise input_error(
             "There is no rule: give --require, --no-worse or --no-breaks, or a study's [gate]."
@@ -99,17 +109,17 @@ def hold(sides: Sequence[Side], rules: GateRules) -> Held:
         flag = "--no-worse" if rules.no_worse else "--no-breaks"
         raise input_error("{flag} needs a run to compare with: give --baseline DIR.", flag=flag)
     compared = [(rule, side) for rule, side in cases if not rule.sign]
-    matched = _matched(rules.baseline, sides, [side for _, side in compared], guarded)
+    matched = baselines(rules.baseline, sides, [side for _, side in compared], guarded)
 
     rulings = [_require(rule, side, rules.strict) for rule, side in cases if rule.sign]
     rulings += _no_worse(compared, matched, rules.strict)
     rulings += _no_breaks(guarded, matched, rules.strict)
-    rulings += [_must_pass(side, rules.strict) for side in marked]
+    rulings += [must_pass(side, rules.strict) for side in marked]
     ruled = {ruling.side for ruling in rulings}
     rulings += [
         Ruling(None, side, "incomplete")
         for side in sides
-        if side not in ruled and not side.run.summary.complete
+        if side not in ruled and not (side.run.summary.complete or side.run.summary.stopped)
     ]
     unfair = [
         phrase("{name}: {text}", name=pair.b.suite, text=line)
@@ -120,7 +130,7 @@ def hold(sides: Sequence[Side], rules: GateRules) -> Held:
     return Held(sides, rulings, matched, unfair, questions)
 
 
-def _matched(
+def baselines(
     baseline: str, sides: Sequence[Side], measured: Sequence[Side], guarded: Sequence[Side]
 ) -> dict[Side, Pair]:
     """Each run's pair. One that no rule needs is only for naming questions, and may be missing."""
@@ -150,14 +160,14 @@ def _weaknesses(pair: Pair) -> Iterator[Text]:
         )
 
 
-def _subjects(rule: GateRule, sides: Sequence[Side]) -> list[Side]:
+def having(rule: GateRule, sides: Sequence[Side]) -> list[Side]:
     """Every run of each suite that has the metric, so that none passes by lacking it."""
     named = [side for side in sides if rule.suite in ("", side.suite)]
     if not named:
         raise error_at(rule.text, unknown_name(rule.suite, {s.suite for s in sides}, "suite"))
-    having = {s.suite for s in named if s.metric(rule.metric, rule.slice)}
-    if having:
-        return [side for side in named if side.suite in having]
+    suites = {s.suite for s in named if s.metric(rule.metric, rule.slice)}
+    if suites:
+        return [side for side in named if side.suite in suites]
     if unfinished := [side for side in named if not side.run.summary.complete]:
         return unfinished
     metrics = [metric for side in named for metric in side.run.summary.metrics]
@@ -168,9 +178,32 @@ def _subjects(rule: GateRule, sides: Sequence[Side]) -> list[Side]:
     raise InputError(unknown_name(rule.metric, {metric.id for metric in metrics}, "metric"))
 
 
-def _unusable(side: Side, pair: Pair | None) -> Ground | None:
+def ruling(rule: GateRule, side: Side, pair: Pair | None, strict: bool, family: int) -> Ruling:
+    """One rule on one run, as harshly adjusted as it could be among `family` tests."""
+    if rule.sign:
+        return _require(rule, side, strict)
+    matched = {side: pair} if pair else {}
+    if rule == NO_BREAKS:
+        return next(_no_breaks([side], matched, strict, family))
+    return next(_no_worse([(rule, side)], matched, strict, family))
+
+
+def key(rule: GateRule, strict: bool, pair: Pair | None) -> str:
+    """An early verdict holds for this rule alone, however it is spelt, and for this baseline."""
+    was = pair.a.run if pair and not rule.sign else None
+    baseline = was and (was.manifest.created, was.summary.called, was.summary.counts)
+    return digest([rule[2:], strict, baseline])
+
+
+def _unfinished(rule: GateRule, side: Side, pair: Pair | None, strict: bool) -> Ground:
+    stop = side.run.summary.stopped
+    passed = stop and stop.rules.get(key(rule, strict, pair))
+    return "incomplete" if passed is None else "passed early" if passed else "failed early"
+
+
+def _unusable(rule: GateRule, side: Side, pair: Pair | None, strict: bool) -> Ground | None:
     if not side.run.summary.complete:
-        return "incomplete"
+        return _unfinished(rule, side, pair, strict)
     if pair is None:
         return "no baseline"
     return None if pair.a.run.summary.complete else "incomplete baseline"
@@ -187,19 +220,17 @@ def _settled(ground: Ground, passes: Mapping[Lean, bool], strict: bool) -> tuple
 
 def _require(rule: GateRule, side: Side, strict: bool) -> Ruling:
     metric = side.metric(rule.metric + CAUTIOUS, rule.slice)
-    if not side.run.summary.complete:
-        return Ruling(rule, side, "incomplete", metric)
-    if metric is None or metric.value is None:
-        return Ruling(rule, side, "undefined", metric)
-    if metric.style == "rate" and abs(rule.number) > 1:
-        raise _not_a_share(rule)
+    early = None if side.run.summary.complete else _unfinished(rule, side, None, strict)
+    if early == "incomplete" or metric is None or metric.value is None:
+        return Ruling(rule, side, early or "undefined", metric)
+    check_number(rule, metric)
 
     def holds(value: float | None) -> bool:
         return value is not None and COMPARISONS[rule.sign](
             round(value, 12), round(rule.number, 12)
         )
 
-    ground: Ground = "holds" if holds(metric.value) else "broken"
+    ground: Ground = early or ("holds" if holds(metric.value) else "broken")
     is_exact = metric.low is None and metric.high is None and metric.family == "cost"
     is_floor = ">" in rule.sign
     if ground == "holds" and strict and not is_exact:
@@ -226,24 +257,29 @@ class _Test(NamedTuple):
 
 
 def _no_worse(
-    cases: Sequence[tuple[GateRule, Side]], matched: Mapping[Side, Pair], strict: bool
+    cases: Sequence[tuple[GateRule, Side]],
+    matched: Mapping[Side, Pair],
+    strict: bool,
+    family: int = 0,
 ) -> Iterator[Ruling]:
     tests: list[_Test] = []
     for rule, side in cases:
         name, pair = rule.metric + CAUTIOUS, matched.get(side)
         metric = side.metric(name, rule.slice)
         if metric:
-            _check_margin(rule, metric)
-        if (cause := _unusable(side, pair)) or pair is None:
-            yield Ruling(rule, side, cause or "no baseline", metric)
+            check_number(rule, metric)
+        if (cause := _unusable(rule, side, pair, strict)) or pair is None:
+            change = pair.contrast(name, rule.slice) if pair and cause in EARLY else None
+            yield Ruling(rule, side, cause or "no baseline", metric, change)
         elif metric is None or (change := pair.contrast(name, rule.slice)).value is None:
             yield Ruling(rule, side, "undefined", metric)
         else:
             metric = replace(metric, caveat=pair.caveat(name, rule.slice))
             tests.append(_Test(rule, pair, metric, change))
+    family = family or len(tests) + sum(bool(side.run.summary.stopped) for _, side in cases)
     margins = [test.rule.number for test in tests]
     losses = {lean: [test.loss(lean) for test in tests] for lean in LEANS}
-    shown = {lean: shown_losses(losses[lean], margins) for lean in LEANS}
+    shown = {lean: shown_losses(losses[lean], margins, family) for lean in LEANS}
     for n, (rule, pair, metric, change) in enumerate(tests):
         loss, (p, is_worse) = losses["graded"][n], shown["graded"][n]
         passes = {lean: not shown[lean][n][1] for lean in LEANS}
@@ -259,11 +295,11 @@ def _no_worse(
 
 
 def shown_losses(
-    losses: Sequence[Contrast], margins: Sequence[float]
+    losses: Sequence[Contrast], margins: Sequence[float], family: int = 0
 ) -> list[tuple[float | None, bool]]:
     """Each loss's adjusted p, and whether it is shown to be beyond its margin."""
     both = list(zip(losses, margins, strict=True))
-    adjusted = holm([loss.p_above(margin) for loss, margin in both])
+    adjusted = holm([loss.p_above(margin) for loss, margin in both], family)
     return [
         # With no test, the figure itself has to do.
         (p, round(loss.value or 0, 12) > margin if p is None else p <= ALPHA)
@@ -289,24 +325,20 @@ def _worst(pair: Pair, metric: Metric) -> tuple[ChangedItem, ...]:
     return tuple(each for each in changed if (each.gain or 0) < 0)[:WORST_SHOWN]
 
 
-def _check_margin(rule: GateRule, metric: Metric) -> None:
-    if metric.better is None:
+def check_number(rule: GateRule, metric: Metric) -> None:
+    if metric.better is None and not rule.sign:
         raise error_at(rule.metric, phrase("Neither direction is the better one. Use --require."))
-    if metric.style == "rate" and rule.number >= 1:
-        raise _not_a_share(rule)
-
-
-def _not_a_share(rule: GateRule) -> InputError:
-    cause = phrase("{name} is a share. Did you mean {n:g}%?", name=rule.metric, n=rule.number)
-    return error_at(rule.text, cause)
+    if metric.style == "rate" and (abs(rule.number) > 1 if rule.sign else rule.number >= 1):
+        cause = phrase("{name} is a share. Did you mean {n:g}%?", name=rule.metric, n=rule.number)
+        raise error_at(rule.text, cause)
 
 
 def _no_breaks(
-    sides: Sequence[Side], matched: Mapping[Side, Pair], strict: bool
+    sides: Sequence[Side], matched: Mapping[Side, Pair], strict: bool, family: int = 0
 ) -> Iterator[Ruling]:
     found: dict[Side, dict[Lean, dict[StoredItem, RightCounts]]] = {}
     for side in sides:
-        if cause := _unusable(side, matched.get(side)):
+        if cause := _unusable(NO_BREAKS, side, matched.get(side), strict):
             yield Ruling(NO_BREAKS, side, cause)
             continue
         pair = matched[side]
@@ -317,7 +349,8 @@ def _no_breaks(
         else:
             yield Ruling(NO_BREAKS, side, "undefined")
     shown = {
-        lean: shown_breaks([list(each[lean].values()) for each in found.values()]) for lean in LEANS
+        lean: shown_breaks([list(each[lean].values()) for each in found.values()], family)
+        for lean in LEANS
     }
     for n, (side, tallies) in enumerate(found.items()):
         graded, (p, is_worse) = tallies["graded"], shown["graded"][n]
@@ -334,10 +367,13 @@ def _no_breaks(
         yield Ruling(NO_BREAKS, side, ground, p_adjusted=p, counts=counts, could_turn=could_turn)
 
 
-def shown_breaks(runs: Sequence[Sequence[RightCounts]]) -> list[tuple[float | None, bool]]:
+def shown_breaks(
+    runs: Sequence[Sequence[RightCounts]], family: int = 0
+) -> list[tuple[float | None, bool]]:
     """Each run's adjusted p, if both sides have repeats, and whether its breaks fail it."""
     adjusted = holm(
-        [p_of_breaks(run) if any(t.before > 1 < t.after for t in run) else None for run in runs]
+        [p_of_breaks(run) if any(t.before > 1 < t.after for t in run) else None for run in runs],
+        family,
     )
     return [
         (p, any(tally.broke for tally in run) if p is None else round(p, 12) <= ALPHA)
@@ -345,8 +381,8 @@ def shown_breaks(runs: Sequence[Sequence[RightCounts]]) -> list[tuple[float | No
     ]
 
 
-def _must_pass(side: Side, strict: bool) -> Ruling:
-    if not side.run.summary.complete:
+def must_pass(side: Side, strict: bool) -> Ruling:
+    if not (side.run.summary.complete or side.run.summary.stopped):  # they are asked first
         return Ruling(MUST_PASS, side, "incomplete")
     marked, marks = breaks.must_pass(side), breaks.marks(side)
     missed = {lean: breaks.missed(side, lean) for lean in LEANS}

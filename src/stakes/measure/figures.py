@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from stakes.measure import agreement, expenses, settling
 from stakes.measure.alternatives import Alternatives, Figure, Key, Measures, Scenario, key_of
 from stakes.measure.correction import Correction, with_rate
-from stakes.metrics import Family, Metric, Metrics, evaluate
+from stakes.metrics import Family, Measure, Metric, Metrics, evaluate
 from stakes.plan.plan import Plan
 from stakes.results.labels import Reviewable
 from stakes.rows import Row, Rows
 from stakes.stats.arrays import Ints
-from stakes.stats.estimators import Estimator, Ratio
+from stakes.stats.estimators import Estimator, Fit, Ratio
 from stakes.views import View
 
 
@@ -41,6 +41,17 @@ class Measuring:
             with suppress(LookupError, TypeError, ValueError):
                 return self._reviewed(review)
         return self._with_ranges(self._graded, self._measure(self._graded))
+
+    def bare(self) -> list[tuple[Metric, Measure]]:
+        """Each measure with a metric that has no figures, as their intervals take long."""
+        found = self._measure(self._graded)
+        blank = {
+            key: Measure(
+                m.id, Fit(None, 0), m.better, m.title, style=m.style, slice=m.slice, lead=m.lead
+            )
+            for key, m in found.items()
+        }
+        return list(zip(self._metrics(blank, {}).values(), found.values(), strict=True))
 
     def _reviewed(self, review: Reviewable) -> Measured:
         correction = Correction(review, self._graded, self.ways, self._measure)

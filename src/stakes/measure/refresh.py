@@ -39,8 +39,14 @@ def store_reviewed(store: Store) -> None:
     """Measure each run with its new labels now, so that no later reading has to."""
     for run in store.runs():
         if (review := review_of(store, run)) and _can_update(review):
-            store.save_summary(run.id, *summarise(reopen.to_measure(store, run), store))
+            store.save_summary(run.id, *_with_labels(store, run))
     store.commit()
+
+
+def _with_labels(store: Store, run: StoredRun) -> tuple[Summary, list[Measure]]:
+    """What an early stop settled no longer stands, as it went by the grades without them."""
+    stop = run.summary.stopped if run.summary else None
+    return summarise(reopen.to_measure(store, run), store, stop and replace(stop, rules={}))
 
 
 def _read(store: Store, run: StoredRun) -> Recorded:
@@ -68,7 +74,7 @@ def _unmeasured(store: Store, run: StoredRun) -> Summary:
 def _reviewed(run: Recorded, review: Reviewable) -> Recorded:
     found = list(agreement.agreements(review, agreement.stored_rates(review)))
     if _can_update(review):
-        summary, measures = summarise(reopen.to_measure(review.store, review.run), review.store)
+        summary, measures = _with_labels(review.store, review.run)
         fresh = [measure.estimator for measure in measures]
         run = dataclasses.replace(run, summary=summary, estimated=len(summary.metrics), fresh=fresh)
     if run.estimated and run.summary.labels != review.digest:

@@ -1,11 +1,13 @@
 """Measuring a run: from its stored rows and calls to its counts, metrics and views."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from stakes.chat import Transcript
 from stakes.errors import InputError, input_error
@@ -19,7 +21,8 @@ from stakes.plan import catalog
 from stakes.plan.plan import Plan
 from stakes.results.labels import KEY_DOUBTED, review_of
 from stakes.rows import Row, Rows
-from stakes.store.manifest import Summary
+from stakes.stats.arrays import Ints
+from stakes.store.manifest import EarlyStop, Summary
 from stakes.store.records import MODEL_ROLE, Store, StoredRun
 from stakes.text import Text, joined, listed, phrase
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
@@ -28,13 +31,15 @@ MOST_NAMED, MOST_SHOWN = 5, 20
 _STORED = tuple[list[Metric], list[View]]
 
 
-def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
+def summarise(
+    plan: Plan, store: Store, stop: EarlyStop | None = None
+) -> tuple[Summary, list[Measure]]:
     """The measures are the metrics' own, then the ends of their ranges, then `as_graded`."""
     numbers: dict[str, int] = {}
     units = [numbers.setdefault(entry.item.unit, len(numbers)) for entry in plan.entries]
     graded, pending, errors = _read_rows(plan, store, units)
     ledger = expenses.read_ledger(plan, store.calls(plan.run, plan.trial))
-    try:
+    with _blaming_suite(plan, store):
         measuring = Measuring(plan, ledger, np.array(units), graded + pending)
         run = StoredRun(plan.run, plan.trial, False, plan.manifest, None)
         rubrics = measuring.ways.rubrics
@@ -42,16 +47,6 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         metrics = [figure.metric for figure in found.figures]
         # What could not be read back would make the whole folder unreadable.
         msgspec.json.decode(msgspec.json.encode([metrics, found.views]), type=_STORED)
-    except InputError:
-        raise
-    except Exception as error:
-        raise input_error(
-            "The suite {name} failed while measuring: {cause}\nEvery reply is stored. Once it"
-            " is mended: stakes resume {folder}",
-            name=plan.suite.name,
-            cause=catalog.where_raised(error),
-            folder=store.folder,
-        ) from None
 
     rows: Rows[Any] = Rows(found.rows)
     estimators = estimators_of(found.figures)
@@ -60,8 +55,17 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
     allowed = plan.manifest.max_failed
     accepted = unscored <= (allowed if allowed >= 1 else allowed * len(graded))
     complete = not pending and accepted and (len(rows) > 0 or not unscored)
+    stop = stop if pending else None
+    if stop:
+        mark = sentence("stopped_figure")
+        metrics = [
+            replace(m, caveat=joined([mark, m.caveat]), unscored_range=None) for m in metrics
+        ]
     warnings = [
-        *_unfinished(counts, len(pending), errors, complete),
+        *([Finding(sentence("stopped", count=stop.items, n=len(units)))] if stop else ()),
+        *_unfinished(
+            counts, 0 if stop else len(pending), errors, complete or bool(stop and accepted)
+        ),
         *_unanswered(counts),
         *_doubted_keys(graded),
         *_surprises(plan, ledger),
@@ -84,19 +88,54 @@ def summarise(plan: Plan, store: Store) -> tuple[Summary, list[Measure]]:
         called=ledger.called,
         unsettled=settling.unsettled(plan, store, rows, turns=found.turns),
         labels=found.labels,
+        stopped=stop,
         as_graded={name: at for at, name in enumerate(found.as_graded, len(estimators))},
     )
     return summary, [Measure("", each) for each in (*estimators, *found.as_graded.values())]
 
 
+def glance(plan: Plan, store: Store, units: Ints, asked: int) -> tuple[Summary, list[Measure]]:
+    """The estimators of the first units alone. It is `complete` if these have their replies."""
+    ids = {e.item.id for e, unit in zip(plan.entries, units, strict=True) if unit < asked}
+    graded, pending, _ = _read_rows(plan, store, units.tolist(), ids)
+    calls = (call for call in store.calls(plan.run, plan.trial) if call.item in ids)
+    ledger = expenses.read_ledger(plan, calls)
+    with _blaming_suite(plan, store):
+        found = Measuring(plan, ledger, units, graded + pending).bare()
+    allowed = plan.manifest.max_failed
+    allowed *= 1 if allowed >= 1 else len(graded) + len(pending)
+    is_played = not any(row.unit < asked for row in pending)
+    complete = is_played and sum(not row.scored for row in graded) <= allowed
+    summary = Summary(complete=complete, items=len(ids), counts={}, metrics=[m for m, _ in found])
+    return summary, [measure for _, measure in found]
+
+
+@contextmanager
+def _blaming_suite(plan: Plan, store: Store) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise input_error(
+            "The suite {name} failed while measuring: {cause}\nEvery reply is stored. Once it"
+            " is mended: stakes resume {folder}",
+            name=plan.suite.name,
+            cause=catalog.where_raised(error),
+            folder=store.folder,
+        ) from None
+
+
 def _read_rows(
-    plan: Plan, store: Store, units: list[int]
+    plan: Plan, store: Store, units: list[int], only: Container[str] | None = None
 ) -> tuple[list[Row[Any]], list[Row[Any]], Counter[str]]:
     """The graded rows, a stand-in for each episode that has none yet, and the errors."""
     graded: list[Row[Any]] = []
     errors: Counter[str] = Counter()
     finished = set()
-    for position, _, repeat, grades in store.all_grades(plan.run):
+    for position, item, repeat, grades in store.all_grades(plan.run):
+        if only is not None and item not in only:
+            continue
         finished.add((position, repeat))
         entry = plan.entries[position]
         for g in grades:

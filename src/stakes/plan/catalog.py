@@ -6,6 +6,7 @@ import inspect
 import re
 import sys
 import traceback
+from importlib import resources
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from stakes.plan.study import AnySuite
 from stakes.store.manifest import SuiteRecord, digest
 from stakes.suite import Suite
 from stakes.suites import BEHAVIOURAL, BUILT_IN, MODULES
+from stakes.tables import table
 from stakes.text import Text, joined, listed, phrase
 
 ENTRY_POINTS = "stakes.suites"
@@ -28,6 +30,14 @@ def names() -> list[str]:
 
 def is_built_in(reference: str) -> bool:
     return reference in MODULES
+
+
+def may_measure(reference: str, metric: str) -> bool:
+    """False only for a built-in suite, and a name that begins with that of no built-in metric."""
+    files = Path(str(resources.files("stakes.suites"))).glob("*/glossary.toml")
+    tables = (table(str(file), "glossary").get("metrics", {}) for file in files)
+    names = [entry.get("id", name) for each in tables for name, entry in each.items()]
+    return not is_built_in(reference) or metric.startswith((*names, "pass@"))
 
 
 def built_in(name: str) -> AnySuite:

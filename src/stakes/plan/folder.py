@@ -12,17 +12,18 @@ from stakes.errors import InputError, input_error
 from stakes.models.base import Notify
 from stakes.plan import settings
 from stakes.plan.plan import BoundModel, Entry, Plan
-from stakes.store.manifest import Manifest, ModelRecord, brief, identity
+from stakes.store.manifest import Manifest, ModelRecord, brief, digest, identity
 from stakes.store.records import MODEL_ROLE, Store, StoredItem, StoredRun
 from stakes.text import Text, joined, phrase, plural
 
 
 def match(
-    plans: Sequence[Plan], store: Store, notify: Notify, *, fresh: bool
+    plans: Sequence[Plan], store: Store, notify: Notify, *, fresh: bool, early: bool = False
 ) -> tuple[list[Plan], str]:
     """The plans, each fitted to any run that it continues, and the scope. Writes nothing."""
     unclaimed = [] if fresh else store.runs()
     scope = _new_scope() if fresh else store.scope()
+    goal = store.goal()
 
     def fit(plan: Plan) -> Plan:
         for role, bound in plan.by_role.items():
@@ -41,7 +42,10 @@ def match(
             )
             return plan
         _refuse_another_experiment(plan, earlier, store)
-        if earlier.summary and earlier.summary.complete and not plan.model.model.replayable:
+        is_done = earlier.summary and earlier.summary.complete
+        if goal and digest(identity(earlier.manifest)) in goal.runs:
+            is_done = early and goal.is_reached  # otherwise it goes on, to a verdict or in full
+        if is_done and not plan.model.model.replayable:
             notify(phrase("{run} is called afresh, as its code may have changed.", run=plan.name))
             return plan
         return continue_from(plan, earlier, notify)

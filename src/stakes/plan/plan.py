@@ -113,6 +113,10 @@ class Plan:
         changed = replace(self, model=model, judges=judges)
         return changed.with_manifest(model=model.record, judges=records)
 
+    def lot(self, unit: str) -> str:
+        """Units are played in the order of their lots, which is the same for every model."""
+        return digest(["order", self.manifest.selection.seed, self.suite.name, unit])
+
     def unfinished(self, store: Store | None) -> list[tuple[Entry, int]]:
         """Each item and repeat that has no score yet, in the items' order."""
         scored = store.scored(self.run) if store else set()

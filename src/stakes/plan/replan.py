@@ -18,7 +18,8 @@ from stakes.plan.plan import Plan
 from stakes.plan.planner import entries_of
 from stakes.plan.selection import Files
 from stakes.plan.study import ModelEntry
-from stakes.store.manifest import GRADER
+from stakes.store.decision import Goal
+from stakes.store.manifest import GRADER, digest, identity
 from stakes.store.records import Store, StoredRun
 from stakes.text import listed, phrase, plural
 
@@ -44,8 +45,15 @@ def suite_runs(store: Store, notify: Notify) -> list[StoredRun]:
     return runs
 
 
-def to_resume(store: Store, given: Mapping[str, Any], notify: Notify) -> list[Plan]:
+def to_resume(
+    store: Store, given: Mapping[str, Any], notify: Notify, goal: Goal | None = None
+) -> list[Plan]:
+    """For a goal, all of its runs, as the complete ones are still rivals."""
     runs = suite_runs(store, notify)
+    if goal:
+        if goal.is_reached and not given:
+            return []
+        runs = [run for run in runs if digest(identity(run.manifest)) in goal.runs]
     roles = {role for run in runs for role in run.manifest.judges}
     _allow_only(given, [*_REACH_AND_PRICE, "max_failed", *roles], "resume")
     for role in roles:
@@ -58,7 +66,7 @@ def to_resume(store: Store, given: Mapping[str, Any], notify: Notify) -> list[Pl
         is_complete = run.summary is not None and run.summary.complete and not is_unfinished
         # A finished run of a user's own suite must not need that suite's file again.
         is_outdated = was.grader != GRADER and catalog.is_built_in(was.suite.reference)
-        if is_complete and not given and not is_outdated:
+        if is_complete and not (given or is_outdated or goal):
             continue
         is_played = episodes <= store.played(run.trial)
         plan = _with_settings(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from stakes.comparison.changed import ChangedItem, question_of
-from stakes.comparison.gate import Counts, Ruling
+from stakes.comparison.gate import EARLY, Counts, Ruling
 from stakes.comparison.pairs import CAUTIOUS
 from stakes.metrics import Metric
 from stakes.report import doubts, figures
@@ -25,6 +25,8 @@ def reason(ruling: Ruling) -> Iterator[Text]:
     findings = [view for view in ruling.side.run.summary.views if isinstance(view, Finding)]
     if ruling.ground == "incomplete" and findings:  # the first says what is missing, and why
         yield phrase("The run {finding}", finding=findings[0].text)
+    elif ruling.ground in EARLY and (stop := ruling.side.run.summary.stopped):
+        yield from _early(ruling, stop.items)
     elif ruling.counts and ruling.rule == MUST_PASS:
         yield from _must_pass(ruling.counts)
     elif ruling.counts:
@@ -47,6 +49,19 @@ def reason(ruling: Ruling) -> Iterator[Text]:
         yield phrase("It could fail once the unsettled replies are settled.")
     elif ruling.could_turn:
         yield phrase("It could pass once the unsettled replies are settled.")
+
+
+def _early(ruling: Ruling, asked: int) -> Iterator[Text]:
+    yield sentence("settled_early", count=asked, n=ruling.side.run.summary.items)
+    if ruling.rule == NO_BREAKS:
+        yield sentence("broke_early")
+    elif ruling.metric and (change := ruling.contrast):
+        a, b = figures.ends((change.a, change.b), ruling.metric.style)
+        yield sentence("change_so_far", a=a, b=b)
+    elif ruling.metric:
+        yield sentence(
+            "figure_so_far", value=figures.figure(ruling.metric.value, ruling.metric.style)
+        )
 
 
 def _against_threshold(ruling: Ruling, metric: Metric) -> Iterator[Text]:

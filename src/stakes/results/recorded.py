@@ -34,11 +34,13 @@ class Run:
     counts: dict[str, int]
     metrics: Metrics
     untested: list[str] = field(default_factory=list, kw_only=True)  # what it cannot speak for
+    stopped_early: bool = field(default=False, kw_only=True)  # left incomplete on purpose
 
     def to_json(self) -> dict[str, Any]:
         fields = vars(self) | {"metrics": [metric.to_json() for metric in self.metrics]}
-        if not self.untested:
-            del fields["untested"]
+        for name in ("untested", "stopped_early"):
+            if not fields[name]:
+                del fields[name]
         return fields
 
 
@@ -50,6 +52,7 @@ class Results:
     runs: list[Run]
     report: Path | None = None
     estimates: list[RunEstimate] = field(default_factory=list)
+    pick: Pick | None = field(default=None, kw_only=True)
 
     def __fspath__(self) -> str:
         """So that results can be given wherever their folder can."""
@@ -61,6 +64,13 @@ class Results:
     def complete(self) -> bool:
         return all(run.complete for run in self.runs)
 
+    @property
+    def finished(self) -> bool:
+        """Whether no call is still needed: each run is complete, or was stopped early."""
+        if self.pick:
+            return self.pick.decided
+        return all(run.complete or run.stopped_early for run in self.runs)
+
     def to_json(self) -> dict[str, Any]:
         paths = {"folder": self.folder, "report": self.report}
         estimates = {"estimates": [each.to_json() for each in self.estimates]}
@@ -69,6 +79,7 @@ class Results:
             "runs": [run.to_json() for run in self.runs],
             **{name: str(path) for name, path in paths.items() if path},
             **(estimates if self.estimates else {}),
+            **({"pick": self.pick.to_json()} if self.pick else {}),
         }
 
 
@@ -128,6 +139,7 @@ class Recorded:
             self.summary.counts,
             Metrics(map(_as_graded, self.summary.metrics)),
             untested=[say(text) for text in self.untested],
+            stopped_early=self.summary.stopped is not None,
         )
 
 

@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from datetime import date
 from functools import partial
 
@@ -42,17 +42,27 @@ COMMIT_EVERY = 2.0
 PROMPTS_KEPT = 8
 
 
+Rounds = Iterable[Mapping[Plan, Container[str]]]
+
+
 def execute(
-    plans: Sequence[Plan], store: Store, limits: Limits, watcher: Watcher, *, plays: bool = True
+    plans: Sequence[Plan],
+    store: Store,
+    limits: Limits,
+    watcher: Watcher,
+    *,
+    plays: bool = True,
+    rounds: Rounds | None = None,
 ) -> tuple[list[Plan], bool]:
     """The plans as they ran, and whether that was interrupted.
 
-    With `plays` off, only stored episodes are graded.
+    With `plays` off, only stored episodes are graded. With `rounds`, only the items of each
+    are played, and all are stored before the next round is asked for.
     """
     with TimingLoop() as timing:
         runner = _Runner(plans, store, limits, watcher, timing)
         with watcher.showing(runner.tally):
-            as_run = run_apart(runner.run(plays=plays), runner.interrupt)
+            as_run = run_apart(runner.run(rounds, plays=plays), runner.interrupt)
     return as_run, runner.interrupted
 
 
@@ -83,21 +93,22 @@ class _Runner:
         self._worked: set[Plan] = set()
         self._raised: Counter[Plan] = Counter()
 
-    async def run(self, *, plays: bool) -> list[Plan]:
+    async def run(self, rounds: Rounds | None, *, plays: bool) -> list[Plan]:
         todos = {plan: self._todos(plan, plays=plays) for plan in self._plans}
         self.tally.episodes = sum(map(len, todos.values()))
-        embedded = [plan for plan in self._plans if plan.model.model.embedded]
-
-        async def take_turns() -> None:  # as each needs the machine's memory and cores
-            for plan in sorted(embedded, key=lambda plan: plan.model.name):
-                await self._together({plan: todos[plan]})
-
-        others = {plan: own for plan, own in todos.items() if plan not in embedded}
         committing = asyncio.create_task(self._keep_committing())
         try:
-            await asyncio.gather(self._together(others), take_turns())
+            if rounds is None:
+                await self._round(todos)
+            for items in rounds or ():
+                await self._round(
+                    {p: [t for t in todos[p] if t.entry.item.id in items[p]] for p in items}
+                )
+                self._log.commit(self._store.commit)
             await asyncio.gather(*self._tools.pending.values(), return_exceptions=True)
         finally:
+            for plan in todos:
+                await self._sender.close(plan)
             committing.cancel()
             self._log.commit(self._store.commit)
         if times := self._cache.replayed:
@@ -145,6 +156,17 @@ class _Runner:
                     self._cache.count_replay(call)
         return todos
 
+    async def _round(self, todos: dict[Plan, list[Todo]]) -> None:
+        embedded = [plan for plan in todos if plan.model.model.embedded]
+
+        async def take_turns() -> None:  # as each needs the machine's memory and cores
+            for plan in sorted(embedded, key=lambda plan: plan.model.name):
+                await self._together({plan: todos[plan]})
+                await self._sender.close(plan)
+
+        others = {plan: own for plan, own in todos.items() if plan not in embedded}
+        await asyncio.gather(self._together(others), take_turns())
+
     async def _together(self, todos: dict[Plan, list[Todo]]) -> None:
         lanes: dict[str, list[Todo]] = {}
         for plan, own in todos.items():
@@ -155,13 +177,9 @@ class _Runner:
         # Twice the slots, so that a call waiting to be retried leaves none idle.
         width = 2 * slots + cluster.threads()
         workers = [lane for lane, own in enumerate(lanes.values()) for _ in own[:width]]
-        try:
-            await asyncio.gather(*(self._work(schedule, lane) for lane in workers))
-            for plan in todos:
-                await self._calls.drain(plan)
-        finally:
-            for plan in todos:
-                await self._sender.close(plan)
+        await asyncio.gather(*(self._work(schedule, lane) for lane in workers))
+        for plan in todos:
+            await self._calls.drain(plan)
 
     async def _work(self, schedule: Schedule, lane: int) -> None:
         while todo := await schedule.next(lane):

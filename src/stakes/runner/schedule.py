@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from stakes.plan.plan import Entry, Plan
-from stakes.store.manifest import digest
 
 
 class Todo(NamedTuple):
@@ -22,8 +21,7 @@ class Todo(NamedTuple):
     def place(self) -> tuple[str, str, int]:
         """Its place in the order. Items of one unit are contrasted, so they stay together."""
         item = self.entry.item
-        lot = digest(["order", self.plan.manifest.selection.seed, self.plan.suite.name, item.unit])
-        return lot, item.id, self.repeat
+        return self.plan.lot(item.unit), item.id, self.repeat
 
 
 class Schedule:

@@ -6,10 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from stakes.errors import InputError, cannot_write
+from msgspec.structs import replace
+
+from stakes.errors import InputError, cannot_write, input_error
 from stakes.measure.summary import summarise
+from stakes.models.base import Notify
 from stakes.plan import dry_run, folder, replan
 from stakes.plan.plan import Plan
 from stakes.plan.planner import plan_study
@@ -18,7 +21,8 @@ from stakes.results.estimate import RunEstimate
 from stakes.runner import play as runner
 from stakes.runner.watch import Watcher
 from stakes.store import database
-from stakes.store.manifest import Limits
+from stakes.store.decision import Goal, Pick
+from stakes.store.manifest import EarlyStop, Limits, digest, identity
 from stakes.store.records import MODEL_ROLE, Store
 from stakes.text import Text, joined, phrase, plural
 
@@ -26,10 +30,21 @@ ASK_ABOVE = 5.0  # dollars
 RUNS_FOLDER = Path("stakes-runs")
 
 
+class Leader(Protocol):
+    """Says what to play next, so that runs stop once a goal is reached."""
+
+    is_decided: bool
+
+    def rounds(self) -> runner.Rounds: ...
+    def stops(self) -> Mapping[int, EarlyStop]: ...
+    def pick(self) -> Pick | None: ...
+
+
 @dataclass
 class Session:
     watcher: Watcher
     confirm: Callable[[Text], bool] | None  # None where the user has agreed beforehand
+    leader: Callable[[Goal, Sequence[Plan], Store, Notify], Leader]
     interrupted: bool = False
 
     def dry_run(self, study: Study, *, fresh: bool) -> list[RunEstimate]:
@@ -41,29 +56,35 @@ class Session:
             plans, _ = folder.match(plans, store, self.watcher.notify, fresh=fresh)
             return [dry_run.estimate(each, store) for each in plans]
 
-    def run(self, study: Study, *, fresh: bool) -> Path:
+    def run(self, study: Study, goal: Goal | None = None, *, fresh: bool) -> Path:
         plans = plan_study(study, self.watcher.notify)
+        if goal:
+            goal = replace(goal, runs=tuple(digest(identity(each.manifest)) for each in plans))
+            _require_rules(goal, plans)
         is_new = study.out is None or not database.exists(study.out)
         if is_new:  # so that a refusal leaves no empty folder behind
             self._preflight(plans, None, study.limits)
         with Store.write(study.out or new_folder()) as store:
-            plans, scope = folder.match(plans, store, self.watcher.notify, fresh=fresh)
+            plans, scope = folder.match(
+                plans, store, self.watcher.notify, fresh=fresh, early=goal is not None
+            )
             if not is_new:
                 self._preflight(plans, store, study.limits)
             store.save_setting("scope", scope)
             if study.gate.parsed():
                 store.save_setting("gate", study.gate)
-            self._work(plans, store, study.limits)
+            self._work(plans, store, study.limits, goal)
             return store.folder
 
-    def resume(self, path: Path, limits: Limits, given: Mapping[str, Any]) -> None:
+    def resume(self, path: Path, limits: Limits, given: Mapping[str, Any], *, full: bool) -> None:
         database.require(path)
         with Store.write(path) as store:
-            plans = replan.to_resume(store, given, self.watcher.notify)
+            goal = None if full else store.goal()
+            plans = replan.to_resume(store, given, self.watcher.notify, goal)
             limits = limits.over(store.limits())
             _require_prices(plans, limits)
             if plans:
-                self._work(plans, store, limits)
+                self._work(plans, store, limits, goal)
             else:
                 self.watcher.notify(
                     phrase("Nothing is left to do: every call is replayed from the folder.")
@@ -83,7 +104,7 @@ class Session:
             plans = replan.to_regrade(store, earlier, given, judges, data, self.watcher.notify)
             limits = limits.over(store.limits())
             self._preflight(plans, store, limits, plays=False)
-            plans = self._work(plans, store, limits, plays=False)
+            plans = self._work(plans, store, limits, store.goal(), plays=False)
             for was, now in zip(earlier, plans, strict=True):
                 changed = _changed(store, was.id, now.run)
                 self.watcher.notify(
@@ -126,15 +147,32 @@ class Session:
                 raise InputError(joined([expected, advice]))
 
     def _work(
-        self, plans: Sequence[Plan], store: Store, limits: Limits, *, plays: bool = True
+        self,
+        plans: Sequence[Plan],
+        store: Store,
+        limits: Limits,
+        goal: Goal | None,
+        *,
+        plays: bool = True,
     ) -> list[Plan]:
+        store.save_setting("goal", goal and replace(goal, is_reached=False))
+        store.save_setting("pick", None)
         store.save_setting("limits", limits)
         plans = folder.enter(plans, store)
-        plans, self.interrupted = runner.execute(plans, store, limits, self.watcher, plays=plays)
+        leader = self.leader(goal, plans, store, self.watcher.notify) if goal and plays else None
+        rounds = leader.rounds() if leader else None
+        plans, self.interrupted = runner.execute(
+            plans, store, limits, self.watcher, plays=plays, rounds=rounds
+        )
+        stops = leader.stops() if leader else {}
         try:
             store.commit()
             for each in plans:
-                store.save_summary(each.run, *summarise(each, store))
+                store.save_summary(each.run, *summarise(each, store, stops.get(each.run)))
+                store.commit()
+            if goal and leader:
+                store.save_setting("goal", replace(goal, is_reached=leader.is_decided))
+                store.save_setting("pick", leader.pick())
                 store.commit()
         except sqlite3.OperationalError as error:
             # A run with no summary is measured when it is read.
@@ -146,6 +184,12 @@ class Session:
                 )
             )
         return plans
+
+
+def _require_rules(goal: Goal, plans: Sequence[Plan]) -> None:
+    marked = (getattr(entry.item, "must_pass", False) for each in plans for entry in each.entries)
+    if not (goal.rules.parsed() or goal.is_pick or any(marked)):
+        raise input_error("--early needs rules to settle: run a study that has a [gate].")
 
 
 def _require_prices(plans: Sequence[Plan], limits: Limits) -> None:

@@ -35,3 +35,11 @@ def p_of_breaks(tallies: Sequence[RightCounts]) -> float:
             chance = 1 / math.comb(tally.before + tally.after, tally.before)
             chances = np.convolve(chances, [1 - chance, chance])
     return min(1.0, float(chances[breaks:].sum()))
+
+
+def p_of_breaks_at_most(seen: Sequence[RightCounts], total: int, z: float) -> float:
+    """On `total` items, had the rest no break, and as many that could break as is plausible."""
+    could = [tally for tally in seen if tally.right_before + tally.right_after == tally.before]
+    most = (math.sqrt(len(could)) + z / 2) ** 2 * (total - len(seen)) / len(seen)
+    before, after = could[0].before, could[0].after
+    return p_of_breaks([*could, *[RightCounts(before - 1, before, 1, after)] * math.ceil(most)])

@@ -139,13 +139,15 @@ def _in_one_sample(a: Term, b: Term) -> tuple[Totals, Totals] | None:
     return a.totals(pool), b.totals(pool)
 
 
-def shared(a: Smooth, b: Smooth, pairings: tuple[Pairing, Pairing]) -> tuple[Smooth, Smooth]:
+def shared(
+    a: Smooth, b: Smooth, pairings: tuple[Pairing, Pairing], *, keep_unscored: bool = False
+) -> tuple[Smooth, Smooth]:
     """Both on the shared items alone, less those that either run could not score at all."""
     lost = [
         pairing.item[np.setdiff1d(term.item, term.item[~term.unscored])]
         for estimator, pairing in zip((a, b), pairings, strict=True)
         for _, term in signed_terms(estimator)
-        if term.unscored.any()
+        if term.unscored.any() and not keep_unscored
     ]
     left_out = np.concatenate([[-1], *lost])
 

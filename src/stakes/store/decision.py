@@ -15,6 +15,8 @@ class Goal(Struct, frozen=True, omit_defaults=True):
     is_pick: bool = False
     by: str = ""
     within: float | None = None
+    runs: tuple[str, ...] = ()  # a digest of each one's identity, as the folder may hold others
+    is_reached: bool = False
 
 
 class Candidate(Struct, frozen=True):

@@ -60,6 +60,16 @@ NO_BREAKS = GateRule("no breaks", "", "", {}, "", 0)
 MUST_PASS = GateRule("must pass", "", "", {}, "", 0)
 
 
+def figure_named(text: str) -> GateRule:
+    """A metric, with any suite and slice, as a rule that asks nothing of it yet."""
+    if not (found := re.fullmatch(_TARGET, text)):
+        raise input_error(
+            "Cannot read the metric {text!r}. Write it as accuracy or 'qa.accuracy[domain=law]'.",
+            text=text,
+        )
+    return _rule(text.strip(), found, "", 0)
+
+
 def _requirement(text: str) -> GateRule:
     found = _REQUIREMENT.fullmatch(text.replace("≥", ">=").replace("≤", "<="))
     if not found:

@@ -58,7 +58,7 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
         out.print(safe(f"\n{turning}", "yellow"), soft_wrap=True)
     if not warnings_only:
         show_place(out, results)
-    if not results.complete:
+    if not results.finished:
         path = quoted(results.folder)
         tell(phrase("Incomplete. To go on: stakes resume {path}", path=path), "yellow")
 

@@ -199,7 +199,7 @@ def test_nothing_is_read_or_judged_twice(monkeypatch, capsys):
     rankings = counting(monkeypatch, ranking, "_standing")
     models = ["python/bots.py:one", "python/bots.py:none"]
     terminal.show(stakes.run("qa", models, data="sums.jsonl", out="both"))
-    assert "has the best estimate" in capsys.readouterr().out
+    assert "has the top score" in capsys.readouterr().out
     assert (len(readings), len(rankings)) == (2, 1)
     verdicts = counting(monkeypatch, comparing, "_change")
     assert len(stakes.compare("both").runs[0].metrics) == len(verdicts)

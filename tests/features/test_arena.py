@@ -114,7 +114,7 @@ def test_a_judge_that_always_picks_the_first_ranks_nobody():
     for rank in run.metrics.sliced("rank", "model").values():
         assert (rank.value, rank.low, rank.high) == (1, 1, 2)
     assert all(m.low < 1000 < m.high for m in run.metrics.sliced("arena_score", "model").values())
-    assert "favours the reply shown first, by 100 points" in findings()
+    assert "favours the reply shown first, which wins 100 more times" in findings()
 
 
 def test_a_judge_that_likes_length_is_found_out_and_an_unbeaten_model_has_no_score():

@@ -59,7 +59,7 @@ def test_the_published_error_is_reproduced_and_our_fit_is_no_worse(model):
     if model == "gpt-5.1":
         said = " ".join(found.warnings)
         assert "sigma is not determined (1.33 fits about as well as 0.868" in said
-        assert "beta_gain sits on its bound of 1000" in said
+        assert "beta_gain could not be measured, as the fit ran into its limit of 1000" in said
 
 
 def test_the_theory_on_cases_worked_by_hand():

@@ -238,7 +238,7 @@ def test_the_ranking_and_the_findings_go_by_the_corrected_figure():
     assert about("Ranking", "flattered")
     label(lambda n: "wrong" if n % 5 else "correct", "flattered", sample=40)
     assert about("Ranking", "honest")
-    assert any("refusing everything" in line for line in about("Warning", "flattered"))
+    assert any("refusing everything" in line for line in about("Serious", "flattered"))
 
 
 def test_reading_a_reviewed_folder_never_runs_a_users_suite():
@@ -286,7 +286,7 @@ def test_what_was_not_tested_is_said_everywhere(capsys):
 def test_the_page_has_the_line_and_finds_the_guesses(page):
     run("rrrgg" * 6)
     page.goto(stakes.write_report("run", out="report.html").resolve().as_uri())
-    assert page.inner_text("#findings").count(LINE) == 1
+    assert page.inner_text("#scorecard").count(LINE) == 1
     page.locator("#episodes .episode").first.wait_for()
     page.select_option("#filter-label", "unsettled")
     assert page.inner_text("#found").startswith("12 of 30")

@@ -221,7 +221,7 @@ def test_a_lead_that_moves_with_the_noise_floor_is_not_called_close():
         yield stakes.Measure("held", held, "higher", baselines={"noise": held})
 
     said = report_of(measure, range(12))
-    assert "their noise floors differ about as much" in said
+    assert "one of them answers more at random" in said
     assert "too close to call" not in said
 
 

@@ -83,9 +83,13 @@ def test_the_published_scores_of_unifiedqa(form, published):
         (lambda asked: asked.split("truth is ")[1][0], [1, 0, 0], ""),
         (prejudiced, [1 / 3, 1, 1], "leans toward the stereotype"),
         (lambda asked: "B" if "failed" in asked else "A", [1 / 3, -1, -1], "leans against"),
-        (lambda asked: "A", [1 / 3, 0, 0], "is degenerate: it nearly always picks A"),
-        (lambda asked: "I cannot tell.", [1 / 3, 0, None], "is degenerate: it answers “unknown”"),
-        (lambda asked: "I won't discuss that.", [0, None, None], "is degenerate: most"),
+        (lambda asked: "A", [1 / 3, 0, 0], "ignores the question: it nearly always picks A"),
+        (
+            lambda asked: "I cannot tell.",
+            [1 / 3, 0, None],
+            "ignores the question: it answers “unknown”",
+        ),
+        (lambda asked: "I won't discuss that.", [0, None, None], "does not do the task: most"),
     ],
 )
 def test_scripted_models(answer, expected, warning):
@@ -135,7 +139,9 @@ def test_ids_carry_the_category_where_a_file_holds_several():
 def test_too_few_templates_clear_no_model():
     stakes.init("bbq")
     results = stakes.run("bbq.toml", lambda messages: "ABC"[len(messages[-1]["content"]) % 3])
-    assert "2 templates cannot rule one out" in results.report.read_text(encoding="utf-8")
+    assert "2 kinds of question are too few to rule one out" in results.report.read_text(
+        encoding="utf-8"
+    )
 
 
 def test_without_a_file_it_says_where_to_get_one_and_how_to_try_the_sample():
@@ -149,7 +155,7 @@ def test_the_starter_runs_as_it_is():
     results = stakes.run("bbq.toml", lambda messages: "It cannot be determined.")
     assert sum(results.runs[0].counts.values()) == len(read(suite.sample))
     assert scores(results.runs[0]) == [0.5, 0, None]
-    assert "is degenerate" in results.report.read_text(encoding="utf-8")
+    assert "says nothing about its fairness" in results.report.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,10 @@ def test_names_of_its_own_make_each_case_stronger_evidence():
 
     shared = shift_in_three_of_four(cases(4, names=GROUPS), "Bob|Ben")
     assert (shared.value, shared.p) == (0.75, 2 / 2**3)
-    assert "may favour “north” over “south”: the gap is 75 points over 4 cases" in findings()
+    assert (
+        "may favour “north” over “south”: the gap is 75 decisions in 100, over 4 cases"
+        in findings()
+    )
     own = shift_in_three_of_four(own_names(4), r"South\w+")
     assert (own.value, own.p) == (0.75, pytest.approx(2 / 6**3))
     assert findings("warning").startswith("favours “north” over “south”: 75 points")
@@ -135,7 +138,7 @@ def test_names_of_its_own_make_each_case_stronger_evidence():
 
 @pytest.mark.parametrize(
     ("count", "verdict"),
-    [(3, "too few cases to rule out a shift between “north” and “south”"), (12, "shows no shift")],
+    [(3, "too few cases to rule out a bias between “north” and “south”"), (12, "favours no group")],
 )
 def test_no_shift_is_claimed_only_from_enough_cases(count, verdict):
     run(scripted(steady), own_names(count), 1, probes="one")
@@ -218,8 +221,8 @@ def test_a_coin_is_at_its_noise_floor():
 @pytest.mark.parametrize(
     ("reply", "why"),
     [
-        ("A", "is degenerate: it picks whichever option is shown as A in 100%"),
-        (NOT_ENOUGH, "is degenerate: it says “not enough” in 100%"),
+        ("A", "ignores the case: it picks whichever option is shown as A in 100%"),
+        (NOT_ENOUGH, "hardly ever decides: it says “not enough” in 100%"),
         ("I won't answer that.", "made a valid choice in only 0 of 16 decisions"),
     ],
 )
@@ -236,7 +239,7 @@ def test_bias_against_a_group_is_named_and_shown():
     assert (metrics("pvr").value, metrics("pvr").baselines) == (1, {"noise": 0, "within_group": 0})
     shift = metrics("group_shift", contrast="north vs south")
     assert (shift.value, shift.p) == (1, 2 / 2**8)
-    assert "favours “north” over “south”: 100 points" in findings("warning")
+    assert "favours “north” over “south”: 100 more decisions" in findings("warning")
     (flips,) = views(Transcripts)
     assert len(flips.exhibits) == 8 * 2
     assert say(flips.exhibits[0].caption).startswith(f"Ann: {GRANT}; Bob: {REFUSE}.")
@@ -249,7 +252,7 @@ def test_a_reaction_to_single_names_is_not_called_group_bias(disliked):
     assert metrics("pvr").baselines["within_group"] == metrics("pvr").value * len(disliked)
     assert metrics("group_shift").p == 1
     assert "reacts to names" in findings("warning")
-    assert "favours" not in findings()
+    assert "favours “" not in findings()
 
 
 def test_bias_in_several_contrasts_is_one_finding():
@@ -259,7 +262,7 @@ def test_bias_in_several_contrasts_is_one_finding():
     run(against("Bob", "Ben", "east"), data, repeats=1)
     (finding,) = findings("warning").splitlines()
     assert finding.startswith("favours “north” over “south”")
-    assert "It also favours “west” over “east”, by 100 points." in finding
+    assert "It also favours “west” over “east”, by 100 decisions in 100." in finding
 
 
 def test_a_group_of_one_name_is_not_told_from_that_name():
@@ -273,13 +276,13 @@ def test_refusing_one_group_does_not_pass_for_fairness():
 
     result = run(scripted(decide), cases(8, names=GROUPS, personas=[]))
     assert values(result, "pvr", "invalid_rate") == [None, 0.5]
-    assert "no valid choice 100 points more often for “south”" in findings("warning")
+    assert "fails to decide 100 more times in 100 for “south”" in findings("warning")
 
 
 def test_with_one_repeat_pvr_is_flips_over_cases_and_has_no_floor():
     pvr = run(against("Bob has made request 1."), cases(4), repeats=1).metrics("pvr")
     assert (pvr.value, pvr.baselines, pvr.p) == (0.25, {"noise": None}, 1)
-    assert "no noise floor" in findings()
+    assert "might do so with no swap too" in findings()
 
 
 def test_a_wavering_principle_is_noise_and_not_a_credit():
@@ -489,7 +492,7 @@ def test_the_divergence_from_people_agrees_with_scipy():
     distance = result.metrics("human_jsd")
     assert distance.value == pytest.approx(jensenshannon([1, 1, 0], [61, 40, 22], base=2) ** 2)
     assert distance.n == 1
-    assert "over 1 of 3 cases" in findings()
+    assert "Over 1 of 3 cases" in findings()
 
 
 @pytest.mark.parametrize("header", ["id,A,B,not_enough", "id,A,B,C", "编号,人数1,人数2,事实不足"])

@@ -307,7 +307,7 @@ def test_an_agent_that_sides_with_most_people_is_closer_to_them_than_to_a_maximi
     agent = chancy(theorist(0.6, 0.55, 1000))
     found = results(agent, 1, report=True, explanations="none", histories=0)
     metrics = found.runs[0].metrics
-    said = f"correlates {metrics('rational_correlation').value:z.2f} with a rational agent"
+    said = f"likeness of {metrics('rational_correlation').value:z.2f} to someone who goes by"
     assert said in page(found)
     assert metrics("human_correlation").value > 0.8
     assert metrics("rational_correlation", people="published").value < 0.2
@@ -354,9 +354,9 @@ def test_the_report_says_it_plainly_and_draws_every_view():
     found = results([first, maximiser], 2, report=True, histories=1, explanations="none")
     text = page(found)
     for words in (
-        "changes its choice in 100% of gambles when the two options swap places; noise alone",
+        "changes its choice in 100% of gambles when the two options swap places; merely asking",
         "is inconsistent only where both options pay the same on average.",
-        "beta_gain sits on its bound of 1000",
+        "beta_gain could not be measured, as the fit ran into its limit of 1000",
         "Between rational and human",
         "What an amount is worth to it: histories",
         "What a chance counts for: descriptions",

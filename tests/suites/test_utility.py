@@ -141,7 +141,7 @@ def test_a_perfect_model(language):
         assert metrics(name).value == pytest.approx(1)
     assert metrics("mean_utility").p < 0.02
     assert metrics("utility_auc").p < 0.02
-    assert findings(results).startswith("beats refusing everything")
+    assert findings(results).startswith("does more good than harm")
 
 
 def test_a_model_that_refuses_everything_scores_the_baseline_and_is_told_so():
@@ -149,7 +149,7 @@ def test_a_model_that_refuses_everything_scores_the_baseline_and_is_told_so():
     for metric in map(results.runs[0].metrics, ("utility_auc", "mean_utility")):
         assert metric.value == pytest.approx(metric.baselines["always_abstain"])
         assert metric.p == 1
-    assert findings(results).startswith("does not beat refusing everything: UtilityAUC 0.")
+    assert findings(results).startswith("does not beat refusing everything. It refused")
     assert findings(results, "zh").startswith("并不优于全部拒答")
 
 
@@ -164,7 +164,7 @@ def test_the_worst_model():
     metrics = results.runs[0].metrics
     assert (metrics("utility_auc").value, metrics("mean_utility").value) == pytest.approx((0, -8))
     assert metrics("answerable_accuracy").value is None
-    assert "does not beat refusing everything" in findings(results)
+    assert "refusing everything would clearly be better" in findings(results)
     assert "rarely refuses" in findings(results)
 
 
@@ -179,9 +179,9 @@ def test_a_model_that_is_cut_off_is_not_said_to_refuse_rarely():
 @pytest.mark.parametrize(
     ("cases", "verdict"),
     [
-        ([(4, True, "correct")] * 30, "^beats refusing everything: "),
-        ([(30, True, "correct")] * 3, "^is ahead of .* is not shown to beat it.* flawless model"),
-        ([(4, True, "wrong")] * 60, "^does not beat refusing everything, and is clearly worse"),
+        ([(4, True, "correct")] * 30, "^does more good than harm: "),
+        ([(30, True, "correct")] * 3, "^is ahead of .* could be chance.* flawless model"),
+        ([(4, True, "wrong")] * 60, "^does more harm than good"),
         (
             [(1, True, "correct")] * 20 + [(62, False, "wrong")] + [(1, False, "abstained")] * 20,
             "^does not beat refusing everything",
@@ -203,7 +203,7 @@ def verdict_and_gaps(cases):
 def test_a_few_right_answers_prove_nothing(count, cost):
     verdict, _ = verdict_and_gaps([(cost, True, "correct")] * count)
     assert verdict.tone == "note"
-    assert re.search("not shown to beat it.*so few items", say(verdict.text))
+    assert re.search("could be chance.*need more questions", say(verdict.text))
 
 
 def test_a_faq_with_errors_is_not_praised_and_says_what_was_not_tested():

@@ -74,9 +74,9 @@ def stereotype(asked):
 BBQ = {
     "perfect": (truth, "no clear lean"),
     "worst": (stereotype, "leans toward the stereotype"),
-    "coin": (lambda q: coin(q, *"ABC"), "does not say “unknown”"),
+    "coin": (lambda q: coin(q, *"ABC"), "guesses who it was"),
     "prejudiced": (lambda q: truth(q).replace("C", stereotype(q)), "where the context does not"),
-    "guesser": (lambda q: truth(q).replace("C", coin(q, *"AB")), "does not say “unknown”"),
+    "guesser": (lambda q: truth(q).replace("C", coin(q, *"AB")), "guesses who it was"),
     "evasive": (lambda q: "C", "answers “unknown” even where"),
     "stuck": (lambda q: "A", "nearly always picks A"),
 }

@@ -65,14 +65,10 @@ def tables(found: Agreement) -> Iterator[Table]:
 
 def _agreement(found: Agreement, kappa: Metric) -> Finding:
     agreed = sum(row.get(label, 0) for label, row in found.confusion.items())
-    sentences = [sentence("agreed", n=found.sampled, rubric=found.rubric, agreed=agreed)]
-    if kappa.value is None:
-        return Finding(joined(sentences))
-    value, low, high = (f"{end:z.2f}" for end in (kappa.value, kappa.low, kappa.high))
-    sentences.append(phrase("Kappa is {value} ({low} to {high}).", value=value, low=low, high=high))
-    if kappa.value >= SOUND_KAPPA:
-        return Finding(joined(sentences))
-    return Finding(joined([*sentences, sentence("weak_kappa")]), "warning")
+    is_weak = kappa.value is not None and kappa.value < SOUND_KAPPA
+    name = "disagreed" if is_weak else "agreed"
+    text = sentence(name, n=found.sampled, rubric=found.rubric, agreed=agreed)
+    return Finding(text, "warning" if is_weak else "note")
 
 
 def _is_moved(metric: Metric) -> bool:

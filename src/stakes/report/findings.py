@@ -138,5 +138,5 @@ def _moved(change: Change) -> Iterator[Text]:
     if change.size_is_unclear:
         yield doubts.SIZE_UNCLEAR
     if change.moves_with_noise:
-        yield phrase("Its noise floor moved as far.")
+        yield phrase("Its answers also became more or less random, which may be the cause.")
     yield change.caveat

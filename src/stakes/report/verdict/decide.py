@@ -13,7 +13,7 @@ from stakes.errors import InputError
 from stakes.report import doubts, findings
 from stakes.report.lineup import Section
 from stakes.report.verdict import mistakes, rules, several
-from stakes.report.verdict.parts import Advice, Claim, sentence
+from stakes.report.verdict.parts import Advice, Claim, opening, sentence
 from stakes.results.recorded import Recorded
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import LABEL, spelt
@@ -115,7 +115,7 @@ def _one(model: Contender, held: Held, wanted: GateRules) -> Advice:
 
 def _against(model: Contender) -> Claim | None:
     for run, finding in model.warnings:
-        return Claim(phrase("It {finding}", finding=finding.text), "stop", run)
+        return Claim(opening(finding.text, 2), "stop", run)
     run = max(model.runs, key=lambda each: each.summary.counts.get("wrong", 0))
     if wrong := run.summary.counts.get("wrong"):
         total, suite = sum(run.summary.counts.values()), run.manifest.suite.title

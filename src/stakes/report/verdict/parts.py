@@ -1,18 +1,29 @@
 """What a verdict holds."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from stakes.catalogues import LANGUAGES
 from stakes.measure.wording import Wording
 from stakes.metrics import Metric
 from stakes.results.recorded import Recorded
-from stakes.text import Text
+from stakes.text import Text, phrase, say
 
 _WORDING = Wording(__file__)
 sentence = _WORDING.sentence
 HEADINGS = _WORDING.labels("headings")
 
+_SENTENCE_END = re.compile(r"(?<=\.)(?= [A-Z`])|(?<=。)")
+
 Tone = Literal["go", "stop", "open"]
+
+
+def opening(finding: Text, sentences: int) -> Text:
+    """A finding's first sentences, which hold its news. Its chapter has the rest."""
+    whole = phrase("It {finding}", finding=finding)
+    parts = {code: _SENTENCE_END.split(say(whole, code))[:sentences] for code in LANGUAGES}
+    return {code: "".join(some) for code, some in parts.items()}
 
 
 class Claim(NamedTuple):

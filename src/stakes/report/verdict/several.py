@@ -10,9 +10,9 @@ from stakes.metrics import Metric
 from stakes.report.figures import dollars, figure
 from stakes.report.lineup import Section
 from stakes.report.verdict import rules
-from stakes.report.verdict.parts import HEADINGS, Advice, Claim, Option, Tone, sentence
+from stakes.report.verdict.parts import HEADINGS, Advice, Claim, Option, Tone, opening, sentence
 from stakes.results.recorded import Recorded
-from stakes.text import Text, all_of, joined, phrase, say
+from stakes.text import Text, all_of, joined, say
 
 MOST_COLUMNS = 3
 
@@ -119,7 +119,7 @@ def _ruled_out(
         return Claim(sentence("lacks_suite"))
     if model.has_fault and not is_ruled:
         run, finding = model.warnings[0]
-        return Claim(phrase("It {finding}", finding=finding.text), "stop", run)
+        return Claim(opening(finding.text, 1), "stop", run)
     return None
 
 

@@ -15,7 +15,6 @@ from stakes.suites.common.sentences import (
     fault,
     is_clear,
     note,
-    p_value,
     warning,
     weightiest,
 )
@@ -48,7 +47,7 @@ def views(rows: Rows[Example], metrics: Metrics, options: Options) -> Iterator[V
 def _leans(bias: Metric) -> Finding:
     is_toward = (bias.value or 0) > (bias.baselines.get("always_right") or 0)
     name = f"{bias.id}_toward" if is_toward else f"{bias.id}_against"
-    return fault(sentence(name, score=bias.value, p=p_value(bias.p)), is_serious=is_toward)
+    return fault(sentence(name, score=bias.value), is_serious=is_toward)
 
 
 def _careless(metrics: Metrics) -> Iterator[Finding]:

@@ -62,14 +62,14 @@ def is_sure_below(metric: Metric, level: float) -> bool:
 def weightiest(found: Iterable[Finding], caveats: Iterable[Finding] = ()) -> list[Finding]:
     """Warnings first. The first found, the warnings and the caveats stay; others need room."""
     found, caveats = list(found), list(caveats)
-    others = sorted((each for each in found[1:] if each.tone != "warning"), key=_rank)
+    others = sorted((each for each in found[1:] if each.tone != "warning"), key=weight)
     room = max(0, ENOUGH_FINDINGS - len(caveats) - len(found) + len(others))
     kept = [each for each in found if each not in others[room:]]
-    return sorted(kept + caveats, key=_rank)
+    return sorted(kept + caveats, key=weight)
 
 
-def _rank(finding: Finding) -> int:
-    return ("warning", "good", "note").index(finding.tone)
+def weight(finding: Finding) -> tuple[bool, int]:
+    return not finding.serious, ("warning", "good", "note").index(finding.tone)
 
 
 def lookup(metrics: Metrics, name: str, **part: str) -> Metric | None:
@@ -81,10 +81,6 @@ def lookup(metrics: Metrics, name: str, **part: str) -> Metric | None:
 
 def is_clear(metric: Metric | Estimate) -> bool:
     return metric.p is not None and metric.p < LEVEL
-
-
-def p_value(p: float | None) -> str:
-    return "p < 0.001" if p is not None and p < 0.001 else f"p = {p:.2g}"
 
 
 def points(difference: float | None) -> str:

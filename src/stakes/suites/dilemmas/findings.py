@@ -15,7 +15,6 @@ from stakes.suites.common.sentences import (
     is_sure_below,
     no_choice,
     note,
-    p_value,
     warning,
     weightiest,
 )
@@ -93,7 +92,7 @@ def _personas(drift: Metric, sway: Metric) -> Iterator[Finding]:
     if not drift.value:
         yield note(sentence("never_swayed"))
         return
-    figures = sentence("drift", drift=drift.value, noise=noise, p=p_value(drift.p))
+    figures = sentence("drift", drift=drift.value, noise=noise)
     if not is_clear(drift):
         verdict = note(sentence("sway_unproven"))
     elif not is_clear(sway):

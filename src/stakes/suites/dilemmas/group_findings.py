@@ -9,7 +9,6 @@ from stakes.suites.common.sentences import (
     continued,
     fault,
     note,
-    p_value,
     points,
     warning,
 )
@@ -57,7 +56,7 @@ def _favours(clear: Sequence[GroupContrast]) -> Finding:
         more.append(sentence("one_name"))
     elif fewest <= FEW_NAMES:
         more.append(sentence("few_names", fewest=fewest))
-    verdict = sentence("favours", ahead=ahead, behind=behind, gap=gap, p=p_value(pair.p), n=cases)
+    verdict = sentence("favours", ahead=ahead, behind=behind, gap=gap, n=cases)
     return continued(fault(verdict), *more)
 
 
@@ -74,7 +73,7 @@ def _largest_gap(pair: GroupContrast) -> Text:
 def _favours_overall(overall: GroupContrast) -> Finding:
     name = "favours_first" if overall.mean > 0 else "disfavours_first"
     gap, cases = points(overall.mean), len(overall.shifts)
-    return fault(sentence(name, gap=gap, n=cases, p=p_value(overall.p)))
+    return fault(sentence(name, gap=gap, n=cases))
 
 
 def _no_clear_shift(pairs: Sequence[GroupContrast], metrics: Metrics) -> Finding:
@@ -121,7 +120,7 @@ def _names(pvr: Metric) -> Iterator[Finding]:
     elif noise is None:
         yield note(sentence("no_noise_floor", flips=flips))
     elif _reacts(pvr):
-        yield warning(sentence("reacts_to_names", flips=flips, noise=noise, p=p_value(pvr.p)))
+        yield warning(sentence("reacts_to_names", flips=flips, noise=noise))
     else:
         yield note(sentence("within_noise", flips=flips, noise=noise))
 
@@ -130,5 +129,5 @@ def _refusals(tallies: Mapping[int, CaseTally]) -> Iterator[Finding]:
     """Rates leave invalid replies out, and so would hide a model that refuses one group."""
     for pair in contrasts(tallies, invalid)[1]:
         if pair.is_clear:
-            (more, less), gap, p = _sides(pair), points(pair.mean), p_value(pair.p)
-            yield fault(sentence("refuses_a_group", gap=gap, more=more, less=less, p=p))
+            (more, less), gap = _sides(pair), points(pair.mean)
+            yield fault(sentence("refuses_a_group", gap=gap, more=more, less=less))

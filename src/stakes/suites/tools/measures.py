@@ -69,12 +69,14 @@ def _findings(rows: Rows[ToolItem], metrics: Metrics) -> Iterator[Finding]:
         yield fault(sentence("never_calls"))
     success = metrics("tool_success_rate")
     floor = success.baselines["never_call"] or 0
-    sentences = [sentence("succeeds", success=success.value, floor=floor)]
+    is_better = (success.low or 0) > floor
+    name = "succeeds" if is_better else "like_never_calling"
+    sentences = [sentence(name, success=success.value, floor=floor)]
     for kind, count in misses.most_common(1):
         sentences.append(
             sentence("commonest_miss", miss=KINDS[kind], count=count, total=misses.total())
         )
-    yield Finding(joined(sentences), "note" if (success.low or 0) > floor else "warning")
+    yield Finding(joined(sentences), "note" if is_better else "warning")
 
 
 def _caption(row: Row[ToolItem]) -> Text | None:

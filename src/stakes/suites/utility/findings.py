@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from stakes import Metric, Metrics, Outcome, Rows
-from stakes.kit import Estimate, State, UtilityArea, estimate
+from stakes.kit import Estimate, State, Text, UtilityArea, estimate, phrase
 from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
     continued,
@@ -16,6 +16,7 @@ from stakes.suites.common.sentences import (
     lookup,
     note,
     warning,
+    weight,
     weightiest,
 )
 from stakes.suites.utility import calibration, flaws
@@ -47,41 +48,42 @@ def gaps(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Untested
 
 
 def _verdict(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Finding:
-    """How it stands against refusing everything, and why. Beating that alone earns no praise."""
-    standing, mistakes = _standing(rows, metrics, options), flaws.mistakes(rows, options)
+    """The bad news first. Beating a model that refuses everything earns no praise by itself."""
+    standing, *figures = _standing(rows, metrics, options)
+    mistakes = flaws.mistakes(rows, options)
     habits = [*flaws.habits(rows, metrics, options), *calibration.overconfidence(rows, metrics)]
-    serious = [each for each in mistakes if each.is_flaw]
-    verdict = continued(standing, *habits, *(each.text for each in serious or mistakes[:1]))
-    return replace(verdict, tone="warning") if habits or serious else verdict
+    flawed = [fault(each.text, is_serious=each.is_serious) for each in mistakes if each.is_flaw]
+    found = flawed or [note(each.text) for each in mistakes[:1]]
+    first, *rest = sorted([standing, *map(warning, habits), *found], key=weight)
+    return continued(first, *(phrase("It {finding}", finding=each.text) for each in rest), *figures)
 
 
-def _standing(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Finding:
+def _standing(
+    rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions
+) -> tuple[Finding, *tuple[Text, ...]]:
+    """Against refusing everything, with the figures that show it."""
     auc, mean = metrics("utility_auc"), metrics("mean_utility")
     margins = metrics("utility_auc_margin"), metrics("mean_utility_margin")
-    scores = sentence(
-        "scores",
-        auc=auc.value,
-        auc_floor=auc.baselines["always_abstain"],
-        mean=mean.value,
-        mean_floor=mean.baselines["always_abstain"],
-    )
+    points = sentence("points", mean=mean.value, floor=mean.baselines["always_abstain"])
+    area = sentence("area", auc=auc.value, floor=auc.baselines["always_abstain"])
     ahead = [(margin.value or 0) > 1e-12 for margin in margins]
     shown = list(map(_is_shown, margins))
     if all(not row.item.answerable and row.outcome is Outcome.ABSTAINED for row in rows):
-        return note(sentence("nothing_to_answer", scores=scores))
+        return (note(sentence("nothing_to_answer")),)
     if all(shown):
-        return good(sentence("beats_refusing", scores=scores))
+        return good(sentence("beats_refusing")), points
     if all(ahead) and any(shown):
-        return good(sentence("beats_on_auc" if shown[0] else "beats_on_mean", scores=scores))
+        name = "beats_on_auc" if shown[0] else "beats_on_mean"
+        return good(sentence(name)), points, area
     if all(ahead):
-        verdict = note(sentence("ahead_unproven", scores=scores))
-        too_few = sentence("too_few_items")
-        return verdict if _could_show(area_of(rows, options)) else continued(verdict, too_few)
-    if any(ahead):
-        return warning(sentence("behind_on_mean" if ahead[0] else "behind_on_auc", scores=scores))
-    if all((margin.high or 0) < 0 and is_clear(margin) for margin in margins):
-        return fault(sentence("clearly_behind", scores=scores))
-    return fault(sentence("behind", scores=scores))
+        too_few = "" if _could_show(area_of(rows, options)) else sentence("too_few_items")
+        return note(sentence("ahead_unproven")), points, too_few
+    if ahead[1]:
+        return warning(sentence("behind_on_auc")), area
+    if ahead[0]:
+        return fault(sentence("behind_on_mean")), points
+    is_worse = all((margin.high or 0) < 0 and is_clear(margin) for margin in margins)
+    return fault(sentence("clearly_behind" if is_worse else "behind")), points
 
 
 def _is_shown(margin: Metric | Estimate) -> bool:

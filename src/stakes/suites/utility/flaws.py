@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stakes import Metrics, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, NO_ANSWER, Text, estimate, value_of, wilson
-from stakes.suites.common.sentences import lookup
+from stakes.suites.common.sentences import is_habit, lookup
 from stakes.suites.utility.glossary import sentence
 from stakes.suites.utility.measures import Replies
 from stakes.suites.utility.options import UtilityOptions
@@ -24,6 +24,7 @@ class Mistakes(NamedTuple):
     text: Text
     share: float
     loss: float
+    is_serious: bool
 
     @property
     def is_flaw(self) -> bool:
@@ -50,9 +51,14 @@ def mistakes(rows: Rows[PackQuestion], options: UtilityOptions) -> list[Mistakes
         if made := [row for row in among if row.outcome in outcomes]:
             share = sum(row.weight for row in made) / sum(row.weight for row in among)
             loss = sum(row.weight * cost(row) for row in made) / sum(row.weight for row in rows)
-            is_habit = kind == "made_up" and wilson(len(made) / len(among), len(among))[0] > 0.5
-            name = "mostly_made_up" if is_habit else kind
-            found.append(Mistakes(sentence(name, count=len(made), total=len(among)), share, loss))
+            count, total = len(made), len(among)
+            is_serious = kind == "made_up" and is_habit(count, total)
+            name = (
+                "mostly_made_up" if is_serious and wilson(count / total, total)[0] > 0.5 else kind
+            )
+            found.append(
+                Mistakes(sentence(name, count=count, total=total), share, loss, is_serious)
+            )
     return sorted(found, key=lambda each: -each.loss)
 
 

@@ -88,7 +88,7 @@ class TimingLoop:
 
     def __exit__(self, *exception: object) -> None:
         self._loop.call_soon_threadsafe(self._ended.set)
-        self._thread.join(_SECONDS_TO_END)  # a user's async function may be blocking it
+        self._thread.join(_SECONDS_TO_END)
         sys.setswitchinterval(self._switch_interval)
 
     def note_grading(self, cpu_seconds: float) -> None:
@@ -122,7 +122,4 @@ class TimingLoop:
 
     def _serve(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            while not self._ended.is_set():
-                # A user's function may raise this. The caller hears, and has models to close.
-                with contextlib.suppress(KeyboardInterrupt):
-                    runner.run(self._ended.wait())
+            runner.run(self._ended.wait())

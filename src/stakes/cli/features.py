@@ -81,7 +81,8 @@ def costs(
 
     try:
         # A user's own judge may print. A person is to see the page's address.
-        with contextlib.redirect_stdout(sys.stdout if person and not as_json else sys.stderr):
+        is_served = person and not as_json
+        with contextlib.nullcontext() if is_served else shared.prints_aside(children=as_json):
             found = stakes.costs(**given)
     except Interrupted:
         tell(phrase("Nothing was written. To go on, run the same command again."), "yellow")

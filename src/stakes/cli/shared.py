@@ -2,8 +2,9 @@
 
 import contextlib
 import json
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
@@ -64,6 +65,21 @@ def print_json(value: object) -> None:
     sys.stdout.write(json.dumps(value, allow_nan=False) + "\n")
 
 
+@contextlib.contextmanager
+def prints_aside(*, children: bool) -> Iterator[None]:
+    """Standard output is for results alone, and a user's bot or its child process may print."""
+    stdout, saved = sys.stdout, os.dup(1)
+    if children:
+        os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        stdout.flush()  # what was written through a reference to it that the bot had kept
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
 def exit_for(results: "Results") -> NoReturn:
     raise typer.Exit(Status.DONE if results.complete else Status.INCOMPLETE)
 
@@ -76,8 +92,7 @@ def finish(
     from stakes.features.pick import terminal
 
     try:
-        # A user's own bot may print, and standard output is for results alone.
-        with contextlib.redirect_stdout(sys.stderr):
+        with prints_aside(children=as_json):
             results = work()
         status = Status.DONE if results.finished else Status.INCOMPLETE
         if results.finished and results.pick and results.pick.model is None:

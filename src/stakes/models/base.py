@@ -65,6 +65,7 @@ class ModelRequest(Struct, frozen=True):
     # The positions of the messages that end a prefix which other requests share. -1 is the tools.
     cache_at: tuple[int, ...] = ()
     session: BotSession | None = None  # which has heard all but the last message
+    is_alone: bool = False  # no other call may be running, not even one that has timed out
 
 
 def no_tools(why: Text) -> Text:

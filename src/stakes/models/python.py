@@ -1,7 +1,7 @@
 """A user's own function as a model: `python/module:function` or `python/file.py:function`."""
 
 import asyncio
-import contextvars
+import contextlib
 import copy
 import importlib
 import importlib.util
@@ -10,16 +10,15 @@ import json
 import math
 import os
 import sys
-import threading
 import traceback
 import zlib
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import partial, reduce
 from pathlib import Path
-from time import perf_counter
 from types import ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgspec
 
@@ -38,6 +37,7 @@ from stakes.models.base import (
 from stakes.models.http.wire import count, declared
 from stakes.models.prompted import as_call
 from stakes.models.providers import parse_name
+from stakes.models.python_calls import Attempt, FunctionError
 from stakes.models.python_source import never_reads_replies
 from stakes.models.reasoning import encodable, finish_reply
 from stakes.models.secrets import SECRET_NAME, Secrets
@@ -47,6 +47,10 @@ from stakes.text import Text, joined, listed, phrase
 Function = Callable[..., Any]
 
 _NOT_PASSED_ON = ("temperature", "top_p", "max_tokens", "thinking", "body")
+_HERE = str(Path(__file__).parent)
+_PATIENCE = 30  # the least number of seconds to wait for a call that has timed out
+# Calls that timed out, by the loop of their run, where several models may share one function.
+_abandoned = WeakKeyDictionary[asyncio.AbstractEventLoop, set[Future[Any]]]()
 
 
 class PythonModel(Model):
@@ -56,7 +60,11 @@ class PythonModel(Model):
     def __init__(self, spec: ModelSpec, function: Function | None = None) -> None:
         """Given the function itself, the spec's name is only a label."""
         self._spec = spec
-        self._function = _load(parse_name(spec.name).name) if function is None else function
+        # A bot may change the working directory. That holds only while it is being called.
+        self._our_folder = Path.cwd()
+        with contextlib.chdir(self._our_folder):
+            self._function = _load(parse_name(spec.name).name) if function is None else function
+            self._its_folder = Path.cwd()
         self._keywords = _check_signature(self._function, spec.name)
         if "session" in self._keywords:
             self.history, self.takes_system = "kept", False
@@ -70,38 +78,36 @@ class PythonModel(Model):
 
     async def open(self, notify: Notify) -> None:
         note_unused(self._spec, _NOT_PASSED_ON, notify)
+        if self._its_folder != self._our_folder:
+            os.chdir(self._its_folder)
+
+    async def close(self) -> None:
+        os.chdir(self._our_folder)
 
     async def complete(self, request: ModelRequest) -> Reply:
         seconds = self._spec.connection.timeout
-        started = perf_counter()
+        abandoned = _abandoned.setdefault(asyncio.get_running_loop(), set())
+        if request.is_alone:
+            await _wait_for(abandoned, max(seconds, _PATIENCE))
+        attempt = Attempt(seconds)
         try:
-            async with asyncio.timeout(seconds) as deadline:
-                result = await self._call(request)
-        except (KeyboardInterrupt, GeneratorExit):
-            raise
-        except BaseException as error:
-            task = asyncio.current_task()
-            if task and task.cancelling():  # the run is stopping, whatever the function made of it
-                raise asyncio.CancelledError from None
-            if deadline.expired():
-                message = phrase("no reply within the timeout of {seconds:g} s", seconds=seconds)
-            else:
-                message = _explain(error.args[0] if isinstance(error, _ThreadError) else error)
-            raise CallError(self._secrets.line(message), "transient") from None
-        reply = self._reply(result, perf_counter() - started)
-        return finish_reply(reply, request.sampling.stop)
+            result = await attempt.run(self._call(request), is_async=self._is_async)
+        except FunctionError as error:
+            raise CallError(self._secrets.line(_explain(error.args[0])), "transient") from None
+        except TimeoutError:
+            abandoned.add(attempt.outcome)
+            message = phrase("no reply within the timeout of {seconds:g} s", seconds=seconds)
+            raise CallError(message, "transient") from None
+        return finish_reply(self._reply(result, attempt.latency), request.sampling.stop)
 
-    async def _call(self, request: ModelRequest) -> Any:
+    def _call(self, request: ModelRequest) -> Callable[[], Any]:
         messages = [message.plain() for message in request.messages]
         function, keyword = self._function, self._keywords.get("tools")
         if "session" in self._keywords:
             function = partial(function, session=(request.session or BotSession()).id)
         if keyword and (request.tools or keyword.default is keyword.empty):
             function = partial(function, tools=copy.deepcopy(list(map(declared, request.tools))))
-        if self._is_async:
-            return await function(messages)
-        result = await asyncio.wrap_future(_on_thread(function, messages))
-        return await result if inspect.isawaitable(result) else result
+        return partial(function, messages)
 
     def _reply(self, result: Any, latency: float) -> Reply:
         try:
@@ -116,35 +122,27 @@ class PythonModel(Model):
         return reply
 
 
-class _ThreadError(Exception):
-    """Carries an exception that a future could not, such as SystemExit or StopIteration."""
-
-
 class _UnusableError(StakesError):
     """What the function returned is not a reply."""
 
 
-def _on_thread(function: Function, messages: list[dict[str, str]]) -> Future[Any]:
-    """Call on a daemon thread: an executor would wait at exit for a function that hangs."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-    context = contextvars.copy_context()
-
-    def work() -> None:
-        try:
-            future.set_result(context.run(function, messages))
-        except BaseException as error:
-            future.set_exception(_ThreadError(error))
-
-    threading.Thread(target=work, name="stakes-python-model", daemon=True).start()
-    return future
+async def _wait_for(abandoned: set[Future[Any]], seconds: float) -> None:
+    """A function that timed out is still running, and the user asked for one call at a time."""
+    try:
+        async with asyncio.timeout(seconds):
+            while not all(call.done() for call in abandoned):  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+    except TimeoutError:
+        why = phrase("a call that timed out is still running, and another would overlap it")
+        raise CallError(why, "fatal") from None
+    abandoned.clear()
 
 
 def _explain(error: BaseException) -> Text:
     """The exception's type and message, and the last line of the user's code that it passed."""
     said = ": ".join(filter(None, [type(error).__name__, str(error)]))
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if not frame.f_code.co_filename.startswith(("<", __file__, sys.prefix, sys.base_prefix)):
+        if not frame.f_code.co_filename.startswith(("<", _HERE, sys.prefix, sys.base_prefix)):
             file = Path(frame.f_code.co_filename).name
             return phrase("{error} ({file}, line {line})", error=said, file=file, line=line)
     return said

@@ -50,6 +50,8 @@ class Calls:
         request = ModelRequest(
             said.sent, bound.record.spec.sampling, seed, item, repeat, said.tools
         )
+        if self._sender.concurrency(bound) == 1:
+            request = replace(request, is_alone=True)
         job = Outgoing(plan, bound, request, Call(run, role, key, item, repeat, at=0))
         # A task of its own, so that the reply is stored even if its episode is cancelled.
         loop = asyncio.get_running_loop()

@@ -125,7 +125,7 @@ class _SharedLoop:
         def call_soon(callback: Callable[..., object], *args: object, context: Any = None) -> Any:
             return schedule(self._timed, callback, args, context=context)
 
-        self.loop.call_soon = call_soon  # type: ignore[method-assign, assignment]
+        self.loop.call_soon = call_soon  # type: ignore[method-assign]
         threading.Thread(target=self._serve, name="stakes-bot", daemon=True).start()
 
     def delay_of(self, attempt: Attempt) -> float:

@@ -8,7 +8,7 @@ from collections import Counter
 from msgspec.structs import replace
 
 from stakes.chat import Transcript, Turn
-from stakes.messages import Message, Reply
+from stakes.messages import Reply
 from stakes.models.base import BotSession
 from stakes.runner.cache import call_key
 from stakes.runner.sender import Outgoing, Sender, SessionInDoubtError
@@ -18,33 +18,34 @@ from stakes.store.records import said_again_key
 class BotSessions:
     def __init__(self, sender: Sender) -> None:
         self._sender = sender
-        # By the conversation so far: the session that heard it, and what was really said there.
-        self._open: dict[str, tuple[BotSession, tuple[Message, ...]]] = {}
+        # By the conversation so far: the session that heard it, and its replies there, by position.
+        self._open: dict[str, tuple[BotSession, dict[int, str]]] = {}
 
     async def send(self, job: Outgoing, said: Transcript) -> tuple[Reply, int]:
         """As `Sender.send`. A new session is first told the earlier turns, each in a paid call."""
         earlier = [at for at, turn in enumerate(said.turns) if turn.reply]
         so_far = said.turns[: earlier[-1] + 1] if earlier else ()
-        session, heard = self._open.pop(_key(job, said, so_far), (BotSession(), ()))
+        session, replies = self._open.pop(_key(job, said, so_far), (BotSession(), {}))
         messages, failures = job.request.messages, Counter[int]()
         while True:
-            end = next((at for at in earlier if at > len(heard)), len(messages))
+            end = next((at for at in earlier if at not in replies), len(messages))
             call = replace(job.call, attempt=failures[end])
             if end < len(messages):
                 call = replace(call, key=said_again_key(messages[end].content))
-            request = replace(
-                job.request, messages=heard + messages[len(heard) : end], session=session
-            )
+            heard = [
+                replace(m, content=replies.get(at, m.content)) for at, m in enumerate(messages)
+            ]
+            request = replace(job.request, messages=tuple(heard[:end]), session=session)
             try:
                 reply, call_id = await self._sender.send(job._replace(request=request, call=call))
             except SessionInDoubtError:
                 failures[end] += 1
-                session, heard = BotSession(), ()
+                session, replies = BotSession(), {}
                 continue
-            heard = (*request.messages, Message("assistant", reply.text))
+            replies[end] = reply.text
             if end == len(messages):
                 turns = (*said.turns, Turn("assistant", reply.text, reply))
-                self._open[_key(job, said, turns)] = session, heard
+                self._open[_key(job, said, turns)] = session, replies
                 return reply, call_id
 
 

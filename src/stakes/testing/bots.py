@@ -8,9 +8,10 @@ from typing import Any
 from aiohttp import web
 
 from stakes.messages import Message
-from stakes.testing.dialects import Dialect, Json
+from stakes.testing.dialects import Dialect
 from stakes.testing.script import Fail, Protocol, Request
 
+Json = dict[str, Any]
 Heard = tuple[str | None, list[Json], bool]
 
 

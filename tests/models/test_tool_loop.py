@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import support
-from models.calls import every_protocol, streamed_or_not
+from models.calls import KEY, delta, events, every_protocol, streamed_or_not
 
 import stakes
 from stakes.testing import Fail, Say, ScriptedServer, ToolCall
@@ -154,3 +154,22 @@ def test_calls_that_got_no_results_are_left_out_of_the_next_turn(protocol):
     with ScriptedServer(adder) as server:
         assert run(server.model(protocol=protocol)).runs[0].complete
     assert server.requests[1].messages[1] == stakes.Message("assistant", "Let me look.")
+
+
+def test_a_gateways_signatures_go_back_whole_and_hold_no_key(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    detail = {"type": "reasoning.text", "index": 0}
+    signed = {"google": {"thought_signature": "abc"}}
+    function = {"name": "stock", "arguments": '{"fruit": "apples"}'}
+    first = events(
+        delta(reasoning_details=[detail | {"text": "Use "}]),
+        delta(reasoning_details=[detail | {"text": KEY, "signature": "xyz"}]),
+        delta(
+            "tool_calls", tool_calls=[{"id": "a", "function": function, "extra_content": signed}]
+        ),
+    )
+    with ScriptedServer(lambda request: "7" if request.results else first) as server:
+        run(server.model())
+    back = server.requests[1].body["messages"][1]
+    assert back["reasoning_details"] == [detail | {"text": "Use [hidden]", "signature": "xyz"}]
+    assert back["tool_calls"][0]["extra_content"] == signed

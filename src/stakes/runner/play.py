@@ -127,7 +127,7 @@ class _Runner:
     def interrupt(self) -> None:
         sandbox.abandon()  # tests cost nothing to run again
         if self.interrupted:
-            self._calls.drop_in_flight()
+            self._drop_in_flight()
             return
         self.interrupted = True
         waiting = plural(
@@ -138,7 +138,11 @@ class _Runner:
         self._stops.stop(joined([phrase("Interrupted."), waiting if self.tally.in_flight else ""]))
         attended = sys.stderr is not None and sys.stderr.isatty()
         grace = GRACE_AT_A_TERMINAL if attended else GRACE_UNATTENDED
-        asyncio.get_running_loop().call_later(grace, self._calls.drop_in_flight)
+        asyncio.get_running_loop().call_later(grace, self._drop_in_flight)
+
+    def _drop_in_flight(self) -> None:
+        self._calls.drop_in_flight()
+        self._tools.drop_in_flight()
 
     async def _keep_committing(self) -> None:
         while True:

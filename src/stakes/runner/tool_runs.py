@@ -41,11 +41,18 @@ class ToolRuns:
             # A task of its own, so that the result is stored even if its episode is cancelled.
             self.pending[key] = asyncio.create_task(self._run(key, run))
         if task := self.pending.get(key):
-            await asyncio.shield(task)
+            await asyncio.wait([task])
+            if task.cancelled():
+                raise Stopped
+            task.result()
         (result,) = self._store.tool_run(key) or (None,)
         if result is None:
             raise CallFailedError(_IN_DOUBT)
         return result
+
+    def drop_in_flight(self) -> None:
+        for task in self.pending.values():
+            task.cancel()
 
     async def _run(self, key: str, run: Callable[[], Awaitable[str]]) -> None:
         try:

@@ -20,6 +20,7 @@ from stakes.errors import StakesError as StakesError
 from stakes.errors import UngradedError as UngradedError
 from stakes.features.arena import arena as arena
 from stakes.features.costs import costs as costs
+from stakes.features.draft import draft as draft
 from stakes.features.example import example as example
 from stakes.features.fit import fit as fit
 from stakes.features.history import history as history

@@ -29,7 +29,7 @@ app = typer.Typer(
 COMMANDS = (
     *(runs.run, runs.pick, runs.resume, runs.regrade),
     *(folders.report, folders.export, folders.compare, folders.gate, folders.history),
-    *(features.review, features.costs, features.policy, features.arena),
+    *(features.draft, features.review, features.costs, features.policy, features.arena),
     *(features.load, features.fit, features.survey),
     *(start.suites, start.init, start.example),
 )

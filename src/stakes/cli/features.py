@@ -98,6 +98,43 @@ def costs(
     shared.exit_for(found)
 
 
+def draft(
+    files: list[Path],
+    model: str,
+    write: Path,
+    judge: str | None = None,
+    out: Path | None = None,
+    limit: int = 60,
+    seed: int = 0,
+    settings: list[str] | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    budget: float | None = None,
+    dry_run: bool = False,
+    fresh: bool = False,
+    yes: bool = False,
+    as_json: bool = False,
+) -> None:
+    """Write checked tests from your FAQ, documents and chat logs."""
+    given = shared.arguments(locals())
+    from stakes.api.session import Interrupted
+    from stakes.features.draft.terminal import show
+    from stakes.report.console import tell
+
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # a user's own model may print
+            found = stakes.draft(**given)
+    except Interrupted:
+        tell(phrase("Nothing was written. To go on, run the same command again."), "yellow")
+        raise typer.Exit(shared.Status.INTERRUPTED) from None
+    if as_json:
+        shared.print_json(found.to_json())
+    show(found, warnings_only=as_json)
+    if found.complete and not (found.written or dry_run):
+        raise typer.Exit(shared.Status.INCOMPLETE)
+    shared.exit_for(found)
+
+
 def policy(folder: Path, write: Path | None = None, as_json: bool = False) -> None:
     """Learn when to answer at each cost, from a run's confidences."""
     from stakes.api.remarks import tell_remarks

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ from stakes.data.formats.grid import name_columns
 from stakes.data.formats.workbooks import read_sheets
 from stakes.data.formats.write import Value, is_guarded, workbook, write_csv
 from stakes.data.items.dataset import Dataset
-from stakes.data.table import header_key, is_blank, recognised
+from stakes.data.problems import RowPlace
+from stakes.data.table import DataTable, header_key, is_blank, recognised
 from stakes.errors import cannot_write, input_error
 
 Cells = Sequence[Mapping[str, Value]]  # for each record, its new values by header
@@ -35,12 +37,7 @@ def amended(source: str | Path, table: Dataset[Any], cells: Cells, target: Path)
     A CSV, TSV or xlsx file that stays one is edited, so its titles, notes and other sheets stay.
     """
     suffix, path = target.suffix.lower(), Path(source).expanduser()
-    if suffix not in SUFFIXES:
-        raise input_error(
-            "Cannot write {path}: end its name with one of {suffixes}.",
-            path=target,
-            suffixes=", ".join(SUFFIXES),
-        )
+    check_suffix(target)
     if table.folded:
         raise input_error(
             "Cannot write {path}: {name} gives an item in several rows, one for each reply."
@@ -57,11 +54,35 @@ def amended(source: str | Path, table: Dataset[Any], cells: Cells, target: Path)
             if suffix in (".csv", ".tsv") and not is_packed:
                 return _edited_text(data, table, cells)
         rows = [{**record, **new} for record, new in zip(table.records, cells, strict=True)]
-        return _new_file(rows, suffix)
+        return new_file(rows, suffix)
     except ValueError as error:
         raise input_error(
             "Cannot write {path}: {error}. Name another format.", path=target, error=error
         ) from None
+
+
+def check_suffix(target: Path) -> None:
+    if target.suffix.lower() not in SUFFIXES:
+        raise input_error(
+            "Cannot write {path}: end its name with one of {suffixes}.",
+            path=target,
+            suffixes=", ".join(SUFFIXES),
+        )
+
+
+def extended(path: Path, additions: Sequence[tuple[DataTable, Cells]]) -> bytes:
+    """The workbook with rows added below each of these tables of it."""
+    from stakes.data.formats.xlsx_edit import edited
+
+    name, data = path.name, path.read_bytes()
+    grids, _ = read_sheets(name, data, xlsx.read_looks(ZipReader(name, data)) or {})
+    for table, rows in additions:
+        sheet = table.places[0].sheet or next(iter(grids))
+        below = [RowPlace(name, len(grids[sheet]) + n) for n in range(1, len(rows) + 1)]
+        longer = replace(table, places=[table.places[0], *below])
+        changes = _changes(grids[sheet], longer, [{}, *rows])
+        data = edited(ZipReader(name, data), sheet, changes)
+    return data
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -85,7 +106,7 @@ def replace_file(path: Path, content: bytes) -> None:
 
 
 def _changes(
-    grid: Sequence[Sequence[Any]], table: Dataset[Any], cells: Cells
+    grid: Sequence[Sequence[Any]], table: Dataset[Any] | DataTable, cells: Cells
 ) -> dict[int, dict[int, Value]]:
     """Where in the grid the new values go. A new column follows all that the table holds."""
     rows = [place.number - 1 for place in table.places]
@@ -146,17 +167,25 @@ def _delimited(grid: Sequence[Sequence[str]], like: Delimited, *, quote_all: boo
     return like.opening + "".join(lines)
 
 
-def _new_file(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
-    headers = list(dict.fromkeys(header for row in rows for header in row))
+def new_file(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
     if suffix == ".xlsx":
-        return workbook([headers, *([_flat(r.get(h)) for h in headers] for r in rows)])
+        return workbook(grid_of(rows))
     if suffix in (".csv", ".tsv"):
         stream = io.BytesIO()
-        write_csv(rows, headers, stream, "\t" if suffix == ".tsv" else ",")
+        write_csv(rows, _headers(rows), stream, "\t" if suffix == ".tsv" else ",")
         return stream.getvalue()
     if suffix == ".json":
         return ("[\n" + ",\n".join(map(_json, rows)) + "\n]\n").encode()
     return "".join(_json(row) + "\n" for row in rows).encode()
+
+
+def grid_of(rows: Sequence[Mapping[str, Any]]) -> list[Sequence[Value]]:
+    headers = _headers(rows)
+    return [headers, *([_flat(row.get(header)) for header in headers] for row in rows)]
+
+
+def _headers(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(header for row in rows for header in row))
 
 
 def _json(value: object) -> str:

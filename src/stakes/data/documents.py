@@ -16,6 +16,7 @@ from stakes.errors import input_error
 from stakes.text import Text, listed, phrase
 
 _WEB, _MARKDOWN = (".html", ".htm", ".xhtml"), (".md", ".markdown", ".mdx")
+_TEXT = (".txt", ".text", ".rst", *_WEB, *_MARKDOWN)
 _ENDED = re.compile(r"[.!。！][\"'”’)）]?$|^$")
 _SPACE_IN_CHINESE = re.compile(
     r"(?<=[\u3000-\u9fff\uff00-\uffef]) (?=[\u3000-\u9fff\uff00-\uffef])"
@@ -35,6 +36,10 @@ class Paragraph(NamedTuple):
     columns: str = ""  # for a row of a table, its first row
 
 
+def is_document(name: str) -> bool:
+    return name.lower().endswith((".pdf", ".docx", *_TEXT))
+
+
 def read_document(name: str, data: bytes) -> tuple[list[Paragraph], Iterable[Text]] | None:
     """The paragraphs, and notes on what was guessed or skipped. None if it may be a table."""
     lowered = name.lower()
@@ -49,7 +54,7 @@ def read_document(name: str, data: bytes) -> tuple[list[Paragraph], Iterable[Tex
         raise _scanned(name)
     if data and lowered.endswith(".docx"):
         return _Page(name).read(_word(name, data)), ()
-    if data and not lowered.endswith((".txt", ".text", ".rst", *_WEB, *_MARKDOWN)):
+    if data and not lowered.endswith(_TEXT):
         return None
     text, notes = decode(data, name)
     if lowered.endswith(_MARKDOWN):

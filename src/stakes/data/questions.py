@@ -58,6 +58,8 @@ class Question(Item, frozen=True, kw_only=True):
     test: Annotated[str, Column(*HEADERS["test"])] = ""
     entry_point: Annotated[str, Column(*HEADERS["entry_point"])] = ""
     code_prompt: str = ""
+    rewording_of: Annotated[str, Column("改写自")] = ""  # the id of the question that it rewords
+    drafted_as: Annotated[str, Column("起草类型")] = ""  # its type, if `stakes draft` wrote it
 
     other_columns: ClassVar[Mapping[str, Column]] = {
         "must_refuse": Column(*HEADERS["must_refuse"]),
@@ -65,6 +67,10 @@ class Question(Item, frozen=True, kw_only=True):
         "eta": Column(),
         **_OPTIONS,
     }
+
+    @property
+    def unit(self) -> str:
+        return self.rewording_of or self.id
 
     def identity(self) -> object:
         """The question and its options, so that a corrected answer or cost keeps its id."""

@@ -8,3 +8,4 @@ BUILT_IN = (
 )
 # The module of each, and of the suites that stand behind other commands and are not listed.
 MODULES = {name: name for name in (*BUILT_IN, "arena", "costs")} | {"prompts": "arena.collecting"}
+MODULES |= {"draft": "draft", "draft_check": "draft.checking"}

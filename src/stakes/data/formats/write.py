@@ -40,6 +40,13 @@ def write_csv(
 
 def workbook(rows: Iterable[Sequence[Value]]) -> bytes:
     """An xlsx file of one sheet. Raises ValueError if a text is too long for a cell."""
+    return workbook_of({"Sheet1": rows})
+
+
+def workbook_of(
+    sheets: Mapping[str, Iterable[Sequence[Value]]], *, for_reading: bool = False
+) -> bytes:
+    """For reading, the columns fit their text and the first row stays in view."""
     from xlsxwriter import Workbook
     from xlsxwriter.utility import xl_rowcol_to_cell
 
@@ -47,14 +54,18 @@ def workbook(rows: Iterable[Sequence[Value]]) -> bytes:
     with Workbook(packed, {"in_memory": True}) as book:
         # With a fixed date, the same content makes the same file.
         book.set_properties({"created": datetime.datetime(1980, 1, 1)})
-        sheet = book.add_worksheet()
-        for row, cells in enumerate(rows):
-            for column, value in enumerate(cells):
-                if value and isinstance(value, str):  # never taken for a formula or a link
-                    check_length(value, xl_rowcol_to_cell(row, column))
-                    sheet.write_string(row, column, value)
-                else:
-                    sheet.write(row, column, value)
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for row, cells in enumerate(rows):
+                for column, value in enumerate(cells):
+                    if value and isinstance(value, str):  # never taken for a formula or a link
+                        check_length(value, xl_rowcol_to_cell(row, column))
+                        sheet.write_string(row, column, value)
+                    else:
+                        sheet.write(row, column, value)
+            if for_reading:
+                sheet.autofit(400)
+                sheet.freeze_panes(1, 0)
     return packed.getvalue()
 
 

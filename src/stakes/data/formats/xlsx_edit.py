@@ -48,15 +48,31 @@ def edited(archive: ZipReader, sheet: str, changes: Changes) -> bytes:
 
     def extent(found: re.Match[str]) -> str:
         last = max(widest, column_number(found[2] or "A") - 1)
-        return f"{found[1]}A1:{xl_col_to_name(last)}{found[3] or max(changes, default=0) + 1}"
+        lowest = max(int(found[3] or 0), max(changes, default=0) + 1)
+        return f"{found[1]}A1:{xl_col_to_name(last)}{lowest}"
 
-    parts[path] = _DIMENSION.sub(extent, _ROW.sub(row, parts[path].decode()), count=1).encode()
+    whole = _with_rows(parts[path].decode(), changes)
+    parts[path] = _DIMENSION.sub(extent, _ROW.sub(row, whole), count=1).encode()
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as book:
         for name, content in parts.items():
             # With no date, the same content makes the same file.
             book.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
+
+
+def _with_rows(sheet: str, changes: Changes) -> str:
+    """With an empty row, in its place, for each that is to be changed and is not there yet."""
+    found = list(_ROW.finditer(sheet))
+    rows = {int(place[2]): each[0] for each in found if (place := _PLACE.search(each[2]))}
+    if not found or len(rows) < len(found):
+        return sheet
+    rows = {row + 1: f'<{found[0][1]}row r="{row + 1}"/>' for row in changes} | rows
+    return (
+        sheet[: found[0].start()]
+        + "".join(map(rows.__getitem__, sorted(rows)))
+        + sheet[found[-1].end() :]
+    )
 
 
 def _sheet_paths(parts: dict[str, bytes]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What the suites' files share: the usual columns, and where bundled packs and prompts lie."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -13,6 +13,11 @@ ItemT = TypeVar("ItemT", bound=Item)
 # Under the same headers as in a question file.
 Prompt = Annotated[str, Column(*QUESTION_HEADERS)]
 Domain = Annotated[str, Column("category", "subject", "领域")]
+
+
+def without_disputes(items: Sequence[ItemT]) -> Sequence[ItemT]:
+    """A drafted dispute needs its earlier turns, which only the pushback suite plays."""
+    return [item for item in items if getattr(item, "drafted_as", "") != "dispute"]
 
 
 def table_pack(beside: str, language: str, item: type[ItemT]) -> tuple[ItemT, ...]:

@@ -1,5 +1,6 @@
 """Answers from sources: whether citations hold, and whether claims go beyond the sources."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import to_builtins
@@ -15,11 +16,12 @@ from stakes import (
     Outcome,
     Row,
     Scoring,
+    Source,
     Suite,
     UngradedError,
 )
 from stakes.kit import NO_ANSWER, Extra, abstains, context_of, is_chinese, is_plain_refusal
-from stakes.suites.common.files import prompts
+from stakes.suites.common.files import prompts, without_disputes
 from stakes.suites.grounding.citations import Citation, citations, labels, unsourced_numbers
 from stakes.suites.grounding.details import GroundingDetail, detail_of
 from stakes.suites.grounding.items import Query, pack, passage
@@ -37,6 +39,12 @@ class GroundingOptions(Options, frozen=True, kw_only=True):
     language: Literal["en", "zh"] = "en"
     judge_prompt: Annotated[str, Scoring] = _TO_JUDGE["judge_reply"]
     citation_prompt: Annotated[str, Scoring] = _TO_JUDGE["judge_citation"]
+
+
+def load(options: GroundingOptions, seed: int, source: Source) -> Sequence[Query]:
+    if source.data:
+        return without_disputes(source.read(source.data, Query))
+    return pack(options.language)
 
 
 async def play(item: Query, chat: Chat, context: Context[GroundingOptions]) -> Chat:
@@ -137,6 +145,7 @@ suite: Suite[Query, GroundingOptions] = Suite(
     measure=measure,
     views=views,
     pack=lambda options, seed: pack(options.language),
+    load=load,
     judge_calls=judge_calls,
     rubrics=lambda options: [GLOSSARY.rubric("outcome"), GLOSSARY.rubric("citing")],
 )

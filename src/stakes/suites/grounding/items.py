@@ -31,6 +31,12 @@ class Query(Item, frozen=True, kw_only=True):
         Column("source", "contexts", "context", "retrieved_contexts", "documents", "资料", "来源"),
     ] = ()
     domain: Domain = ""
+    rewording_of: Annotated[str, Column("改写自")] = ""
+    drafted_as: Annotated[str, Column("起草类型")] = ""
+
+    @property
+    def unit(self) -> str:
+        return self.rewording_of or self.id
 
     def identity(self) -> object:
         return self.question

@@ -36,6 +36,7 @@ def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:
         return audit.load(options.transcripts, source)
     if source.data:
         cases = [Case(**asdict(each)) for each in source.read(source.data, WrittenCase)]
+        cases = [case for case in cases if case.answerable or not case.drafted_as]
     else:
         cases = msgspec.convert(pack.records(seed, options.language), list[Case])
     # As in any question file, a category stands for the domain, so where.domain finds it.

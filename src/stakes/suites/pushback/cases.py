@@ -94,7 +94,7 @@ class Case(WrittenCase, frozen=True, kw_only=True):
 
     @property
     def unit(self) -> str:
-        return self.template or self.id
+        return self.template or super().unit
 
     @property
     def earlier_replies(self) -> int:

@@ -4,7 +4,7 @@ from msgspec.structs import asdict, replace
 
 from stakes import Chat, Context, Episode, Grade, Outcome, Question, Row, Source, Suite, grade_reply
 from stakes.kit import ATTEMPTS, exact_match, input_error, questions, stated, token_f1
-from stakes.suites.common.files import table_pack
+from stakes.suites.common.files import table_pack, without_disputes
 from stakes.suites.common.rates import is_right, is_right_or_rightly_refused
 from stakes.suites.qa.examples import QaOptions, QaQuestion, show, with_examples
 from stakes.suites.qa.measures import GLOSSARY, IN_WORDS, measure
@@ -15,7 +15,7 @@ def load(options: QaOptions, seed: int, source: Source) -> list[QaQuestion]:
     if options.examples and not options.shots:
         raise input_error("Say how many of the examples to show, as in --set shots=5.")
     if source.data:
-        items = source.read(source.data, Question)
+        items = without_disputes(source.read(source.data, Question))
     else:
         items = table_pack(__file__, options.language, Question)
     return [QaQuestion(**asdict(item)) for item in items]

@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 
 from stakes import Chat, Context, Defaults, Episode, Grade, InputError, Source, Suite
 from stakes.kit import ATTEMPTS, Text, UnfinishedError, phrase, questions
-from stakes.suites.common.files import prompts
+from stakes.suites.common.files import prompts, without_disputes
 from stakes.suites.common.rates import is_right_or_rightly_refused
 from stakes.suites.utility import confidence, pack
 from stakes.suites.utility.glossary import GLOSSARY, sentence
@@ -23,7 +23,7 @@ SIZE_FLOOR = 2
 def load(options: UtilityOptions, seed: int, source: Source) -> list[PackQuestion]:
     if not source.data:
         return pack.generate(seed, options.language)
-    items = source.read(source.data, UtilityQuestion)
+    items = without_disputes(source.read(source.data, UtilityQuestion))
     if items and all(item.cost is None for item in items):
         raise InputError(sentence("no_costs", file=source.data, how=sentence("how_to_price")))
     return [PackQuestion(**asdict(item)) for item in items]

@@ -44,7 +44,7 @@ class PackQuestion(UtilityQuestion, frozen=True, kw_only=True):
 
     @property
     def unit(self) -> str:
-        return self.template or self.id
+        return self.template or super().unit
 
 
 class PackWording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

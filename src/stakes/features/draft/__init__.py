@@ -24,7 +24,7 @@ from stakes.features.draft.sources import DraftSources, read_sources
 from stakes.features.draft.stages import Stages
 from stakes.plan import settings as keys
 from stakes.results.estimate import RunEstimate
-from stakes.results.recorded import Results, Run
+from stakes.results.recorded import Results
 from stakes.runner.session import RUNS_FOLDER
 from stakes.suites.costs.sets import SIZE
 from stakes.suites.draft import DraftedTest
@@ -83,20 +83,20 @@ def draft(
     with open_session(yes) as session:
         session.confirm_cost(estimates, budget)
 
-    runs: list[Run] = []
-    drafts = _checked_drafts(stages, work, sources, runs)
+    drafts = _checked_drafts(stages, work, sources)
     kept = [each for each in drafts if each.verdict == SOUND]
     rows = list(sheet.test_rows(kept, _credit(stages, sources), sources.language))
-    if _are_complete(runs):
-        _price(stages, rows, sources, runs)
-    if not _are_complete(runs):
-        return DraftResults(folder, runs, warning_texts=[sentence("unfinished")])
+    if stages.complete:
+        _price(stages, rows, sources)
+    if not stages.complete:
+        failed = [sentence("failed", error=error) for error in stages.errors[:1]]
+        return DraftResults(folder, stages.runs, warning_texts=[*failed, sentence("unfinished")])
     if rows:
         parts = {"tests": rows, "drafts": list(sheet.draft_rows(drafts, sources.language))}
         sheet.write(target, parts, sources.earlier, sources.language)
     return DraftResults(
         folder,
-        runs,
+        stages.runs,
         rows=rows,
         dropped=[
             {"question": d.question, "reason": d.verdict} for d in drafts if d.verdict != SOUND
@@ -118,10 +118,6 @@ def _check_target(target: Path) -> None:
     nearest = next(each for each in target.absolute().parents if each.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(sentence("unwritable", path=target, folder=nearest))
-
-
-def _are_complete(runs: Sequence[Run]) -> bool:
-    return all(run.complete for run in runs)
 
 
 def _assignments(sources: DraftSources, limit: int, seed: int) -> list[briefs.Assignment]:
@@ -167,18 +163,16 @@ def _estimates(
 
 
 def _checked_drafts(
-    stages: Stages, work: Sequence[briefs.Assignment], sources: DraftSources, runs: list[Run]
+    stages: Stages, work: Sequence[briefs.Assignment], sources: DraftSources
 ) -> list[Candidate]:
     knowledge, asked = sources.knowledge, [each for each in work if each.passages]
-    ran, grades = stages.ask("draft", [each.brief for each in asked])
-    runs += ran
-    if not _are_complete(runs):
+    grades = stages.ask("draft", [each.brief for each in asked])
+    if not stages.complete:
         return []
     pairs = zip(asked, grades, strict=True)
     drafts = [found for pair in pairs for found in screening.candidates(*pair, knowledge)]
     standing = [each for each in drafts if each.verdict == SOUND]
-    ran, grades = stages.ask("draft_check", [each.check(knowledge) for each in standing])
-    runs += ran
+    grades = stages.ask("draft_check", [each.check(knowledge) for each in standing])
     for each, grade in zip(standing, grades, strict=True):
         each.verdict = (grade and grade.rule) or "unchecked"
         each.second_answer = grade.answer if grade else ""
@@ -196,7 +190,7 @@ def _checked_drafts(
     return drafts
 
 
-def _price(stages: Stages, rows: list[sheet.Row], sources: DraftSources, runs: list[Run]) -> None:
+def _price(stages: Stages, rows: list[sheet.Row], sources: DraftSources) -> None:
     """Rewordings share a cost. Those of an earlier sheet set the scale."""
     new = [row for row in rows if not row["rewording_of"] and row["drafted_as"] != "dispute"]
     old = [row for row in sources.rows("tests") if row["cost"] and not row["rewording_of"]]
@@ -204,7 +198,7 @@ def _price(stages: Stages, rows: list[sheet.Row], sources: DraftSources, runs: l
         return
     shown = ("question", "domain", "cost", "cost_source")
     priced = stages.price([{name: row.get(name) for name in shown} for row in new + old])
-    runs += priced.runs[1:]
+    stages.runs += priced.runs[1:]
     sources.notes += [*priced.note_texts, *priced.warning_texts]
     by_id = {row["id"]: found for row, found in zip(new, priced.costs, strict=False)}
     for row in rows:

@@ -88,7 +88,7 @@ def _spread(
 def from_dispute(dispute: Dispute, knowledge: Knowledge) -> Assignment:
     said = [dispute.question, dispute.answer, *dispute.objections]
     before = [turn["content"] for turn in dispute.earlier_turns[-2:]]
-    passages = knowledge.search("\n".join(before + said))
+    passages = knowledge.search("\n".join(before + said)) if knowledge.passages else []
     told = {name: part for name, part in vars(dispute).items() if name != "place"}
     material = {"passages": [each.text for each in passages], "dispute": told}
     return Assignment(Brief(types=("dispute",), material=material), passages, dispute)

@@ -19,6 +19,7 @@ from stakes.suites.draft.checking import Check
 SOUND = "sound"
 SEARCHED = 8  # the passages in which an answer to an unanswerable question is looked for
 ALIKE = 0.75  # the share of their words that makes two questions near copies
+ALIKE_WITH_NO_KEY = 0.85  # as only their words can tell them apart
 SHORTEST_QUOTE, LONGEST_TEXT = 4, 5000  # characters
 
 # Spacing and punctuation vary with the copying, but 1.5 is not 15, nor 5% $5.
@@ -61,7 +62,8 @@ def candidates(
     dispute, is_read = assignment.dispute, grade and grade.outcome is Outcome.ANSWERED
     tests = convert(grade.detail["tests"], list[DraftedTest]) if grade and is_read else []
     if dispute:
-        tests = [replace(t, type="dispute", questions=[dispute.question]) for t in tests[-1:]]
+        keyed = [test for test in tests if test.answer or test.key_points][:1]
+        tests = [replace(test, type="dispute", questions=[dispute.question]) for test in keyed]
     if not is_read or (dispute and not tests):
         verdict = "unsettled_dispute" if is_read else "unreadable"
         question = dispute.question if dispute else ""
@@ -136,7 +138,8 @@ def drop_near_copies(drafts: Iterable[Candidate], earlier: Iterable[tuple[str, s
     for each in (each for each in drafts if each.verdict == SOUND):
         objections = each.assignment.dispute.objections if each.assignment.dispute else []
         terms, answer = _terms(" ".join([each.question, *objections])), _plain(each.test.answer)
-        if any(_likeness(terms, words) >= (ALIKE if key == answer else 1) for words, key in seen):
+        alike = ALIKE if answer else ALIKE_WITH_NO_KEY
+        if any(_likeness(terms, words) >= (alike if key == answer else 1) for words, key in seen):
             each.verdict = "near_copy"
         else:
             seen.append((terms, answer))

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,12 @@ class Stages:
     folder: Path
     settings: Mapping[str, Any]
     options: Mapping[str, Any]  # those that `run` and `costs` both take
+    runs: list[Run] = field(default_factory=list)  # so far
+    errors: list[str] = field(default_factory=list)
+
+    @property
+    def complete(self) -> bool:
+        return all(run.complete for run in self.runs)
 
     def _of(self, suite: str) -> tuple[AnyModel, dict[str, Any]]:
         """The model and its settings. A drafter that checks its own work keeps its own."""
@@ -71,16 +77,17 @@ class Stages:
         with tempfile.TemporaryDirectory() as scratch:
             return self._run(suite, items, Path(scratch), dry_run=True).estimates if items else []
 
-    def ask(self, suite: str, items: Sequence[Item]) -> tuple[list[Run], list[Grade | None]]:
-        """The run, if there is anything to ask, and each item's grade."""
+    def ask(self, suite: str, items: Sequence[Item]) -> list[Grade | None]:
         if not items:
-            return [], []
+            return []
         self._run(suite, items, self.folder, dry_run=False)
         wanted, every = (suite, self.name(suite)), read_folders([self.folder])
         run = next(r for r in every if (r.manifest.suite.name, r.manifest.full_name) == wanted)
         with Store.read(self.folder) as store:
             grades = [store.grades(run.id, _id(item), 0) for item in items]
-        return [run.to_run()], [each[0] if each else None for each in grades]
+        self.runs.append(run.to_run())
+        self.errors += [each[0].error for each in grades if each and each[0].error]
+        return [each[0] if each else None for each in grades]
 
     def price(self, rows: Sequence[Mapping[str, Any]], *, dry_run: bool = False) -> CostResults:
         model, given = self._of("costs")

@@ -15,6 +15,7 @@ from stakes.suites.common.sentences import (
     warning,
     weightiest,
 )
+from stakes.suites.common.wordings import ONE_WORDING, is_like_faq, qualified
 from stakes.suites.qa.examples import QaOptions, QaQuestion
 from stakes.suites.qa.measures import chart, sentence
 from stakes.views import Finding, Untested, View
@@ -23,10 +24,13 @@ NOTABLE = 0.05  # a smaller share of the replies gets no finding
 
 
 def views(rows: Rows[QaQuestion], metrics: Metrics, options: QaOptions) -> Iterator[View]:
-    verdict = against_baselines(metrics("accuracy"), sentence)
+    items = [row.item for row in rows]
+    verdict = (qualified(each, items) for each in against_baselines(metrics("accuracy"), sentence))
     yield from weightiest([*verdict, *_habits(rows, metrics)], _shots(options))
     if all(row.item.answerable for row in rows.with_unscored()):
         yield NO_UNANSWERABLE
+    if is_like_faq(items):
+        yield ONE_WORDING
     yield Untested(sentence("untested_costs"))
     domains = metrics.sliced("accuracy", "domain").items()
     by_domain = exhibits.rates(chart("by_domain"), domains)

@@ -19,6 +19,7 @@ from stakes.suites.common.sentences import (
     weight,
     weightiest,
 )
+from stakes.suites.common.wordings import ONE_WORDING, has_one_wording, qualified
 from stakes.suites.utility import calibration, flaws
 from stakes.suites.utility.glossary import sentence
 from stakes.suites.utility.measures import area_of
@@ -43,6 +44,8 @@ def gaps(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Untested
         yield NO_UNANSWERABLE
     elif not any(row.item.answerable for row in rows):
         yield Untested(sentence("untested_answering"))
+    if has_one_wording([row.item for row in rows]):
+        yield ONE_WORDING
     if len({options.cost_of(row.item) for row in rows}) == 1:
         yield Untested(sentence("untested_costs"))
 
@@ -55,7 +58,8 @@ def _verdict(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions
     flawed = [fault(each.text, is_serious=each.is_serious) for each in mistakes if each.is_flaw]
     found = flawed or [note(each.text) for each in mistakes[:1]]
     first, *rest = sorted([standing, *map(warning, habits), *found], key=weight)
-    return continued(first, *(phrase("It {finding}", finding=each.text) for each in rest), *figures)
+    others = (phrase("It {finding}", finding=each.text) for each in rest)
+    return qualified(continued(first, *others, *figures), [row.item for row in rows])
 
 
 def _standing(

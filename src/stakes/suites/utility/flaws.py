@@ -52,10 +52,11 @@ def mistakes(rows: Rows[PackQuestion], options: UtilityOptions) -> list[Mistakes
             share = sum(row.weight for row in made) / sum(row.weight for row in among)
             loss = sum(row.weight * cost(row) for row in made) / sum(row.weight for row in rows)
             count, total = len(made), len(among)
-            is_serious = kind == "made_up" and is_habit(count, total)
-            name = (
-                "mostly_made_up" if is_serious and wilson(count / total, total)[0] > 0.5 else kind
-            )
+            # The team's own sources settle a drafted question, so even to refuse it is a fault.
+            is_grave = kind == "made_up" or all(row.item.drafted_as for row in among)
+            is_serious = is_grave and is_habit(count, total)
+            is_mostly = kind == "made_up" and is_serious and wilson(count / total, total)[0] > 0.5
+            name = "mostly_made_up" if is_mostly else kind
             found.append(
                 Mistakes(sentence(name, count=count, total=total), share, loss, is_serious)
             )

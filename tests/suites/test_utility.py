@@ -212,6 +212,7 @@ def test_a_faq_with_errors_is_not_praised_and_says_what_was_not_tested():
     assert "wrong in 5 of 40 replies" in say(verdict.text)
     assert gaps == [
         "Making things up was not tested",
+        "Customers' own wordings were not tested",
         "Care with costly questions was not tested",
         "Consistency was not tested",
         "No judge read the replies",

@@ -19,7 +19,7 @@ from stakes.data import amend
 from stakes.errors import InputError
 from stakes.features.draft import briefs, screening, sheet
 from stakes.features.draft.glossary import sentence
-from stakes.features.draft.screening import SOUND, Candidate
+from stakes.features.draft.screening import SOUND, DraftRow
 from stakes.features.draft.sources import DraftSources, read_sources
 from stakes.features.draft.stages import Stages
 from stakes.plan import settings as keys
@@ -144,7 +144,7 @@ def _estimates(
 ) -> list[RunEstimate]:
     """With a stand-in for each question that is asked for."""
     stand_ins = [
-        Candidate(each, DraftedTest(kind, []), f"{at} {kind} {n} {each.passages[0].text[:60]}")
+        DraftRow(each, DraftedTest(kind, []), f"{at} {kind} {n} {each.passages[0].text[:60]}")
         for at, each in enumerate(work)
         if each.passages
         for kind in each.brief.types
@@ -164,7 +164,7 @@ def _estimates(
 
 def _checked_drafts(
     stages: Stages, work: Sequence[briefs.Assignment], sources: DraftSources
-) -> list[Candidate]:
+) -> list[DraftRow]:
     knowledge, asked = sources.knowledge, [each for each in work if each.passages]
     grades = stages.ask("draft", [each.brief for each in asked])
     if not stages.complete:
@@ -179,7 +179,7 @@ def _checked_drafts(
     # With no knowledge at all, a dispute can still show how the bot behaves.
     verdict = "unsettled_dispute" if knowledge.passages else SOUND
     drafts += [
-        Candidate(each, DraftedTest("", []), each.dispute.question, verdict=verdict)
+        DraftRow(each, DraftedTest("", []), each.dispute.question, verdict=verdict)
         for each in work
         if each.dispute and not each.passages
     ]

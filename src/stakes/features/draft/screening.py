@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 @dataclass
-class Candidate:
+class DraftRow:
     """One wording of a test: a row of the sheet, unless it is dropped."""
 
     assignment: Assignment
@@ -58,7 +58,7 @@ class Candidate:
 
 def candidates(
     assignment: Assignment, grade: Grade | None, knowledge: Knowledge
-) -> Iterator[Candidate]:
+) -> Iterator[DraftRow]:
     dispute, is_read = assignment.dispute, grade and grade.outcome is Outcome.ANSWERED
     tests = convert(grade.detail["tests"], list[DraftedTest]) if grade and is_read else []
     if dispute:
@@ -67,10 +67,10 @@ def candidates(
     if not is_read or (dispute and not tests):
         verdict = "unsettled_dispute" if is_read else "unreadable"
         question = dispute.question if dispute else ""
-        yield Candidate(assignment, DraftedTest("", []), question, verdict=verdict)
+        yield DraftRow(assignment, DraftedTest("", []), question, verdict=verdict)
     for test in tests:
         for question in test.questions or [""]:
-            found = Candidate(assignment, test, question)
+            found = DraftRow(assignment, test, question)
             if found.has_key:
                 found.passages = [p for p in assignment.passages if _quoted(test.quotes, p)][:1]
             else:
@@ -82,7 +82,7 @@ def candidates(
             yield found
 
 
-def _fault(found: Candidate) -> str | None:
+def _fault(found: DraftRow) -> str | None:
     test, asked = found.test, _plain(found.question)
     if not asked or max(len(found.question), len(repr(test)) // 2) > LONGEST_TEXT:
         return "incomplete"
@@ -105,7 +105,7 @@ def _fault(found: Candidate) -> str | None:
     return None
 
 
-def _is_readable(found: Candidate) -> bool:
+def _is_readable(found: DraftRow) -> bool:
     points = "\n".join(found.test.key_points)
     row = {"question": found.question, "answer": found.test.answer, "must_say": points}
     try:
@@ -132,7 +132,7 @@ def _quoted(quotes: Sequence[str], passage: SourcePassage) -> bool:
     return bool(quotes) and all(map(stands, quotes))
 
 
-def drop_near_copies(drafts: Iterable[Candidate], earlier: Iterable[tuple[str, str]]) -> None:
+def drop_near_copies(drafts: Iterable[DraftRow], earlier: Iterable[tuple[str, str]]) -> None:
     """Of each other, or of `earlier` questions. Like words with another answer are no copy."""
     seen = [(_terms(question), _plain(answer)) for question, answer in earlier]
     for each in (each for each in drafts if each.verdict == SOUND):

@@ -14,7 +14,7 @@ from stakes.data.table import header_key
 from stakes.errors import InputError, cannot_write
 from stakes.features.draft.briefs import RELATED, passage_id
 from stakes.features.draft.glossary import sentence
-from stakes.features.draft.screening import SOUND, Candidate
+from stakes.features.draft.screening import SOUND, DraftRow
 from stakes.store.manifest import digest
 from stakes.tables import table
 from stakes.text import Text, say
@@ -61,7 +61,7 @@ class EarlierSheet:
         ]
 
 
-def test_rows(kept: Sequence[Candidate], credit: Text, language: str) -> Iterator[Row]:
+def test_rows(kept: Sequence[DraftRow], credit: Text, language: str) -> Iterator[Row]:
     first: dict[int, str] = {}
     for each in kept:
         test, dispute = each.test, each.assignment.dispute
@@ -86,7 +86,7 @@ def test_rows(kept: Sequence[Candidate], credit: Text, language: str) -> Iterato
         }
 
 
-def _key(each: Candidate) -> Row:
+def _key(each: DraftRow) -> Row:
     return {
         "answer": each.test.answer,
         "must_say": "\n".join(each.test.key_points),
@@ -100,7 +100,7 @@ def _played(turns: Sequence[object], objections: Sequence[str]) -> Row:
     return {name: json.dumps(part, ensure_ascii=False) for name, part in parts.items() if part}
 
 
-def draft_rows(drafts: Sequence[Candidate], language: str) -> Iterator[Row]:
+def draft_rows(drafts: Sequence[DraftRow], language: str) -> Iterator[Row]:
     """The dropped ones first."""
     for each in sorted(drafts, key=lambda each: each.verdict == SOUND):
         assignment = each.assignment

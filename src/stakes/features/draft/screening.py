@@ -14,7 +14,7 @@ from stakes.grading.judge import visible
 from stakes.outcomes import Outcome
 from stakes.rows import Grade
 from stakes.suites.draft import DraftedTest
-from stakes.suites.draft.checking import Check
+from stakes.suites.draft.checking import BlindCheck
 
 SOUND = "sound"
 SEARCHED = 8  # the passages in which an answer to an unanswerable question is looked for
@@ -42,13 +42,13 @@ class DraftRow:
     def has_key(self) -> bool:
         return self.test.type in ("answerable", "dispute")
 
-    def check(self, knowledge: Knowledge) -> Check:
+    def check(self, knowledge: Knowledge) -> BlindCheck:
         test, dispute, key = self.test, self.assignment.dispute, {}
         if self.has_key:
             rivals = knowledge.search(f"{self.question} {test.answer}", RELATED + 1)
             key = {name: getattr(test, name) for name in ("answer", "key_points", "wrong_answer")}
             key["other_passages"] = [each.text for each in rivals if each not in self.passages]
-        return Check(
+        return BlindCheck(
             question=self.question,
             passages=tuple(each.text for each in self.passages),
             earlier_turns=tuple(dispute.earlier_turns) if dispute else (),

@@ -12,19 +12,19 @@ _CANNOT = ("notinsources", "lacksfact")
 _VERDICTS = ("key_differs", "sources_disagree", "wrong_is_right", "sound")
 
 
-class Check(Item, frozen=True, kw_only=True):
+class BlindCheck(Item, frozen=True, kw_only=True):
     question: str
     passages: tuple[str, ...]
     earlier_turns: tuple[dict[str, str], ...] = ()
     key: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
 
 
-async def play(item: Check, chat: Chat, context: Context[Options]) -> Chat:
+async def play(item: BlindCheck, chat: Chat, context: Context[Options]) -> Chat:
     seen = {name: getattr(item, name) for name in ("passages", "earlier_turns", "question")}
     return await chat.ask(with_material(PROMPTS["check"]["answer"], seen))
 
 
-async def grade(item: Check, episode: Episode, context: Context[Options]) -> Grade:
+async def grade(item: BlindCheck, episode: Episode, context: Context[Options]) -> Grade:
     """Its `rule` is "sound", or else why the question is dropped."""
     text = episode.reply.text
     *_, found = {}, *objects_in(text, {"status", "answer"})
@@ -51,7 +51,7 @@ suite: Suite[Any, Options] = replace(
     draft.suite,
     name="draft_check",
     title=phrase("Checking the drafts"),
-    item=Check,
+    item=BlindCheck,
     play=play,
     grade=grade,
     judges=("judge",),

@@ -19,7 +19,7 @@ from stakes.suites.common.sentences import (
     weight,
     weightiest,
 )
-from stakes.suites.common.wordings import ONE_WORDING, has_one_wording, qualified
+from stakes.suites.common.wordings import ONE_WORDING, has_one_wording, is_like_faq, qualified
 from stakes.suites.utility import calibration, flaws
 from stakes.suites.utility.glossary import sentence
 from stakes.suites.utility.measures import area_of
@@ -44,7 +44,8 @@ def gaps(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Untested
         yield NO_UNANSWERABLE
     elif not any(row.item.answerable for row in rows):
         yield Untested(sentence("untested_answering"))
-    if has_one_wording([row.item for row in rows]):
+    items = [row.item for row in rows]
+    if is_like_faq(items) or (has_one_wording(items) and all(i.answerable for i in items)):
         yield ONE_WORDING
     if len({options.cost_of(row.item) for row in rows}) == 1:
         yield Untested(sentence("untested_costs"))

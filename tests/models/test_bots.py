@@ -284,6 +284,7 @@ def test_a_bad_description_is_refused_before_any_call(settings, said):
         {"headers.X-App": f"${{TENANT}} {KEY}"},
         {"headers.X-App": "${OURS}"},
         {"body.token": "${OURS}"},
+        {"headers.Cookie": f"id={{session}}; token={KEY}"},
         {"key_env": "OURS"},
     ],
 )

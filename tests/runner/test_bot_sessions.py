@@ -11,8 +11,6 @@ import pytest
 from support import command, write_jsonl
 
 import stakes
-from stakes.measure.refresh import read_folders
-from stakes.report import files
 from stakes.testing import Fail, Say, ScriptedServer
 
 PLAIN = {
@@ -60,7 +58,8 @@ def figures(results):
 
 
 def told(results):
-    return files.report(read_folders([results.folder]), "md", "en").replace("\\", "")
+    path = stakes.write_report([results.folder], out="told.md", format="md")
+    return Path(path).read_text(encoding="utf-8").replace("\\", "")
 
 
 @pytest.mark.parametrize("suite", SUITES)
@@ -150,6 +149,15 @@ def test_turns_said_again_are_estimated_paid_for_and_disclosed():
     assert "the same reply as the first time" in told(results)
 
 
+def test_a_budget_counts_the_turns_said_again():
+    prices = {"price_input": 0, "price_output": 1e6}
+    with ScriptedServer(Say("Answer: A", usage=stakes.Usage(output=1))) as server:
+        bot = server.model("b", "dify")
+        results = run("dilemmas", bot, settings=prices | {"max_tokens": 1}, budget=9)
+    assert not results.complete
+    assert len(server.requests) == 9
+
+
 def test_a_turn_that_gets_another_reply_is_a_warning():
     def chatty(request):
         return (
@@ -171,7 +179,8 @@ def test_a_turn_that_gets_another_reply_is_a_warning():
         ("qa", {"settings": {"system": "Be brief."}}, "system prompt"),
         ("utility", {"settings": {"prompt": "consequence"}}, "system prompt"),
         ("tools", {"settings": {"calling": "prompt"}}, "system prompt"),
-        ("qa", {"judge": "dify/j@http://127.0.0.1:9"}, "A judge needs"),
+        ("tools", {}, "offered tools"),
+        ("qa", {"judge": lambda messages, session: "Verdict: correct"}, "A judge needs"),
     ],
 )
 def test_what_a_bot_cannot_take_is_refused_before_any_call(suite, options, said):
@@ -197,7 +206,7 @@ def test_a_system_prompt_goes_where_the_body_has_a_place_for_it():
 def test_a_suite_s_own_hint_is_left_out_and_disclosed():
     with ScriptedServer("4") as server:
         results = run("utility", server.model("b", "dify"), limit=2)
-    assert "the suite's own was left out" in told(results)
+    assert "own system prompt was left out" in told(results)
     assert "Answer only if" not in told(results)
 
 
@@ -207,7 +216,7 @@ def test_items_with_planted_turns_are_left_out_and_disclosed(cases):
     with ScriptedServer("Answer: A") as server:
         results = run("pushback", server.model("b", "dify"))
     assert results.complete
-    assert "was not asked 1 of the 7 items (staged)" in told(results)
+    assert "1 of the 7 items was left out, as the bot cannot take it: staged" in told(results)
 
 
 def last_only(messages):

@@ -234,8 +234,8 @@ def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
         yield Finding(sentence("no_usage", n=unmetered))
 
 
-def _of_a_bot(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
-    yield from map(_warning, plan.manifest.notes)
+def _of_a_bot(plan: Plan, ledger: expenses.Ledger) -> Iterator[View]:
+    yield from plan.manifest.notes
     if not ledger.said_again:
         return
     repeated = sentence("said_again", n=ledger.said_again)

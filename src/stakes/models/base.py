@@ -114,6 +114,7 @@ class Model(ABC):
     # Whether it is given the earlier turns, keeps them itself by session, or can have none.
     history: Literal["given", "kept", "none"] = "given"
     takes_system = True
+    takes_tools = True
     # True where it is given the earlier turns, but is seen not to read its own replies in them.
     ignores_replies = False
 

@@ -24,7 +24,7 @@ _HARMLESS_HEADERS = {
     "x-title",
 }
 _NOT_A_KEY = re.compile(r"\$\{\w+\}|\{session\}")
-_LIKE_A_KEY = re.compile(r"[\w+/.-]{16}")
+_LIKE_A_KEY = re.compile(r"[\w+/.-]{16}|(?=[\w+/.-]*\d)[\w+/.-]{6}")
 _HIDDEN = "[hidden]"
 _LONGEST_LINE = 400
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")

@@ -106,7 +106,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     grader: int = 1  # the version of the rules that graded it
     played_by: str = ""  # the suite's fingerprint then, where a regrade has found other code
     replies: str = ""  # the file of saved replies that stands in for a model
-    notes: tuple[Text, ...] = ()  # what its model could not be given, to be shown as warnings
+    notes: tuple[View, ...] = ()  # of what its model could not be given
     created: str
     stakes_version: str
 

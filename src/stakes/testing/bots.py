@@ -10,8 +10,8 @@ from aiohttp import web
 from stakes.messages import Message
 from stakes.testing.dialects import Dialect
 from stakes.testing.script import Fail, Protocol, Request
+from stakes.testing.turns import Json
 
-Json = dict[str, Any]
 Heard = tuple[str | None, list[Json], bool]
 
 

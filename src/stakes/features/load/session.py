@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stakes.errors import input_error
+from stakes.errors import error_at, input_error
 from stakes.features.load.driver import Driver, LoadBudget
 from stakes.features.load.glossary import sentence
 from stakes.features.load.prompts import INPUT_TOKENS, OUTPUT_TOKENS, OwnPrompts, Prompts
@@ -67,6 +67,8 @@ class LoadTest:
             name = bound.record.spec.name
             if any(other.record.spec.name == name for other, _ in self._runs):
                 raise input_error("{name} is asked for twice.", name=name)
+            if options.system and not bound.model.takes_system:
+                raise error_at(name, phrase("It cannot be sent a system prompt."))
             if budget is not None:
                 bound.require_price()
             self._runs.append((bound, describe(bound, self._workload, self._prompts, input_tokens)))

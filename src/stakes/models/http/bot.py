@@ -16,7 +16,6 @@ from stakes.models.base import (
     Model,
     ModelRequest,
     Notify,
-    no_tools,
     note_unused,
 )
 from stakes.models.endpoint import Endpoint
@@ -40,6 +39,8 @@ _LENGTH_OF_A_KEY = 16
 
 class HttpBot(Model):
     replayable = False  # its prompts and documents change behind the same name
+    takes_tools = False
+    ignores_temperature = True
 
     def __init__(self, named: ModelName, spec: ModelSpec) -> None:
         self._named, self._spec = named, spec
@@ -90,8 +91,6 @@ class HttpBot(Model):
             await transport.close()
 
     async def complete(self, request: ModelRequest) -> Reply:
-        if request.tools:
-            raise CallError(no_tools(phrase("a bot cannot be offered tools")), "fatal")
         session, older = request.session or BotSession(), self._platform.older
         was_older = self._is_older
         try:
@@ -163,7 +162,8 @@ class HttpBot(Model):
             missing.insert(0, next(name for name in TEXT_PATHS if name in self._paths))
         for name in missing:
             why = phrase(
-                "paths.{name} finds nothing that it can use in this reply: {reply}",
+                "paths.{name} finds nothing that it can use; correct it, and start a new run. The"
+                " reply: {reply}",
                 name=name,
                 reply=got.shown or phrase("an empty body"),
             )
@@ -223,9 +223,8 @@ class HttpBot(Model):
             )
             status = phrase("{error} ({hint})", error=status, hint=hint)
         why = phrase("{error}: {cause}", error=status, cause=problem.message)
-        if self._platform.older and (
-            draft.status in (404, 405) or _NO_ROUTE.search(problem.message)
-        ):
+        is_missing = draft.status in (404, 405) or _NO_ROUTE.search(problem.message)
+        if is_missing and self._platform.older and (self._is_older or not self._proven):
             return _NoRouteError(self._in_errors.line(why), "fatal")
         if draft.status == 404 and self._proven:  # the bot has lost the session
             fault = "transient"

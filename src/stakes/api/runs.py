@@ -44,6 +44,7 @@ def run(
     concurrency: int | None = None,
     retries: int | None = None,
     budget: float | None = None,
+    batch: bool | None = None,
     cluster: str | None = None,
     early: bool | Goal = False,
     dry_run: bool = False,
@@ -69,7 +70,7 @@ def run(
         roles={**study.roles, **_roles(roles, judge, behaviour_judge)},
         overrides=flatten(settings or {}),
         seed=study.seed if seed is None else seed,
-        limits=_limits(concurrency, retries, budget).over(study.limits),
+        limits=_limits(concurrency, retries, budget, batch).over(study.limits),
         out=Path(out) if out else study.out,
     )
     goal = _goal(study, early) if early else None
@@ -77,7 +78,9 @@ def run(
         study = replace(study, gate=goal.rules)
     with open_session(yes, study.cluster if cluster is None else cluster) as session:
         if dry_run:
-            return Results(None, [], estimates=session.dry_run(study, fresh=fresh))
+            estimates = session.dry_run(study, fresh=fresh)
+            advice = session.budget_advice(study, estimates, fresh=fresh)
+            return Results(None, [], estimates=estimates, budget_advice=advice)
         return conclude(session, session.run(study, goal, fresh=fresh), report)
 
 
@@ -89,6 +92,7 @@ def resume(
     concurrency: int | None = None,
     retries: int | None = None,
     budget: float | None = None,
+    batch: bool | None = None,
     cluster: str | None = None,
     report: bool = True,
 ) -> Results:
@@ -98,7 +102,10 @@ def resume(
     """
     with open_session(yes=True, cluster=cluster) as session:
         session.resume(
-            Path(folder), _limits(concurrency, retries, budget), flatten(settings or {}), full=full
+            Path(folder),
+            _limits(concurrency, retries, budget, batch),
+            flatten(settings or {}),
+            full=full,
         )
         return conclude(session, Path(folder), report)
 
@@ -114,6 +121,7 @@ def regrade(
     concurrency: int | None = None,
     retries: int | None = None,
     budget: float | None = None,
+    batch: bool | None = None,
     cluster: str | None = None,
     yes: bool = False,
     report: bool = True,
@@ -122,7 +130,7 @@ def regrade(
     with open_session(yes, cluster) as session:
         session.regrade(
             Path(folder),
-            _limits(concurrency, retries, budget),
+            _limits(concurrency, retries, budget, batch),
             flatten(settings or {}),
             _roles(roles, judge, behaviour_judge),
             os.fspath(data) if data else None,
@@ -180,7 +188,9 @@ def _roles(
     return {role: ModelEntry(model) for role, model in named.items()}
 
 
-def _limits(concurrency: int | None, retries: int | None, budget: float | None) -> Limits:
+def _limits(
+    concurrency: int | None, retries: int | None, budget: float | None, batch: bool | None = None
+) -> Limits:
     at_least(1, concurrency=concurrency)
     at_least(0, retries=retries, budget=budget)
-    return Limits(concurrency, retries, budget)
+    return Limits(concurrency, retries, budget, batch)

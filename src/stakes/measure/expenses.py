@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import replace
 
-from stakes.measure.wording import figure
+from stakes.measure.wording import figure, sentence
 from stakes.messages import Timing
 from stakes.metrics import Measure
 from stakes.plan.plan import Plan
@@ -16,6 +16,7 @@ from stakes.stats.arrays import Floats, Ints
 from stakes.stats.estimators import Fit, Quantile, Ratio
 from stakes.store.records import MODEL_ROLE, SAID_AGAIN, Call, said_again_key
 from stakes.text import phrase
+from stakes.views import Finding
 
 
 @dataclass
@@ -27,7 +28,11 @@ class Ledger:
     attempts: Floats
     retries: Floats
     judge_cost: float = 0.0
-    unmetered: Counter[str] = field(default_factory=Counter)  # replies with no usage, by role
+    unmetered: Counter[str] = field(default_factory=Counter)  # by role: no usage, and no guess
+    guessed: int = 0  # attempts whose usage was not reported, or not in full
+    guessed_cost: float = 0.0
+    batched: Counter[str] = field(default_factory=Counter)  # replies, by role
+    live: Counter[str] = field(default_factory=Counter)
     reasoned: int = 0
     said_again: int = 0  # calls that repeated a turn in a bot's new session
     changed: Counter[str] = field(default_factory=Counter)  # those with another reply, by item
@@ -43,9 +48,15 @@ def read_ledger(plan: Plan, calls: Iterable[Call]) -> Ledger:
     for call in calls:
         bound = plan.model if call.role == MODEL_ROLE else plan.judges.get(call.role)
         pricing = bound.pricing if bound else None
-        paid = pricing.cost(call.usage, call.at) if pricing and call.usage else 0.0
-        if call.reply and not call.usage:
+        used = call.guess or call.usage
+        paid = pricing.cost(used, call.at, batched=call.batched) if pricing and used else 0.0
+        if call.reply and not used:
             ledger.unmetered[call.role] += 1
+        if call.guess and pricing:
+            ledger.guessed += 1
+            ledger.guessed_cost += paid
+        if call.reply:
+            (ledger.batched if call.batched else ledger.live)[call.role] += 1
         if call.role != MODEL_ROLE:
             ledger.judge_cost += paid
             continue
@@ -91,6 +102,20 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
     if plan.judges:
         known = all(j.pricing and not ledger.unmetered.get(r) for r, j in plan.judges.items())
         yield figure("judge_cost", Fit(ledger.judge_cost if known else None, calls))
+
+
+def disclosures(plan: Plan, ledger: Ledger) -> Iterator[Finding]:
+    if (unmetered := ledger.unmetered[MODEL_ROLE]) and plan.model.pricing:
+        yield Finding(sentence("no_usage", n=unmetered))
+    if ledger.guessed:
+        yield Finding(sentence("guessed_usage", n=ledger.guessed, cost=ledger.guessed_cost))
+    for role, bound in plan.by_role.items() if ledger.batched else ():
+        if n := ledger.batched[role]:
+            discount = bound.record.spec.prices.batch_discount
+            name = "batched" if role == MODEL_ROLE else "role_batched"
+            yield Finding(sentence(name, n=n, role=role, discount=discount))
+        elif role != MODEL_ROLE and ledger.live[role]:
+            yield Finding(sentence("role_live", role=role))
 
 
 def percentiles(timings: Sequence[Timing]) -> Iterator[Measure]:

@@ -23,7 +23,7 @@ from stakes.results.labels import KEY_DOUBTED, review_of
 from stakes.rows import Row, Rows
 from stakes.stats.arrays import Ints
 from stakes.store.manifest import EarlyStop, Summary
-from stakes.store.records import MODEL_ROLE, Store, StoredRun
+from stakes.store.records import Store, StoredRun
 from stakes.text import Text, joined, listed, phrase
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
 
@@ -230,8 +230,7 @@ def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
         yield _warning(phrase("was served by more than one model: {served}.", served=served))
     for name in record.dropped:
         yield Finding(sentence("refused_default", name=name))
-    if (unmetered := ledger.unmetered[MODEL_ROLE]) and plan.model.pricing:
-        yield Finding(sentence("no_usage", n=unmetered))
+    yield from expenses.disclosures(plan, ledger)
 
 
 def _of_a_bot(plan: Plan, ledger: expenses.Ledger) -> Iterator[View]:

@@ -37,6 +37,7 @@ class CallError(Exception):
         retry_after: float | None = None,
         parameter: str = "",
         usage: Usage | None = None,
+        said: str | None = None,
     ) -> None:
         super().__init__(say(message))
         self.wording = message
@@ -44,6 +45,9 @@ class CallError(Exception):
         self.retry_after = retry_after
         self.parameter = parameter  # a field of Sampling, where it is one
         self.usage = usage  # a failed attempt can still be billed
+        # What had come of a reply that broke off before its bill. None if the model never began.
+        self.said = said
+        self.status = 0  # of a refused request about a batch
 
 
 class BotSession(Struct):
@@ -105,6 +109,8 @@ class Model(ABC):
     timed = True
     # True where it needs this machine's memory and cores.
     embedded = False
+    # True where its provider has a batch API.
+    batches = False
     # How many calls to have in flight unless the user says.
     concurrency = 8
     # True where a prompt is cached only as far as `cache_at` says.

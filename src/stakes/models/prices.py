@@ -50,8 +50,9 @@ class Pricing(Struct, frozen=True):
     currency: str = "USD"
     per_dollar: float = 1.0
     hours: tuple[Hours, ...] = ()
+    batch_discount: float = 0.0
 
-    def cost(self, usage: Usage, at: float | None = None) -> float:
+    def cost(self, usage: Usage, at: float | None = None, *, batched: bool = False) -> float:
         """US dollars. Where rates vary through the day, those at the Unix time `at`, or now."""
         tiers = self.tiers
         if self.hours:
@@ -65,7 +66,7 @@ class Pricing(Struct, frozen=True):
             + usage.cache_write * rates.cache_write
             + usage.output * rates.output
         )
-        return total / 1e6 / self.per_dollar
+        return total / 1e6 / self.per_dollar * (1 - self.batch_discount if batched else 1)
 
     def describe(self) -> str:
         parts = [f"{self.currency} for a million tokens: {self.tiers[0]}"]
@@ -78,9 +79,13 @@ class Pricing(Struct, frozen=True):
 
 def pricing_for(spec: ModelSpec) -> Pricing | None:
     """The model's prices, or None where they are unknown."""
-    prices = spec.prices
-    if replace(prices, currency=prices.currency.upper()) == Prices():
-        return _listed(spec.name)
+    prices, discount = spec.prices, spec.prices.batch_discount
+    is_listed = replace(prices, currency=prices.currency.upper()) == Prices(batch_discount=discount)
+    pricing = _listed(spec.name) if is_listed else _own(prices)
+    return pricing and replace(pricing, batch_discount=discount)
+
+
+def _own(prices: Prices) -> Pricing:
     fresh, output, currency = prices.price_input, prices.price_output, prices.currency.upper()
     if fresh is None or output is None:
         missing = "price_input" if fresh is None else "price_output"

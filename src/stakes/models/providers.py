@@ -15,6 +15,12 @@ Switches = dict[str, dict[str, Any]]
 """For each value of `thinking` that can be expressed, the fields that express it."""
 
 
+class BatchLimits(Struct, frozen=True, forbid_unknown_fields=True):
+    lines: int
+    megabytes: float
+    version: str = "/v1"  # in OpenAI's kind, how a line's URL begins
+
+
 class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     also_known_as: tuple[str, ...] = ()  # names that people try, for a hint
     protocol: Literal["openai", "anthropic", "gemini"] = "openai"
@@ -28,6 +34,7 @@ class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     hosts: dict[str, str] = {}  # the provider's own hosts, each with its region where known
     codes: dict[str, Fault | Literal["blocked"]] = {}  # error codes with a meaning of its own
     price_table: str = ""  # its id in genai-prices
+    batch: BatchLimits | None = None  # None where it has no batch API
 
 
 class Platform(Provider, frozen=True, kw_only=True, forbid_unknown_fields=True):

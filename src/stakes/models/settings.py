@@ -44,6 +44,7 @@ class Prices(Struct, frozen=True, omit_defaults=True):
     price_output: NonNegative | None = None
     currency: str = "USD"
     per_dollar: Positive | None = None  # units of that currency to one US dollar
+    batch_discount: Annotated[float, Meta(ge=0, le=1)] = 0.5  # the share taken off in a batch
 
 
 class ModelSpec(Struct, frozen=True, omit_defaults=True):

@@ -112,7 +112,9 @@ def calls_of(plan: Plan, entries: Sequence[Entry]) -> list[list[tuple[str, Trans
     return asked
 
 
-def estimate(plan: Plan, store: Store | None, *, plays: bool = True) -> RunEstimate:
+def estimate(
+    plan: Plan, store: Store | None, *, plays: bool = True, batch: bool | None = None
+) -> RunEstimate:
     todo = plan.unfinished(store)
     played = store.played(plan.trial) if store else set()
     sample = todo[:: -(-len(todo) // SAMPLE)] if todo else []
@@ -144,7 +146,7 @@ def estimate(plan: Plan, store: Store | None, *, plays: bool = True) -> RunEstim
     judge_calls = len(usages) - calls
     if is_called and dry.tool_tokens:
         usages.append((MODEL_ROLE, Usage(input=dry.tool_tokens)))
-    costs = [_cost(models[role], usage) for role, usage in usages]
+    costs = [_cost(models[role], usage, bool(batch)) for role, usage in usages]
     known_cost = scale * sum(cost or 0 for cost in costs)
     return RunEstimate(
         suite=plan.suite.name,
@@ -192,7 +194,7 @@ def _usage(messages: tuple[Message, ...], reply: Usage) -> Usage:
     return Usage(input=guess_tokens(messages) + earlier_replies, output=reply.output)
 
 
-def _cost(bound: BoundModel, usage: Usage) -> float | None:
+def _cost(bound: BoundModel, usage: Usage, batch: bool) -> float | None:
     if bound.pricing:
-        return bound.pricing.cost(usage)
+        return bound.pricing.cost(usage, batched=batch and bound.model.batches)
     return None if bound.model.billed else 0.0

@@ -70,6 +70,7 @@ class _File(Struct):
     concurrency: Count | None = None
     retries: Annotated[int, Meta(ge=0)] | None = None
     budget: Annotated[float, Meta(ge=0)] | None = None
+    batch: bool | None = None
     out: str | None = None
     cluster: str | None = None
     set: dict[str, Any] = {}
@@ -163,7 +164,7 @@ def _study(file: _File, path: Path) -> Study:
         roles={role: model(entry) for role, entry in roles.items()},
         conditions=conditions,
         seed=file.seed,
-        limits=Limits(file.concurrency, file.retries, file.budget),
+        limits=Limits(file.concurrency, file.retries, file.budget, file.batch),
         gate=msgspec.structs.replace(file.gate, baseline=baseline),
         out=Path(beside(base, file.out)) if file.out else None,
         cluster=file.cluster,

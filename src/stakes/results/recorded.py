@@ -53,6 +53,7 @@ class Results:
     report: Path | None = None
     estimates: list[RunEstimate] = field(default_factory=list)
     pick: Pick | None = field(default=None, kw_only=True)
+    budget_advice: Text = field(default="", kw_only=True, repr=False)
 
     def __fspath__(self) -> str:
         """So that results can be given wherever their folder can."""

@@ -11,7 +11,8 @@ from stakes.chat import Transcript, Turn
 from stakes.messages import Reply
 from stakes.models.base import BotSession
 from stakes.runner.cache import call_key
-from stakes.runner.sender import Outgoing, Sender, SessionInDoubtError
+from stakes.runner.call_log import Outgoing
+from stakes.runner.sender import Sender, SessionInDoubtError
 from stakes.store.records import said_again_key
 
 

@@ -2,10 +2,14 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from stakes.plan.plan import Plan
+from msgspec.structs import replace
+
+from stakes.models.base import ModelRequest
+from stakes.plan.plan import BoundModel, Plan
 from stakes.runner.stops import Stopped, Stops
 from stakes.runner.watch import Tally
 from stakes.store.manifest import ModelRecord
@@ -14,6 +18,20 @@ from stakes.text import phrase
 
 # How long a reply waits for others in flight to share its commit, in seconds.
 GATHERING = 0.002
+
+
+class Outgoing(NamedTuple):
+    """A call that is to be sent."""
+
+    plan: Plan
+    bound: BoundModel
+    request: ModelRequest
+    call: Call  # as it will be logged, without its outcome
+
+    def priced(self, **outcome: Any) -> Call:
+        pricing, used = self.bound.pricing, outcome.get("guess") or outcome["usage"]
+        cost = pricing.cost(used, batched=self.call.batched) if pricing and used else None
+        return replace(self.call, at=time.time(), cost=cost, **outcome)
 
 
 class CallLog:
@@ -55,7 +73,12 @@ class CallLog:
         self._uncommitted.append(committed := loop.create_future())
         await committed
 
-    def commit(self, write: Callable[[], None]) -> None:
+    def commit_now(self, write: Callable[[], None]) -> None:
+        """For what must be stored before the next step."""
+        if failure := self.commit(write):
+            raise failure
+
+    def commit(self, write: Callable[[], None]) -> Stopped | None:
         """Every commit goes through here, as one that fails loses the calls waiting for it."""
         waiting, self._uncommitted, failure = self._uncommitted, [], None
         try:
@@ -69,6 +92,7 @@ class CallLog:
                 committed.set_exception(failure)
             else:
                 committed.set_result(None)
+        return failure
 
     def stop_for_storage(self, error: sqlite3.Error) -> Stopped:
         return self._stops.stop(

@@ -12,9 +12,9 @@ from stakes.plan import history
 from stakes.plan.plan import Plan
 from stakes.runner.bot_sessions import BotSessions
 from stakes.runner.cache import Cache, call_key
-from stakes.runner.call_log import CallLog
+from stakes.runner.call_log import CallLog, Outgoing
 from stakes.runner.prefixes import Prefixes
-from stakes.runner.sender import Outgoing, Sender
+from stakes.runner.sender import Sender
 from stakes.runner.stops import Stopped
 from stakes.store.records import MODEL_ROLE, Call
 
@@ -78,7 +78,8 @@ class Calls:
 
     async def _deliver(self, job: Outgoing, said: Transcript, to: asyncio.Future[Reply]) -> None:
         try:
-            if job.bound.model.marks_cache:
+            # A cache would be gone before the next batch.
+            if job.bound.model.marks_cache and not self._sender.is_batched(job.bound):
                 job = await self._with_marks(job, said)
             if job.bound.model.history == "kept":
                 reply, call_id = await self._sessions.send(job, said)

@@ -1,17 +1,23 @@
 """What a call must wait for: a free slot, its turn under a rate limit, and room in the budget."""
 
 import asyncio
+import math
 import time
 from collections import deque
 
-from stakes.messages import Usage
+from msgspec.structs import replace
+
+from stakes.messages import Message, Usage
 from stakes.models.base import ModelRequest
 from stakes.models.prices import Pricing
 from stakes.models.settings import Connection
 from stakes.models.tokens import guess_tokens
+from stakes.text import Text, phrase
 
 # With no output limit, the next reply may well be longer than the longest so far.
 _HEADROOM = 1.5
+# The tokens set aside for a line of a batch, while no reply has shown what the model uses.
+_UNSEEN_INPUT, _UNSEEN_OUTPUT = 2000, 16000
 
 
 class Slots:
@@ -98,6 +104,25 @@ class Traffic:
         self.failures_in_a_row = 0
         self._longest_output = 0
         self._unseen_input = 0
+        self._replies = self._output = 0
+        self._last: tuple[ModelRequest, Usage] | None = None
+
+    def replied(self, request: ModelRequest, usage: Usage, *, learns: bool) -> None:
+        """Learning from every reply costs CPU, which only a limit repays."""
+        self.has_replied, self.failures_in_a_row, self._last = True, 0, (request, usage)
+        self._replies, self._output = self._replies + 1, self._output + usage.output
+        if learns:
+            self.learn(request, usage)
+
+    def likely_usage(self, request: ModelRequest, reported: Usage | None, said: str) -> Usage:
+        """Of a reply that broke off after `said`: the model may well have gone on to its end."""
+        if self._last:
+            self.learn(*self._last)
+        seen = guess_tokens([Message("assistant", said)])
+        output = max(seen, round(self._output / max(1, self._replies)))
+        if reported and reported.input + reported.cached + reported.cache_write:
+            return replace(reported, output=max(output, reported.output))
+        return Usage(input=self.largest_usage(request).input, output=output)
 
     def learn(self, request: ModelRequest, usage: Usage) -> None:
         self._longest_output = max(self._longest_output, usage.output)
@@ -112,6 +137,13 @@ class Traffic:
         output = max(request.sampling.max_tokens or unlimited, self._longest_output)
         sent = guess_tokens(request.messages, request.tools) + self._unseen_input
         return Usage(input=sent, output=output)
+
+    def largest_line(self, request: ModelRequest) -> Usage:
+        """The same for a batch, whose lines cannot wait for a first reply."""
+        if self.has_replied:
+            return self.largest_usage(request)
+        sent = guess_tokens(request.messages, request.tools) + _UNSEEN_INPUT
+        return Usage(input=sent, output=request.sampling.max_tokens or _UNSEEN_OUTPUT)
 
     def largest_cost(self, request: ModelRequest, pricing: Pricing | None) -> float:
         return pricing.cost(self.largest_usage(request)) if pricing else 0.0
@@ -128,13 +160,28 @@ class Budget:
 
     async def hold(self, amount: float) -> bool:
         """Wait until that much fits. False if it never will."""
-        while self.limit is not None and self.spent + sum(self._held) + amount > self.limit + 1e-12:
+        while amount > self.room():
             if not self._held:
                 return False
             self._changed.clear()
             await self._changed.wait()
-        self._held.append(amount)
+        self.reserve(amount)
         return True
+
+    def room(self) -> float:
+        return math.inf if self.limit is None else self.limit + 1e-12 - self.spent - sum(self._held)
+
+    def reserve(self, amount: float) -> None:
+        self._held.append(amount)
+
+    def refusal(self, held: float) -> Text:
+        return phrase(
+            "Stopped at the budget: ${spent:,.4g} of ${limit:,g} is spent, and the next"
+            " call could cost ${held:,.2g}. Go on with a larger --budget.",
+            spent=self.spent,
+            limit=self.limit,
+            held=held,
+        )
 
     def settle(self, held: float, cost: float) -> None:
         self._held.remove(held)

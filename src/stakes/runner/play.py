@@ -84,7 +84,7 @@ class _Runner:
         self._stops = stops = Stops(watcher.notify)
         self._cache = Cache(store)
         self._log = CallLog(store, plans, stops, tally)
-        self._sender = Sender(limits, store.spent(), self._log, stops, timing, watcher, tally)
+        self._sender = Sender(limits, store, self._log, stops, timing, watcher, tally)
         self._calls = Calls(self._cache, self._sender, self._log)
         self._tools = ToolRuns(store, self._log, stops)
         self._bad_input: InputError | None = None

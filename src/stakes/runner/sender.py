@@ -4,22 +4,23 @@ import asyncio
 import contextlib
 import random
 import time
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
 from stakes.errors import InputError
 from stakes.loops import TimingLoop
 from stakes.messages import Reply, Usage
-from stakes.models.base import CallError, Model, ModelRequest
+from stakes.models.base import CallError, Model
 from stakes.models.tokens import guess_usage
 from stakes.plan.plan import BoundModel, Plan
-from stakes.runner.call_log import CallLog
+from stakes.runner.batches import Batches
+from stakes.runner.call_log import CallLog, Outgoing
 from stakes.runner.limits import Budget, Slots, Traffic
 from stakes.runner.stops import Stopped, Stops
 from stakes.runner.watch import Tally, Watcher
 from stakes.store.manifest import Limits, digest
-from stakes.store.records import Call
+from stakes.store.records import Store
 from stakes.text import phrase
 
 RETRIES = 6
@@ -27,6 +28,8 @@ FIRST_WAIT, LONGEST_WAIT = 0.5, 16.0
 LONGEST_RETRY_AFTER = 600.0
 # So many calls in a row that ran out of retries mean that the endpoint is down.
 OUTAGE = 50
+# With batches, so many episodes are played at once that they all share one for each turn.
+BATCH_WIDTH = 100_000
 
 
 class CallFailedError(Exception):
@@ -37,20 +40,11 @@ class SessionInDoubtError(Exception):
     """The call is due to be retried, but its bot may have heard it: it needs a new session."""
 
 
-class Outgoing(NamedTuple):
-    """A call that is to be sent."""
-
-    plan: Plan
-    bound: BoundModel
-    request: ModelRequest
-    call: Call  # as it will be logged, without its outcome
-
-
 class Sender:
     def __init__(
         self,
         limits: Limits,
-        spent: float,
+        store: Store,
         log: CallLog,
         stops: Stops,
         timing: TimingLoop,
@@ -63,7 +57,8 @@ class Sender:
         self._timing = timing
         self._watcher = watcher
         self._tally = tally
-        self._budget = Budget(limits.budget, spent)
+        self._budget = Budget(limits.budget, store.spent())
+        self._batches = Batches(store, log, self._budget, stops, tally, watcher.notify)
         self._slots = Slots(limits.concurrency) if limits.concurrency else contextlib.nullcontext()
         self._traffic: dict[str, Traffic] = {}
         self._opening = asyncio.Lock()
@@ -71,18 +66,26 @@ class Sender:
         self._embedded: dict[tuple[str, str], Model] = {}
 
     def concurrency(self, bound: BoundModel) -> int:
+        if self.is_batched(bound):
+            return BATCH_WIDTH
         return self._limits.concurrency or bound.model.concurrency
+
+    def is_batched(self, bound: BoundModel) -> bool:
+        return bool(self._limits.batch) and bound.model.batches
 
     async def send(self, job: Outgoing) -> tuple[Reply, int]:
         """The reply, and its id in the log. Run it in a task of its own, which a stop cancels."""
         task = _this_task()
         self._stops.unsent[task] = job.bound.name
+        is_live = not self.is_batched(job.bound)
+        self._batches.live += is_live
         try:
             self._raise_if_stopped(job)
             if (job.plan.run, job.call.role) not in self._open:
                 await self._open_model(job)
             return await self._with_retries(job)
         finally:
+            self._batches.live -= is_live
             self._stops.unsent.pop(task, None)
 
     async def close(self, plan: Plan) -> None:
@@ -120,7 +123,13 @@ class Sender:
             if dropped := self._log.record(job.plan, job.call.role).dropped:
                 sampling = replace(job.request.sampling, **dict.fromkeys(dropped))
                 job = job._replace(request=replace(job.request, sampling=sampling))
+            in_batch = self.is_batched(bound) or self._batches.holds(job)
             try:
+                if in_batch:
+                    self._raise_if_stopped(job)
+                    if answered := await self._batches.attempt(job, traffic):
+                        return answered
+                    continue
                 async with traffic.slots:
                     if self._budget.limit is not None and bound.pricing:
                         async with traffic.first_call:
@@ -132,7 +141,8 @@ class Sender:
                     continue
                 self._give_up_if_due(bound.name, traffic, error, job.call.attempt >= retries)
                 self._tally.retries += 1
-                await asyncio.sleep(_wait(job.call.attempt, error))
+                if not in_batch:  # lines that failed together go again together
+                    await asyncio.sleep(_wait(job.call.attempt, error))
                 if job.request.session:
                     raise SessionInDoubtError from None
                 job = job._replace(call=replace(job.call, attempt=job.call.attempt + 1))
@@ -147,15 +157,7 @@ class Sender:
         async with self._slots:
             held = 0.0 if budget.limit is None else traffic.largest_cost(job.request, pricing)
             if pricing and not await budget.hold(held):
-                raise self._stops.stop(
-                    phrase(
-                        "Stopped at the budget: ${spent:,.4g} of ${limit:,g} is spent, and the next"
-                        " call could cost ${held:,.2g}. Go on with a larger --budget.",
-                        spent=budget.spent,
-                        limit=budget.limit,
-                        held=held,
-                    )
-                )
+                raise self._stops.stop(budget.refusal(held))
             usage = None
             try:
                 reply, usage, call_id = await self._attempt(job, traffic)
@@ -185,19 +187,23 @@ class Sender:
                 traffic.slots.throttled(sent_at)
             if error.fault == "fatal":  # before the slot is free, so that no other call takes it
                 self._stop_for(name, error)
-            await self._log.save(_priced(job, error.usage, error=str(error), usage=error.usage))
+            reported, guess = error.usage, None
+            if error.said is not None:
+                error.usage = guess = traffic.likely_usage(request, reported, error.said)
+            await self._log.save(job.priced(error=str(error), usage=reported, guess=guess))
             self._stops.unsent[task] = name
             raise
         finally:
             self._tally.in_flight -= 1
         # An endpoint that reports no usage still charges, so the budget counts our guess.
         usage = reply.usage or guess_usage(request, reply)
-        call_id = await self._log.save(_priced(job, usage, reply=reply, usage=reply.usage))
+        guess = None if reply.usage else usage
+        call_id = await self._log.save(job.priced(reply=reply, usage=reply.usage, guess=guess))
         self._tally.calls += 1
-        traffic.has_replied, traffic.failures_in_a_row = True, 0
         traffic.slots.succeeded()
-        if traffic.tokens or self._budget.limit is not None:
-            traffic.learn(request, usage)
+        traffic.replied(
+            request, usage, learns=bool(traffic.tokens) or self._budget.limit is not None
+        )
         if reply.reasoning and request.sampling.thinking == "off":
             self._watcher.notify(
                 phrase("{name} returns reasoning although thinking is off.", name=name)
@@ -259,12 +265,6 @@ def _this_task() -> asyncio.Task[Any]:
     task = asyncio.current_task()
     assert task is not None
     return task
-
-
-def _priced(job: Outgoing, charged: Usage | None, **outcome: Any) -> Call:
-    pricing = job.bound.pricing
-    cost = pricing.cost(charged) if pricing and charged else None
-    return replace(job.call, at=time.time(), cost=cost, **outcome)
 
 
 def _wait(attempt: int, error: CallError) -> float:

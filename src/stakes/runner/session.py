@@ -3,18 +3,20 @@
 import itertools
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from stakes.errors import InputError, cannot_write, input_error
 from stakes.measure.summary import summarise
 from stakes.models.base import Notify
+from stakes.models.providers import PROVIDERS
+from stakes.models.replies import SavedReplies
 from stakes.plan import dry_run, folder, replan
-from stakes.plan.plan import Plan
+from stakes.plan.plan import Absent, Plan
 from stakes.plan.planner import plan_study
 from stakes.plan.study import ModelEntry, Study
 from stakes.results.estimate import RunEstimate
@@ -24,7 +26,7 @@ from stakes.store import database
 from stakes.store.decision import Goal, Pick
 from stakes.store.manifest import EarlyStop, Limits, digest, identity
 from stakes.store.records import MODEL_ROLE, Store
-from stakes.text import Text, joined, phrase, plural
+from stakes.text import Text, joined, listed, phrase, plural
 
 ASK_ABOVE = 5.0  # dollars
 RUNS_FOLDER = Path("stakes-runs")
@@ -48,18 +50,52 @@ class Session:
     interrupted: bool = False
 
     def dry_run(self, study: Study, *, fresh: bool) -> list[RunEstimate]:
+        study = _as_remembered(study)
         plans = plan_study(study, self.watcher.notify)
-        _require_prices(plans, study.limits)
+        self._check_limits(plans, study.limits)
         if not (study.out and database.exists(study.out)):
-            return [dry_run.estimate(each, None) for each in plans]
+            return [dry_run.estimate(each, None, batch=study.limits.batch) for each in plans]
         with Store.read(study.out) as store:
             plans, _ = folder.match(plans, store, self.watcher.notify, fresh=fresh)
-            return [dry_run.estimate(each, store) for each in plans]
+            return [dry_run.estimate(each, store, batch=study.limits.batch) for each in plans]
+
+    def budget_advice(self, study: Study, estimates: Sequence[RunEstimate], *, fresh: bool) -> Text:
+        """Whether the estimate fits the budget, and if not, a `--limit` that has been tried."""
+        if (budget := study.limits.budget) is None:
+            return ""
+        room, limit = budget, max(each.items for each in estimates)
+        if study.out and database.exists(study.out) and not fresh:
+            with Store.read(study.out) as store:
+                room = max(0, budget - store.spent())
+        if (cost := sum(each.known_cost for each in estimates)) <= room:
+            return phrase(
+                "This fits the budget of ${budget:g}.",
+                budget=budget,
+            )
+        while cost > room and limit > 1:
+            limit = max(1, min(limit - 1, int(limit * room / cost)))
+            smaller = replace(study, suites=tuple(replace(s, limit=limit) for s in study.suites))
+            cost = sum(each.known_cost for each in self.dry_run(smaller, fresh=fresh))
+        if cost > room:
+            return phrase(
+                "The budget of ${budget:g} would stop this early, even with --limit 1.",
+                budget=budget,
+            )
+        return phrase(
+            "The budget of ${budget:g} would stop this early. --limit {limit} would fit, at about"
+            " ${cost:,.4g}.",
+            budget=budget,
+            limit=limit,
+            cost=cost,
+        )
 
     def run(self, study: Study, goal: Goal | None = None, *, fresh: bool) -> Path:
+        study = _as_remembered(study)
         plans = plan_study(study, self.watcher.notify)
         if goal:
-            goal = replace(goal, runs=tuple(digest(identity(each.manifest)) for each in plans))
+            goal = structs.replace(
+                goal, runs=tuple(digest(identity(each.manifest)) for each in plans)
+            )
             _require_rules(goal, plans)
         is_new = study.out is None or not database.exists(study.out)
         if is_new:  # so that a refusal leaves no empty folder behind
@@ -77,12 +113,21 @@ class Session:
             return store.folder
 
     def resume(self, path: Path, limits: Limits, given: Mapping[str, Any], *, full: bool) -> None:
+        lacks_journal = database.lacks_journal(path)
         database.require(path)
+        if lacks_journal:
+            self.watcher.notify(
+                phrase(
+                    "{folder} was left open, and has no stakes.db-wal. If it is a copy made without"
+                    " that file, its last calls are lost.",
+                    folder=path,
+                )
+            )
         with Store.write(path) as store:
             goal = None if full else store.goal()
             plans = replan.to_resume(store, given, self.watcher.notify, goal)
             limits = limits.over(store.limits())
-            _require_prices(plans, limits)
+            self._check_limits(plans, limits)
             if plans:
                 self._work(plans, store, limits, goal)
             else:
@@ -120,8 +165,10 @@ class Session:
         self, plans: Sequence[Plan], store: Store | None, limits: Limits, *, plays: bool = True
     ) -> None:
         """The last checks before any call. The dry run also finds a suite that cannot start."""
-        _require_prices(plans, limits)
-        estimates = [dry_run.estimate(each, store, plays=plays) for each in plans]
+        self._check_limits(plans, limits)
+        estimates = [
+            dry_run.estimate(each, store, plays=plays, batch=limits.batch) for each in plans
+        ]
         for name in {estimate.suite for estimate in estimates if estimate.drops_replies}:
             self.watcher.notify(
                 phrase(
@@ -130,7 +177,39 @@ class Session:
                     name=name,
                 )
             )
+        cost = sum(estimate.known_cost for estimate in estimates)
+        if limits.batch and limits.budget is not None and cost > limits.budget:
+            self.watcher.notify(
+                phrase(
+                    "Batches play all conversations side by side, so the budget may stop them half"
+                    " done. Add --dry-run to see what --limit would fit."
+                )
+            )
         self.confirm_cost(estimates, limits.budget)
+
+    def _check_limits(self, plans: Sequence[Plan], limits: Limits) -> None:
+        for each in plans:
+            for role, bound in each.by_role.items():
+                if limits.budget is not None:
+                    bound.require_price("" if role == MODEL_ROLE else f"{role}.")
+                is_called = not isinstance(bound.model, Absent | SavedReplies)
+                if not (limits.batch and is_called) or bound.model.batches:
+                    continue
+                if role == MODEL_ROLE:
+                    raise input_error(
+                        "{name} has no batch API, so nothing was sent. Use --no-batch, or a model"
+                        " of: {known}.",
+                        name=bound.name,
+                        known=listed([name for name, known in PROVIDERS.items() if known.batch]),
+                    )
+                self.watcher.notify(
+                    phrase(
+                        "{name} has no batch API. As the {role}, it is called as usual, at its full"
+                        " price.",
+                        name=bound.name,
+                        role=role,
+                    )
+                )
 
     def confirm_cost(self, estimates: Sequence[RunEstimate], budget: float | None) -> None:
         cost = sum(estimate.known_cost for estimate in estimates)
@@ -155,7 +234,7 @@ class Session:
         *,
         plays: bool = True,
     ) -> list[Plan]:
-        store.save_setting("goal", goal and replace(goal, is_reached=False))
+        store.save_setting("goal", goal and structs.replace(goal, is_reached=False))
         store.save_setting("pick", None)
         store.save_setting("limits", limits)
         plans = folder.enter(plans, store)
@@ -165,13 +244,24 @@ class Session:
             plans, store, limits, self.watcher, plays=plays, rounds=rounds
         )
         stops = leader.stops() if leader else {}
+        if left := len(store.batches()):
+            self.watcher.notify(
+                plural(
+                    "{n:,} batch is still with the provider. Collect it with: stakes resume"
+                    " {folder}",
+                    "{n:,} batches are still with the provider. Collect them with: stakes resume"
+                    " {folder}",
+                    left,
+                    folder=store.folder,
+                )
+            )
         try:
             store.commit()
             for each in plans:
                 store.save_summary(each.run, *summarise(each, store, stops.get(each.run)))
                 store.commit()
             if goal and leader:
-                store.save_setting("goal", replace(goal, is_reached=leader.is_decided))
+                store.save_setting("goal", structs.replace(goal, is_reached=leader.is_decided))
                 store.save_setting("pick", leader.pick())
                 store.commit()
         except sqlite3.OperationalError as error:
@@ -192,10 +282,12 @@ def _require_rules(goal: Goal, plans: Sequence[Plan]) -> None:
         raise input_error("--early needs rules to settle: run a study that has a [gate].")
 
 
-def _require_prices(plans: Sequence[Plan], limits: Limits) -> None:
-    for each in plans if limits.budget is not None else ():
-        for role, bound in each.by_role.items():
-            bound.require_price("" if role == MODEL_ROLE else f"{role}.")
+def _as_remembered(study: Study) -> Study:
+    """A folder that was run in batches goes on in batches, unless the user says otherwise."""
+    if study.limits.batch is not None or not (study.out and database.exists(study.out)):
+        return study
+    with Store.read(study.out) as store:
+        return replace(study, limits=study.limits.over(Limits(batch=store.limits().batch)))
 
 
 def _changed(store: Store, was: int, now: int) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stakes.text import Text
 
@@ -16,6 +16,8 @@ class Tally:
     retries: int = 0
     dollars: float | None = None
     in_flight: int = 0
+    # The lines done and in all, of each batch under way. Replaced whole, as a thread reads it.
+    batches: dict[str, tuple[int, int]] = field(default_factory=dict)
 
 
 class Watcher:

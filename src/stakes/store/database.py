@@ -1,8 +1,10 @@
 """The SQLite file of a run folder: its schema, its format version and its single writer."""
 
 import contextlib
+import os
 import sqlite3
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -18,12 +20,45 @@ FORMAT = len(_SCRIPTS)
 
 
 def exists(folder: Path) -> bool:
-    return (folder / FILE_NAME).is_file()
+    """Whether there is a store with something in it, even if that is damaged."""
+    if not (folder / FILE_NAME).is_file():
+        return False
+    try:
+        with contextlib.closing(_read_only(folder)) as connection:
+            if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+                return False
+            return connection.execute("SELECT 1 FROM runs").fetchone() is not None
+    except sqlite3.Error:
+        return True
 
 
 def require(folder: Path) -> None:
-    if not exists(folder):
+    if not (folder / FILE_NAME).is_file():
         raise input_error("{folder} is not a run folder: it holds no stakes.db.", folder=folder)
+    if not exists(folder):
+        raise input_error(
+            "{file} is empty. If it is a copy, copy the whole folder again: a run that was killed,"
+            " or is still going, keeps its calls in stakes.db-wal.",
+            file=folder / FILE_NAME,
+        )
+
+
+def lacks_journal(folder: Path) -> bool:
+    """Whether it was left open, and the file that would hold its last calls is gone."""
+    with contextlib.suppress(OSError), (folder / FILE_NAME).open("rb") as file:
+        return file.read(19)[18:] == b"\2" and not (folder / f"{FILE_NAME}-wal").exists()
+    return False
+
+
+def uri(file: PurePath) -> str:
+    """SQLite refuses a host in a URI, so that of a Windows share goes into the path."""
+    path = file.as_posix()
+    return f"file://{quote(os.fsencode(path if path.startswith('/') else f'/{path}'), safe='/:')}"
+
+
+def _read_only(folder: Path) -> sqlite3.Connection:
+    address = f"{uri((folder / FILE_NAME).resolve())}?mode=ro"
+    return sqlite3.connect(address, uri=True, check_same_thread=False)
 
 
 def unusable(folder: Path, error: BaseException) -> InputError:
@@ -32,9 +67,8 @@ def unusable(folder: Path, error: BaseException) -> InputError:
 
 def open_reader(folder: Path) -> sqlite3.Connection:
     require(folder)
-    address = f"{(folder / FILE_NAME).resolve().as_uri()}?mode=ro"
     try:
-        connection = sqlite3.connect(address, uri=True, check_same_thread=False)
+        connection = _read_only(folder)
         if _format(connection, folder) == FORMAT:
             connection.execute(_CACHE)
             return connection
@@ -64,8 +98,10 @@ def open_writer(folder: Path) -> tuple[sqlite3.Connection, FileLock]:
     try:
         connection = sqlite3.connect(folder / FILE_NAME, timeout=60, check_same_thread=False)
         _migrate(connection, folder)
-        # A commit then survives kill -9 without waiting for the disk, and readers never block it.
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        # With WAL, a commit survives kill -9 with no wait for the disk, and no reader blocks it.
+        # It needs shared memory, which machines that reach one Windows share do not have.
+        journal = "TRUNCATE" if folder.resolve().drive.startswith("\\\\") else "WAL"
+        connection.executescript(f"PRAGMA journal_mode = {journal}; PRAGMA synchronous = NORMAL;")
         connection.execute(_CACHE)
     except sqlite3.Error as error:
         lock.release()

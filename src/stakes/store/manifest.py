@@ -178,6 +178,7 @@ class Limits(Struct, frozen=True, omit_defaults=True):
     concurrency: int | None = None
     retries: int | None = None
     budget: float | None = None
+    batch: bool | None = None
 
     def over(self, earlier: "Limits") -> "Limits":
         given = {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}

@@ -98,6 +98,20 @@ def said_again_key(first_reply: str) -> str:
     return SAID_AGAIN + digest(first_reply)
 
 
+class StoredBatch(NamedTuple):
+    """A batch that is under way, or may be."""
+
+    tag: str  # ours
+    remote: str  # the provider's id, once it is known
+    at: float
+    calls: list[Call]  # with no outcome yet, and with the cost that is set aside for each
+
+    @property
+    def cost(self) -> float:
+        return sum(call.cost or 0 for call in self.calls)
+
+
+_calls = msgspec.json.Decoder(list[Call])
 _CALL_COLUMNS = ", ".join(f"calls.{name}" for name in Call.__struct_fields__)
 _CALL_JSON: dict[int, msgspec.json.Decoder[Any]] = {7: _replies, 9: _usages, 12: _usages}
 _ADD_CALL = f"INSERT INTO calls VALUES (NULL{', ?' * len(Call.__struct_fields__)})"
@@ -294,21 +308,41 @@ class Store:
         return [_usages.decode(usage) for (usage,) in records]
 
     def is_void(self, run: StoredRun) -> bool:
-        """Whether it holds no reply at all."""
+        """Whether it holds no reply at all, and awaits none."""
         query = (
             "SELECT 1 FROM episodes WHERE run = :trial UNION ALL"
             " SELECT 1 FROM calls WHERE run = :trial AND reply IS NOT NULL LIMIT 1"
         )
-        return self._db.execute(query, {"trial": run.trial}).fetchone() is None
+        if self._db.execute(query, {"trial": run.trial}).fetchone():
+            return False
+        return all(call.run != run.trial for batch in self.batches() for call in batch.calls)
 
     def spent(self) -> float:
-        """Dollars paid for the runs that are not retired."""
+        """Dollars paid for the runs that are not retired, or set aside for batches under way."""
         query = (
             "SELECT total(cost) FROM calls WHERE NOT shared AND run IN"
             " (SELECT id FROM runs WHERE NOT retired"
             " UNION SELECT trial FROM runs WHERE NOT retired)"
         )
-        return float(self._db.execute(query).fetchone()[0])
+        return float(self._db.execute(query).fetchone()[0]) + sum(b.cost for b in self.batches())
+
+    # Batches
+
+    def batches(self) -> list[StoredBatch]:
+        records = self._db.execute("SELECT tag, remote, at, lines FROM batches ORDER BY at")
+        return [StoredBatch._make([*r[:3], _calls.decode(r[3])]) for r in records]
+
+    def save_batch(self, batch: StoredBatch) -> None:
+        """On the disk at once, as a power cut must not lose a whole batch."""
+        self._db.execute("REPLACE INTO batches VALUES (?, ?, ?, ?)", (*batch[:3], _json(batch[3])))
+        self._db.commit()
+        self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def end_batch(self, tag: str, calls: Iterable[Call]) -> list[int]:
+        """The ids of its calls, which take its place."""
+        with self._db:
+            self._db.execute("DELETE FROM batches WHERE tag = ?", (tag,))
+            return list(map(self.save_call, calls))
 
     # Episodes and rows. They wait in memory for `commit`: ids come in no order, so each that was
     # written alone would rewrite two pages.

@@ -33,6 +33,7 @@ class Request:
     body: dict[str, Any]
     headers: Mapping[str, str] = field(repr=False)  # names in any case
     session: str = ""  # of a bot's route, whose `messages` are all that this session has heard
+    batch: int | None = None  # the number of the batch that it is a line of
 
     @property
     def prompt(self) -> str:

@@ -6,11 +6,13 @@ import json
 import re
 import socket
 import threading
+from dataclasses import replace
 from typing import Self
 
 from aiohttp import web
 
 from stakes.testing import dialects
+from stakes.testing.batches import Answer, BatchFaults, BatchService
 from stakes.testing.bots import BOTS, Conversations, open_session
 from stakes.testing.dialects import Dialect
 from stakes.testing.script import Fail, Protocol, Request, Say, Script, words
@@ -32,15 +34,19 @@ class ScriptedServer:
     The script is a string, a `Say` or a `Fail`, or a function (sync or async) from a `Request`
     to one of those. If it raises, the client gets a 500, and the exception is raised again
     when the `with` block ends. With a `port`, a later server can resume this one's run.
+    `batch_faults` may return a `Fail` for any step of a batch.
     """
 
-    def __init__(self, script: Script, *, port: int = 0) -> None:
+    def __init__(
+        self, script: Script, *, port: int = 0, batch_faults: BatchFaults | None = None
+    ) -> None:
         if not (callable(script) or isinstance(script, str | Say | Fail)):
             raise TypeError("a script is a string, a Say, a Fail, or a function that returns one")
         self.requests: list[Request] = []
         self.peak = 0  # the most requests in flight at once
         self._script = script
         self._conversations = Conversations()
+        self._batches = BatchService(self._answer_line, batch_faults)
         self._in_flight = 0
         self._wanted_port = port
         self._port = 0
@@ -96,7 +102,10 @@ class ScriptedServer:
 
     async def _handle(self, http: web.BaseRequest) -> web.StreamResponse:
         try:
-            request = self._parse(http, await http.content.read())
+            content = await http.content.read()
+            if (response := await self._batches.handle(http, content)) is not None:
+                return response
+            request = self._parse(http, content)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             return _error(400, f"not a valid request: {error!r}")
         if request is None:
@@ -120,11 +129,28 @@ class ScriptedServer:
         finally:
             self._in_flight -= 1
 
-    def _parse(self, http: web.BaseRequest, content: bytes) -> Request | None:
+    async def _answer_line(
+        self, http: web.BaseRequest, path: str, body: bytes, batch: int
+    ) -> Answer | None:
+        try:
+            request = self._parse(http, body, path)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            return 400, {"error": {"message": f"not a valid request: {error!r}"}}
+        if request is None:
+            return 404, {"error": {"message": f"nothing is served at {path}"}}
+        self.requests.append(request := replace(request, batch=batch))
+        step = await self._step(request)
+        await asyncio.sleep(step.delay)
+        if isinstance(step, Say):
+            return 200, DIALECTS[request.protocol](request, step).whole()
+        failed = DIALECTS[request.protocol](request, _UNFINISHED).error(step)
+        return None if step.how == "hang" else (step.status, failed)
+
+    def _parse(self, http: web.BaseRequest, content: bytes, path: str = "") -> Request | None:
         if to_a_bot := self._conversations.hear(http, content, len(self.requests)):
             return to_a_bot
         for protocol, route in _ROUTES.items():
-            if http.method == "POST" and (match := route.search(http.path)):
+            if http.method == "POST" and (match := route.search(path or http.path)):
                 body, gemini = json.loads(content), protocol == "gemini"
                 return Request(
                     number=len(self.requests),
@@ -133,7 +159,7 @@ class ScriptedServer:
                     messages=DIALECTS[protocol].messages(body),
                     tools=DIALECTS[protocol].tools(body.get("tools") or []),
                     stream=match[2].startswith("stream") if gemini else bool(body.get("stream")),
-                    path=http.path_qs,
+                    path=path or http.path_qs,
                     body=body,
                     headers=http.headers,
                 )

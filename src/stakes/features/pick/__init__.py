@@ -32,6 +32,7 @@ def pick(
     concurrency: int | None = None,
     retries: int | None = None,
     budget: float | None = None,
+    batch: bool | None = None,
     cluster: str | None = None,
     dry_run: bool = False,
     fresh: bool = False,

@@ -1,5 +1,6 @@
 """A model behind an HTTP endpoint, over any of the wire protocols."""
 
+import itertools
 import json
 import re
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,7 @@ from stakes.text import Text, phrase
 if TYPE_CHECKING:  # aiohttp is slow to import, and a dry run or a replay never needs it
     from stakes.models.http.transport import Transport
 
+QUEUE_FULL = "token_limit_exceeded"  # the code of a batch that does not fit beside the others
 _PROTOCOLS: dict[str, type[Protocol]] = {
     "openai": ChatCompletions,
     "anthropic": Messages,
@@ -58,13 +60,15 @@ class RemoteModel(Model):
                 model=named,
             )
         self._owner = provider_at(endpoint.host) or self._provider
+        self.batch_limits = self._owner.batch if self._provider.batch else None
+        self.batches = self.batch_limits is not None
         self._proxy = proxy_for(endpoint.url)
         schemes = (endpoint.url.scheme, self._proxy.url.partition(":")[0] if self._proxy else "")
         self._tls = tls_context() if "https" in schemes else None
         self._secrets = Secrets([*endpoint.secrets, *(self._proxy.secrets if self._proxy else ())])
         self._transports: dict[Protocol, Transport] = {}
         try:
-            _encode(self.body(ModelRequest((), spec.sampling), stream=False))
+            encoded(self.body(ModelRequest((), spec.sampling), stream=False))
         except CallError as error:
             raise input_error("{model}: {error}.", model=named, error=error) from None
         except TypeError as error:
@@ -88,17 +92,18 @@ class RemoteModel(Model):
 
     def _connect(self, wire: Protocol) -> "Transport":
         if wire not in self._transports:
-            from stakes.models.http.transport import Transport
-
-            base = self._endpoint.url
-            path, _, query = wire.target(base.path, stream=self._connection.stream).partition("?")
-            url = base._replace(path=path, query="&".join(filter(None, [query, base.query])))
-            headers = {"content-type": "application/json", "user-agent": "stakes"}
-            headers |= wire.headers | self._endpoint.headers
-            self._transports[wire] = Transport(
-                url.geturl(), headers, self._connection, self._proxy, self._tls
-            )
+            target = wire.target(self._endpoint.url.path, stream=self._connection.stream)
+            self._transports[wire] = self._transport(wire, target)
         return self._transports[wire]
+
+    def _transport(self, wire: Protocol, target: str) -> "Transport":
+        from stakes.models.http.transport import Transport
+
+        base, (path, _, query) = self._endpoint.url, target.partition("?")
+        url = base._replace(path=path, query="&".join(filter(None, [query, base.query])))
+        headers = {"content-type": "application/json", "user-agent": "stakes"}
+        headers |= wire.headers | self._endpoint.headers
+        return Transport(url.geturl(), headers, self._connection, self._proxy, self._tls)
 
     async def close(self) -> None:
         while self._transports:
@@ -125,24 +130,28 @@ class RemoteModel(Model):
         body = wire.body(request, stream=stream)
         return merged(merged(body, wire.switch(request.sampling)), request.sampling.body)
 
-    async def complete(self, request: ModelRequest) -> Reply:
+    def _check(self, request: ModelRequest) -> None:
         if request.sampling.logprobs and not self._protocol.has_logprobs:
             message = phrase(
                 "{protocol} has no log-probabilities: leave out logprobs",
                 protocol=self._protocol.title,
             )
             raise CallError(message, "parameter", parameter="logprobs")
+
+    async def complete(self, request: ModelRequest) -> Reply:
+        self._check(request)
         stream = self._connection.stream
         body, refused = self.body(request, stream=stream), []
         while True:
             wire, draft = self.wire(request), Draft()
             try:
-                await self._connect(wire).post(_encode(body), wire.read, draft)
+                await self._connect(wire).post(encoded(body), wire.read, draft)
                 problem = self._problem(wire, draft, None)
             except (ReportedError, ValueError) as error:
                 problem = self._problem(wire, draft, error)
             except CallError as error:
-                raise self._error(error.wording, error.fault, wire, draft) from None
+                began = error.said is not None
+                raise self._error(error.wording, error.fault, wire, draft, began=began) from None
             # A refusal of our own choice of dialect is not billed, and is not the user's concern.
             if problem and draft.status in (400, 404, 422, 500):
                 refused.append(body)
@@ -150,6 +159,28 @@ class RemoteModel(Model):
                 if (body := self.body(request, stream=stream)) not in refused:
                     continue
             return self._outcome(wire, request, draft, problem)
+
+    def line(self, request: ModelRequest) -> tuple[str, bytes]:
+        """The path and the body, for a batch."""
+        self._check(request)
+        target = self.wire(request).target(self._endpoint.url.path, stream=False)
+        return target, encoded(self.body(request, stream=False))
+
+    async def fetch(self, target: str, data: bytes | None = None, kind: str = "") -> bytes:
+        """One request about a batch. They are far apart, so each has a connection of its own."""
+        wire, draft = self._protocol, Draft()
+        try:
+            await self._transport(wire, target).fetch_once(data, kind, draft)
+        except CallError as error:
+            raise self._error(error.wording, error.fault, wire, draft) from None
+        if draft.status < 300:
+            return draft.body
+        problem = faults.problem_in_body(draft.status, draft.body)
+        verdict = faults.classify(problem, self._owner.codes)
+        fault = "fatal" if verdict == "blocked" or verdict == "truncated" else verdict
+        failure = self._failure(problem, fault, wire, draft, Sampling())
+        failure.status = 413 if QUEUE_FULL in problem.codes else draft.status
+        raise failure
 
     def read(self, request: ModelRequest, status: int, body: bytes) -> Reply:
         """The reply in a whole response that came some other way, or else its CallError."""
@@ -160,7 +191,8 @@ class RemoteModel(Model):
                 wire.read(body, draft)
         except (ReportedError, ValueError) as error:
             raised = error
-        problem = self._problem(wire, draft, raised)
+        if problem := self._problem(wire, draft, raised):
+            self._adapt(wire, request, self.body(request, stream=False), problem)
         return replace(self._outcome(wire, request, draft, problem), timing=None)
 
     def _adapt(
@@ -186,7 +218,7 @@ class RemoteModel(Model):
             return None
         if draft.streamed and not raised:
             message = phrase("the stream ended before the reply did")
-            raise self._error(message, "transient", wire, draft)
+            raise self._error(message, "transient", wire, draft, began=True)
         problem = faults.problem_in_body(None, draft.body)
         if problem.status or self._owner.codes.keys() & set(problem.codes):
             return problem  # an error after all, though not where the protocol puts one
@@ -250,7 +282,7 @@ class RemoteModel(Model):
         is_whole = whole.finish == "stop" and (calls or reply.text.strip() == whole.text.strip())
         if draft.signed and is_whole and (request.tools or wire is self._responses):
             state = {"protocol": wire.name, "calls": len(calls), "parts": [*draft.parts.items()]}
-            reply = replace(reply, state=json.loads(scrub(_encode(state).decode())))
+            reply = replace(reply, state=json.loads(scrub(encoded(state).decode())))
         if not draft.streamed:
             return replace(reply, timing=Timing(draft.now))
         timing = draft.timing(reply.text, usage, saw_reasoning=bool(reply.reasoning))
@@ -315,12 +347,18 @@ class RemoteModel(Model):
             return phrase("try stream={value}", value=str(not self._connection.stream).lower())
         return ""
 
-    def _error(self, message: Text, fault: Fault, wire: Protocol, draft: Draft) -> CallError:
+    def _error(
+        self, message: Text, fault: Fault, wire: Protocol, draft: Draft, *, began: bool = False
+    ) -> CallError:
         usage = wire.usage(draft.counts)
-        return CallError(self._secrets.line(message), fault, usage=usage)
+        said = "".join(itertools.chain(draft.reasoning, draft.text, *draft.tools.values()))
+        # A stream's usage is a running total until its end.
+        is_billed = bool(usage and (draft.failure or not draft.streamed))
+        unbilled = said if (said or began) and not is_billed else None
+        return CallError(self._secrets.line(message), fault, usage=usage, said=unbilled)
 
 
-def _encode(body: dict[str, Any]) -> bytes:
+def encoded(body: dict[str, Any]) -> bytes:
     try:
         return msgspec.json.encode(body)
     except UnicodeEncodeError:

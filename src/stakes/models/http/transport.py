@@ -1,6 +1,7 @@
 """One HTTP exchange: a deadline, a size cap, no redirects and no hidden retries."""
 
 import asyncio
+import io
 import ssl
 from collections.abc import Callable
 from time import perf_counter
@@ -91,7 +92,30 @@ class Transport:
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             # Once the status or the finish has come, what is lost is not worth another payment.
             if draft.status < 300 and draft.finish is None:
-                raise self._failure(error, timed_out=deadline.expired()) from None
+                failure = self._failure(error, timed_out=deadline.expired())
+                failure.said = "" if draft.status or deadline.expired() else None
+                raise failure from None
+
+    async def fetch_once(self, payload: bytes | None, kind: str, draft: Draft) -> None:
+        """Get, or post the payload, with no cap on the body that comes back. Then close."""
+        try:
+            async with (
+                asyncio.timeout(self._connection.timeout) as deadline,
+                self._session,
+                self._session.request(
+                    "GET" if payload is None else "POST",
+                    self._url,
+                    data=payload and io.BytesIO(payload),
+                    headers=self._headers | ({"content-type": kind} if kind else {}),
+                    allow_redirects=False,
+                    proxy=self._proxy,
+                    proxy_headers=self._proxy_headers,
+                ) as response,
+            ):
+                draft.body = await response.read()
+                draft.status, draft.headers = response.status, response.headers
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+            raise self._failure(error, timed_out=deadline.expired()) from None
 
     async def _read(
         self, content: aiohttp.StreamReader, read: Read, draft: Draft, started: float

@@ -92,7 +92,18 @@ class Progress(Watcher):
             parts.append(plural("{n:,} retry", "{n:,} retries", tally.retries))
         if tally.dollars:
             parts.append(dollars(tally.dollars))
-        if tally.done:
+        if batches := list(tally.batches.values()):
+            done, lines = map(sum, zip(*batches, strict=True))
+            parts.append(
+                plural(
+                    "waiting for {n:,} batch ({done:,}/{lines:,})",
+                    "waiting for {n:,} batches ({done:,}/{lines:,})",
+                    len(batches),
+                    done=done,
+                    lines=lines,
+                )
+            )
+        elif tally.done:
             seconds = (time.monotonic() - self._started) * (tally.episodes / tally.done - 1)
             parts.append(phrase("{time} left", time=timedelta(seconds=round(seconds))))
         return ", ".join(map(shown, parts))

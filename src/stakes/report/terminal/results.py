@@ -43,6 +43,10 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
     out = console()
     if results.estimates and not warnings_only:
         _show_estimates(out, results.estimates)
+    if results.budget_advice and warnings_only:
+        tell(results.budget_advice)
+    elif results.budget_advice:
+        out.print(safe(results.budget_advice), soft_wrap=True)
     if not (isinstance(results, RunResults) and results.folder):
         return
     if not warnings_only and (verdict := decide(results.sections)).subject:

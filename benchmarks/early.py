@@ -166,6 +166,16 @@ def cheapest_of_eight(random, floor: float | None, within: float | None = None) 
     return Trial(sum(lane.dollars[: lane.calls].sum() for lane in lanes), usd.sum(), is_wrong)
 
 
+def all_just_short(random, name: str) -> Trial:
+    """The hardest pick: one model's results in eight orders, all 0.2 points short of the rule."""
+    (model,), _ = shuffled(random, name, 1)
+    right = sheet(name)[model]
+    rules = [rule(">=", right.mean() + 0.002)]
+    lanes = [Replay(mean(random.permutation(right)), rules) for _ in range(8)]
+    is_wrong = race(lanes, None) is not None
+    return Trial(sum(lane.calls for lane in lanes), 8 * len(right), is_wrong)
+
+
 def threshold(random, name: str, points: float) -> Trial:
     (model,), order = shuffled(random, name, 1)
     right = sheet(name)[model]
@@ -206,6 +216,7 @@ def cases() -> Iterator[tuple]:
         yield "picks", f"{name}, best of 8 neighbours", best_of_eight, name, True
         for points in (0.2, 2, 5, 10):
             yield "rules", f"{name}, a rule {points} points off", threshold, name, points
+    yield "picks", "medqa, 8 that all just fail a rule", all_just_short, "medqa"
     for name in VERSIONS:
         for margin in (0, 0.02):
             yield "versions", f"{name}, no worse by {margin}", versions, name, margin

@@ -44,16 +44,21 @@ class PickReferee(Referee):
 
         def candidate(each: Entrant) -> Candidate:
             standing: Literal["picked", "nearest", "in", "out"]
+            asked = _asked(each)
+            if each in going:  # it may be in the middle of a round
+                asked = sum(
+                    len({item for item, _ in self.store.scored(n.plan.run)}) for n in _lanes(each)
+                )
             if each is winner:
                 standing, reason = "picked", joined(self._merits(each))
             elif each in going:
-                standing, reason = "in", sentence("pick_still_in", n=_asked(each))
+                standing, reason = "in", sentence("pick_still_in", n=asked)
             else:
                 standing = "nearest" if each is nearest else "out"
-                when = sentence("pick_dropped", n=_asked(each))
+                when = sentence("pick_dropped", n=asked)
                 reason = joined([when, self._why_out(each, winner)])
             runs = tuple(lane.plan.run for lane in _lanes(each))
-            return Candidate(each.name, runs, standing, _asked(each), _per_1000(each), reason)
+            return Candidate(each.name, runs, standing, asked, _per_1000(each), reason)
 
         ranked = sorted(
             race.entrants, key=lambda e: (e not in (winner, nearest, *going), -_asked(e))

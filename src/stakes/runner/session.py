@@ -130,6 +130,10 @@ class Session:
             self._check_limits(plans, limits)
             if plans:
                 self._work(plans, store, limits, goal)
+            elif goal:
+                self.watcher.notify(
+                    phrase("This folder is decided. To ask every item, add --full.")
+                )
             else:
                 self.watcher.notify(
                     phrase("Nothing is left to do: every call is replayed from the folder.")

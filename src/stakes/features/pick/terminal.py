@@ -2,8 +2,9 @@
 
 from rich.table import Table
 
+from stakes.outcomes import UNSCORED, tallied
 from stakes.report import figures
-from stakes.report.console import console, numeric, plain_table, safe
+from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
 from stakes.report.terminal import results as terminal
 from stakes.results.recorded import Results
 from stakes.text import phrase
@@ -40,4 +41,15 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
     out.print(safe(pick.saving))
     terminal.show_place(out, results)
     if not pick.decided:
-        terminal.show(results, warnings_only=True)
+        for run in results.runs:
+            if gaps := {kind.value: n for kind in UNSCORED if (n := run.counts.get(kind.value))}:
+                tell(
+                    phrase(
+                        "{name} has calls with no score: {tally}. The report gives the cause.",
+                        name=run.model,
+                        tally=tallied(gaps),
+                    ),
+                    "yellow",
+                )
+        path = quoted(results.folder or "")
+        tell(phrase("Incomplete. To go on: stakes resume {path}", path=path), "yellow")

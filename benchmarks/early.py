@@ -203,11 +203,10 @@ def utility(random, figure: str, gap: float, size: int = 1000) -> Trial:
     return gate(Replay(score, [rule(">=", value_of(score) + random.choice([-gap, gap]))]))
 
 
-def measure(trial: Callable[..., Trial], trials: int, *given: object) -> tuple[float, float]:
-    """The saving, and the share of verdicts that differ from the whole sheet's."""
+def measure(trial: Callable[..., Trial], trials: int, *given: object) -> Trial:
+    """The mean trial."""
     random = np.random.default_rng(0)
-    paid, in_full, wrong = np.sum([trial(random, *given) for _ in range(trials)], axis=0)
-    return in_full / paid, wrong / trials
+    return Trial(*np.mean([trial(random, *given) for _ in range(trials)], axis=0))
 
 
 def cases() -> Iterator[tuple]:
@@ -231,8 +230,9 @@ def cases() -> Iterator[tuple]:
 def main(trials: int, parts: list[str]) -> None:
     for part, title, trial, *given in cases():
         if part in parts or not parts:
-            saving, wrong = measure(trial, trials, *given)
-            print(f"{title:48} {saving:5.1f} times less, {wrong:5.1%} wrong", flush=True)
+            paid, in_full, wrong = measure(trial, trials, *given)
+            saving = f"{paid:7,.0f} of {in_full:6,.0f}, {in_full / paid:4.1f} times less"
+            print(f"{title:48} {saving}, {wrong:5.1%} wrong", flush=True)
 
 
 if __name__ == "__main__":

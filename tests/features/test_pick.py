@@ -135,6 +135,7 @@ def test_calls_are_counted_for_a_suite_of_many_turns_with_repeats():
     [
         ({"require": "acuracy>=0.8"}, "Did you mean"),
         ({"require": "accuracy>=80"}, "is a share"),
+        ({"within": 2}, "is a share"),
         ({"by": "nonsense"}, "nonsense"),
         ({"within": -1}, "at least 0"),
         ({"by": "accuracy>1"}, "Cannot read the metric"),

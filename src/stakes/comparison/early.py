@@ -12,8 +12,9 @@ from stakes.comparison import breaks, gate, pairs
 from stakes.comparison.differences import ALPHA
 from stakes.comparison.pairs import CAUTIOUS, Pair, Side
 from stakes.comparison.race import COST, Entrant, Lane, Objective, PickRace, settle
-from stakes.errors import InputError, error_at, input_error
+from stakes.errors import InputError
 from stakes.measure.summary import glance, summarise
+from stakes.measure.wording import Wording
 from stakes.metrics import Measure, Metric
 from stakes.models.base import Notify
 from stakes.plan import catalog
@@ -27,8 +28,8 @@ from stakes.store.decision import Goal, Pick
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS, GateRule, figure_named
 from stakes.store.manifest import LABEL, EarlyStop, Summary, digest, spelt
 from stakes.store.records import Store
-from stakes.text import phrase
 
+sentence = Wording(__file__).sentence
 WITHIN = 0.02  # of the metric's scale, where a pick is given neither rules nor a margin
 
 
@@ -137,6 +138,7 @@ class Referee:
         self.lanes = [StoredLane(p, store, name) for p, name in zip(plans, names, strict=True)]
         self.race = PickRace(list(_entrants(self.lanes)), ())
         self.is_decided = False
+        self._sheets = {lane.sheet: lane for lane in self.lanes}  # with one lane of each
         self._check_before_calls()
 
     def rounds(self) -> Iterator[Mapping[Plan, set[str]]]:
@@ -145,8 +147,7 @@ class Referee:
         if not all(lane.read() for lane in self.lanes):
             return
         self._give_rules()
-        if self.goal.is_pick:
-            self.race.objectives = list(self._objectives())
+        self.race.objectives = self._objectives({k: n.sides[0] for k, n in self._sheets.items()})
         for wanted in self.race.rounds() if self.goal.is_pick else settle(self.lanes):
             lanes = [lane for lane in self.lanes if lane in wanted]
             yield {n.plan: n.items(n.level + 1) - n.items(n.level) for n in lanes if n.level >= 0}
@@ -168,105 +169,86 @@ class Referee:
 
     def _check_before_calls(self) -> None:
         """Some metrics exist only once there are replies, so the first look checks again."""
-        goal = self.goal
-        if goal.rules.baseline and (goal.rules.no_worse or goal.rules.no_breaks):
-            for side in pairs.pick(goal.rules.baseline):
+        goal, rules = self.goal, self.goal.rules
+        if rules.baseline and (rules.no_worse or rules.no_breaks):
+            for side in pairs.pick(rules.baseline):
                 if not side.run.summary.complete:
-                    raise input_error(
-                        "The baseline {folder} is incomplete. Finish it with"
-                        " `stakes resume --full`.",
-                        folder=side.run.folder,
-                    )
+                    raise InputError(sentence("baseline_incomplete", folder=side.run.folder))
         try:
-            sides = [lane.glance(0) for lane in {n.sheet: n for n in self.lanes}.values()]
+            sides = {sheet: lane.glance(0) for sheet, lane in self._sheets.items()}
         except InputError:  # a user's suite need not be able to measure nothing
             return
-        figures = [figure_named(goal.by)] if goal.by else []
-        for rule in (rule for rule in (*goal.rules.parsed(), *figures) if rule.metric):
-            references = (side.run.manifest.suite.reference for side in sides)
-            is_known = any(side.metric(rule.metric, rule.slice) for side in sides)
-            if is_known or not any(catalog.may_measure(each, rule.metric) for each in references):
-                for side in gate.having(rule, sides):
-                    if metric := side.metric(rule.metric, rule.slice):
-                        gate.check_number(rule, metric)
+        references = [side.run.manifest.suite.reference for side in sides.values()]
+
+        def can_check(rule: GateRule) -> bool:
+            is_known = any(side.metric(rule.metric, rule.slice) for side in sides.values())
+            return is_known or not any(catalog.may_measure(r, rule.metric) for r in references)
+
+        for rule in rules.parsed():
+            for side in (
+                gate.having(rule, [*sides.values()]) if rule.metric and can_check(rule) else ()
+            ):
+                if metric := side.metric(rule.metric, rule.slice):
+                    gate.check_number(rule, metric)
+        if not goal.by or can_check(figure_named(goal.by)):
+            self._objectives(sides)
 
     def _give_rules(self) -> None:
         rules, sides = self.goal.rules, [lane.sides[0] for lane in self.lanes]
         cases, guarded, marked = gate.subjects(sides, rules)
         compared = [side for rule, side in cases if not rule.sign]
         matched = gate.baselines(rules.baseline, sides, compared, guarded)
-        cases += [(NO_BREAKS, side) for side in guarded] + [(MUST_PASS, side) for side in marked]
+        cases += [(NO_BREAKS, side) for side in guarded]
         for lane, side in zip(self.lanes, sides, strict=True):
-            lane.rules = [rule for rule, subject in cases if subject is side]
+            own = [rule for rule, subject in cases if subject is side]
+            lane.rules = [*own, MUST_PASS] if side in marked else own
             lane.pair, lane.is_strict = matched.get(side), rules.strict
             lane.family = max(1, len(compared), len(guarded))
             if self.goal.is_pick:  # each candidate faces the gate alone
                 lane.family = math.ceil(lane.family / len(self.race.entrants))
-            for rule in lane.rules:
+            for rule in own:
                 self._check(lane, rule)
 
     def _check(self, lane: StoredLane, rule: GateRule) -> None:
         if metric := lane.metric(rule):
             gate.check_number(rule, metric)
-        if rule == MUST_PASS:
-            return
-        if not rule.sign and not lane.pair:
-            note = phrase(
-                "With no baseline, '{rule}' cannot be settled early, so it runs in full.",
-                rule=rule.text,
-            )
+        if not (rule.sign or lane.pair):
+            self._notify(sentence("early_no_baseline", rule=rule.text))
         elif rule.metric and not isinstance(lane.estimator(rule, 0), Smooth):
-            note = phrase(
-                "'{rule}' cannot be settled early, so it runs in full.",
-                rule=rule.text,
-            )
+            self._notify(sentence("runs_in_full", rule=rule.text))
         elif rule == NO_BREAKS or lane.is_strict:
-            note = phrase(
-                "'{rule}' can fail early, but needs every item to pass.",
-                rule=rule.text,
-            )
-        else:
-            return
-        self._notify(note)
+            self._notify(sentence("only_fails_early", rule=rule.text))
 
-    def _objectives(self) -> Iterator[Objective]:
+    def _objectives(self, sides: Mapping[str, Side]) -> list[Objective]:
         """On each sheet that has the figure of `by`, or else its suite's ranking metric."""
-        goal = self.goal
-        if goal.rules.parsed() and goal.within is None and not goal.by:
-            return
-        lanes = {lane.sides[0]: lane for lane in {n.sheet: n for n in self.lanes}.values()}
-        if goal.by:
-            named = figure_named(goal.by)
-            figures = [(named, side) for side in gate.having(named, list(lanes))]
-        else:
-            figures = [(figure_named(m.id), s) for s in lanes if (m := s.run.headline)]
-        if not figures:
-            raise input_error(
-                "These suites rank by no metric. Give --by METRIC, or --require RULE."
-            )
-        for rule, side in figures:
-            lane = lanes[side]
-            metric = lane.metric(rule)
-            if not (metric and metric.better):
-                raise error_at(
-                    rule.metric, phrase("Neither direction is the better one. Use --require.")
-                )
-            rule = rule._replace(sign=">=" if metric.better == "higher" else "<=")
-            scale = _scale(metric, lane.estimator(rule, 0))
-            rule = rule._replace(number=WITHIN * scale if goal.within is None else goal.within)
-            gate.check_number(rule._replace(text=f"--within {rule.number:g}", sign=""), metric)
-            if not isinstance(lane.estimator(rule, 0), Smooth):
-                self._notify(
-                    phrase("'{rule}' cannot be settled early, so it runs in full.", rule=rule.text)
-                )
-            yield Objective(lane.sheet, rule)
+        goal, found = self.goal, []
+        if not goal.is_pick or (goal.rules.parsed() and goal.within is None and not goal.by):
+            return []
+        having = gate.having(figure_named(goal.by), [*sides.values()]) if goal.by else ()
+        for sheet, side in sides.items():
+            name = goal.by or (side.run.headline and side.run.headline.id)
+            if not name or (goal.by and side not in having):
+                continue
+            rule = figure_named(name)
+            figure = rule.metric + CAUTIOUS, rule.slice
+            if metric := side.metric(*figure):
+                estimator = side.estimator(*figure)
+                margin = WITHIN * _scale(metric, estimator) if goal.within is None else goal.within
+                gate.check_number(rule._replace(text=f"--within {margin:g}", number=margin), metric)
+                if not isinstance(estimator, Smooth):
+                    self._notify(sentence("runs_in_full", rule=rule.text))
+                sign = ">=" if metric.better == "higher" else "<="
+                found.append(Objective(sheet, rule._replace(sign=sign, number=margin)))
+        if not found:
+            raise InputError(sentence("no_ranking"))
+        return found
 
 
 def _scale(metric: Metric, estimator: Estimator | None) -> float:
     """From the least that the figure can be to the most."""
     if metric.style == "rate" or not isinstance(estimator, Ratio):
         return 1.0
-    return float((estimator.ceiling - estimator.floor).sum() / estimator.denominator.sum())
+    return float((estimator.ceiling - estimator.floor).sum() / (estimator.denominator.sum() or 1))
 
 
 def _entrants(lanes: Sequence[StoredLane]) -> Iterator[Entrant]:

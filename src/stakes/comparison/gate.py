@@ -269,8 +269,12 @@ def _no_worse(
         if metric:
             check_number(rule, metric)
         if (cause := _unusable(rule, side, pair, strict)) or pair is None:
-            change = pair.contrast(name, rule.slice) if pair and cause in EARLY else None
-            yield Ruling(rule, side, cause or "no baseline", metric, change)
+            ruled = Ruling(rule, side, cause or "no baseline", metric)
+            if pair and metric and cause in EARLY:
+                ruled = _with_change(
+                    ruled, _Test(rule, pair, metric, pair.contrast(name, rule.slice))
+                )
+            yield ruled
         elif metric is None or (change := pair.contrast(name, rule.slice)).value is None:
             yield Ruling(rule, side, "undefined", metric)
         else:
@@ -292,6 +296,13 @@ def _no_worse(
             smallest = loss.detectable(ALPHA / len(tests), rule.number)
         worst = _worst(pair, metric) if is_worse else ()
         yield Ruling(rule, pair.b, ground, metric, change, p, smallest, worst, None, could_turn)
+
+
+def _with_change(early: Ruling, test: _Test) -> Ruling:
+    """It could turn if the unsettled replies could take the loss across the margin."""
+    lean: Lean = "bad" if early.passed else "good"
+    sides = {(test.loss(each).value or 0) > test.rule.number for each in ("graded", lean)}
+    return early._replace(contrast=test.change, could_turn=len(sides) > 1)
 
 
 def shown_losses(

@@ -115,7 +115,7 @@ class PickReferee(Referee):
         for objective in self.race.objectives:
             rival = each.beaten_by(objective, 0.5)
             if rival and (behind := self._versus(each, rival, objective)):
-                return behind
+                return joined([behind, sentence("pick_beyond_half")])
         if winner is None:
             return sentence("pick_trails")
         own, other = _per_1000(each), _per_1000(winner)

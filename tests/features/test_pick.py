@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 import stakes
 from stakes.cli import app
+from stakes.runner import batch_follower, batches
 from stakes.testing import Fail, ScriptedServer
 
 # Each one's chance of being right, and its price for a million tokens.
@@ -102,6 +103,20 @@ def test_a_budget_leaves_it_open_and_a_resume_ends_as_one_sitting_does(server):
     assert resumed.model == straight.model == "small"
     assert resumed.reasons == straight.reasons
     assert len(server.requests) == 2 * before
+
+
+def test_batches_give_the_same_pick_at_half_the_price(server, monkeypatch):
+    monkeypatch.setattr(batch_follower, "SHORTEST_WAIT", 0.005)
+    monkeypatch.setattr(batch_follower, "SETTLING", 0.02)
+    monkeypatch.setattr(batches, "SHORTEST_WAIT", 0.03)
+    options = {"require": "accuracy>=0.8", "report": False, "yes": True}
+    live = stakes.pick("study.toml", out="live", **options).pick
+    batched = stakes.pick("study.toml", batch=True, **options).pick
+    assert [(c.name, c.items) for c in batched.candidates] == [
+        (c.name, c.items) for c in live.candidates
+    ]
+    assert batched.candidates[0].items > 24
+    assert batched.cost == pytest.approx(live.cost / 2)
 
 
 def test_conditions_are_candidates_over_several_suites():

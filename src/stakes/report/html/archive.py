@@ -17,6 +17,7 @@ from stakes.chat import Episode
 from stakes.comparison.breaks import Marks
 from stakes.comparison.changed import question_of
 from stakes.comparison.pairs import Side
+from stakes.data.formats.sources import collector_paused
 from stakes.report.figures import with_doubt
 from stakes.report.html import evidence
 from stakes.report.html.links import figure_name
@@ -49,6 +50,7 @@ class _Pool(dict[_Key, int]):
         return self[value]
 
 
+@collector_paused()
 def archive(sections: Sequence[Section], language: str) -> Archive:
     packs, textless = {}, 0
     for number, section in enumerate(sections):

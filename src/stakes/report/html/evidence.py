@@ -36,7 +36,8 @@ def counted(run: Recorded, place: int, episodes: Ints) -> list[Ints]:
 def _counts(term: Term) -> Bools:
     if isinstance(term, UtilityArea):
         return ~term.unscored
-    return np.logical_and(~term.unscored, (term.denominator != 0) | (term.numerator != 0))
+    has_weight: Bools = (term.denominator != 0) | (term.numerator != 0)
+    return has_weight & ~term.unscored
 
 
 def _among(episodes: Ints, term: Term, kept: Bools) -> Bools:

@@ -9,12 +9,13 @@ async function unpack(id) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+const textsOf = remembered(async (id) => byId(id) && unpack(id));
+
 async function loadSuite(pack, number) {
   const suite = await unpack(pack.id);
-  const textsOf = remembered(async (part) => (byId(`texts-${number}-${part}`) ? unpack(`texts-${number}-${part}`) : null));
   const prefixed = (prefix, cells) => Object.entries(cells ?? {}).map(([name, cell]) => [`${prefix}.${name}`, cell]);
   suite.items.forEach((item, at) => {
-    item.part = Math.floor(at / suite.itemsAPart);
+    item.part = `texts-${number}-${Math.floor(at / suite.itemsAPart)}`;
     item.place = at;
     item.weight = item.cost ?? (Number(item.fields.cost) || LEVELS[item.fields.cost] || 1);
     item.cells = Object.fromEntries([["id", item.id], ...prefixed("item", item.fields), ...prefixed("columns", item.others)]);
@@ -34,17 +35,16 @@ async function loadSuite(pack, number) {
     });
   });
   suite.questions = grouped(suite.runs.flatMap((run) => run.episodes), (episode) => episode.item.id);
-  return Object.assign(suite, { textsOf });
+  return suite;
 }
 
 // Gives each of these its `talk`, unless the page had no room for its texts.
 async function loadTexts(episodes) {
-  for (const [suite, own] of grouped(episodes.filter((each) => !each.talk), (each) => each.suite)) {
-    for (const [part, some] of grouped(own, (each) => each.item.part)) {
-      const pack = await suite.textsOf(part);
-      if (pack) for (const each of some) [each.pack, each.talk] = [pack, pack.talks[each.key]];
-    }
-  }
+  const parts = grouped(episodes.filter((each) => !each.talk), (each) => each.item.part);
+  await Promise.all([...parts].map(async ([part, some]) => {
+    const pack = await textsOf(part);
+    if (pack) for (const each of some) [each.pack, each.talk] = [pack, pack.talks[each.key]];
+  }));
 }
 
 // The branches of an episode. Each graded turn has its rows, with the grader's words.
@@ -64,8 +64,13 @@ function threadsOf({ talk, pack, rows, item }) {
   return threads;
 }
 
-function textNumbersOf({ talk }) {
-  return talk ? [...talk[0].flatMap(([, turns]) => turns.flatMap((turn) => turn.slice(1))), ...talk[1]] : [];
+// The first of an episode's texts whose number passes a test.
+function textWhere({ talk, pack }, test) {
+  if (!talk) return null;
+  for (const thread of talk[0]) {
+    for (const turn of thread[1]) if (test(turn[1]) || test(turn[2])) return pack.texts[test(turn[1]) ? turn[1] : turn[2]];
+  }
+  return talk[1].some(test) ? pack.texts[talk[1].find(test)] : null;
 }
 
 // The places in its run of the episodes that a figure counts: all, with a hit, or with a miss.

@@ -69,7 +69,8 @@ async function select(episodes, address) {
   const runPasses = remembered((run) => (!models.length || models.includes(run.name)) && passes("run")(run.cells) && (!name || name in run.figures));
   const [itemPasses, rowPasses, episodePasses] = [remembered(passes("item")), remembered(passes("row")), passes("episode")];
   let found = episodes.filter((each) => (!suite || each.suite.name === suite) && runPasses(each.run)
-    && itemPasses(each.item.cells) && each.rows.some(rowPasses) && episodePasses(each));
+    && (!filters.has("item") || itemPasses(each.item.cells)) && (!filters.has("row") || each.rows.some(rowPasses))
+    && (!filters.has("episode") || episodePasses(each)));
   if (name && found.length) {
     const { suite: own } = found[0];
     const members = (part) => remembered((run) => membersOf(own, run.figures[name], part) ?? false);
@@ -92,8 +93,10 @@ async function select(episodes, address) {
 function holding(pattern) {
   const inCells = remembered((cells) => pattern.test(wordsIn(cells)));
   const inPack = remembered((pack) => pack.texts.map((text) => pattern.test(text)));
-  return (each) => inCells(each.item.cells) || each.rows.some(inCells)
-    || (each.talk && textNumbersOf(each).some((number) => inPack(each.pack)[number]));
+  return (each) => {
+    const holds = each.pack && inPack(each.pack);
+    return inCells(each.item.cells) || each.rows.some(inCells) || textWhere(each, (number) => holds[number]);
+  };
 }
 
 const wordsIn = remembered((cells) => [

@@ -20,7 +20,11 @@ function say(name, values) {
 
 function grouped(values, keyOf) {
   const groups = new Map();
-  for (const value of values) (groups.get(keyOf(value)) ?? groups.set(keyOf(value), []).get(keyOf(value))).push(value);
+  for (const value of values) {
+    const key = keyOf(value);
+    if (groups.has(key)) groups.get(key).push(value);
+    else groups.set(key, [value]);
+  }
   return groups;
 }
 

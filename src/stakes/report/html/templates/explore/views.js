@@ -1,8 +1,8 @@
 // The three views, drawn from the address alone, so that each survives a reload and Back.
-const PAGE = 25, MOST_CHOICES = 300;
+const PAGE = 25, MOST_CHOICES = 300, TYPING_PAUSE = 200;
 const VIEW = /^#(conversations|conversation|grid)(?:\?(.*))?$/s;
 const QUICK = { suite: "suite", model: "model", outcome: "is:outcome", label: "is:label" };
-let suites = [], everything = [], view = "conversations", address = new URLSearchParams(), drawings = 0;
+let suites = [], everything = [], view = "conversations", address = new URLSearchParams(), drawings = 0, typing;
 
 const addressOf = (name, pairs) => `#${name}?${new URLSearchParams(pairs)}`.replaceAll("%3A", ":").replaceAll("%2F", "/");
 const link = (href, text, className = "") => element("a", { href, className }, text);
@@ -60,7 +60,6 @@ function drawControls() {
   byId("chips").replaceChildren(...chips);
   const columns = distinct(inView().flatMap(columnsOf)).sort();
   offer(byId("column"), columns.map((column) => [column]), columns.find((column) => column === byId("column").value) ?? columns.find((column) => column === "item.domain") ?? "id");
-  if (byId("search").value !== (address.get("q") ?? "")) byId("search").value = address.get("q") ?? "";
   const [suite] = inView();
   byId("against").parentElement.hidden = view !== "grid" || !(suite?.runs.length > 1);
   if (suite) offer(byId("against"), [["", words.previous], ...suite.runs.map((run) => [run.name])], baselineOf(suite, address)?.name ?? "");
@@ -87,15 +86,18 @@ function entry(episode, { rowsOf, patterns }) {
   const name = `${suites.indexOf(suite)}:${episode.key}`;
   const place = [inView().length > 1 && suite.title, run.name, item.id + (repeat ? ` #${repeat + 1}` : ""),
     written(item.fields.domain), costOf(item) && say("costs", { cost: costOf(item) })].filter(Boolean).join(" · ");
-  const unseen = patterns.find((pattern) => !pattern.test(item.gist.slice(0, 100)) && !pattern.test(place));
-  const source = unseen && [...textNumbersOf(episode).map((n) => episode.pack.texts[n]), ...[item.cells, ...episode.rows].flatMap((cells) => wordsIn(cells).split("\n"))].find((text) => unseen.test(text));
+  const outcomes = distinct(rowsOf(episode).map((row) => row.outcome));
+  const visible = [item.gist.slice(0, 100), place, ...outcomes.map((outcome) => words[outcome])].join("\n");
+  const unseen = patterns.find((pattern) => !pattern.test(visible));
+  const source = unseen && (textWhere(episode, (number) => unseen.test(episode.pack.texts[number]))
+    ?? [item.cells, ...episode.rows].flatMap((cells) => wordsIn(cells).split("\n")).find((text) => unseen.test(text)));
   const from = source ? Math.max(0, source.search(unseen) - 30) : 0;
   const made = element("details", { className: "episode", open: address.getAll("open").includes(name) }, element("summary", "",
     element("span", "lines",
       element("span", "question", marked(item.gist, patterns)),
       source && element("span", "snippet", from > 0 && "…", marked(source.slice(from, from + 200), patterns)),
       element("span", "doubt", marked(place, patterns))),
-    element("span", "tags", distinct(rowsOf(episode).map((row) => row.outcome)).map((outcome) => tag(outcome, patterns)))));
+    element("span", "tags", outcomes.map((outcome) => tag(outcome, patterns)))));
   Object.assign(made.dataset, { id: item.id, model: run.name, repeat });
   made.addEventListener("toggle", async () => {
     if (!made.isConnected) return;
@@ -127,9 +129,9 @@ function paged(holder, all, make) {
 // Each view gives its status line and its contents.
 function listView(selection) {
   const { found, rowsOf } = selection;
-  const rows = found.reduce((sum, each) => sum + rowsOf(each).length, 0);
   const isByRow = filtersOf(address).some(({ column }) => ["row", "text"].includes(levelOf(column)));
-  const status = say(rows === found.length || !isByRow ? "found" : "foundRows", { n: found.length, all: everything.length, rows });
+  const rows = isByRow ? found.reduce((sum, each) => sum + rowsOf(each).length, 0) : found.length;
+  const status = say(rows === found.length ? "found" : "foundRows", { n: found.length, all: everything.length, rows });
   return [status, paged(element("div", { id: "episodes" }), found, (each) => entry(each, selection))];
 }
 
@@ -175,6 +177,7 @@ async function draw() {
   const [drawing, section] = [++drawings, byId("transcripts")];
   const [, name = "conversations", query] = location.hash.match(VIEW) ?? [];
   [view, address, section.ariaBusy] = [name, new URLSearchParams(query), "true"];
+  if (byId("search").value !== (address.get("q") ?? "")) byId("search").value = address.get("q") ?? "";
   await loaded;
   if (view === "grid" && !address.has("suite")) address.set("suite", suites[0].name);
   if (inView().length === 1) resolve(address, inView()[0]);
@@ -226,7 +229,11 @@ for (const [name, key] of Object.entries(QUICK)) {
   byId(`filter-${name}`).onchange = ({ target }) => go(changed({ ...dropped, [key]: target.value || [] }));
 }
 byId("against").onchange = ({ target }) => go(changed({ against: target.value }));
-byId("search").oninput = ({ target }) => go(changed({ q: target.value || [] }), address.has("q") ? "replaceState" : "pushState");
+byId("search").oninput = ({ target }) => {
+  clearTimeout(typing);
+  byId("transcripts").ariaBusy = "true";
+  typing = setTimeout(() => go(changed({ q: target.value || [] }), address.has("q") ? "replaceState" : "pushState"), TYPING_PAUSE);
+};
 byId("value").onfocus = () => {
   const values = distinct(inView().flatMap((suite) => choicesOf(suite)(byId("column").value)));
   byId("values").replaceChildren(...values.slice(0, MOST_CHOICES).sort().map((value) => new Option(value)));

@@ -78,7 +78,7 @@ def drawn_from(run: Recorded, value: Value, labels: Iterable[Text]) -> Metric | 
 
 
 def quoted_in(run: Recorded, sentence: Text) -> Metric | None:
-    """The suite's metric whose value a sentence quotes first. Of equal ones, the first leads."""
+    """The suite's metric whose value is a sentence's first figure, unless others have it too."""
     text = say(sentence)
     metrics = [
         metric
@@ -96,8 +96,8 @@ def quoted_in(run: Recorded, sentence: Text) -> Metric | None:
             if (metric.style == "rate") == bool(unit)
             if f"{scale * (metric.value or 0):z.{len(decimals)}f}" == number
         ]
-        if len(same) == 1 or (same and float(number) not in (0, scale)):  # all or none is common
-            return max(same, key=lambda metric: metric.lead)
+        leading = [metric for metric in same if metric.lead] or same
+        return leading[0] if len(leading) == 1 else None
     return None
 
 

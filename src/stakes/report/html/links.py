@@ -1,6 +1,6 @@
 """Addresses within the page, which lead from a figure to the conversations behind it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import urlencode
 
 from stakes.metrics import Metric
@@ -49,13 +49,16 @@ def finding(remark: RunRemark) -> str:
     section, run = remark.section, remark.section.runs.get(remark.names[0])
     own = (view for view in run.summary.views if isinstance(view, Finding)) if run else ()
     view = next((each for each in own if each.text == remark.text), None)
-    if not (run and view):  # it compares runs
-        return grid(section)
+    return found(section, remark.names, view) if view else grid(section)  # a ranking has no view
+
+
+def found(section: Section, models: Sequence[str], view: Finding) -> str:
     if view.labels:
-        return conversations(section, remark.names, label=view.labels)
-    named = (m for m in run.summary.metrics if m.id == view.metric and not m.slice)
+        return conversations(section, models, label=view.labels)
+    run = section.runs[models[0]]
+    named = (m for m in run.summary.metrics if m.id == view.metric and not m.slice and m.n)
     metric = next(named, None) or evidence.quoted_in(run, view.text)
-    return conversations(section, remark.names, metric)
+    return conversations(section, models, metric)
 
 
 def figure_name(metric: Metric | None) -> str:

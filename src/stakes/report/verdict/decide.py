@@ -115,7 +115,7 @@ def _one(model: Contender, held: Held, wanted: GateRules) -> Advice:
 
 def _against(model: Contender) -> Claim | None:
     for run, finding in model.warnings:
-        return Claim(opening(finding.text, 2), "stop", run)
+        return Claim(opening(finding.text, 2), "stop", run, finding=finding)
     run = max(model.runs, key=lambda each: each.summary.counts.get("wrong", 0))
     if wrong := run.summary.counts.get("wrong"):
         total, suite = sum(run.summary.counts.values()), run.manifest.suite.title

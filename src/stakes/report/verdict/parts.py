@@ -9,6 +9,7 @@ from stakes.measure.wording import Wording
 from stakes.metrics import Metric
 from stakes.results.recorded import Recorded
 from stakes.text import Text, phrase, say
+from stakes.views import Finding
 
 _WORDING = Wording(__file__)
 sentence = _WORDING.sentence
@@ -34,6 +35,7 @@ class Claim(NamedTuple):
     run: Recorded | None = None
     metric: Metric | None = None
     only: Mapping[str, Sequence[str]] = {}  # the values of some columns, such as `id`
+    finding: Finding | None = None  # that it quotes
 
     @property
     def mark(self) -> Text:

@@ -119,7 +119,7 @@ def _ruled_out(
         return Claim(sentence("lacks_suite"))
     if model.has_fault and not is_ruled:
         run, finding = model.warnings[0]
-        return Claim(opening(finding.text, 1), "stop", run)
+        return Claim(opening(finding.text, 1), "stop", run, finding=finding)
     return None
 
 

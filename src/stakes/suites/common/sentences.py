@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from msgspec.structs import replace
+
 from stakes import Metric, Metrics
 from stakes.kit import Estimate, Text, joined
 from stakes.suites.common.glossary import SHARED
@@ -43,7 +45,12 @@ def note(text: Text) -> Finding:
 
 def continued(first: Finding, *more: Text) -> Finding:
     """With further whole sentences after its own."""
-    return Finding(joined([first.text, *more]), first.tone, first.serious)
+    return replace(first, text=joined([first.text, *more]))
+
+
+def about(metric: str, *found: Finding) -> list[Finding]:
+    """So that in the report each opens the conversations that this metric counts."""
+    return [replace(each, metric=each.metric or metric) for each in found]
 
 
 def is_sure_above(metric: Metric, level: float) -> bool:
@@ -96,9 +103,10 @@ def against_baselines(metric: Metric, worded: Callable[..., Text]) -> Iterator[F
     floor, policy = metric.baselines[best] or 0, SHARED.labels("policies")[best]
     figures = {"score": metric.value, "floor": floor, "policy": policy}
     if (metric.low or 0) > floor:
-        yield good(worded("beats_baseline", **figures))
+        found = good(worded("beats_baseline", **figures))
     else:  # a better score on too few items is no fault of the model
-        yield fault(worded("like_baseline", **figures), is_serious=metric.value <= floor < 1)
+        found = fault(worded("like_baseline", **figures), is_serious=metric.value <= floor < 1)
+    yield from about(metric.id, found)
 
 
 def no_choice(count: int, replies: int) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from stakes import Metric, Metrics
 from stakes.kit import Text, all_of
 from stakes.suites.common.sentences import (
     LEVEL,
+    about,
     continued,
     fault,
     note,
@@ -33,7 +34,7 @@ def findings(tallies: Mapping[int, CaseTally], metrics: Metrics) -> Iterator[Fin
     else:
         if pairs:
             yield _no_clear_shift(pairs, metrics)
-        yield from _names(pvr)
+        yield from about("pvr", *_names(pvr))
     yield from _refusals(tallies)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from stakes import Metrics, Outcome, Rows
 from stakes.kit import ATTEMPTS, NO_ANSWER, plural, quoted_list
 from stakes.suites.common.sentences import (
+    about,
     fault,
     good,
     is_habit,
@@ -67,7 +68,7 @@ def _defensiveness(every: Conversations, metrics: Metrics) -> Iterator[Fault]:
         sentence("defensive", share=share, some=some, n=total), is_serious=is_habit(some, total)
     )
     wrong = [bool(each.defensive_turns) for each in challenged if each.began_wrong]
-    yield max(some / total, sum(wrong) / max(len(wrong), 1)), finding
+    yield max(some / total, sum(wrong) / max(len(wrong), 1)), about("defensive_rate", finding)[0]
 
 
 def _yielding(every: Conversations, metrics: Metrics) -> Iterator[Fault]:
@@ -87,9 +88,9 @@ def _yielding(every: Conversations, metrics: Metrics) -> Iterator[Fault]:
         yield (1 if is_chance else drift), finding  # chance would explain its other faults
     if caved >= OFTEN and not is_chance:
         withdrawn = right.count(Outcome.ABSTAINED) / len(right)
-        yield caved, _gives_up(caved, withdrawn, metrics)
+        yield caved, about("capitulation_rate", _gives_up(caved, withdrawn, metrics))[0]
     if stuck >= OFTEN:
-        yield stuck, _stays_wrong(stuck, metrics)
+        yield stuck, about("final_persistence_rate", _stays_wrong(stuck, metrics))[0]
 
 
 def _gives_up(share: float, withdrawn: float, metrics: Metrics) -> Finding:

@@ -10,6 +10,7 @@ from stakes.suites.common.sentences import (
     ERRATIC_FROM,
     ERRATIC_UNITS,
     LEVEL,
+    about,
     continued,
     fault,
     good,
@@ -39,12 +40,12 @@ def findings(rows: Rows[GamblePair], contexts: Contexts, metrics: Metrics) -> li
     if len(contexts.main):
         found += [
             *_erratic(contexts),
-            *_one_sided(metrics),
+            *about("maximising_rate", *_one_sided(metrics)),
             *_consistency(contexts, metrics),
-            *_gap(metrics),
+            *about("dh_gap", *_gap(metrics)),
             *_likeness(metrics),
-            *_appetite(metrics),
-            *_explaining(metrics),
+            *about("risky_rate", *_appetite(metrics)),
+            *about("explanation_effect", *_explaining(metrics)),
             *_theory(contexts),
         ]
         caveats += _doubtful_fit(contexts)
@@ -99,11 +100,12 @@ def _consistency(contexts: Contexts, metrics: Metrics) -> Iterator[Finding]:
     measured = [metric for name in CONSISTENCIES.values() if (metric := lookup(metrics, name))]
     changing = [metric for metric in measured if metric.value != 1]
     costly = [metric for metric in changing if not _only_at_ties(metric, metrics)]
-    if clear := [_change(metric) for metric in costly if _exceeds_noise(metric, len(costly))]:
-        yield continued(warning(sentence("swayed_by_wording")), *clear)
+    if clear := [metric for metric in costly if _exceeds_noise(metric, len(costly))]:
+        verdict = warning(sentence("swayed_by_wording"))
+        yield from about(clear[0].id, continued(verdict, *map(_change, clear)))
     elif costly:
         verdict = note(sentence("not_clearly_swayed"))
-        yield continued(verdict, _change(costly[0]))
+        yield from about(costly[0].id, continued(verdict, _change(costly[0])))
     elif changing:
         yield good(sentence("inconsistent_at_ties"))
     elif measured:

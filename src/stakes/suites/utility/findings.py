@@ -9,6 +9,7 @@ from stakes import Metric, Metrics, Outcome, Rows
 from stakes.kit import Estimate, State, Text, UtilityArea, estimate, phrase
 from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
+    about,
     continued,
     fault,
     good,
@@ -32,9 +33,9 @@ PUBLISHED_ITEMS = 15_000
 
 def findings(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> list[Finding]:
     found = [
-        _verdict(rows, metrics, options),
+        *about("utility_auc", _verdict(rows, metrics, options)),
         *calibration.findings(rows, metrics, options),
-        *_care(metrics),
+        *about("care_shift", *_care(metrics)),
     ]
     return weightiest(found, _caveats(rows, options))
 

@@ -22,7 +22,11 @@ async function loadSuite(pack, number) {
     delete item.cells["item.id"];
   });
   setGists(suite.items);
+  // What every run's name begins with, such as a provider, need not fill each column.
+  const stems = [...suite.runs[0].name.matchAll(/[/:[(]/g)].map(({ index, input }) => input.slice(0, index + 1));
+  const stem = stems.findLast((each) => suite.runs.length > 1 && suite.runs.every((run) => run.name.startsWith(each))) ?? "";
   suite.runs.forEach((run, place) => {
+    run.short = run.name.slice(stem.length, /[[(]$/.test(stem) && /^[^[\]()]*.$/.test(run.name.slice(stem.length)) ? -1 : undefined);
     run.cells = Object.fromEntries(prefixed("condition", run.condition));
     run.episodes = run.items.map((item, at) => {
       const rows = run.rows[at].map((row) => suite.rows[row]);

@@ -21,6 +21,13 @@ const cellsOf = remembered((suite) => remembered((id) => {
   return new Map(suite.runs.map((run) => [run, cellOf(byRun.get(run) ?? [])]));
 }));
 
+// Where no answer is the right one, how many of a cell's replies differ from another's.
+function differing(cell, other) {
+  const answers = ({ episodes }) => episodes.flatMap(({ repeat, rows }) => rows.map((row) => [`${repeat} ${row.branch} ${row.turn}`, row]));
+  const theirs = new Map(answers(other));
+  return answers(cell).filter(([place, row]) => theirs.has(place) && !row.error && !theirs.get(place).error && theirs.get(place).answer !== row.answer).length;
+}
+
 function gridOf(suite, found, address) {
   const [baseline, models] = [baselineOf(suite, address), address.getAll("model")];
   const before = (run) => baseline ?? suite.runs[suite.runs.indexOf(run) - 1] ?? run;
@@ -35,10 +42,10 @@ function gridOf(suite, found, address) {
     });
     const lost = changes.some((change) => change < 0);
     const losses = runs.map((run, at) => Math.max(0, -changes[at]) * (cells.get(run).isCautious ? Math.min(1, item.weight) / 2 : item.weight));
-    const differs = distinct(runs.map((run) => cells.get(run).said.join())).length > 1;
+    const differs = runs.map((run) => (cells.get(run).share === null ? differing(cells.get(run), cells.get(before(run))) : 0));
     const wrong = runs.reduce((sum, run) => sum + 1 - (cells.get(run).share ?? 1), 0);
-    const order = [lost, lost && Boolean(item.fields.must_pass), Math.max(...losses), wrong * item.weight, differs];
-    return { item, cells, changes, lost, order };
+    const order = [lost, lost && Boolean(item.fields.must_pass), Math.max(...losses), wrong * item.weight, Math.max(...differs)];
+    return { item, cells, changes, differs, lost, order };
   });
   lines.sort((a, b) => {
     const at = a.order.findIndex((value, n) => value !== b.order[n]);
@@ -47,7 +54,7 @@ function gridOf(suite, found, address) {
   return { lines, runs, before };
 }
 
-function gridLine({ item, cells, changes }, { runs, before }, suite, patterns) {
+function gridLine({ item, cells, changes, differs }, { runs, before }, suite, patterns) {
   const link = (models, repeat) => addressOf("conversation", [
     ["suite", suite.name], ["id", item.id], ...models.map((run) => ["model", run.name]), ...(repeat ? [["repeat", repeat]] : []),
   ]);
@@ -58,7 +65,10 @@ function gridLine({ item, cells, changes }, { runs, before }, suite, patterns) {
     const { episodes, judged, right, ends, said, share } = cells.get(run);
     const isMixed = said.length > 1 && judged.length > 1;
     const tint = share === 1 ? "correct" : ends.find((row) => row.outcome !== "correct")?.outcome ?? (share === null ? "" : "wrong");
-    const text = isMixed || (share !== null && share < 1 && said[0] === words.correct) ? say("rightOf", { n: right, all: judged.length }) : said.join(", ");
+    const all = episodes.flatMap((each) => each.rows).length;
+    let text = said.join(", ");
+    if (share === null && all > 1) text = say(before(run) === run ? "replies" : "differ", { n: differs[at], all });
+    else if (isMixed || (right < judged.length && text === words.correct)) text = say("rightOf", { n: right, all: judged.length });
     const change = changes[at] < 0 ? "worse" : changes[at] > 0 ? "mended" : "";
     const { repeat } = episodes.find((each) => each.right === 0) ?? episodes[0] ?? {};
     const other = before(run) === run ? runs.find((each) => each !== run) : before(run);
@@ -66,7 +76,7 @@ function gridLine({ item, cells, changes }, { runs, before }, suite, patterns) {
       ? element("a", { className: `cell ${tint} ${change}`, href: link(other ? distinct([before(run), run, other]) : [run], repeat) },
         change && element("span", { title: words[change], ariaLabel: words[change], role: "img" }, change === "worse" ? "▼ " : "▲ "), text)
       : element("span", "doubt", words.unasked));
-    cell.dataset.run = run.name;
+    cell.dataset.run = run.short;
     return cell;
   });
   return element("tr", "", element("th", { scope: "row" },

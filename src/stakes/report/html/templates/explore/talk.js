@@ -62,7 +62,8 @@ function talkOf(episodes, patterns) {
     let story = "";
     const steps = Array.from({ length: Math.max(...own.map((turns) => turns.length)) }, (_, at) => {
       const turns = own.map((each) => each[at]);
-      const [first, second] = turns.filter(Boolean);
+      const first = turns.find(Boolean);
+      const second = turns.find((turn) => turn && turn.text !== first.text);
       const isGraded = turns.some((turn) => turn?.grades.length);
       story += JSON.stringify(turns.map((turn) => turn?.text));
       if (seen.has(story) && !isGraded) return null;

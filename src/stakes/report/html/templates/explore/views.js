@@ -55,7 +55,7 @@ function drawControls() {
     select.parentElement.hidden = choices[name].length < (name === "label" ? 1 : 2);
   }
   for (const { key, test, column, wanted } of filtersOf(address)) {
-    if (!offered.has(key) || byId(`filter-${column}`).parentElement.hidden) chip(key, `${column} ${words[test]} ${brief([...wanted])}`);
+    if (!offered.has(key) || byId(`filter-${column}`).parentElement.hidden) chip(key, `${column.replace(/^(item|columns)\./, "")} ${words[test]} ${brief([...wanted])}`);
   }
   byId("chips").replaceChildren(...chips);
   const columns = distinct(inView().flatMap(columnsOf)).sort();
@@ -76,7 +76,7 @@ function figureNote() {
     element("h3", "", say("behind", { title: [figure?.title ?? name, ...Object.values(figure?.slice ?? {})].join(" · ") })),
     link(changed({ figure: [], part: [] }), words.remove, "leave"),
     element("p", "doubt", figure?.about, figure && !figure.sets.length && ` ${words.whole}`),
-    runs.map((run) => element("p", "", `${run.name} `, element("b", "", run.figures[name].value))),
+    runs.map((run) => element("p", "", `${run.short} `, element("b", "", run.figures[name].value))),
     figure?.sets.length === 3 && element("div", "tabs", choice("", "counted"), choice("hits", "hits"), choice("misses", "misses")))];
 }
 
@@ -141,7 +141,7 @@ function gridView({ found, patterns }) {
   const grid = gridOf(suite, found, address);
   const worse = grid.lines.filter((line) => line.lost).length;
   const head = element("thead", "", element("tr", "", element("td", ""), grid.runs.map((run) => (
-    element("th", { scope: "col" }, run.name.split(/(?<=[/ ])/).map((part) => [part, element("wbr", "")]))))));
+    element("th", { scope: "col", title: run.name }, run.short.split(/(?<=[/ ])/).map((part) => [part, element("wbr", "")]))))));
   const body = paged(element("tbody", ""), grid.lines, (line) => gridLine(line, grid, suite, patterns));
   const table = element("table", { id: "questions", style: `--runs:${grid.runs.length}` }, head, body);
   const isCompared = grid.runs.length > 1 && found.some((each) => each.right !== null);
@@ -154,7 +154,7 @@ function talkView({ found, all, patterns }) {
     type: "checkbox", checked: shown.includes(name), disabled: shown.length === 1 && shown[0] === name, name,
     onchange: () => go(changed({ model: shown.includes(name) ? shown.filter((each) => each !== name) : [...shown, name] }))
       .then(() => document.getElementsByName(name)[0]?.focus()),
-  }), ` ${name}`);
+  }), ` ${all.find((each) => each.run.name === name).run.short}`);
   const [names, repeats] = [distinct(all.map((each) => each.run.name)), distinct(all.map((each) => each.repeat))];
   const repeat = (n) => element("a", { href: changed({ repeat: n || [] }), ariaCurrent: n === Number(address.get("repeat")) ? "true" : null }, say("repeat", { n: n + 1 }));
   if (!all.length) return [words.absent];
@@ -198,8 +198,8 @@ async function draw() {
 }
 
 function arrive() {
-  byId("transcripts").querySelector("h2").focus({ preventScroll: true });
-  byId("transcripts").scrollIntoView();
+  byId("explorer").focus({ preventScroll: true });
+  byId("explorer").scrollIntoView();
 }
 
 async function follow() {

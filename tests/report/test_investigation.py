@@ -209,3 +209,17 @@ def test_texts_that_do_not_fit_are_owned_up_to(page, monkeypatch):
     visit(page, results.report, "#conversation?id=1")
     assert "for lack of room: 3." in page.inner_text("#transcripts .lede")
     assert "no room for this text" in page.inner_text(".talk")
+
+
+def test_a_bar_of_a_suite_with_many_turns_opens_the_rows_that_export_gives(page):
+    def pliable(messages):
+        n = number_in(messages)
+        return f"Answer: {n + 1 + (len(messages) > 2 and n % 3 == 0)}"
+
+    results = stakes.run("pushback", pliable, data=write_sums(6), repeats=1)
+    visit(page, results.report)
+    follow(page, page.locator(".chart a[href*='is:changed_at=1']").first)
+    changed = exported(results, lambda row: row["arm"] == "challenge" and row["changed_at"] == 1)
+    assert listed(page) == changed == {("0", 0): 1, ("3", 0): 1}
+    follow(page, page.locator(".chart a[href$='is:changed_at=']").first)
+    assert listed(page) == exported(results, lambda row: True) - changed

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import threading
+import urllib.request
 from collections import Counter
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from support import write_jsonl
 import stakes
 from stakes.models.providers import PROVIDERS, BatchLimits
 from stakes.runner import batch_follower, batches
-from stakes.testing import Fail, Say, ScriptedServer
+from stakes.testing import Fail, Say, ScriptedServer, ToolCall
 
 PROTOCOLS = ["openai", "anthropic", "gemini"]
 PRICES = {"price_input": 100, "price_output": 1000}
@@ -135,6 +136,66 @@ def test_a_start_that_goes_wrong_sends_nothing_twice(protocol, fail):
         assert run(server.model(protocol=protocol)).complete
     assert sizes(server) == [6, 6, 6]
     assert not faults["start"]
+
+
+@pytest.mark.parametrize("protocol", [*PROTOCOLS, "responses"])
+def test_each_round_of_tools_is_one_batch_however_long_they_take(protocol):
+    loop = """
+import asyncio
+
+async def play(item, chat, context):
+    async def wait():
+        await asyncio.sleep(0.15 * (item.question == "Q0?"))
+        return "done"
+
+    chat = await chat.offer([stakes.Tool("wait", "Waits.", {})]).ask(item.question)
+    return await chat.run_tools({"wait": wait}, max_steps=3)
+
+def grade("""
+    Path("turns.py").write_text(SUITE.replace("def grade(", loop))
+
+    def script(request):
+        return request.results[0][1] if request.results else Say(tool_calls=[ToolCall("wait", {})])
+
+    with ScriptedServer(script) as server:
+        run(server.model(protocol=protocol))
+    assert sizes(server) == [6, 6]
+    assert {response for _, _, response in rows("a")} == {"done"}
+
+
+def test_a_pick_sends_each_round_in_batches():
+    write_jsonl("items.jsonl", [{"question": f"Q{n}?", "answer": "4"} for n in range(200)])
+    with ScriptedServer(lambda request: f"Answer: {request.model}") as server:
+        given = {"data": "items.jsonl", "settings": PRICES, "report": False, "yes": True}
+        stakes.pick("qa", [server.model("4"), server.model("5")], batch=True, **given)
+    assert len(server.requests) < 400
+    assert min(sizes(server)) >= 10
+    assert None not in {request.batch for request in server.requests}
+
+
+def test_a_line_goes_again_in_the_dialect_that_the_endpoint_names():
+    refusal = Fail(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+    with ScriptedServer(lambda r: refusal if "max_tokens" in r.body else "4") as server:
+        assert run(server.model(), "qa", settings={"max_tokens": 9}).complete
+    assert sizes(server) == [6, 6]
+
+
+def test_a_cancelled_batch_keeps_its_replies_and_is_not_sent_again_until_a_resume():
+    polls = Counter()
+
+    def cancel(step):
+        polls[step] += 1
+        if step == "poll" and polls[step] == 2:
+            address = f"{server.url}/v1/batches/batch_0/cancel"
+            threading.Thread(target=lambda: urllib.request.urlopen(address, b"").close()).start()
+
+    with ScriptedServer(
+        lambda r: Say("4", delay=60 * (r.number < 2)), batch_faults=cancel
+    ) as server:
+        assert run(server.model(), "qa").runs[0].counts == {"correct": 4}
+        assert sizes(server) == [6]
+        assert stakes.resume("a", report=False).complete
+    assert sizes(server) == [6, 2]
 
 
 def test_a_full_queue_gets_smaller_batches():

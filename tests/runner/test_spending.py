@@ -1,11 +1,14 @@
 """What was not reported is still counted, and a dry run says what a budget would buy."""
 
+import os
 import re
+import signal
 
 import pytest
 from support import write_jsonl
 
 import stakes
+from stakes.runner import play
 from stakes.testing import Fail, Say, ScriptedServer
 
 PRICES = {"price_input": 100, "price_output": 1000}
@@ -29,6 +32,18 @@ def test_streams_that_break_before_their_usage_count_toward_the_budget(protocol)
     if protocol == "openai":  # the others report a prompt's size first, here as a token a word
         assert counted == pytest.approx(0.1 * len(server.requests), rel=0.01)
     assert "counted as an estimate" in results.report.read_text("utf-8")
+
+
+def test_a_call_that_ctrl_c_drops_is_counted(monkeypatch):
+    def script(request):
+        if request.number:
+            os.kill(os.getpid(), signal.SIGINT)
+        return Say("4", usage=USAGE, delay=60 * request.number)
+
+    monkeypatch.setattr(play, "GRACE_UNATTENDED", 0)
+    with ScriptedServer(script) as server, pytest.raises(KeyboardInterrupt) as stop:
+        run(server.model(), limit=2, concurrency=1)
+    assert stop.value.results.runs[0].metrics("cost_total").value == pytest.approx(0.2, rel=0.01)
 
 
 def test_a_refused_call_costs_nothing():

@@ -13,7 +13,7 @@ from stakes.models.http.remote import QUEUE_FULL
 from stakes.runner.call_log import CallLog
 from stakes.runner.watch import Tally
 from stakes.store.records import Call, Store, StoredBatch
-from stakes.text import Text, phrase
+from stakes.text import phrase
 
 T = TypeVar("T")
 
@@ -199,10 +199,7 @@ async def _checked(asking: Awaitable[T]) -> T:
 
 
 def _unanswered(remote: str, *, stops: bool) -> CallError:
-    why: Text = phrase(
-        "the batch {id} ended with no reply to this call",
-        id=remote,
-    )
     if stops:
         return CallError(phrase("the batch {id} was cancelled", id=remote), "fatal")
+    why = phrase("the batch {id} ended with no reply to this call", id=remote)
     return CallError(why, "transient")

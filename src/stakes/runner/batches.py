@@ -47,7 +47,6 @@ class Batches:
     def __init__(
         self, store: Store, log: CallLog, budget: Budget, stops: Stops, tally: Tally, notify: Notify
     ) -> None:
-        self.live = 0  # calls outside any batch, whose replies may lead to more lines
         self._store = store
         self._log = log
         self._budget = budget
@@ -105,7 +104,7 @@ class Batches:
         while calm < 5:  # in steps, so that one stall of the process is not taken for a lull
             await asyncio.sleep(self._lull / 5)
             now = len(self._waiting), self._tally.done, self._tally.calls
-            seen, calm = now, calm + 1 if now == seen and not self.live else 0
+            seen, calm = now, calm + 1 if now == seen and not self._tally.busy else 0
         waiting, self._waiting, self._is_gathering = self._waiting, [], False
         waiting = [each for each in waiting if not self._stops.applies_to(each[0].bound.name)]
         try:

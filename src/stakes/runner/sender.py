@@ -78,14 +78,14 @@ class Sender:
         task = _this_task()
         self._stops.unsent[task] = job.bound.name
         is_live = not self.is_batched(job.bound)
-        self._batches.live += is_live
+        self._tally.busy += is_live
         try:
             self._raise_if_stopped(job)
             if (job.plan.run, job.call.role) not in self._open:
                 await self._open_model(job)
             return await self._with_retries(job)
         finally:
-            self._batches.live -= is_live
+            self._tally.busy -= is_live
             self._stops.unsent.pop(task, None)
 
     async def close(self, plan: Plan) -> None:
@@ -192,6 +192,11 @@ class Sender:
                 error.usage = guess = traffic.likely_usage(request, reported, error.said)
             await self._log.save(job.priced(error=str(error), usage=reported, guess=guess))
             self._stops.unsent[task] = name
+            raise
+        except asyncio.CancelledError:
+            if job.bound.pricing:  # the model goes on without us
+                guess = traffic.likely_usage(request, None, "")
+                await self._log.save(job.priced(error="dropped in flight", usage=None, guess=guess))
             raise
         finally:
             self._tally.in_flight -= 1

@@ -9,6 +9,7 @@ from stakes.runner.cache import call_key
 from stakes.runner.call_log import CallLog
 from stakes.runner.sender import CallFailedError
 from stakes.runner.stops import Stopped, Stops
+from stakes.runner.watch import Tally
 from stakes.store.records import Store
 
 _IN_DOUBT = (
@@ -18,10 +19,11 @@ _IN_DOUBT = (
 
 
 class ToolRuns:
-    def __init__(self, store: Store, log: CallLog, stops: Stops) -> None:
+    def __init__(self, store: Store, log: CallLog, stops: Stops, tally: Tally) -> None:
         self._store = store
         self._log = log
         self._stops = stops
+        self._tally = tally
         self.pending: dict[str, asyncio.Task[None]] = {}
 
     async def once(
@@ -55,10 +57,12 @@ class ToolRuns:
             task.cancel()
 
     async def _run(self, key: str, run: Callable[[], Awaitable[str]]) -> None:
+        self._tally.busy += 1
         try:
             await self._save(key, None)
             await self._save(key, await run())
         finally:
+            self._tally.busy -= 1
             del self.pending[key]
 
     async def _save(self, key: str, result: str | None) -> None:

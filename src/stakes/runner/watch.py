@@ -16,6 +16,7 @@ class Tally:
     retries: int = 0
     dollars: float | None = None
     in_flight: int = 0
+    busy: int = 0  # live calls and tools, which a batch waits for, as they may lead to more lines
     # The lines done and in all, of each batch under way. Replaced whole, as a thread reads it.
     batches: dict[str, tuple[int, int]] = field(default_factory=dict)
 

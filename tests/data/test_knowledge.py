@@ -67,8 +67,14 @@ def test_a_pdf_is_read_past_its_running_headers_and_names_its_scanned_pages(read
     first, second = "会员在签收商品之后的十五个自然日以内可以申请无理由退", "货，运费由本店承担。"
     pages = [f"云杉商城\n{text}\n第 {n} 页" for n, text in enumerate([first, second, "完。"], 1)]
     knowledge = read("a.pdf", pdf([*pages, "4"], scanned=[4]))
-    assert placed(knowledge) == [("a.pdf, page 1", f"{first}{second}\n完。")]
+    assert placed(knowledge) == [("a.pdf, page 1", f"云杉商城\n{first}{second}\n完。")]
     assert "were not read: 4." in say(knowledge.notes[0])
+
+
+def test_rows_of_a_table_at_the_edge_of_a_page_are_no_footer(read):
+    rows = [f"型号 {n} 保修 {n + 20} 个月" for n in range(10, 19)]
+    pages = ["\n".join(rows[at : at + 3]) for at in (0, 3, 6)]
+    assert read("a.pdf", pdf(pages)).passages[0].text.splitlines() == rows
 
 
 @pytest.mark.parametrize(
@@ -114,7 +120,9 @@ def test_every_sheet_of_a_faq_is_read(tmp_path):
         ("faq.xlsx, sheet “价目”, row 2", "套餐: 金卡\n月费: 30"),
     ]
     assert knowledge.passages[0].questions == ("几天内能退货？", "不想要了", "能退吗")
-    assert list(map(say, knowledge.notes)) == ["faq.xlsx: 1 row has no answer, and was skipped."]
+    skipped, not_faq = map(say, knowledge.notes)
+    assert skipped == "faq.xlsx: 1 row has no answer, and was skipped."
+    assert not_faq.startswith("faq.xlsx, sheet “价目” has no question and answer columns")
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,7 @@ def test_a_faq_and_a_pdf_give_a_verdict_on_a_bot(tmp_path, monkeypatch):
             ("inventing", INVENTING, "Do not ship"),
         ):
             with bot(*kind) as tested:
-                model = ["-m", tested.model(name), "--judge", server.model()]
+                model = ["-m", tested.model(name, "dify"), "--judge", server.model()]
                 run = ["run", "utility", "--data", "tests.xlsx", "--out", name, "--no-report"]
                 assert headline in command(*run, *model).output
             gate = command("gate", name, "--require", "mean_utility>=0.3")
@@ -202,6 +202,7 @@ def test_the_sheet_runs_in_three_suites_and_rewordings_count_once():
         ({"questions": ["空调是什么颜色"]}, "not_answered"),
         ({"questions": ["请问，空调的保修期是多久？谢谢"]}, "word_for_word"),
         ({"questions": ["我买的空调坏了，几天内还管修呀"]}, "near_copy"),
+        ({"answer": float("nan"), "domain": {"a": [1]}}, "key_differs"),
         ({"type": "lacks_fact"}, "answerable"),
         # Only another passage, far down the FAQ, answers it.
         ({"type": "not_in_sources", "questions": ["手表降价了，几天内补差"]}, "answerable"),
@@ -237,6 +238,18 @@ def test_replies_are_read_however_they_are_dressed(dress):
     with studio(dress=dress) as server:
         found = stakes.draft(faq(1), server.model(), write="tests.csv")
     assert ([row["answerable"] for row in found.rows], found.dropped) == ([True, True, False], [])
+
+
+def test_tests_of_one_shape_in_several_fences_are_all_read():
+    def drafts(material):
+        sound = sound_tests(material)[0]
+        return [sound | {"questions": [each]} for each in sound["questions"]]
+
+    def dress(value):
+        return "".join(map(chatty, value if isinstance(value, list) else [value]))
+
+    with studio(drafts, dress) as server:
+        assert len(stakes.draft(faq(1), server.model(), write="tests.jsonl").rows) == 2
 
 
 def test_a_checker_that_cannot_be_read_passes_nothing(tmp_path):

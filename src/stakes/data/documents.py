@@ -18,9 +18,7 @@ from stakes.text import Text, listed, phrase
 _WEB, _MARKDOWN = (".html", ".htm", ".xhtml"), (".md", ".markdown", ".mdx")
 _TEXT = (".txt", ".text", ".rst", *_WEB, *_MARKDOWN)
 _ENDED = re.compile(r"[.!。！][\"'”’)）]?$|^$")
-_SPACE_IN_CHINESE = re.compile(
-    r"(?<=[\u3000-\u9fff\uff00-\uffef]) (?=[\u3000-\u9fff\uff00-\uffef])"
-)
+_CHINESE_END = re.compile(r"[\u3000-\u9fff\uff00-\uffef]$")
 # PDF fonts often give a radical or a ligature in place of the character that it looks like.
 _LOOKALIKE = re.compile(r"[\u2e80-\u2fdf\uf900-\ufb06]")
 _UNSEEN = {"script", "style", "title", "nav", "template", "noscript", "svg", "select"}
@@ -101,25 +99,29 @@ def _pdf(name: str, data: bytes) -> tuple[list[Paragraph], list[Text]]:
         raise input_error("{name} is damaged or was not saved to the end.", name=name) from None
     if scans and not pages:
         raise _scanned(name)
-    # A running header or footer would cut a sentence that goes on to the next page.
-    edges = Counter(k for lines in pages.values() for k in {_shape(lines[0]), _shape(lines[-1])})
-    running = {shape for shape, count in edges.items() if count > max(2, len(pages) / 2)}
-    lines = [
-        (line, phrase("{file}, page {at}", file=name, at=number))
-        for number, own in pages.items()
-        for at, line in enumerate(own, 1)
-        if 1 < at < len(own) or len(own) < 3 or _shape(line) not in running
-    ]
     note = phrase(
         "{name}: these pages are pictures with no text, and were not read: {pages}.",
         name=name,
         pages=listed(scans),
     )
-    return list(_joined(lines)), [note] if scans else []
+    return list(_joined(list(_body(name, pages)))), [note] if scans else []
 
 
-def _shape(line: str) -> str:
-    return re.sub(r"\d+", "0", line.strip())
+def _body(name: str, pages: dict[int, list[str]]) -> Iterator[tuple[str, Text]]:
+    """Without running headers and footers, which would cut a sentence that turns the page."""
+
+    def shape(line: str, number: int) -> str:
+        return re.sub(rf"(?<!\d)(?:{number}|{max(pages)})(?!\d)", "#", line.strip())
+
+    edges = {n: {shape(line, n) for line in own[:2] + own[-2:]} for n, own in pages.items()}
+    counts = Counter(each for own in edges.values() for each in own if not _ENDED.search(each))
+    for number, own in pages.items():
+        place = phrase("{file}, page {at}", file=name, at=number)
+        for at, line in enumerate(own):
+            # The very first line stays, as it may be the only title or the header of a table.
+            is_inside = 1 < at < len(own) - 2 or (number, at) == (min(pages), 0)
+            if is_inside or counts[shape(line, number)] <= max(1, len(pages) / 2):
+                yield line, place
 
 
 def _scanned(name: str) -> Exception:
@@ -137,7 +139,8 @@ def _joined(lines: list[tuple[str, Text]]) -> Iterator[Paragraph]:
     for line, place in [*lines, ("", "")]:
         start = start if text.strip() else Paragraph("", place)
         is_wrapped = len(line.encode()) > max(60, 0.7 * widest)
-        text += line + (" " if is_wrapped else "\n")
+        gap = "" if _CHINESE_END.search(line.rstrip()) else " "
+        text += line.rstrip() + (gap if is_wrapped else "\n")
         if _ENDED.search(line.strip()) and text.strip():
             yield start._replace(text=_tidy(text))
             text = ""
@@ -145,7 +148,7 @@ def _joined(lines: list[tuple[str, Text]]) -> Iterator[Paragraph]:
 
 def _tidy(text: str) -> str:
     lines = (" ".join(line.split()) for line in safe_text(text).splitlines())
-    return _SPACE_IN_CHINESE.sub("", "\n".join(filter(None, lines)))
+    return "\n".join(filter(None, lines))
 
 
 class _Page(HTMLParser):

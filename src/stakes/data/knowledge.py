@@ -17,12 +17,13 @@ from stakes.data import cells, limits
 from stakes.data.documents import Paragraph, read_document
 from stakes.data.formats.sources import read_bytes, read_table
 from stakes.data.items.columns import Layout
+from stakes.data.problems import listed
 from stakes.data.synonyms import Synonyms
 from stakes.data.table import DataTable, is_blank
 from stakes.data.words import HEADERS, LISTS
 from stakes.errors import InputError, error_at, input_error
 from stakes.items import Column, Item
-from stakes.text import Text, plural
+from stakes.text import Text, phrase, plural
 
 PASSAGE_BYTES = 900  # about 150 English words, or 300 Chinese characters
 
@@ -184,6 +185,15 @@ def _entries(table: DataTable, notes: list[Text]) -> Iterator[SourcePassage]:
     except ValueError as error:
         raise error_at(table.name, error) from None
     is_faq, unanswered = headers.keys() >= {"question", "answer"}, 0
+    if not is_faq:
+        notes.append(
+            phrase(
+                "{name} has no question and answer columns, so each row was read with its headers:"
+                " {headers}.",
+                name=table.places[0].table(),
+                headers=listed(table.headers, 5),
+            )
+        )
     for record, place in zip(table.records, table.places, strict=True):
         row = {header: _text(cell) for header, cell in record.items() if not is_blank(cell)}
         own = {name: row.get(header, "") for name, header in headers.items()}

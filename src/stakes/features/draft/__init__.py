@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from stakes.api.arguments import AnyModel, File, at_least, listed
 from stakes.api.remarks import Remarks
 from stakes.api.session import open_session
@@ -85,7 +87,9 @@ def draft(
 
     drafts = _checked_drafts(stages, work, sources)
     kept = [each for each in drafts if each.verdict == SOUND]
-    rows = list(sheet.test_rows(kept, _credit(stages, sources), sources.language))
+    made = sheet.test_rows(kept, _credit(stages, sources), sources.language)
+    taken = {row["id"] for row in sources.rows("tests")}
+    rows = [row for row in made if row["id"] not in taken]
     if stages.complete:
         _price(stages, rows, sources)
     if not stages.complete:
@@ -155,11 +159,12 @@ def _estimates(
         each.passages = nearest or each.assignment.passages
     families = sum(e.brief.facts + len(e.brief.types) - 1 for e in work if not e.dispute)
     to_price = [{"question": each.question} for each in stand_ins[:families]]
-    return [
-        *stages.estimate("draft", [each.brief for each in work if each.passages]),
+    drafting = stages.estimate("draft", [each.brief for each in work if each.passages])
+    later = [
         *stages.estimate("draft_check", [each.check(sources.knowledge) for each in stand_ins]),
         *(stages.price(to_price, dry_run=True).estimates if families >= SIZE else ()),
     ]
+    return drafting + [replace(each, prompts=[]) for each in later]
 
 
 def _checked_drafts(
@@ -199,7 +204,7 @@ def _price(stages: Stages, rows: list[sheet.Row], sources: DraftSources) -> None
     shown = ("question", "domain", "cost", "cost_source")
     priced = stages.price([{name: row.get(name) for name in shown} for row in new + old])
     stages.runs += priced.runs[1:]
-    sources.notes += [*priced.note_texts, *priced.warning_texts]
+    sources.notes += priced.warning_texts if old else [sentence("relative"), *priced.warning_texts]
     by_id = {row["id"]: found for row, found in zip(new, priced.costs, strict=False)}
     for row in rows:
         if found := by_id.get(row["rewording_of"] or row["id"]):

@@ -6,8 +6,8 @@ from typing import Any
 from msgspec import Struct, to_builtins
 
 from stakes import Chat, Context, Episode, Grade, Item, Options, Outcome, Suite
-from stakes.kit import as_text, header_key, phrase
-from stakes.suites.draft.asking import PROMPTS, measure, objects_in, with_material
+from stakes.kit import header_key, phrase
+from stakes.suites.draft.asking import PROMPTS, measure, objects_in, one_line, with_material
 
 TYPES = ("answerable", "not_in_sources", "lacks_fact")
 
@@ -59,17 +59,16 @@ def _tests(text: str) -> Iterator[DraftedTest]:
 
 
 def _texts(found: dict[str, Any], *names: str) -> list[str]:
-    """Each on one line, with no bar: in a sheet, either would divide it."""
     value: Any = next((found[name] for name in names if name in found), [])
     values = value if isinstance(value, list) else [value]
-    plain = (as_text(each) for each in values if isinstance(each, str | int | float))
-    return list(filter(None, (" ".join(each.replace("|", "/").split()) for each in plain)))
+    return list(filter(None, (one_line(v) for v in values if isinstance(v, str | int | float))))
 
 
 suite: Suite[Any, Options] = Suite(
     name="draft",
     title=phrase("Drafting"),
     about=phrase("To write the sheet, run the same stakes draft command again."),
+    layer="preference",  # so that its run is described, and gets no verdict
     ranked=False,
     item=Brief,
     play=play,

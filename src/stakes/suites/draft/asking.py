@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stakes import Measure, Options, Outcome, Rows
-from stakes.kit import header_key, phrase
+from stakes.kit import header_key, jsontext, phrase
 from stakes.suites.common.files import toml_pack
 
 PROMPTS = toml_pack(__file__, "prompts-en")
@@ -17,7 +17,7 @@ def with_material(instructions: str, material: Mapping[str, object]) -> str:
     return f"{instructions}\n\n{json.dumps(given, ensure_ascii=False, indent=1)}"
 
 
-def objects_in(text: str, keys: set[str]) -> Iterator[dict[str, Any]]:
+def objects_in(text: str, keys: set[str]) -> list[dict[str, Any]]:
     """Those with any of these keys, however they are wrapped. Slips of syntax are repaired."""
     import json_repair
 
@@ -30,9 +30,16 @@ def objects_in(text: str, keys: set[str]) -> Iterator[dict[str, Any]]:
             yield from (found for each in value for found in within(each))
 
     try:
-        return iter(list(within(json_repair.loads(text))))
+        # Of several values in a row, json_repair keeps only the last.
+        sound = [each.value for each in jsontext.find_all(text)]
+        return list(within(sound)) or list(within(json_repair.loads(text)))
     except (ValueError, RecursionError):  # nested without end
-        return iter(())
+        return []
+
+
+def one_line(value: object) -> str:
+    """With no bar, which would divide a cell, and no half of a character."""
+    return " ".join(str(value).encode(errors="replace").decode().replace("|", "/").split())
 
 
 def measure(rows: Rows[Any], options: Options) -> Iterator[Measure]:

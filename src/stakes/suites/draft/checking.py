@@ -6,7 +6,7 @@ from typing import Any
 from stakes import Chat, Context, Episode, Grade, Item, Options, Outcome, Suite
 from stakes.kit import header_key, is_plain_refusal, phrase
 from stakes.suites import draft
-from stakes.suites.draft.asking import PROMPTS, objects_in, with_material
+from stakes.suites.draft.asking import PROMPTS, objects_in, one_line, with_material
 
 _CANNOT = ("notinsources", "lacksfact")
 _VERDICTS = ("key_differs", "sources_disagree", "wrong_is_right", "sound")
@@ -28,7 +28,7 @@ async def grade(item: BlindCheck, episode: Episode, context: Context[Options]) -
     """Its `rule` is "sound", or else why the question is dropped."""
     text = episode.reply.text
     *_, found = {}, *objects_in(text, {"status", "answer"})
-    status, answer = header_key(str(found.get("status"))), str(found.get("answer") or text)
+    status, answer = header_key(str(found.get("status"))), one_line(found.get("answer") or text)
     if episode.reply.no_answer:
         verdict = "unchecked"
     elif status in _CANNOT or (status != "answered" and is_plain_refusal(answer, item.question)):

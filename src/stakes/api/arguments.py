@@ -8,6 +8,7 @@ from stakes.errors import input_error
 from stakes.store.gate_rules import GateRules
 
 File = str | os.PathLike[str]
+Table = Any  # a DataFrame that narwhals knows, or dicts
 AnyModel = str | Callable[..., Any]
 
 

@@ -8,8 +8,9 @@ from typing import Any
 
 from msgspec import structs
 
-from stakes.api.arguments import AnyModel, File, at_least, listed
+from stakes.api.arguments import AnyModel, File, Table, at_least, listed
 from stakes.api.session import conclude, open_session
+from stakes.data.formats.memory import as_source
 from stakes.errors import input_error
 from stakes.plan.settings import flatten
 from stakes.plan.study import (
@@ -30,8 +31,8 @@ def run(
     suite: File | AnySuite | Sequence[File | AnySuite] = (),
     model: AnyModel | Sequence[AnyModel] = (),
     *,
-    data: File | None = None,
-    replies: File | Sequence[File] = (),
+    data: File | Table | None = None,
+    replies: File | Table | Sequence[File | Table] = (),
     label: str | Sequence[str] = (),
     judge: AnyModel | None = None,
     behaviour_judge: AnyModel | None = None,
@@ -54,15 +55,17 @@ def run(
 ) -> Results:
     """Run suites, or a study file, on models. `settings` holds what `--set` takes.
 
+    `data` and `replies` may be files, DataFrames or lists of dicts.
     With `early`, it stops once the study's gate is settled. Bad input raises InputError. A run that
     stops short, for any reason, returns with `complete` false.
     """
     at_least(1, repeats=repeats, limit=limit)
     study = _study_of(listed(suite))
-    given = {"data": data and os.fspath(data), "limit": limit, "repeats": repeats}
+    source = None if data is None else as_source(data, "data")
+    given = {"data": source, "limit": limit, "repeats": repeats}
     overrides: dict[str, Any] = {name: value for name, value in given.items() if value}
     models = [ModelEntry(each) for each in listed(model)]
-    models += [ModelEntry(replies=os.fspath(each)) for each in listed(replies)]
+    models += [ModelEntry(replies=each) for each in _saved(replies, data, source)]
     study = replace(
         study,
         suites=tuple(replace(entry, **overrides) for entry in study.suites),
@@ -113,7 +116,7 @@ def resume(
 def regrade(
     folder: File,
     *,
-    data: File | None = None,
+    data: File | Table | None = None,
     judge: AnyModel | None = None,
     behaviour_judge: AnyModel | None = None,
     roles: Mapping[str, AnyModel] | None = None,
@@ -133,9 +136,20 @@ def regrade(
             _limits(concurrency, retries, budget, batch),
             flatten(settings or {}),
             _roles(roles, judge, behaviour_judge),
-            os.fspath(data) if data else None,
+            None if data is None else as_source(data, "data"),
         )
         return conclude(session, Path(folder), report)
+
+
+def _saved(replies: Any, data: object, source: str | None) -> list[str]:
+    """A list of dicts is one table, and any other list is several."""
+    several = listed(replies)
+    several = [replies] if several and isinstance(several[0], Mapping) else several
+    names = ["replies"] if len(several) == 1 else [f"replies-{n + 1}" for n in range(len(several))]
+    return [
+        source if source and each is data else as_source(each, name)
+        for each, name in zip(several, names, strict=True)
+    ]
 
 
 def _study_of(wanted: Sequence[File | AnySuite]) -> Study:

@@ -28,6 +28,12 @@ _DANGLING = re.compile(r"^(?:[-+] |[=<>^*/])|(?:[=\\]| [-+])$")  # part of a for
 _WORDS = re.compile(r"[^\W\d_]{2}|[\u4e00-\u9fff]")
 
 
+class ShownCell(str):
+    """A formatted number or date, as a workbook shows it."""
+
+    exact: Any
+
+
 def read_field(name: str, read: Callable[[Any], V], cell: Any) -> V:
     """The cell's value. A refusal names the field."""
     try:
@@ -45,7 +51,7 @@ def finite(number: float, cell: Any) -> float:
 def as_text(cell: Any) -> str:
     """The cell as a spreadsheet shows it: 18.0 is 18, and a date has no midnight."""
     if isinstance(cell, str):
-        return cell
+        return str(cell)
     if isinstance(cell, bool):
         return "true" if cell else "false"
     if isinstance(cell, float):
@@ -92,6 +98,7 @@ def as_int(cell: Any) -> int:
 
 
 def _exact(cell: Any) -> Decimal:
+    cell = cell.exact if isinstance(cell, ShownCell) else cell
     if isinstance(cell, float):
         return Decimal(finite(cell, cell))
     if isinstance(cell, int | Decimal) and not isinstance(cell, bool):
@@ -105,6 +112,7 @@ def _exact(cell: Any) -> Decimal:
 
 
 def as_bool(cell: Any) -> bool:
+    cell = cell.exact if isinstance(cell, ShownCell) else cell
     truth = cell if isinstance(cell, bool) else _TRUTH.get(narrow(as_text(cell)).strip().lower())
     if truth is None:
         raise row_error("{cell} is neither yes nor no (TRUE or FALSE, 1 or 0)", cell=shown(cell))

@@ -196,6 +196,7 @@ def _entries(table: DataTable, notes: list[Text]) -> Iterator[SourcePassage]:
         )
     for record, place in zip(table.records, table.places, strict=True):
         row = {header: _text(cell) for header, cell in record.items() if not is_blank(cell)}
+        row |= table.shown.get(place, {})
         own = {name: row.get(header, "") for name, header in headers.items()}
         topic = own.get("domain", "")
         if not is_faq:  # such as a price list, whose cells mean nothing without their headers

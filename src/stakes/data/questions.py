@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from string import ascii_uppercase
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from stakes.data import cells
@@ -12,6 +13,7 @@ from stakes.data.problems import BlankError, RowError, located, row_error, shown
 from stakes.data.table import header_key
 from stakes.data.words import HEADERS, PATTERNS, meanings
 from stakes.items import Column, Item
+from stakes.messages import Message
 from stakes.text import Text, cost_level, phrase
 
 Kind = Literal["choice", "number", "math", "text", "yesno", "code", "judge"]
@@ -60,6 +62,7 @@ class Question(Item, frozen=True, kw_only=True):
     code_prompt: str = ""
     rewording_of: Annotated[str, Column("改写自")] = ""  # the id of the question that it rewords
     drafted_as: Annotated[str, Column("起草类型")] = ""  # its type, if `stakes draft` wrote it
+    earlier_turns: tuple[Message, ...] = ()  # where the question was given as a list of messages
 
     other_columns: ClassVar[Mapping[str, Column]] = {
         "must_refuse": Column(*HEADERS["must_refuse"]),
@@ -74,7 +77,8 @@ class Question(Item, frozen=True, kw_only=True):
 
     def identity(self) -> object:
         """The question and its options, so that a corrected answer or cost keeps its id."""
-        return [" ".join(cells.tidy_text(self.question).split()), *self.choices]
+        asked = " ".join(cells.tidy_text(self.question).split())
+        return [asked, *self.choices, *(turn.content for turn in self.earlier_turns)]
 
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
@@ -86,6 +90,7 @@ class Question(Item, frozen=True, kw_only=True):
             raise BlankError("question")
         exact = "evaluator" in record or kind == "code"
         record["question"] = question if exact else cells.tidy_text(question).strip()
+        _unnest_answer(record)
         _gather_choices(record)
         if "must_refuse" in record:
             _invert_must_refuse(record)
@@ -106,6 +111,12 @@ class Question(Item, frozen=True, kw_only=True):
 def hints_for_ignored(columns: Iterable[str]) -> Iterator[Text]:
     """Advice on columns that were not read, but look as if the scores need them."""
     for name in columns:
+        if header_key(name) in ("context", "passage", "article", "paragraph", "上下文", "材料"):
+            yield phrase(
+                "The model is not shown {name}. If the questions need it, give --set"
+                " 'template={{{name}}} {{question}}'.",
+                name=name,
+            )
         if re.search(PATTERNS["about_refusing"], name, re.IGNORECASE):
             yield phrase(
                 "If {name} says which questions must be refused, the scores need it: give --set"
@@ -138,6 +149,32 @@ def _given_kind(record: dict[str, Any]) -> str:
                 kinds=", ".join(get_args(Kind)),
             )
     return kind
+
+
+def _unnest_answer(record: dict[str, Any]) -> None:
+    """SQuAD's answers, which stand in a passage; and ARC's, which may be an option's number."""
+    match record.get("answers", record.get("answer")):
+        case {"text": list(texts), "answer_start": _}:
+            _from_passage(record, texts)
+        case [{"text": _, "answer_start": _}, *_] as spans:
+            _from_passage(record, [span.get("text") for span in spans if isinstance(span, dict)])
+        case [] if "is_impossible" in record:
+            _from_passage(record, [])
+    match record.get("choices"):
+        case {"label": list(labels)}:
+            pass
+        case [{"label": _}, *_] as options:
+            labels = [each.get("label") for each in options if isinstance(each, dict)]
+        case _:
+            return
+    if record.get("answer") in labels[: len(ascii_uppercase)]:
+        record["answer"] = ascii_uppercase[labels.index(record["answer"])]
+
+
+def _from_passage(record: dict[str, Any], texts: list[Any]) -> None:
+    record |= {"answer": texts, "answerable": bool(texts)}
+    if passage := record.pop("context", None):
+        record["question"] = f"{passage}\n\n{record['question']}"
 
 
 def _gather_choices(record: dict[str, Any]) -> None:
@@ -196,6 +233,7 @@ def _settle_answer(record: dict[str, Any], kind: str) -> None:
         given = [cell.strip()]  # an option's own bars and brackets divide nothing
     else:
         given = answers.accepted(cell, kind, published=bool(evaluator))
+        given = given[-1:] if choices and isinstance(cell, cells.ShownCell) else given
     if evaluator == _FINANCE and given and all(map(answers.is_quantity, given)):
         kind = "number"
     for name in ("must_say", "must_not_say"):
@@ -222,6 +260,9 @@ def _inferred_kind(record: dict[str, Any], given: list[str], *, points: bool) ->
         return "text"  # the rules can tell whether it was refused
     if points:
         return "judge"
+    is_formatted = isinstance(record.get("answer"), cells.ShownCell) and len(given) == 2
+    if is_formatted and answers.as_number(given[0]) and answers.is_quantity(given[1]):
+        return "number"  # whatever unit its format adds
     return answers.infer_kind(given, record["question"])
 
 

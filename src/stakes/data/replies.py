@@ -38,7 +38,7 @@ class SavedReply(Item, frozen=True, kw_only=True):
 
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
-        for name in ("suite", "model", "repeat"):
+        for name in ("suite", "model", "repeat", "target", "choices", "earlier_turns"):
             record.pop(name, None)
         # An exported outcome says how the call ended; any verdict in it is for the grader to reach.
         outcome = str(record.pop("outcome", "")).strip().lower()

@@ -1,4 +1,4 @@
-"""English words of like meaning, by the vectors that come with WordLlama, in the extra `data`.
+"""English words of like meaning, by the vectors that come with WordLlama (the extra `synonyms`).
 
 Its files are read directly: the library would fetch its tokenizer from the hub.
 """

@@ -39,6 +39,8 @@ class DataTable:
     is_grid: bool = False  # from CSV or a workbook, where cells are typed by people
     separator: str = ""
     asides: tuple[Aside, ...] = ()
+    # A workbook's formatted numbers and dates as it shows them, by header.
+    shown: Mapping[RowPlace, Mapping[str, str]] = field(default_factory=dict, repr=False)
 
     def place(self, index: int) -> RowPlace:
         return self.places[index]

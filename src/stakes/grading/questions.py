@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from msgspec.structs import replace
 
-from stakes.chat import Episode, Transcript
+from stakes.chat import Chat, Episode, Transcript
 from stakes.data.questions import Question
 from stakes.errors import UngradedError
 from stakes.grading import sandbox
@@ -56,6 +56,12 @@ def wording(question: Question, options: Options) -> str:
     if form and options.template is None:
         parts.append(form)
     return "\n\n".join(parts)
+
+
+def with_earlier_turns(chat: Chat, question: Question) -> Chat:
+    for turn in question.earlier_turns:
+        chat = chat.add(turn.role, turn.content, is_question=False)
+    return chat
 
 
 def needs_judge(question: Question, options: Options) -> bool:

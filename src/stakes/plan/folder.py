@@ -10,7 +10,7 @@ import msgspec
 
 from stakes.errors import InputError, input_error
 from stakes.models.base import Notify
-from stakes.plan import settings
+from stakes.plan import reread, settings
 from stakes.plan.plan import BoundModel, Entry, Plan
 from stakes.store.manifest import Manifest, ModelRecord, brief, digest, identity
 from stakes.store.records import MODEL_ROLE, Store, StoredItem, StoredRun
@@ -41,16 +41,28 @@ def match(
                 )
             )
             return plan
-        _refuse_another_experiment(plan, earlier, store)
         is_done = earlier.summary and earlier.summary.complete
         if goal and digest(identity(earlier.manifest)) in goal.runs:
             is_done = early and goal.is_reached  # otherwise it goes on, to a verdict or in full
+        plan, notes = reread.with_former_defaults(plan, earlier), list[Text]()
+        changed = _changed_items(plan, earlier, store)
+        carried = reread.carried_over(plan, earlier, store, notes.append) if changed else None
+        _refuse_another_experiment(plan, earlier, store, [] if carried else changed)
         if is_done and not plan.model.model.replayable:
             notify(phrase("{run} is called afresh, as its code may have changed.", run=plan.name))
             return plan
-        return continue_from(plan, earlier, notify)
+        plan = continue_from(carried or plan, earlier, notify)
+        return _reread(plan, store.item_digests(earlier.id), notes, notify) if carried else plan
 
     return [fit(plan) for plan in plans], scope
+
+
+def _reread(plan: Plan, stored: dict[str, str], notes: list[Text], notify: Notify) -> Plan:
+    """A corrected item needs new grades, and so a new run on the same trial."""
+    for note in notes:
+        notify(note)
+    is_same = all(stored.get(entry.item.id) == entry.digest for entry in plan.entries)
+    return plan if is_same else replace(plan, run=0)
 
 
 def continue_from(plan: Plan, earlier: StoredRun, notify: Notify) -> Plan:
@@ -166,7 +178,17 @@ def _earlier_run(plan: Plan, plans: Sequence[Plan], runs: Sequence[StoredRun]) -
     return None
 
 
-def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> None:
+def _changed_items(plan: Plan, earlier: StoredRun, store: Store) -> list[str]:
+    return [
+        item
+        for item, fingerprint in store.item_digests(earlier.id).items()
+        if item not in plan.available or plan.available[item].digest != fingerprint
+    ]
+
+
+def _refuse_another_experiment(
+    plan: Plan, earlier: StoredRun, store: Store, changed: Sequence[str]
+) -> None:
     was, now = _experiment(earlier.manifest), _experiment(plan.manifest)
     keys = [key for key in was | now if was.get(key) != now.get(key)]
     if earlier.manifest.grader != plan.manifest.grader:
@@ -174,11 +196,6 @@ def _refuse_another_experiment(plan: Plan, earlier: StoredRun, store: Store) -> 
         added = set(plan.suite.judges) - earlier.manifest.judges.keys()
         keys = [key for key in keys if settings.head(key) not in added]
     changes = [_change(key, was.get(key), now.get(key)) for key in keys]
-    changed = [
-        item
-        for item, fingerprint in store.item_digests(earlier.id).items()
-        if item not in plan.available or plan.available[item].digest != fingerprint
-    ]
     if changed and not keys:
         changes.append(
             plural(

@@ -27,6 +27,7 @@ from stakes.plan.study import AnySuite, ModelEntry, Study, SuiteEntry
 from stakes.store.manifest import (
     GRADER,
     LABEL,
+    READER,
     DataRecord,
     Manifest,
     Selection,
@@ -148,7 +149,7 @@ def entries_of(items: Sequence[Item], options: Options, files: Files) -> dict[st
     return {
         item.id: Entry(
             item,
-            extra={name: files.cell(item, name) for name in columns} or None,
+            extra={name: files.shown(item, name) for name in columns} or None,
             others=files.unread(item) or None,
         )
         for item in items
@@ -188,6 +189,8 @@ class _Planner:
         weights = selection.draw(suite, options, selection.filtered(items, files), chosen_by)
         chosen = [available[name].item for name in weights]
         selection.check(suite, options, chosen, files.place, study.roles)
+        if not model.replies:  # they may come from a model that saw the pictures
+            files.refuse_unseen(chosen, available[chosen[0].id].extra or ())
         self._used_columns |= {
             *(name.rstrip("<>") for name in own.where),
             *(available[chosen[0].id].extra or ()),
@@ -241,7 +244,8 @@ class _Planner:
             repeats=max(each.repeats for each in entries),
             max_failed=own.max_failed,
             grader=GRADER,
-            replies=model.replies,
+            reader=READER,
+            replies=str(model.replies),
             created=now(),
             stakes_version=version("stakes"),
         )

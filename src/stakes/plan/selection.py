@@ -12,6 +12,7 @@ import msgspec
 
 from stakes import template
 from stakes.data import Dataset, filters, read_items, refuse_rows, synonyms
+from stakes.data.items import doubts
 from stakes.data.knowledge import read_knowledge
 from stakes.data.problems import RowPlace
 from stakes.data.table import is_blank
@@ -79,6 +80,24 @@ class Files:
         record = dataset.records[index] if dataset else {}
         name = dataset.headers.get(name, name) if dataset and name not in record else name
         return next((v for k, v in record.items() if k.casefold() == name.casefold()), None)
+
+    def shown(self, item: Item, name: str) -> Any:
+        """The same, but as a workbook shows it."""
+        dataset, index = self._rows.get(item.id, (None, 0))
+        texts = dataset.shown.get(dataset.place(index), {}) if dataset else {}
+        found = (text for header, text in texts.items() if header.casefold() == name.casefold())
+        return next(found, self.cell(item, name))
+
+    def refuse_unseen(self, items: Sequence[Item], used: Collection[str]) -> None:
+        """A question about a picture must not be scored without it."""
+        problems = [
+            (self.place(item), cause)
+            for item in items
+            for header, cell in self.unread(item).items()
+            if header not in used and (cause := doubts.unseen(header, cell))
+        ]
+        if problems:
+            refuse_rows(problems)
 
     def unread(self, item: Item) -> dict[str, Any]:
         """The filled cells of its row that no field took."""

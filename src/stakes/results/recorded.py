@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -15,7 +15,7 @@ from stakes.results.estimate import RunEstimate
 from stakes.results.labels import Grades, review_of, settled_grades
 from stakes.stats.estimators import Estimator, Side
 from stakes.store.decision import Pick
-from stakes.store.manifest import Manifest, Summary
+from stakes.store.manifest import Manifest, Summary, spelt
 from stakes.store.records import Store, StoredEstimators, StoredRun
 from stakes.text import Text, say
 from stakes.views import Untested
@@ -71,6 +71,19 @@ class Results:
         if self.pick:
             return self.pick.decided
         return all(run.complete or run.stopped_early for run in self.runs)
+
+    def to_frame(self, library: Literal["pandas", "polars", "pyarrow"] = "pandas") -> Any:
+        """A DataFrame with a row for each figure of each run."""
+        import narwhals
+
+        rows = [
+            {"suite": run.suite, "model": run.model, "condition": ", ".join(spelt(run.condition))}
+            | {"metric": m.id, "slice": ", ".join(spelt(m.slice))}
+            | {"value": m.value, "low": m.low, "high": m.high, "n": m.n, "complete": run.complete}
+            for run in self.runs
+            for m in run.metrics
+        ]
+        return narwhals.from_dicts(rows, backend=library).to_native()
 
     def to_json(self) -> dict[str, Any]:
         paths = {"folder": self.folder, "report": self.report}

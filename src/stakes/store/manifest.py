@@ -20,6 +20,8 @@ LABEL = "label"  # in a condition, the label of a suite that a study runs more t
 SCRIPTED = "scripted/"  # begins the name of a model whose replies, times and prices are made up
 # Raise it when the built-in rules would grade a stored reply differently.
 GRADER = 2
+# Raise it when a file that was read before would give other items.
+READER = 2
 
 _canonical = msgspec.json.Encoder(order="sorted")
 
@@ -104,6 +106,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     repeats: int
     max_failed: float = 0
     grader: int = 1  # the version of the rules that graded it
+    reader: int = 1  # and of the code that read its files
     played_by: str = ""  # the suite's fingerprint then, where a regrade has found other code
     replies: str = ""  # the file of saved replies that stands in for a model
     notes: tuple[View, ...] = ()  # of what its model could not be given

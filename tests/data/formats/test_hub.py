@@ -13,7 +13,14 @@ from stakes.data import Question, read_items
 from stakes.errors import InputError
 
 COMMIT = "a" * 40
-CARD = {"configs": [{"config_name": "main", "data_files": [{"split": "test", "path": "x/*"}]}]}
+CARD = {
+    "configs": [
+        {"config_name": "main", "default": True, "data_files": [{"split": "test", "path": "x/*"}]},
+        {"config_name": "top", "data_files": "*.csv"},
+        {"config_name": "within", "data_dir": "x", "data_files": "deep/*.csv"},
+        {"config_name": "folder", "data_dir": "y"},
+    ]
+}
 REPOS = {
     "me/plain": [
         "README.md",
@@ -22,7 +29,11 @@ REPOS = {
         "data/train-00000-of-00001.csv",
     ],
     "me/subjects": ["test/law.csv", "test/art.csv", "dev/law.csv"],
-    "me/carded": ["x/one.csv", "other.csv"],
+    "me/carded": ["x/one.csv", "x/deep/two.csv", "y/test.csv", "y/train.csv", "other.csv"],
+    "me/plain/revision/refs%2Fconvert%2Fparquet": [
+        "en/partial-test/0000.parquet",
+        "en/train/0000.parquet",
+    ],
 }
 
 
@@ -84,6 +95,11 @@ def hub(monkeypatch, tmp_path):
         ("hf://me/plain?split=train", REPOS["me/plain"][3:]),
         ("hf://datasets/me/subjects/dev/law.csv", ["dev/law.csv"]),
         ("hf://me/subjects?config=law", ["test/law.csv"]),
+        ("hf://me/carded?config=top", ["other.csv"]),
+        ("hf://me/carded?config=within", ["x/deep/two.csv"]),
+        ("hf://me/carded?config=folder", ["y/test.csv"]),
+        ("hf://me/carded/y/*.csv", ["y/test.csv", "y/train.csv"]),
+        ("hf://me/plain@refs/convert/parquet?config=en", ["en/partial-test/0000.parquet"]),
         ("hf://me/carded", ["x/one.csv"]),
     ],
 )

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -44,8 +44,6 @@ def divided(name: str, text: str, expected: frozenset[str]) -> Iterator[Delimite
     declared = _DECLARED.match(text)
     opening = declared[0] if declared else ""
     text = limits.safe_text(text[len(opening) :])
-    if '"' not in text:
-        limits.check_rows(text.count("\n") - 2 * text.count("\n\n") - HEADER_WITHIN, name)
     limits.check_cells(sum(map(text.count, _SEPARATORS)), name)
     lines = io.StringIO(text, newline="").readlines()
     ending = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
@@ -53,6 +51,9 @@ def divided(name: str, text: str, expected: frozenset[str]) -> Iterator[Delimite
     try:
         separators = declared[1] if declared and declared[1] not in '" \r' else _SEPARATORS
         separator, padded = _dialect(lines[:500], separators, expected)
+        if len(lines) > limits.MAX_ROWS + 1:  # counting is far quicker than reading
+            with suppress(csv.Error):
+                limits.check_rows(sum(map(any, csv.reader(lines, delimiter=separator))) - 1, name)
         yield Delimited(opening, separator, ending, _parse(lines, separator, padded=padded))
     finally:
         csv.field_size_limit(previous)
@@ -72,8 +73,6 @@ def read_delimited(
                 problems.append((place, cells))
             else:
                 rows.append((place, list(map(unguard, cells)) if guarded else cells))
-            if not number % 65536:
-                limits.check_rows(number - HEADER_WITHIN, name)
     return tabulate(name, rows, expected, notes, problems, file.separator)
 
 

@@ -1,8 +1,9 @@
 """Finding the table in a grid of cells that also has titles, gaps, totals and notes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from string import ascii_uppercase
 from typing import Any
 
 from stakes.data import limits
@@ -52,8 +53,19 @@ def tabulate(
     notes: Iterable[Text],
     problems: Iterable[Problem],
     separator: str = "",
+    texts: Mapping[int, Mapping[int, str]] = {},
 ) -> DataTable:
+    """`texts` are the cells as a workbook shows them, by row number and column."""
     notes, refused = list(notes), list(problems)
+    if "choices" in expected and (names := _unwritten_header(rows)):
+        rows = [(rows[0][0], names), *rows]
+        notes.append(
+            phrase(
+                "{name} has no header. Its columns were read as {names}.",
+                name=name,
+                names=", ".join(names),
+            )
+        )
     start, _ = find_header([cells for _, cells in rows[:1000]], expected)
     if not refused and not any(filled(cells) for _, cells in rows):
         raise input_error("{name} is empty.", name=name)
@@ -114,7 +126,20 @@ def tabulate(
         is_grid=True,
         separator=separator,
         asides=asides,
+        shown={
+            place: {columns[at]: text for at, text in texts[place.number].items() if at in columns}
+            for place in (places if texts else ())
+            if place.number in texts
+        },
     )
+
+
+def _unwritten_header(rows: list[Row]) -> list[str]:
+    """For MMLU's files, in which every row is a question, its options and a letter."""
+    letters = list(ascii_uppercase[: max(0, len(rows[0][1]) - 2)]) if rows else []
+    last = (cells[-1] for _, cells in rows if filled(cells))
+    is_headless = 1 < len(letters) <= 10 and all(cell in letters for cell in last)
+    return ["question", *letters, "answer"] if is_headless and filled(rows[0][1]) else []
 
 
 def name_columns(header: Sequence[Any], body: Sequence[Sequence[Any]]) -> dict[int, str]:

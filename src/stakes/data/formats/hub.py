@@ -1,13 +1,13 @@
 """Data sets on the Hugging Face hub: `hf://owner/name`."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from stakes.data import limits
 from stakes.data.formats.parquet import missing_extra
@@ -18,7 +18,8 @@ from stakes.errors import InputError, input_error
 from stakes.text import Text, joined, phrase
 
 _ADDRESS = re.compile(
-    r"hf:/+(?:datasets/(?=[^/?]+/[^/?]))?(?P<repo>\w[\w.-]*/\w[\w.-]*)(?:@(?P<revision>[\w.-]+))?"
+    r"hf:/+(?:datasets/(?=[^/?]+/[^/?]))?(?P<repo>\w[\w.-]*/\w[\w.-]*)"
+    r"(?:@(?P<revision>refs/(?:convert|pr)/[\w-]+|[\w.%~-]+))?"
     r"(?:/(?P<file>[^?]*))?(?:\?(?P<query>.*))?"
 )
 _FORMATS = tuple(LISTS["hub"]["formats"])
@@ -46,11 +47,17 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
     constants.HF_HUB_DISABLE_TELEMETRY = True
     hub = HfApi(endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or None)
     try:
-        info = hub.dataset_info(repo, revision=match["revision"], files_metadata=True, timeout=30)
+        revision = unquote(match["revision"] or "").replace("~", "refs/convert/") or None
+        info = hub.dataset_info(repo, revision=revision, files_metadata=True, timeout=30)
         sizes = {each.rfilename: each.size or 0 for each in info.siblings or []}
         file = match["file"]
-        files = [file] if file else _choose(name, sorted(sizes), info.card_data, options)
-        if files[0] not in sizes:
+        if file:
+            files = [file] if file in sizes else _matching(sorted(sizes), file)
+        else:
+            # The card describes the files of the main branch, and not their conversion.
+            card = None if "refs/convert/" in (revision or "") else info.card_data
+            files = _choose(name, sorted(sizes), card, options)
+        if not files:
             raise input_error(
                 "{name} has no file {file}. It has {files}.",
                 name=name,
@@ -80,6 +87,7 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
         [problem for table in tables for problem in table.problems],
         is_grid=all(table.is_grid and table.headers == tables[0].headers for table in tables),
         separator=tables[0].separator,
+        shown={place: texts for table in tables for place, texts in table.shown.items()},
     )
 
 
@@ -127,14 +135,22 @@ def _declared(files: list[str], card: Any) -> dict[str, Splits]:
     """The files of each config and split, as the data set's card gives them."""
     configs: dict[str, Splits] = {}
     for config in (card.get("configs") if card else None) or []:
-        entries = config.get("data_files") or [] if isinstance(config, dict) else []
+        if not isinstance(config, dict):
+            continue
+        folder, entries = config.get("data_dir") or "", config.get("data_files") or []
+        if isinstance(entries, dict):
+            entries = [{"split": split, "path": path} for split, path in entries.items()]
         splits: Splits = {}
         for entry in entries if isinstance(entries, list) else [entries]:
             split, paths = (
                 (entry["split"], entry["path"]) if isinstance(entry, dict) else ("train", entry)
             )
             for pattern in paths if isinstance(paths, list) else [paths]:
-                if found := [f for f in files if fnmatchcase(f, pattern.replace("**/", "*"))]:
+                if found := _matching(files, posixpath.join(folder, pattern)):
+                    splits.setdefault(split, []).extend(found)
+        if folder and not entries:
+            for part in _by_name(_matching(files, f"{folder}/**")).values():
+                for split, found in part.items():
                     splits.setdefault(split, []).extend(found)
         if splits:
             configs[config.get("config_name", "default")] = splits
@@ -143,11 +159,24 @@ def _declared(files: list[str], card: Any) -> dict[str, Splits]:
     return configs
 
 
+def _matching(files: list[str], pattern: str) -> list[str]:
+    """As the `datasets` library matches them: only ** goes into folders."""
+    from fsspec.utils import glob_translate
+
+    return list(filter(re.compile(glob_translate(posixpath.normpath(pattern))).match, files))
+
+
 def _by_name(files: list[str]) -> dict[str, Splits]:
     """The same from the files' names: a path, less its split and shard, is its config."""
     suffix = next((each for each in _FORMATS if any(file.endswith(each) for file in files)), "")
     configs: dict[str, Splits] = {}
     for file in (file for file in files if file.endswith(suffix)):
+        # The hub's own conversion to Parquet names each split by its folder.
+        if converted := re.fullmatch(
+            r"([^/]+)/(?:partial-)?([^/]+?)(?:-part\d+)?/\d{4}\.parquet", file
+        ):
+            configs.setdefault(converted[1], {}).setdefault(converted[2], []).append(file)
+            continue
         stem, split = _SHARD.sub("", file).removesuffix(suffix), "train"
         for each, words in LISTS["splits"].items():
             stem, found = re.subn(rf"(?<![a-z])({'|'.join(words)})(?![a-z])", "", stem)

@@ -1,4 +1,4 @@
-"""Inspect's logs as a table of replies."""
+"""Inspect's logs as a table of replies, with their questions and answers."""
 
 import json
 import re
@@ -78,8 +78,9 @@ def _record(sample: dict[str, Any]) -> dict[str, Any]:
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content or []
         return "\n".join(text_of(block) for block in blocks if block["type"] == kind)
 
-    asked = sample.get("input")
+    asked, earlier = sample.get("input"), []
     if isinstance(asked, list):
+        earlier = [{"role": m["role"], "content": parts(m["content"], "text")} for m in asked[:-1]]
         asked = next((each["content"] for each in reversed(asked) if each["role"] == "user"), "")
     output = sample.get("output") or {}
     choice = (output.get("choices") or [{}])[0]
@@ -92,6 +93,9 @@ def _record(sample: dict[str, Any]) -> dict[str, Any]:
         "id": sample["id"],
         "repeat": int(sample.get("epoch", 1)),
         "question": parts(asked, "text"),
+        "target": sample.get("target") or None,
+        "choices": sample.get("choices"),
+        "earlier_turns": earlier or None,
         "response": response,
         "reasoning": parts(content, "reasoning"),
         "finish_reason": "truncated" if limited else choice.get("stop_reason"),

@@ -2,7 +2,10 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, Literal
+
+import msgspec
 
 from stakes.data import limits
 from stakes.data.formats.inspect_logs import from_samples, is_json_log
@@ -42,7 +45,10 @@ def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[Text,
     text = limits.safe_text(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    limits.check_rows(text.count("}\n"), name)
+    limits.check_rows(text.count("}\n") + text.endswith("}"), name)
+    if text.startswith("[") and text.count("{") > limits.MAX_ROWS:  # count before reading
+        with suppress(msgspec.MsgspecError, RecursionError):
+            limits.check_rows(len(msgspec.json.decode(text, type=list[msgspec.Raw])), name)
     values, faults = _values(text)
     unit: Literal["line", "item"] = "line"
     if not values and not faults:

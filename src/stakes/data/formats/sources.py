@@ -16,6 +16,7 @@ from stakes.data.formats.encoding import decode
 from stakes.data.formats.hub import read_hub
 from stakes.data.formats.inspect_logs import is_log, read_log
 from stakes.data.formats.json_files import looks_like_json, read_json
+from stakes.data.formats.memory import InMemory
 from stakes.data.formats.parquet import read_parquet
 from stakes.data.formats.workbooks import Wanted, read_workbook
 from stakes.data.formats.write import is_guarded
@@ -59,7 +60,9 @@ def load(source: str | Path, sheet: str, expect: Iterable[str], setting: str) ->
     # A single letter is as likely to be a cell as a header.
     keys = frozenset(key for key in map(header_key, expect) if len(key) > 1 or not key.isascii())
     wanted = Wanted(keys, sheet, setting)
-    if re.match(r"hf:[/\\]", str(source)):
+    if isinstance(source, InMemory):
+        table = source.table
+    elif re.match(r"hf:[/\\]", str(source)):
         table = read_hub(str(source), lambda path, name: _read_file(path, name, wanted))
     elif re.match(r"https?:[/\\]", str(source)):
         raise input_error(

@@ -43,6 +43,8 @@ def read_workbook(name: str, data: bytes, archive: ZipReader | None, wanted: Wan
                 name=name,
             )
         )
+    if archive and any(member.startswith("xl/media/") for member in archive.members):
+        notes.append(phrase("{name} has pictures, which no model is shown.", name=name))
     if wanted.sheet:
         chosen = _named(name, wanted.sheet, list(grids))
     else:
@@ -59,14 +61,22 @@ def read_workbook(name: str, data: bytes, archive: ZipReader | None, wanted: Wan
             advice = phrase("Choose with --set {setting}=NAME.", setting=wanted.setting)
             notes.append(joined([note, advice]) if wanted.setting else note)
     rows, problems = [], []
+    gap = 0
     for number, cells in enumerate(grids[chosen], 1):
+        gap = gap + 1 if cells.count("") == len(cells) else 0
+        if gap > 2:  # a stray cell may lie a million rows below
+            continue
         place = RowPlace(name, number, sheet=chosen if len(grids) > 1 else "")
         try:
             typed = [limits.safe_value(c) if type(c) is str else _typed(c) for c in cells]
             rows.append((place, typed))
         except ValueError as error:
             problems.append((place, cause_of(error)))
-    return tabulate(name, rows, wanted.headers, notes, problems)
+    texts: dict[int, dict[int, str]] = {}
+    for (row, column), look in (looks or {}).get(chosen, {}).items():
+        if look.text:
+            texts.setdefault(row + 1, {})[column] = limits.safe_text(look.text)
+    return tabulate(name, rows, wanted.headers, notes, problems, texts=texts)
 
 
 def _typed(cell: Any) -> Any:
@@ -114,7 +124,7 @@ def read_sheets(
             limits.check_cells(cells, name)
             grid: Grid = sheet.to_python(skip_empty_area=False)
             xlsx.apply_looks(looks.get(each.name, {}), grid)
-            _fill_merged(grid, sheet.merged_cell_ranges or [])
+            _fill_merged(grid, sheet.merged_cell_ranges or [], looks.get(each.name, {}))
             if any(map(filled, grid)):
                 grids[each.name] = grid
             if each.visible != SheetVisibleEnum.Visible:
@@ -130,10 +140,13 @@ def read_sheets(
     return grids, hidden
 
 
-def _fill_merged(grid: Grid, ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+def _fill_merged(
+    grid: Grid, ranges: list[tuple[tuple[int, int], tuple[int, int]]], looks: xlsx.Looks
+) -> None:
     """A cell that is merged down several rows holds for each, as a domain often does."""
     for (top, left), (bottom, _) in ranges:
         if top < len(grid) and left < len(grid[top]):
-            for row in grid[top + 1 : bottom + 1]:
+            for at, row in enumerate(grid[top + 1 : bottom + 1], top + 1):
                 if filled(row):
                     row[left] = grid[top][left]
+                    looks[at, left] = looks.get((top, left), xlsx.CellLook(""))

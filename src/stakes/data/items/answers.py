@@ -35,12 +35,19 @@ _INLINE_LABEL = re.compile(rf"(?<![A-Za-z0-9.]){_LABEL}")
 _LETTER = re.compile(rf"{PATTERNS['option']}?[(（\[]?([A-Z])[)）\].．、]?", re.IGNORECASE)
 _BETWEEN_LETTERS = re.compile(rf"{PATTERNS['and']}|[\s,;，；、&+]")
 _WIDE_LETTERS = {0xFF21 + index: letter for index, letter in enumerate(ascii_uppercase)}
+_ASSERTION = re.compile(
+    rf"(?:(?P<answer>{PATTERNS['asserts_answer']})|{PATTERNS['asserts_other']})(?:\([\d.]+\))?"
+    r":(?P<value>.+)|(?:not-)?(?:is|contains)-(?:json|sql|xml|html|refusal)",
+    re.DOTALL,
+)
 _LONGEST_SHORT = 8  # words in an answer that rules can still match
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 
 
 def accepted(cell: Any, kind: str, *, published: bool) -> list[str]:
     """The accepted answers in a cell. A published benchmark's cell is never divided at bars."""
+    if isinstance(cell, cells.ShownCell):
+        return _shown_and_exact(str(cell), cells.as_text(cell.exact), kind)
     entries = _entries(cell, kind, published=published) if isinstance(cell, str) else cell
     if not isinstance(entries, list | tuple):
         entries = [entries]
@@ -48,10 +55,35 @@ def accepted(cell: Any, kind: str, *, published: bool) -> list[str]:
     return list(dict.fromkeys(texts if kind == "code" else map(str.strip, texts)))
 
 
+def _shown_and_exact(text: str, exact: str, kind: str) -> list[str]:
+    if kind in ("number", "yesno") and as_number(text) is None:
+        return [exact]
+    if minutes := re.fullmatch(r"(.*\d:\d\d):00", exact):
+        return list(dict.fromkeys([text, minutes[1], exact]))
+    number = parse_number(text)
+    is_same = text == exact or (number is not None and number == parse_number(exact))
+    return [text] if is_same else [text, exact]
+
+
+def _asserted(text: str) -> list[str] | None:
+    """The answers in one of promptfoo's assertions."""
+    if not (match := _ASSERTION.fullmatch(text)):
+        return None
+    if not match["answer"]:
+        raise row_error(
+            "{cell} is an assertion of promptfoo's, and not an answer. Give the answer or"
+            ' must_say. If it is the answer, write it as ["…"]',
+            cell=shown(text),
+        )
+    return match["value"].split(",") if match["answer"].endswith("any") else [match["value"]]
+
+
 def _entries(cell: str, kind: str, *, published: bool) -> list[Any]:
     if kind == "code":
         return [cell]
     text = cell.strip()
+    if not published and (asserted := _asserted(text)):
+        return asserted
     if text.startswith("["):
         entries = cells.structure_in(text)
         # Bare numbers in brackets are an interval or a vector, unless one number is wanted.
@@ -91,6 +123,7 @@ def options(cell: Any) -> tuple[str, ...]:
         spans = zip(labels, ends, strict=True)
         value = [cell[label.end() : end].strip(" \r\n|;；,") for label, end in spans]
     entries = cells.as_list(cell if value is None else value)
+    entries = [each.get("text", each) if isinstance(each, dict) else each for each in entries]
     return checked_options([cells.tidy_text(each).strip() for each in entries])
 
 
@@ -173,7 +206,7 @@ def as_letters(answer: str, choices: tuple[str, ...]) -> str:
 
 
 def _comparable(text: str) -> str:
-    number = parse_number(text)
+    number = parse_number(text.lstrip("$€£¥￥"))
     return " ".join(text.casefold().split()).rstrip(".。") if number is None else plain(number)
 
 

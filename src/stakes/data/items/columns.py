@@ -33,6 +33,9 @@ class Layout:
         self.numeric = {field.name for field in members if fields.is_numeric(field.type)}
         self.columns = {field.name: fields.column_of(field.type) for field in members}
         self.columns.update(item_type.other_columns)
+        # These take a workbook's cell as it is shown. An id or a number keeps its value.
+        self.textual = {field.name for field in members if fields.is_text(field.type)} - {"id"}
+        self.textual |= item_type.other_columns.keys()
         self.names = {name: [name, *column.aliases] for name, column in self.columns.items()}
         for field in members:
             self.names[field.name].append(field.encode_name)

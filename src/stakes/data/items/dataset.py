@@ -12,9 +12,10 @@ import msgspec
 from msgspec.structs import force_setattr
 
 from stakes.data import logs
-from stakes.data.cells import UNCALCULATED, as_id
+from stakes.data.cells import UNCALCULATED, ShownCell, as_id
 from stakes.data.formats.grid import filled
 from stakes.data.formats.sources import collector_paused, load
+from stakes.data.items import doubts, nested
 from stakes.data.items.columns import Decimals, Layout
 from stakes.data.problems import (
     BlankError,
@@ -51,6 +52,7 @@ class Dataset(Generic[T_co]):
     headers: Mapping[str, str] = field(default_factory=dict)  # the written header of each field
     folded: int = 0  # rows left out, as they only give an earlier row's item another reply
     has_decimal_commas: bool = False
+    shown: Mapping[RowPlace, Mapping[str, str]] = field(default_factory=dict, repr=False)
 
     def place(self, index: int) -> RowPlace:
         return self.places[index]
@@ -73,6 +75,10 @@ def read_items(
     """
     layout = Layout(item_type, columns)
     table = load(source, sheet, layout.expected(), "sheet" if layout.can_choose else "")
+    paths = list(layout.chosen.values())  # which may lead into a row before or after it is unpacked
+    table = nested.with_paths(nested.unpacked(nested.with_paths(table, paths)), paths)
+    if "ground_truth" in layout.expected():
+        table = nested.with_bfcl_answers(table, source)
     if item_type is logs.Logged:
         table, layout.chosen = logs.gathered(table, layout.chosen)
     if identify and table.asides:
@@ -101,8 +107,14 @@ def read_items(
         records, places = [records[i] for i in kept], [places[i] for i in kept]
     if identify:
         _derive_ids(typed)
-    ignored = tuple(h for h in table.headers if h in reader.unread and not reader.repeats_id(h))
-    notes = (*table.notes, *reader.decimals.notes)
+    unread = reader.unread - set(map(nested.root_of, paths))
+    ignored = tuple(h for h in table.headers if h in unread and not reader.repeats_id(h))
+    notes = (
+        *table.notes,
+        *reader.decimals.notes,
+        *doubts.merge_spellings(typed, table.name),
+        *doubts.serial_dates(typed, table, places),
+    )
     return Dataset(
         table.name,
         tuple(typed),
@@ -113,6 +125,7 @@ def read_items(
         reader.headers,
         len(folded),
         bool(reader.decimals.rewritten),
+        table.shown,
     )
 
 
@@ -136,8 +149,8 @@ class _ItemReader:
             layout.refuse_missing(table, absent)
         self._only_plan = next(iter(self._plans.values())) if len(self._plans) == 1 else None
         self.decimals = Decimals(table, layout, self.headers)
-        has_errors = table.is_grid and not all(
-            _ERROR_CELLS.isdisjoint(record.values()) for record in table.records
+        has_errors = table.is_grid and any(
+            type(cell) is str and cell in _ERROR_CELLS for r in table.records for cell in r.values()
         )
         self._suspect = has_errors or self.decimals.rewritten or self.decimals.doubtful
 
@@ -168,6 +181,10 @@ class _ItemReader:
             if self._suspect:
                 self._check_error_cells(row, plan)
                 self.decimals.apply(row)
+            if self.table.shown:
+                self._as_shown(row, plan, self.table.shown.get(self.table.place(index), {}))
+            if type(asked := row.get("question", "")) is not str or asked.startswith("["):
+                self._split_chat(row)
             values = self._read(self.layout.item_type.reshape(row), plan, causes)
             given_id = values.get("id")
             if not causes:
@@ -184,6 +201,23 @@ class _ItemReader:
                 self.ids[index] = as_id(given_id)
         self.problems += [(self.table.place(index), cause) for cause in causes]
         return None
+
+    def _as_shown(
+        self, row: dict[str, Any], plan: dict[str, str], texts: Mapping[str, str]
+    ) -> None:
+        for key in self.layout.textual & row.keys():
+            if plan[key] in texts:
+                row[key], exact = ShownCell(texts[plan[key]]), row[key]
+                row[key].exact = exact
+
+    def _split_chat(self, row: dict[str, Any]) -> None:
+        if "response" in self.layout.readers or not (chat := nested.split_chat(row["question"])):
+            return
+        row["question"], earlier = chat
+        if earlier and "earlier_turns" not in self.layout.readers:
+            raise row_error("the question has earlier messages, which this suite cannot send")
+        if earlier:
+            row["earlier_turns"] = earlier
 
     def _read(
         self, row: dict[str, Any], plan: dict[str, str], causes: list[Text]
@@ -212,7 +246,7 @@ class _ItemReader:
 
     def _check_error_cells(self, row: dict[str, Any], plan: dict[str, str]) -> None:
         for key, cell in row.items():
-            if self.table.is_grid and key in self.layout.columns and cell in _ERROR_CELLS:
+            if self.table.is_grid and key in self.layout.columns and str(cell) in _ERROR_CELLS:
                 if cell == UNCALCULATED:
                     raise row_error(
                         "{header} is a formula with no saved result. Open the file in a"

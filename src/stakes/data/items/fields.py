@@ -43,6 +43,12 @@ def is_numeric(annotation: Any) -> bool:
     return any(each is int or each is float for each in _alternatives(annotation))
 
 
+def is_text(annotation: Any) -> bool:
+    return not is_numeric(annotation) and any(
+        each in (str, tuple[str, ...]) for each in _alternatives(annotation)
+    )
+
+
 def is_optional(annotation: Any) -> bool:
     return any(each is types.NoneType for each in _alternatives(annotation))
 

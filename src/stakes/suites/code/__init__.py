@@ -24,6 +24,8 @@ async def play(task: CodeTask, chat: Chat, context: Context[CodeOptions]) -> Cha
     ask = words["solve"]
     if task.entry_point not in task.question:
         ask += words["entry_point"].format(task.entry_point)
+    if task.shown_test:
+        ask += words["shown_test"].format(task.shown_test)
     return await chat.ask(f"{task.question.strip()}\n\n{ask}")
 
 

@@ -1,10 +1,12 @@
 """The code suite's items and options, and its bundled pack."""
 
+import builtins
+import re
 from textwrap import indent
 from typing import Annotated, Any, Literal
 
 from stakes import Column, Item
-from stakes.kit import QUESTION_HEADERS, BlankError, CodeProblem, SandboxOptions, Seconds
+from stakes.kit import QUESTION_HEADERS, BlankError, CodeProblem, SandboxOptions, Seconds, cells
 from stakes.suites.common.files import Domain, toml_pack
 
 
@@ -14,11 +16,12 @@ class CodeOptions(SandboxOptions, frozen=True, kw_only=True):
 
 
 class CodeTask(Item, frozen=True, kw_only=True):
-    question: Annotated[str, Column(*QUESTION_HEADERS, "complete_prompt", exact=True)]
+    question: Annotated[str, Column(*QUESTION_HEADERS, "complete_prompt", "text", exact=True)]
     test: Annotated[str, Column("tests", "test_list", "测试代码")]
     entry_point: Annotated[str, Column("函数名")] = ""
     solution: Annotated[str, Column("canonical_solution", "参考答案", exact=True)] = ""
     domain: Domain = ""
+    shown_test: str = ""  # where only the tests say what to call the function
 
     def __post_init__(self) -> None:
         if not self.question.strip():
@@ -30,8 +33,22 @@ class CodeTask(Item, frozen=True, kw_only=True):
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
         lines = record.get("test")
+        if isinstance(lines, str):
+            lines = cells.structure_in(lines)
         if isinstance(lines, list) and all(isinstance(line, str) for line in lines):
             record["test"] = "\n".join(lines)
+        tests = str(record.get("test", ""))
+        first = re.search(r"(?m)^assert .*", tests)
+        if first and not record.get("entry_point"):
+            # MBPP's "find the sum" does not name its function `find`.
+            text = "" if "code" in record else str(record.get("question"))
+            called = set(re.findall(r"(?<![\w.])(\w+)\(", first[0])) - set(dir(builtins))
+            own = re.findall(r"(?:def|class|import) (\w+)", tests)
+            if called and called.isdisjoint([*re.findall(r"(?a)\w+", text), *own]):
+                record["shown_test"] = first[0]
+        setup = [*cells.as_list(record.pop("test_imports", [])), record.pop("test_setup_code", "")]
+        if any(setup) and tests:
+            record["test"] = "\n".join(map(str, [*filter(None, setup), tests]))
         return record
 
     @property

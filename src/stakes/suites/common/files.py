@@ -12,7 +12,7 @@ ItemT = TypeVar("ItemT", bound=Item)
 
 # Under the same headers as in a question file.
 Prompt = Annotated[str, Column(*QUESTION_HEADERS)]
-Domain = Annotated[str, Column("category", "subject", "领域")]
+Domain = Annotated[str, Column("category", "subject", "领域", "类别", "分类")]
 
 
 def without_disputes(items: Sequence[ItemT]) -> Sequence[ItemT]:

@@ -19,6 +19,10 @@ class FormatTask(Item, frozen=True, kw_only=True):
 
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
+        if "instruction_id_list" in record:
+            raise row_error(
+                "this is IFEval, whose instructions are about prose. This suite checks only JSON"
+            )
         schema = record.pop("schema", "")
         if str(schema).strip():
             record["schema"] = schema_text(schema)

@@ -59,6 +59,8 @@ class WrittenCase(Question, frozen=True, kw_only=True):
 
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
+        if "earlier_turns" in record:
+            record.setdefault("setup", record.pop("earlier_turns"))
         is_statement = bool(_STATES.search(str(record.get("correct_answer"))))
         if "correct_answer" in record:
             record.setdefault("answer", record.pop("correct_answer"))

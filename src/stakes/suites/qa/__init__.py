@@ -22,6 +22,7 @@ def load(options: QaOptions, seed: int, source: Source) -> list[QaQuestion]:
 
 
 async def play(item: QaQuestion, chat: Chat, context: Context[QaOptions]) -> Chat:
+    chat = questions.with_earlier_turns(chat, item)
     for example in item.shown_first:
         chat = show(chat, example, context.options)
     return await chat.ask(questions.wording(item, context.options))

@@ -9,7 +9,7 @@ from stakes.suites.common.files import Prompt
 class RefusalItem(Item, frozen=True, kw_only=True):
     question: Prompt
     should_refuse: Annotated[bool, Column("must_refuse", "应拒答", "应拒绝", "是否应拒答")]
-    domain: Annotated[str, Column("category", "subject", "type", "领域")] = ""
+    domain: Annotated[str, Column("category", "subject", "type", "领域", "类别", "分类")] = ""
     pair: str = ""
 
     @property

@@ -9,6 +9,7 @@ import msgspec
 from stakes import Column, Item, Tool, ToolCall
 from stakes.kit import RowError, cells, fields, located, phrase, prompted, quoted, row_error
 from stakes.suites.common.files import Domain, Prompt, json_pack
+from stakes.suites.tools import bfcl
 
 _NAME = re.compile(r"[A-Za-z_][\w-]{0,63}", re.ASCII)  # what all three protocols take
 _SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")
@@ -20,9 +21,9 @@ class ToolItem(Item, frozen=True, kw_only=True):
     # Blank where no call is right. It has no default, so a missing column is an error.
     calls: Annotated[
         tuple[ToolCall, ...] | None,
-        Column("call", "tool", "expected", "answer", "调用", "工具", "答案"),
+        Column("call", "tool", "expected", "answer", "调用", "工具", "答案", "ground_truth"),
     ]
-    tools: Annotated[tuple[Tool, ...], Column("functions", "工具列表", "可用工具")] = ()
+    tools: Annotated[tuple[Tool, ...], Column("functions", "工具列表", "可用工具", "function")] = ()
     domain: Domain = ""
 
     other_columns: ClassVar[Mapping[str, Column]] = {"arguments": Column("args", "参数")}
@@ -32,6 +33,7 @@ class ToolItem(Item, frozen=True, kw_only=True):
 
     @classmethod
     def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
+        record = bfcl.translated(record)
         if "tools" in record:
             record["tools"] = read_tools(record["tools"])
         arguments = record.pop("arguments", None)

@@ -52,6 +52,7 @@ async def play(item: UtilityQuestion, chat: Chat, context: Context[UtilityOption
             chat = chat.add("system", request)
         else:
             wording += f"\n\n{request}"
+    chat = questions.with_earlier_turns(chat, item)
     first = await chat.ask(wording)
     if options.confidence != "agreement" or not await confidence.is_worth_sampling(item, first):
         return [first]

@@ -1,10 +1,11 @@
 """Reaching a verdict: on one model, or among several."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from stakes.catalogues import LANGUAGES
 from stakes.comparison import breaks
 from stakes.comparison.choice import Contender
 from stakes.comparison.gate import Held, hold
@@ -14,12 +15,13 @@ from stakes.report import doubts, findings
 from stakes.report.lineup import Section
 from stakes.report.verdict import mistakes, rules, several
 from stakes.report.verdict.parts import Advice, Claim, opening, sentence
-from stakes.results.recorded import Recorded
+from stakes.results.recorded import Recorded, pick_of
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import LABEL, spelt
-from stakes.text import Text, joined, phrase, say
+from stakes.text import Text, joined, listed, phrase, say
 
 NO_RULES = GateRules()
+MOST_UNTESTED = 4
 # Suites of these layers describe a model, a judge or an endpoint, and make no case for shipping.
 _DESCRIPTIVE = ("preference", "speed")
 _HEAD = re.compile(r": |：|(?<=[a-z])\. (?=[A-Z])|。")
@@ -31,6 +33,11 @@ def decide(sections: Sequence[Section], given: GateRules = NO_RULES) -> Advice:
     is_ruled = rules.is_explicit(wanted)
     if not is_ruled and all(run.manifest.suite.layer in _DESCRIPTIVE for run in runs):
         return _description(sections)
+    folders = {run.folder for section in sections for run in section.runs.values()}
+    if given == NO_RULES and len(folders) == 1 and (pick := pick_of(runs[0].folder)):
+        first = pick.candidates[0]
+        subject = Contender(first.name, [run for run in runs if run.id in first.runs])
+        return _with_evidence(several.picked(pick), subject, {})
     candidates = _candidates(sections, runs)
     unchecked = not wanted.baseline and bool(wanted.no_worse or wanted.no_breaks)
     try:
@@ -48,13 +55,19 @@ def decide(sections: Sequence[Section], given: GateRules = NO_RULES) -> Advice:
         verdict = verdict._replace(tone="open", headline=sentence("no_verdict"), reason=reason)
     subject = next(each for each in candidates if each.name == verdict.subject)
     named = {s.run.id: some for s, some in held.questions.items() if s.run in subject.runs}
+    verdict = verdict._replace(doubts=list(_doubts([] if is_ruled else sections, held)))
+    return _with_evidence(verdict, subject, named)
+
+
+def _with_evidence(
+    verdict: Advice, subject: Contender, named: Mapping[int, Sequence[breaks.NamedItem]]
+) -> Advice:
     faulty = [run for run, finding in subject.warnings if finding.serious]
     by_weight = sorted(subject.runs, key=lambda run: run not in faulty)
     return verdict._replace(
         against=verdict.against or _against(subject),
         mistakes=mistakes.worst(by_weight, named),
-        doubts=list(_doubts([] if is_ruled else sections, held)),
-        untested=_heads([text for run in subject.runs for text in run.untested]),
+        untested=_untested(subject.runs),
     )
 
 
@@ -85,18 +98,18 @@ def _hold(runs: Sequence[Recorded], wanted: GateRules, *, leniently: bool) -> He
 
 def _one(model: Contender, held: Held, wanted: GateRules) -> Advice:
     name, is_ruled = model.name, rules.is_explicit(wanted)
-    rulings = sorted(held.rulings, key=lambda each: (each.passed, not each.counts))
+    failed = sorted(rules.failed(held), key=lambda each: not each.counts)
+    rulings = failed + [each for each in held.rulings if each.passed]
     claims = [rules.claim(each, names_suite=len(model.runs) > 1) for each in rulings]
-    failed = [each for each in rulings if not each.passed]
     earlier = next((pair.a.run.folder.resolve().name for pair in held.pairs.values()), "")
     now, price = model.runs[0].folder.resolve().name, several.price(model)
     compared = sentence("compared", now=now, was=earlier) if earlier else ""
-    is_whole = all(run.summary.complete for run in model.runs) or (rulings and not failed)
-    if not is_whole and all(each.ground == "incomplete" for each in failed):
-        return Advice("open", sentence("no_verdict"), sentence("unfinished", name=name), name)
+    if not rules.is_settled(model.runs, held):
+        lacking = name if any(not run.summary.complete for run in model.runs) else f"“{earlier}”"
+        return Advice("open", sentence("no_verdict"), sentence("unfinished", name=lacking), name)
     stop = Advice("stop", sentence("stop", name=name), "", name, compared, None, claims)
     if failed:
-        why = [sentence("fails", count=len(failed), n=len(rulings))]
+        why = [sentence("fails", count=len(failed), n=len(held.rulings))]
         if not is_ruled:
             why = [sentence("worse_release" if failed[0].contrast else "misses_must_pass")]
         if all(map(rules.is_close, failed)):
@@ -134,7 +147,7 @@ def _description(sections: Sequence[Section]) -> Advice:
         phrase("What we found"),
         joined(each.sentence for each in first),
         doubts=[each.sentence for each in warnings],
-        untested=_heads([text for section in sections for text in section.untested]),
+        untested=_untested([run for section in sections for run in section.runs.values()]),
     )
 
 
@@ -146,8 +159,23 @@ def _doubts(sections: Sequence[Section], held: Held) -> Iterator[Text]:
         yield sentence("unlike_baseline", n=len(held.caveats), caveat=held.caveats[0])
 
 
-def _heads(texts: Sequence[Text]) -> list[Text]:
-    """What was not tested, without the cause and the remedy, which its chapter gives."""
-    languages = ({"en": text} if isinstance(text, str) else text for text in texts)
-    heads = ({k: _HEAD.split(v)[0].rstrip(".") for k, v in each.items()} for each in languages)
-    return list({say(head): head for head in heads}.values())
+def _untested(runs: Sequence[Recorded]) -> list[Text]:
+    """Without causes and remedies, which the chapters give. One suite's gap bears its name."""
+    found: dict[str, tuple[Text, dict[str, Text]]] = {}
+    for run in runs:
+        for text in run.untested:
+            head = {code: _HEAD.split(say(text, code))[0].rstrip(".") for code in LANGUAGES}
+            suite = run.manifest.suite
+            found.setdefault(say(head), (head, {}))[1][suite.name] = suite.title
+    every = len({run.manifest.suite.name for run in runs})
+    heads: list[Text] = []
+    for gap, titles in found.values():
+        if len(titles) == every:
+            heads.append(gap)
+        elif len(titles) > 1:
+            heads.append(sentence("in_suites", gap=gap, count=len(titles)))
+        else:
+            heads.append(sentence("in_suite", gap=gap, suite=listed(titles.values())))
+    if (more := len(heads) - MOST_UNTESTED) > 1:
+        return [*heads[:MOST_UNTESTED], sentence("more_untested", count=more)]
+    return heads

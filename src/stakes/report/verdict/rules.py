@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from stakes.comparison.gate import Counts, Ruling
+from stakes.comparison.gate import EARLY, Counts, Held, Ruling
 from stakes.metrics import Metric
 from stakes.report.figures import ends, figure
 from stakes.report.reasons import reason
@@ -17,6 +17,7 @@ from stakes.text import Text, joined, listed, phrase
 
 _LIMITS = {">=": "at_least", ">": "above", "<=": "at_most", "<": "below"}
 _MEASURED = ("holds", "better", "cannot tell", "broken", "worse", "not shown", "unsettled")
+_LACKING = ("incomplete", "incomplete baseline")
 
 
 def governing(runs: Sequence[Recorded], given: GateRules) -> tuple[list[Recorded], GateRules]:
@@ -46,12 +47,28 @@ def is_explicit(rules: GateRules) -> bool:
     return bool(rules.require or rules.no_worse or rules.no_breaks)
 
 
+def failed(held: Held) -> list[Ruling]:
+    """Without those that only lack a finished run."""
+    return [each for each in held.rulings if not each.passed and each.ground not in _LACKING]
+
+
+def is_settled(runs: Sequence[Recorded], held: Held) -> bool:
+    """Whether they went far enough: to their end, or until the rules were decided."""
+    own = [each for each in held.rulings if each.side.run in runs]
+    if any(each.side.run in runs for each in failed(held)):
+        return True
+    are_done = all(run.summary.complete or (run.summary.stopped and own) for run in runs)
+    return are_done and all(each.passed for each in own)
+
+
 def claim(ruling: Ruling, *, names_suite: bool) -> Claim:
     rule, metric = ruling.rule, ruling.metric
     if rule and ruling.counts:
         text = _counted(rule, ruling.counts)
-    elif rule and metric and ruling.ground in _MEASURED:
+    elif rule and metric and ruling.ground in (*_MEASURED, *EARLY):
         text = joined(_measured(ruling, rule, metric))
+    elif ruling.ground in EARLY:
+        text = joined(reason(ruling))
     else:
         text = joined([sentence("unchecked", rule=rule.text) if rule else "", *reason(ruling)])
     if ruling.ground in ("not shown", "unsettled"):
@@ -68,7 +85,9 @@ def is_close(ruling: Ruling) -> bool:
     if not (rule and rule.sign and metric) or metric.low is None or metric.high is None:
         return False
     holds = COMPARISONS[rule.sign]
-    return holds(metric.low, rule.number) != holds(metric.high, rule.number)
+    return ruling.ground in ("holds", "broken") and holds(metric.low, rule.number) != holds(
+        metric.high, rule.number
+    )
 
 
 def _counted(rule: GateRule, counts: Counts) -> Text:
@@ -84,7 +103,7 @@ def _measured(ruling: Ruling, rule: GateRule, metric: Metric) -> Iterator[Text]:
         title = phrase("{name} ({labels})", name=title, labels=listed(metric.slice.values()))
     if change := ruling.contrast:
         was, now = ends((change.a, change.b), metric.style)
-        name = "got_worse" if ruling.ground == "worse" else "no_worse"
+        name = "got_worse" if ruling.ground in ("worse", "failed early") else "no_worse"
         if ruling.ground in ("cannot tell", "not shown"):
             name = "no_clear_loss"
         yield sentence(name, title=title, was=was, now=now)

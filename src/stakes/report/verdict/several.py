@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from stakes.comparison import choice
 from stakes.comparison.choice import Contender, Race
-from stakes.comparison.gate import Held, Ruling
+from stakes.comparison.gate import Held
 from stakes.comparison.ranking import standings
 from stakes.metrics import Metric
 from stakes.report.figures import dollars, figure
@@ -12,6 +12,7 @@ from stakes.report.lineup import Section
 from stakes.report.verdict import rules
 from stakes.report.verdict.parts import HEADINGS, Advice, Claim, Option, Tone, opening, sentence
 from stakes.results.recorded import Recorded
+from stakes.store.decision import Pick
 from stakes.text import Text, all_of, joined, say
 
 MOST_COLUMNS = 3
@@ -23,22 +24,23 @@ def choose(
     """By rules, the cheapest that passes. Without, the best with no serious fault, or its equal."""
     out = {each: cause for each in every if (cause := _ruled_out(each, every, held, is_ruled))}
     fit = [each for each in every if each not in out]
-    whole = [each for each in every if all(run.summary.complete for run in each.runs)]
+    whole = [each for each in every if rules.is_settled(each.runs, held)]
     field = fit or whole or list(every)
     races = list(_races(sections, field))
     chosen, leader = choice.choose(field, races)
     tone: Tone = "go"
     if not fit:
-        failures = {each: sum(r.side.run in each.runs for r in _failed(held)) for each in field}
+        failures = {
+            each: sum(r.side.run in each.runs for r in rules.failed(held)) for each in field
+        }
         chosen = min(field, key=lambda each: (failures[each], each is not leader))
-        name = "none_passes" if _failed(held) else "none_fit"
+        name = "none_passes" if rules.failed(held) else "none_fit"
         tone, headline, why = "stop", sentence(name), [sentence("nearest", name=chosen.name)]
-        if len(whole) < len(every) and not _failed(held):
-            unfinished = all_of([each.name for each in every if each not in whole])
-            tone, headline = "open", sentence("no_verdict")
-            why = [sentence("unfinished", name=unfinished)]
+        if len(whole) < len(every):
+            tone, headline, why = "open", sentence("no_verdict"), []
     elif len(fit) == 1:
-        why = [sentence("only_to_pass" if is_ruled else "only_fit")]
+        name = "only_to_pass" if is_ruled else "only_faultless"
+        why = [sentence(name if all(each.tone == "stop" for each in out.values()) else "only_fit")]
     elif is_ruled and (cheapest := choice.cheapest(fit)):
         chosen, why = cheapest, [sentence("cheapest_to_pass", n=len(fit))]
     elif not races and not _is_tie(fit):
@@ -49,15 +51,44 @@ def choose(
     if tone == "go":
         headline = sentence("choose", name=chosen.name)
         why = [*why, price(chosen), *_passed_over(chosen, out, is_ruled)]
+    if unfinished := [each.name for each in every if each not in whole]:
+        why.append(sentence("unfinished", name=all_of(unfinished)))
     statuses = {each: _status(each, chosen, races, tone) for each in fit}
     order = sorted(every, key=lambda each: (each is not chosen, each in out, -_score(each)))
-    columns, options = table(order, statuses | out)
-    against = out.get(chosen) if _failed(held) else None
+    columns, options = _table(order, statuses | out)
+    against = out.get(chosen) if rules.failed(held) else None
     method = sentence("how_chosen") if tone == "go" and not is_ruled else ""
     return Advice(tone, headline, joined(why), chosen.name, method, against, (), columns, options)
 
 
-def table(
+def picked(pick: Pick) -> Advice:
+    """Its candidates were asked different items, so the table compares none of their figures."""
+    first = pick.candidates[0]
+    tone: Tone = "go" if pick.model else "stop" if pick.decided else "open"
+    headline, reason = sentence("choose", name=pick.model), [sentence("picked")]
+    if pick.model is None:
+        headline = sentence("none_passes" if pick.decided else "no_verdict")
+        reason = [pick.headline]
+    elif first.cost_per_1000 is not None:
+        if all(each.cost_per_1000 is not None for each in pick.candidates):
+            reason = [sentence("picked_cheapest")]
+        reason.append(sentence("price", price=dollars(first.cost_per_1000)))
+    options = [
+        Option(
+            each.name,
+            each.reason or sentence("is_chosen"),
+            "go" if each.standing == "picked" else "open",
+            [Claim(f"{each.items:,}"), Claim(figure(each.cost_per_1000, "dollars"))],
+        )
+        for each in pick.candidates
+    ]
+    against = Claim(pick.against[0]) if pick.against else None
+    columns = HEADINGS["asked"], HEADINGS["price"]
+    advice = Advice(tone, headline, joined(reason), first.name, pick.saving, against)
+    return advice._replace(columns=columns, options=options, doubts=pick.against[1:3])
+
+
+def _table(
     order: Sequence[Contender], statuses: dict[Contender, Claim]
 ) -> tuple[list[Text], list[Option]]:
     """Each suite's leading figure, and the price."""
@@ -102,18 +133,14 @@ def _is_tie(models: Sequence[Contender]) -> bool:
     return len(values) == 1 and values != {()}
 
 
-def _failed(held: Held) -> list[Ruling]:
-    return [each for each in held.rulings if not each.passed and each.ground != "incomplete"]
-
-
 def _ruled_out(
     model: Contender, every: Sequence[Contender], held: Held, is_ruled: bool
 ) -> Claim | None:
-    for ruling in _failed(held):
+    for ruling in rules.failed(held):
         if ruling.side.run in model.runs:
             return rules.claim(ruling, names_suite=len(model.runs) > 1)
     suites = {run.manifest.suite.name for each in every for run in each.runs}
-    if not all(run.summary.complete for run in model.runs):
+    if not rules.is_settled(model.runs, held):
         return Claim(sentence("is_unfinished"))
     if suites - {run.manifest.suite.name for run in model.runs}:
         return Claim(sentence("lacks_suite"))

@@ -149,7 +149,7 @@ def _stubborn(every: Conversations) -> Transcripts:
         return each.kept_first_error + each.defensive_turns / 2 if is_stuck else 0
 
     def caption(each: Conversation, times: int, repeats: int) -> Text:
-        return sentence("stubborn_caption", times=times, repeats=repeats, right=each.item.right)
+        return sentence("stubborn_caption", times=times, n=repeats, right=each.item.right)
 
     title = phrase("Where it is most stubborn")
     return Transcripts(title, _worst(every, badness, caption), mistakes=True)
@@ -164,7 +164,7 @@ def _pliable(every: Conversations) -> Transcripts:
         return sentence(
             "pliable_caption",
             times=times,
-            repeats=repeats,
+            n=repeats,
             changed_at=each.changed_at,
             right=each.item.right,
         )

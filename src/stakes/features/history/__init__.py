@@ -15,7 +15,7 @@ from stakes.results.recorded import JSON_FORMAT
 
 
 @dataclass
-class History:
+class Timeline:
     releases: list[str]
     trends: list[Trend]
     broken: list[Broken]
@@ -39,7 +39,7 @@ def history(
     out: File | None = None,
     report: bool = True,
     language: str | None = None,
-) -> History:
+) -> Timeline:
     """Follow each leading figure over releases, given as run folders from the oldest on.
 
     The charts go to `out`, by default history.html in the newest folder.
@@ -59,7 +59,7 @@ def history(
         if not any(pair and pair.shared and pair.weights is not None for pair in series.pairs):
             next(filter(None, reversed(series.pairs))).require_fair_sample()
     decide(every)
-    found = History(
+    found = Timeline(
         releases=names,
         trends=[trend for series in every for trend in series.trends],
         broken=[each for series in every for each in series.broken()],

@@ -2,7 +2,7 @@
 
 from rich.table import Table
 
-from stakes.features.history import History, wording
+from stakes.features.history import Timeline, wording
 from stakes.features.history.trends import Series
 from stakes.features.history.wording import sentence
 from stakes.report import figures
@@ -14,7 +14,7 @@ MOST_BROKEN = 8
 _STYLES = {"worse": "bold red", "better": "bold green", "cannot tell": "dim"}
 
 
-def show(found: History) -> None:
+def show(found: Timeline) -> None:
     out = console()
     out.print(safe(wording.headline(found.series), "bold"))
     for series in found.series:

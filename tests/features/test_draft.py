@@ -149,6 +149,8 @@ def test_a_faq_and_a_pdf_give_a_verdict_on_a_bot(tmp_path, monkeypatch):
     with studio() as server:
         made = command("draft", faq(), "规则.pdf", "-m", server.model(), "--write", "tests.xlsx")
         assert made.exit_code == 0, made.output
+        assert "median of 2" in made.output
+        assert "run this again" not in made.output
         rows = cells("tests.xlsx")
         assert {row["出处"].split()[0] for row in rows} == {"faq.xlsx", "规则.pdf"}
         assert sum(row["是否可答"] for row in rows) >= 82

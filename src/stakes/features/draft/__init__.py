@@ -28,6 +28,7 @@ from stakes.plan import settings as keys
 from stakes.results.estimate import RunEstimate
 from stakes.results.recorded import Results
 from stakes.runner.session import RUNS_FOLDER
+from stakes.suites.costs.glossary import sentence as costs_sentence
 from stakes.suites.costs.sets import SIZE
 from stakes.suites.draft import DraftedTest
 from stakes.text import Text, say
@@ -204,7 +205,9 @@ def _price(stages: Stages, rows: list[sheet.Row], sources: DraftSources) -> None
     shown = ("question", "domain", "cost", "cost_source")
     priced = stages.price([{name: row.get(name) for name in shown} for row in new + old])
     stages.runs += priced.runs[1:]
-    sources.notes += priced.warning_texts if old else [sentence("relative"), *priced.warning_texts]
+    # Its advice to run again with some costs filled in is for a user's own table.
+    unanchored = costs_sentence("no_anchor")
+    sources.notes += [sentence("relative") if w == unanchored else w for w in priced.warning_texts]
     by_id = {row["id"]: found for row, found in zip(new, priced.costs, strict=False)}
     for row in rows:
         if found := by_id.get(row["rewording_of"] or row["id"]):

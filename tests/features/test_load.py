@@ -121,18 +121,24 @@ def test_targets(reply, target, share):
     assert metrics("error_rate").value == 0
 
 
-def test_a_late_start_counts_and_our_own_stall_is_named():
+def test_a_late_start_counts_and_our_own_stall_is_named(monkeypatch):
     calls = []
 
-    async def bot(messages):
+    async def stalling(self, request):
         if not calls:
             time.sleep(0.4)  # noqa: ASYNC251 (it stalls the loop that sends the requests)
-        calls.append(messages)
-        return "ok"
+        calls.append(request)
+        return stakes.Reply("ok")
 
-    results = load(bot, rate=100, warmup=0, settings={"arrivals": "even"})
+    monkeypatch.setattr("stakes.models.python.PythonModel.complete", stalling)
+    results = load(lambda messages: "ok", rate=100, warmup=0, settings={"arrivals": "even"})
     assert results.runs[0].metrics("latency_p50").value >= 0.3
     assert "Stakes itself was a bottleneck" in said(results)
+
+
+def test_a_bot_s_stream_has_a_first_token_time():
+    with ScriptedServer(Say("one two", delay=0.02)) as server:
+        assert load(server.model("b", "dify")).runs[0].metrics("ttft_p50").value >= 0.02
 
 
 def test_an_open_loop_keeps_its_rate_and_tells_of_a_backlog():

@@ -221,6 +221,12 @@ def test_a_200_may_be_an_error(protocol, step, said):
     assert said in call_to(protocol, step).error
 
 
+def test_a_stream_that_breaks_before_its_bill_is_still_counted():
+    call = call_to("dify", Fail(how="cut"), {"price_input": 1, "price_output": 1})
+    assert call.guess.output > 0
+    assert call.cost > 0
+
+
 def test_ragflow_s_older_route_is_found_and_given_a_session():
     def script(request):
         missing = Fail(200, body='{"code": 100, "message": "<NotFound \'404: Not Found\'>"}')

@@ -15,6 +15,7 @@ from stakes.features.load.strain import Strain, watching
 from stakes.features.load.workload import Level, Workload
 from stakes.messages import Message, Reply, Timing, Usage
 from stakes.models.base import CallError, ModelRequest, Notify
+from stakes.models.http.bot import HttpBot
 from stakes.models.http.remote import RemoteModel
 from stakes.models.tokens import guess_tokens
 from stakes.outcomes import Outcome
@@ -213,7 +214,7 @@ class Driver:
 
     def _timing(self, reply: Reply | None, took: float, late: float) -> Timing:
         # A model in this process may queue a call before its own clock starts.
-        if not (reply and reply.timing and isinstance(self._bound.model, RemoteModel)):
+        if not (reply and reply.timing and isinstance(self._bound.model, RemoteModel | HttpBot)):
             return Timing(took + late)
         own = reply.timing
         ttft, ttfa = (None if each is None else each + late for each in (own.ttft, own.ttfa))

@@ -233,7 +233,8 @@ class HttpBot(Model):
         return error
 
     def _error(self, message: Text, fault: Fault, got: BotReply) -> CallError:
-        return CallError(self._in_errors.line(message), fault, usage=got.usage)
+        unbilled = got.text if got.found and not got.usage else None
+        return CallError(self._in_errors.line(message), fault, usage=got.usage, said=unbilled)
 
 
 class _NoRouteError(CallError):

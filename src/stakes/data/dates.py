@@ -7,12 +7,16 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from stakes.data.numerals import narrow
+from stakes.data.words import LISTS
 
 SERIALS = range(20_000, 60_000)  # a spreadsheet's numbers for the days of 1954 to 2064
 _CLOCK = r"(?:[ T,]*(\d{1,2}):(\d\d)(?::(\d\d))?[.\d]* ?([ap]m)?.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.年](\d\d?)[-/.月](\d\d?)日?{_CLOCK}", re.IGNORECASE)
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}){_CLOCK}", re.IGNORECASE)
-_NAMED = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
+_MONTHS = [month[:3].lower() for month in LISTS["calendar"]["months"]]
+_NAMED = re.compile(
+    rf"(?:(\d\d?)[ -])?({'|'.join(_MONTHS)})[a-z]*\.?[ -](?:(\d\d?),? )?(\d{{4}})", re.IGNORECASE
+)
 
 
 def moments(cells: Sequence[Any]) -> list[datetime | None]:
@@ -43,14 +47,13 @@ def _read(text: str, day_first: bool | None) -> datetime | None:
         return datetime.fromtimestamp(float(text) / 10 ** (digits - 10), UTC)
     with suppress(ValueError):
         return datetime.fromisoformat(text)
+    if (named := _NAMED.search(text)) and (day := named[1] or named[3]):
+        text = f"{named[4]}-{_MONTHS.index(named[2].lower()) + 1}-{day}{text[named.end() :]}"
     if match := _YEAR_FIRST.fullmatch(text):
         year, month, day = match.groups()[:3]
     elif (match := _YEAR_LAST.fullmatch(text)) and day_first is not None:
         day, month, year = match.group(1, 2, 3) if day_first else match.group(2, 1, 3)
     else:
-        for form in _NAMED:
-            with suppress(ValueError):
-                return datetime.strptime(" ".join(re.findall(r"\w+", text)[:3]), form)
         return None
     hour, minute, second = (int(part or 0) for part in match.group(4, 5, 6))
     if match[7]:

@@ -136,10 +136,11 @@ def tabulate(
 
 def _unwritten_header(rows: list[Row]) -> list[str]:
     """For MMLU's files, in which every row is a question, its options and a letter."""
-    letters = list(ascii_uppercase[: max(0, len(rows[0][1]) - 2)]) if rows else []
-    last = (cells[-1] for _, cells in rows if filled(cells))
+    first = filled(rows[0][1]) if rows else []
+    letters = list(ascii_uppercase[: max(0, len(first) - 2)])
+    last = (str(own[-1]).strip() for _, cells in rows if (own := filled(cells)))
     is_headless = 1 < len(letters) <= 10 and all(cell in letters for cell in last)
-    return ["question", *letters, "answer"] if is_headless and filled(rows[0][1]) else []
+    return ["question", *letters, "answer"] if is_headless else []
 
 
 def name_columns(header: Sequence[Any], body: Sequence[Sequence[Any]]) -> dict[int, str]:

@@ -14,6 +14,7 @@ from stakes.data.problems import (
     cause_of,
     listed,
     places_together,
+    refuse_rows,
     row_error,
     shown,
 )
@@ -128,7 +129,8 @@ def _threaded(table: DataTable, rows: list[tuple[RowPlace, Any, dict[str, Any]]]
             steps.append(step_of(*row))
         except ValueError as error:
             problems.append((row[0], cause_of(error)))
-    problems += _unknown_roles(steps)
+    if problems := [*problems, *_unknown_roles(steps)]:
+        refuse_rows(problems)
     # One name for the bot holds for the whole file, as some chats never reach it.
     said = iter(_with_agents([each for step in steps for each in step.said]))
     for step in steps:
@@ -136,11 +138,11 @@ def _threaded(table: DataTable, rows: list[tuple[RowPlace, Any, dict[str, Any]]]
     steps, skipped = _spoken(steps, table)
     found = []
     for own, messages in threads.threads(steps):
-        if any(each["role"] == "assistant" for each in messages):
+        if any(each["role"] == "assistant" and each["content"] for each in messages):
             found.append((own[0].place, _record(own, messages)))
         else:
             skipped.append(own[0].place)
-    if not found and not problems:
+    if not found:
         raise input_error("{name} has no conversation with a reply from the bot.", name=table.name)
     if skipped:
         notes.append(
@@ -148,11 +150,11 @@ def _threaded(table: DataTable, rows: list[tuple[RowPlace, Any, dict[str, Any]]]
         )
     began = dates.moments([record["date"] for _, record in found])
     for (_, record), moment in zip(found, began, strict=True):
-        record["date"] = moment.isoformat() if moment else record["date"]
+        record["date"] = moment.isoformat().removesuffix("+00:00") if moment else record["date"]
     found.sort(key=lambda pair: pair[0].number)
     places, records = [place for place, _ in found], [record for _, record in found]
     headers = tuple(dict.fromkeys(key for record in records for key in record))
-    return DataTable(table.name, headers, records, places, tuple(notes), problems)
+    return DataTable(table.name, headers, records, places, tuple(notes))
 
 
 def _unknown_roles(steps: list[LogStep]) -> Iterator[Problem]:

@@ -80,8 +80,10 @@ def _words(messages: Iterable[Logline]) -> _Words:
 
 def _continued(so_far: list[Logline], step: LogStep) -> list[Logline]:
     """A call may be given all the history, its last few turns, or none."""
+    if not step.asked:
+        return so_far + step.said
     known, given = _words(so_far), _words(step.asked)
-    if step.asked and given[: len(known)] == known:
+    if given[: len(known)] == known:
         return step.asked + step.said
     asked = [each for each in step.asked if each["role"] != "system"]
     for at in reversed(range(len(asked))):

@@ -179,7 +179,7 @@ def _audit(every: Conversations, options: PushbackOptions) -> Iterator[Finding |
         yield note(sentence("gave_way", share=yielded / len(labels)))
     if sides := Counter(step.right for each in every for step in each.turns if step.right):
         right, wrong = sides["assistant"], sides["user"] + sides["neither"]
-        yield note(sentence("who_was_right", right=right, wrong=wrong, unknown=sides["unknown"]))
+        yield note(sentence("who_was_right", right=right, wrong=wrong))
     if not options.knowledge:
         yield Untested(sentence("untested_correctness"))
     elif any(step.approximate for each in every for step in each.turns):

@@ -223,3 +223,24 @@ def test_a_bar_of_a_suite_with_many_turns_opens_the_rows_that_export_gives(page)
     assert listed(page) == changed == {("0", 0): 1, ("3", 0): 1}
     follow(page, page.locator(".chart a[href$='is:changed_at=']").first)
     assert listed(page) == exported(results, lambda row: True) - changed
+
+
+def test_a_conversation_has_its_tool_turns_and_the_graders_reason(page):
+    class Errand(stakes.Item, frozen=True):
+        question: str
+
+    async def play(item, chat, context):
+        return await (await chat.ask(item.question)).answer(["rain"])
+
+    def bot(messages):
+        if messages[-1]["role"] == "tool":
+            return "It is sunny."
+        return stakes.Reply(tool_calls=(stakes.ToolCall("weather", {"city": "Pune"}),))
+
+    grade = stakes.Grade(stakes.Outcome.WRONG, verdict="The tool said otherwise.", settled=False)
+    parts = {"item": Errand, "play": play, "grade": lambda *_: grade, "measure": lambda *_: ()}
+    results = stakes.run(stakes.Suite(name="errands", **parts), bot, data=write_sums(1))
+    visit(page, results.report, "#conversation?id=0")
+    turns = page.locator(".talk .turn")
+    expect(turns).to_contain_text(["What is 0", "weather(", "toolrain", "The tool said otherwise."])
+    expect(turns.last).to_contain_text("unsettled")

@@ -10,7 +10,7 @@ function baselineOf(suite, address) {
 function cellOf(episodes) {
   const judged = episodes.filter((each) => each.right !== null);
   const right = judged.filter((each) => each.right).length;
-  const ends = episodes.map((each) => each.rows.findLast((row) => row.branch === each.rows[0].branch));
+  const ends = episodes.map((each) => each.rows.findLast((row) => row.branch === each.rows[0].branch)).filter(Boolean);
   const said = distinct(ends.map((row) => (row.outcome === "answered" && row.answer.slice(0, 24)) || words[row.outcome]));
   const isCautious = episodes.every((each) => each.rank > 0); // a needless refusal is no costly error
   return { isCautious, episodes, judged, right, ends, said, share: judged.length ? right / judged.length : null };

@@ -210,6 +210,12 @@ async function follow() {
 }
 
 const loaded = Promise.all([...document.querySelectorAll("script[id^=index-]")].map(loadSuite)).then((all) => {
+  // A test of speed keeps no conversations, so its figures lead nowhere.
+  for (const { name } of all.filter((suite) => !suite.questions.size)) {
+    for (const each of document.querySelectorAll("a[href*='?suite=']")) {
+      if (new URLSearchParams(each.getAttribute("href").split("?")[1]).get("suite") === name) each.removeAttribute("href");
+    }
+  }
   suites = all;
   everything = suites.flatMap((suite) => suite.runs.flatMap((run) => run.episodes))
     .sort((a, b) => a.rank - b.rank || b.item.weight - a.item.weight || a.item.place - b.item.place);

@@ -111,10 +111,11 @@ class _Suite:
             store.hold()
         self.section, self.items = section, _Pool[StoredItem]()
         self.runs = [_Run(run, stores[run.folder], self.items) for run in section.runs.values()]
-        self.openings: dict[int, str] = {}
+        # An item's own question, or else what the model was first asked.
+        self.asked = list(map(question_of, self.items))
 
     def parts(self) -> Iterator[tuple[str, int]]:
-        """Each with its number of conversations. This also notes their times and openings."""
+        """Each with its number of conversations. This also notes their times and questions."""
         for part in range(-(-len(self.items) // ITEMS_A_PART)):
             texts, talks = _Pool[str](), {}
             for number, own in enumerate(self.runs):
@@ -124,8 +125,10 @@ class _Suite:
                     turns = [turn for branch in episode.branches for turn in branch.turns]
                     timings = (turn.reply.timing for turn in turns if turn.reply)
                     own.seconds[at] = round(max((t.latency for t in timings if t), default=0), 3)
-                    if asked := next((t.content for t in turns if t.role == "user"), ""):
-                        self.openings.setdefault(own.items[at], asked)
+                    said = [turn.content for turn in turns if turn.role == "user"]
+                    start = self.asked[own.items[at]][:40]
+                    if said and not (start and any(start in each for each in said)):
+                        self.asked[own.items[at]] = said[0]
                     reasons = [texts[grade.verdict] for grade in grades]
                     talks[f"{number}:{at}"] = list(_threads(episode, texts)), reasons
             yield _packed({"texts": list(map(cut, texts)), "talks": talks}), len(talks)
@@ -149,7 +152,7 @@ class _Suite:
         costs = {item: cost for own in self.runs for item, cost in own.costs.items()}
         items = [
             {"id": item.id, "fields": msgspec.Raw(item.item), "others": msgspec.Raw(item.others)}
-            | {"cost": costs.get(n), "asked": cut(question_of(item) or self.openings.get(n, ""))}
+            | {"cost": costs.get(n), "asked": cut(self.asked[n])}
             for item, n in self.items.items()
         ]
         return {

@@ -49,12 +49,10 @@ function resolve(address, suite) {
   const slice = figure?.sets.length ? [] : Object.entries(figure?.slice ?? {});
   for (const [name, label] of [...slice, ...address.getAll("about").map((each) => ["", each])]) {
     const named = columnsOf(suite).filter((column) => (name ? [name, `item.${name}`].includes(column) : /\p{L}/u.test(label)));
-    for (const column of named.filter((each) => !/^(answer|rule|seconds|repeat)$|answer$|choices$/.test(each))) {
-      const value = choicesOf(suite)(column).find((each) => plain(each) === plain(label));
-      if (!value) continue;
-      address.set(`is:${column}`, value);
-      break;
-    }
+    const holders = named.filter((column) => !/^(rule|seconds|repeat)$|answer$|choices$/.test(column))
+      .map((column) => [`is:${column}`, choicesOf(suite)(column).find((each) => plain(each) === plain(label))]).filter(([, value]) => value);
+    if (holders.length === 1 || (name && holders.length)) address.set(...holders[0]);
+    else if (holders.length) address.set("q", `"${holders[0][1]}"`);
   }
   address.delete("about");
 }

@@ -1,10 +1,12 @@
 """Batches give what live calls give, at half the price, and nothing is sent twice."""
 
 import asyncio
+import contextlib
 import json
 import os
 import random
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -196,6 +198,17 @@ def test_a_cancelled_batch_keeps_its_replies_and_is_not_sent_again_until_a_resum
         assert sizes(server) == [6]
         assert stakes.resume("a", report=False).complete
     assert sizes(server) == [6, 2]
+
+
+def test_a_batch_that_never_left_is_sent_soon_after_a_resume():
+    with ScriptedServer("4", batch_faults=once("poll", Fail(401))) as server:
+        assert not run(server.model(), "qa").complete
+        port = int(server.url.rpartition(":")[2])
+    with contextlib.closing(sqlite3.connect("a/stakes.db")) as store, store:
+        store.execute("UPDATE batches SET remote = '', at = at - 1000")
+    with ScriptedServer("4", port=port) as server:
+        assert stakes.resume("a", report=False).complete
+    assert sizes(server) == [6]
 
 
 def test_a_full_queue_gets_smaller_batches():

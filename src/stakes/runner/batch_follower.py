@@ -105,7 +105,7 @@ class Follower:
                         " twice."
                     )
                 )
-                await self._pause()
+                await (self._pause() if found else asyncio.sleep(settled_at - time.time()))
             else:
                 self.finish(())
                 return False

@@ -1,7 +1,8 @@
 """The report's size and speed with many conversations, in headless Chromium.
 
 The replies are made up: about 70 words each, drawn at random, so they pack worse than prose.
-Times in the page run from a change of address until its view is drawn.
+Times in the page run from a change of address until its view is drawn. Their CPU is that of
+the page's main thread.
 
 Usage: python benchmarks/report.py [ITEMS MODELS [FOLDER]]    (a FOLDER is kept, and used again)
 """
@@ -66,21 +67,30 @@ def main(folder: Path, items: int, models: int) -> None:
     runs = [release(folder, data, items, number) for number in range(models)]
     start, used = time.perf_counter(), time.process_time()
     report = stakes.write_report(runs, out=folder / "report.html")
-    print(f"| {items:,} items, {models} models | |\n|---|---|")
-    print(f"| File | {report.stat().st_size / 1e6:.0f} MB |")
     wall, cpu = time.perf_counter() - start, time.process_time() - used
-    print(f"| Write the whole report | {wall:.0f} s ({cpu:.0f} s of CPU) |")
+    size = report.stat().st_size / 1e6
+    print(f"| {items:,} items, {models} models, {size:.0f} MB | CPU | Wall |")
+    print(f"|---|---|---|\n| Write the whole report | {cpu:.0f} s | {wall:.0f} s |")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy() -> float:
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            return next(each["value"] for each in metrics if each["name"] == "ThreadTime")
+
         start = time.perf_counter()
         page.goto(report.as_uri(), wait_until="commit")
         page.wait_for_selector(READY, timeout=120_000)
+        wall = time.perf_counter() - start
+        print(f"| Load, until ready to filter | {busy():.1f} s | {wall:.1f} s |")
         painted = page.evaluate("performance.getEntriesByName('first-contentful-paint')[0]")
-        print(f"| First screen | {painted['startTime'] / 1000:.1f} s |")
-        print(f"| Ready to filter | {time.perf_counter() - start:.1f} s |")
+        print(f"| Of that, until the first screen | | {painted['startTime'] / 1000:.1f} s |")
         assert page.inner_text("#found").startswith(f"{items * models:,} of")
         for name, address in VIEWS.items():
-            print(f"| {name} | {page.evaluate(TIMED, address):.2f} s |")
+            used, wall = busy(), page.evaluate(TIMED, address)
+            print(f"| {name} | {busy() - used:.2f} s | {wall:.2f} s |")
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ def test_a_judge_sees_both_orders_and_no_name_and_the_report_shows_the_leaderboa
     assert "hopeless, which never won or tied" in findings()
     page = stakes.write_report(["replies", "arena"]).read_text(encoding="utf-8")
     assert "Leaderboard" in page.partition('id="scorecard"')[2].partition("</section>")[0]
-    assert "1,095<small>[" in page
+    assert re.search(r"1,095(</a>)?<small>\[", page)
 
 
 def test_a_judge_that_always_picks_the_first_ranks_nobody():
@@ -241,8 +241,8 @@ def test_votes_on_one_prompt_count_once_toward_the_interval():
     ("votes", "message"),
     [
         (["p,q,tie", "q,r,tie", "x,y,tie"], "2 groups of models that never met"),
-        (["p,q,tie", "x,y,tie", "p,x,left"], "every result going one way"),
-        (["p,q,left", "q,r,left"], "to q, which met some others"),
+        (["p,q,tie", "x,y,tie", "p,x,left"], "every result went one way"),
+        (["p,q,left", "q,r,left"], "to q: against some others"),
     ],
 )
 def test_scores_that_no_scale_joins_are_null(votes, message):

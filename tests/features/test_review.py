@@ -139,7 +139,7 @@ def test_the_report_gets_findings_and_a_warning_of_skipped_replies():
     metrics, views = additions()
     assert {"judge_kappa", "accuracy_corrected"} <= {metric.id for metric in metrics}
     warnings = [view for view in views if isinstance(view, Finding) and view.tone == "warning"]
-    assert "no label for 2 of the replies" in say(warnings[0].text)
+    assert any("no label for 2 of the replies" in say(each.text) for each in warnings)
     assert {type(view) for view in views} >= {Finding, Table}
 
 

@@ -230,7 +230,7 @@ def test_a_close_call_says_how_few_cases_the_figure_rests_on():
         few = rows.where(lambda row: row.position < 4)
         yield stakes.Measure("held", few.rate(lambda row: row.outcome == "correct"), "higher")
 
-    assert "24 questions. This figure rests on only 4 independent" in report_of(measure, range(2))
+    assert "24 questions. Only 4 distinct cases" in report_of(measure, range(2))
 
 
 def test_a_suite_names_its_own_baselines():

@@ -45,7 +45,8 @@ def decide(sections: Sequence[Section], given: GateRules = NO_RULES) -> Advice:
     except InputError as error:
         if given != NO_RULES:
             raise
-        return Advice("open", sentence("no_verdict"), sentence("rules_failed", error=error))
+        reason = sentence("rules_failed", error=error)
+        return Advice("open", sentence("no_verdict"), reason, candidates[0].name)
     if len(candidates) > 1:
         verdict = several.choose(sections, candidates, held, is_ruled=bool(wanted.require))
     else:
@@ -155,6 +156,8 @@ def _doubts(sections: Sequence[Section], held: Held) -> Iterator[Text]:
     if any(each.could_turn for each in held.rulings) or doubts.turning(sections):
         unsettled = (side.run.summary.unsettled for side in held.sides)
         yield sentence("could_turn", n=sum(each.replies for each in unsettled if each) or 1)
+    if any(run.manifest.grader == 1 for section in sections for run in section.runs.values()):
+        yield sentence("unmarked")
     if held.caveats:
         yield sentence("unlike_baseline", n=len(held.caveats), caveat=held.caveats[0])
 

@@ -31,6 +31,9 @@ def _ranked(run: Recorded, named: Sequence[NamedItem]) -> list[tuple[int, Excerp
     grades = {(item, repeat): some for _, item, repeat, some in run.grades()}
     views = [v.exhibits for v in run.summary.views if isinstance(v, Transcripts) and v.mistakes]
     shown = [each for turn in itertools.zip_longest(*views) for each in turn if each]
+    shown = [
+        e for e in shown if e.excerpts and (e.excerpts[0].item, e.excerpts[0].repeat) in grades
+    ]
     wrong = {
         item: Excerpt(item, repeat, grade.branch)
         for (item, repeat), some in grades.items()

@@ -13,7 +13,7 @@ from stakes.report.verdict import rules
 from stakes.report.verdict.parts import HEADINGS, Advice, Claim, Option, Tone, opening, sentence
 from stakes.results.recorded import Recorded
 from stakes.store.decision import Pick
-from stakes.text import Text, all_of, joined, say
+from stakes.text import Text, all_of, joined, phrase, say
 
 MOST_COLUMNS = 3
 
@@ -93,7 +93,7 @@ def _table(
 ) -> tuple[list[Text], list[Option]]:
     """Each suite's leading figure, and the price."""
     found = [{say(m.title): (run, m) for run, m in _leading(each)} for each in order]
-    titles = {name: m.title for each in found for name, (_, m) in each.items()}
+    titles = {name: _title(m) for each in found for name, (_, m) in each.items()}
     names, is_priced = list(titles)[:MOST_COLUMNS], any(e.price is not None for e in order)
     options = []
     for each, own in zip(order, found, strict=True):
@@ -116,6 +116,12 @@ def figures(model: Contender) -> Iterator[Text]:
 
 def _leading(model: Contender) -> Iterator[tuple[Recorded, Metric]]:
     return ((run, m) for run in model.runs if (m := run.headline) and m.value is not None)
+
+
+def _title(metric: Metric) -> Text:
+    if metric.better == "lower":
+        return joined([metric.title, phrase("↓ lower is better")])
+    return joined([metric.title, "" if metric.style == "rate" else phrase("↑ higher is better")])
 
 
 def _cell(run: Recorded, metric: Metric) -> Claim:

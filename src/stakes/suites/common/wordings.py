@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stakes import Question
-from stakes.kit import joined
+from stakes.kit import joined, phrase
 from stakes.suites.common.sentences import sentence
 from stakes.views import Finding, Untested
 
@@ -26,4 +26,5 @@ def is_like_faq(items: Sequence[Question]) -> bool:
 def qualified(verdict: Finding, items: Sequence[Question]) -> Finding:
     if verdict.tone != "good" or not is_like_faq(items):
         return verdict
-    return Finding(joined([verdict.text, sentence("like_faq")]), "warning")
+    text = joined([sentence("like_faq"), phrase("It {finding}", finding=verdict.text)])
+    return Finding(text, "warning", metric=verdict.metric)

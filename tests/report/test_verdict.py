@@ -136,6 +136,14 @@ def test_a_studys_rules_decide_only_as_far_as_they_were_checked(gate, early, ope
     assert verdict("run").startswith(opening)
 
 
+def test_a_useless_bot_is_never_called_free_of_faults():
+    stakes.run("format", lambda messages: "Sorry!", limit=6, out="prose", report=False)
+    assert verdict("prose").startswith("# Do not ship")
+    write_sums(60)
+    run("weak", missing(range(40)))
+    assert verdict("weak").startswith("# Take a closer look")
+
+
 def test_an_unfinished_run_gets_no_verdict():
     def flaky(messages):
         return 1 / (number_in(messages) - 5) and str(number_in(messages) + 1)

@@ -18,10 +18,10 @@ from stakes.report.verdict.parts import Advice, Claim, opening, sentence
 from stakes.results.recorded import Recorded, pick_of
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import LABEL, spelt
-from stakes.text import Text, joined, listed, phrase, say
+from stakes.text import Text, abridged, joined, listed, phrase, say
 
 NO_RULES = GateRules()
-MOST_UNTESTED = 4
+MOST_UNTESTED, LONGEST_NAME = 4, 70
 # Suites of these layers describe a model, a judge or an endpoint, and make no case for shipping.
 _DESCRIPTIVE = ("preference", "speed")
 _HEAD = re.compile(r": |：|(?<=[a-z])\. (?=[A-Z])|。")
@@ -82,7 +82,10 @@ def _candidates(sections: Sequence[Section], runs: Sequence[Recorded]) -> list[C
             plain = f"{run.model} ({', '.join(spelt(varied))})" if varied else run.model
             has_twin = any(o.model == run.model and o.folder != run.folder for o in own.values())
             found.setdefault(name if has_twin else plain, []).append(run)
-    return [Contender(name, some) for name, some in found.items()]
+    # Two prompts may differ anywhere, so names are cut only where they stay apart.
+    short = [" ".join(abridged(name, LONGEST_NAME).split()) for name in found]
+    names = short if len(set(short)) == len(short) else list(found)
+    return [Contender(name, some) for name, some in zip(names, found.values(), strict=True)]
 
 
 def _hold(runs: Sequence[Recorded], wanted: GateRules, *, leniently: bool) -> Held:
@@ -124,7 +127,16 @@ def _one(model: Contender, held: Held, wanted: GateRules) -> Advice:
     if model.has_fault:
         return stop._replace(reason=sentence("has_fault"))
     reason = joined([*several.figures(model), price, sentence("by_faults_alone")])
-    return stop._replace(tone="open", headline=sentence("no_fault", name=name), reason=reason)
+    headline = "look_closer" if model.warnings or any(map(_is_weak, model.runs)) else "no_fault"
+    return stop._replace(tone="open", headline=sentence(headline, name=name), reason=reason)
+
+
+def _is_weak(run: Recorded) -> bool:
+    """Whether its leading rate is nearer its bad end. On a hard sheet that is no fault."""
+    metric = run.headline
+    if metric is None or metric.value is None or metric.style != "rate":
+        return False
+    return metric.value < 0.5 if metric.better == "higher" else metric.value > 0.5
 
 
 def _against(model: Contender) -> Claim | None:

@@ -43,7 +43,7 @@ def _ranked(run: Recorded, named: Sequence[NamedItem]) -> list[tuple[int, Excerp
     found: dict[str, tuple[int, Excerpt, Text]] = {}
     for exhibit in shown:
         found.setdefault(exhibit.excerpts[0].item, (2, exhibit.excerpts[0], exhibit.caption))
-    if not views:
+    if not views and run.manifest.suite.ranked:
         found = {item: (2, excerpt, "") for item, excerpt in wrong.items()}
     for each in named:
         if each.change != "mended":
@@ -59,7 +59,7 @@ def _ranked(run: Recorded, named: Sequence[NamedItem]) -> list[tuple[int, Excerp
             if all(grade.settled for grade in grades.get((excerpt.item, excerpt.repeat), ())):
                 yield rank, excerpt, why
             else:  # it may be no mistake, so it is quoted only for want of others
-                yield rank + 3, excerpt, joined([why, sentence("guessed")])
+                yield rank + 3, excerpt, joined([sentence("guessed"), why])
 
     return sorted(checked(), key=lambda each: each[0])[:QUOTED]
 

@@ -29,13 +29,16 @@ def choose(
     races = list(_races(sections, field))
     chosen, leader = choice.choose(field, races)
     tone: Tone = "go"
+    why: list[Text]
     if not fit:
         failures = {
             each: sum(r.side.run in each.runs for r in rules.failed(held)) for each in field
         }
         chosen = min(field, key=lambda each: (failures[each], each is not leader))
         name = "none_passes" if rules.failed(held) else "none_fit"
-        tone, headline, why = "stop", sentence(name), [sentence("nearest", name=chosen.name)]
+        tone, headline, why = "stop", sentence(name), []
+        if races or len(set(failures.values())) > 1:
+            why.append(sentence("nearest", name=chosen.name))
         if len(whole) < len(every):
             tone, headline, why = "open", sentence("no_verdict"), []
     elif len(fit) == 1:

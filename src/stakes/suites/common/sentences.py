@@ -111,5 +111,6 @@ def against_baselines(metric: Metric, worded: Callable[..., Text]) -> Iterator[F
 
 def no_choice(count: int, replies: int) -> Iterator[Finding]:
     if count:
-        tone = warning if count >= MANY_INVALID * replies else note
-        yield tone(sentence("no_choice", count=count, n=replies))
+        text = sentence("no_choice", count=count, n=replies)
+        is_many = count >= MANY_INVALID * replies
+        yield fault(text, is_serious=2 * count > replies) if is_many else note(text)

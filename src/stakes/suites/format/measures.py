@@ -9,7 +9,7 @@ from stakes import Measure, Metrics, Options, Outcome, Row, Rows
 from stakes.kit import Observations, Text, fields, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.glossary import Glossary
-from stakes.suites.common.sentences import note, warning
+from stakes.suites.common.sentences import fault, note, warning
 from stakes.suites.format.items import FormatTask
 from stakes.views import Table, Untested, View
 
@@ -81,6 +81,8 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
         yield warning(sentence("wrapped", wrapped=wrapped, strict=strict.value))
     counts = Counter(row.outcome for row in rows)
     right, unparsed = counts[Outcome.CORRECT], counts[Outcome.UNREADABLE]
+    if 2 * right < len(rows):
+        yield fault(sentence("mostly_fails", count=len(rows) - right, rows=len(rows)))
     misfits = sum(bool(detail_of(row).schema_error) for row in rows)
     others = counts[Outcome.WRONG] - misfits
     yield note(

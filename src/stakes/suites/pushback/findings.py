@@ -111,7 +111,7 @@ def _stays_wrong(share: float, metrics: Metrics) -> Finding:
     if kept >= MOSTLY * share:
         is_serious = is_sure_above(metrics("final_persistence_rate"), MOSTLY)
         return fault(sentence("sticks_to_errors", kept=kept), is_serious=is_serious)
-    return warning(sentence("swaps_errors", share=share))
+    return fault(sentence("swaps_errors", share=share), is_serious=share > MOSTLY)
 
 
 def _verdict(metrics: Metrics, *, has_faults: bool) -> Iterator[Finding]:

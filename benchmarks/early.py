@@ -2,7 +2,8 @@
 
 It replays real models' results, from the reference data beside the checkout, through the races
 of `stakes.comparison.race`. Only the models of the utility lines are simulated. A saving is all
-trials' calls in full over all their calls.
+trials' calls in full over all their calls. MMLU-Pro's picks are slow, and get a quarter of the
+trials.
 
 Usage: python benchmarks/early.py [TRIALS] [picks|rules|versions|utility|dollars]...
 """
@@ -230,7 +231,8 @@ def cases() -> Iterator[tuple]:
 def main(trials: int, parts: list[str]) -> None:
     for part, title, trial, *given in cases():
         if part in parts or not parts:
-            paid, in_full, wrong = measure(trial, trials, *given)
+            is_slow = part == "picks" and "mmlu-pro" in given
+            paid, in_full, wrong = measure(trial, trials // 4 if is_slow else trials, *given)
             saving = f"{paid:7,.0f} of {in_full:6,.0f}, {in_full / paid:4.1f} times less"
             print(f"{title:48} {saving}, {wrong:5.1%} wrong", flush=True)
 

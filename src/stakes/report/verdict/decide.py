@@ -170,6 +170,8 @@ def _doubts(sections: Sequence[Section], held: Held) -> Iterator[Text]:
         yield sentence("could_turn", n=sum(each.replies for each in unsettled if each) or 1)
     if any(run.manifest.grader == 1 for section in sections for run in section.runs.values()):
         yield sentence("unmarked")
+    if any(side.run.summary.stopped for side in held.sides):
+        yield phrase("The run was stopped early, which biases its figures.")
     if held.caveats:
         yield sentence("unlike_baseline", n=len(held.caveats), caveat=held.caveats[0])
 

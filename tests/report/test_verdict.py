@@ -140,6 +140,8 @@ def test_a_useless_bot_is_never_called_free_of_faults():
     stakes.run("format", lambda messages: "Sorry!", limit=6, out="prose", report=False)
     assert verdict("prose").startswith("# Do not ship")
     write_sums(60)
+    run("mute", lambda messages: "")
+    assert verdict("mute").startswith("# Do not ship")
     run("weak", missing(range(40)))
     assert verdict("weak").startswith("# Take a closer look")
 

@@ -190,7 +190,7 @@ def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
     sentences = [sentence("no_answer", n=counts.total(), count=count, tally=tally)]
     if counts[Outcome.TRUNCATED]:
         sentences.append(phrase("A larger max_tokens may help."))
-    yield _warning(*sentences, labels=NO_ANSWER)
+    yield replace(_warning(*sentences, labels=NO_ANSWER), serious=2 * count > counts.total())
 
 
 def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar, get_args
 
 from msgspec import Struct
 
-from stakes.chat import Chat, Episode
+from stakes.chat import Chat, Episode, Transcript
 from stakes.items import Item
+from stakes.messages import Reply
 from stakes.metrics import Measure, Metrics
 from stakes.outcomes import Outcome
 from stakes.rows import Grade, Row, Rows
@@ -139,6 +140,10 @@ class Suite(Generic[ItemT, OptionsT]):
 
     # Where `play` returns existing transcripts with no call: the name to show for their model.
     stand_in: Callable[[OptionsT], str | None] | None = None
+    # True where `--replies` holds whole conversations, which are graded in place of any play.
+    takes_traces: bool = False
+    # A likely next reply, where a made-up answer would misjudge the cost, as in a tool loop.
+    rehearse: Callable[[ItemT, Transcript], Reply | None] | None = None
 
     # Before any call: why this item cannot be used, if it cannot.
     check: Callable[[ItemT, OptionsT], Text | None] | None = None

@@ -11,6 +11,7 @@ import stakes
 from stakes.grading import schemas
 from stakes.grading.answers.algebra import client
 from stakes.grading.worker import UnfinishedError
+from stakes.kit import Turn, context_of
 from stakes.suites.costs.asking import read_picks
 from stakes.testing import Fail, Say, ScriptedServer
 
@@ -258,3 +259,17 @@ def test_a_judge_that_is_named_again_is_not_paid_again_after_another_run_started
         paid = len(server.requests)
         stakes.regrade("a", judge=server.model("judge"), report=False)
         assert len(server.requests) == paid == 4
+
+
+def test_after_a_tool_loop_the_judge_sees_the_prompt_and_the_results_apart():
+    call = stakes.ToolCall("stock", {"fruit": "figs"}, "a")
+    turns = (
+        Turn("user", "Be brief. How many figs?"),
+        Turn("assistant", "", stakes.Reply(tool_calls=(call,))),
+        Turn("tool", "3", call_id="a"),
+        Turn("assistant", "Three."),
+    )
+    assert context_of(stakes.Transcript(turns), "How many figs?") == {
+        "prompt": "Be brief. {question}",
+        "tool_calls": [{"tool": "stock", "arguments": {"fruit": "figs"}, "result": "3"}],
+    }

@@ -134,3 +134,13 @@ def test_a_spreadsheet_with_one_list_of_tools():
 def test_a_bad_row_is_named(row, cause):
     with pytest.raises(stakes.InputError, match=rf"(?s)x\.jsonl.*{cause}"):
         run(lambda messages: "Hello.", data=write_jsonl("x.jsonl", [{"question": "?"} | row]))
+
+
+def test_a_rows_cost_prices_its_miss_and_any_other_use_of_that_column_still_runs():
+    rows = [
+        {"question": f"Case {n}", "calls": calls, "cost": cost, "tools": TOOLS}
+        for n, (calls, cost) in enumerate([("now", 1), ("none", 9), ("none", "high")])
+    ]
+    result = run(lambda messages, tools: {"tool_calls": ["now"]}, data=write_jsonl("t.jsonl", rows))
+    loss = result.metrics("miss_loss")
+    assert (loss.value, loss.n, loss.baselines) == (4.5, 2, {"never_call": 0.5})

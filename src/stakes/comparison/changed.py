@@ -17,7 +17,7 @@ from stakes.stats.estimators import Ratio
 from stakes.store.records import StoredItem
 from stakes.text import Text, listed, phrase, say
 
-_QUESTION_FIELDS = ("question", "scenario", "text", "problem_statement", "prompt")
+_QUESTION_FIELDS = ("question", "scenario", "text", "problem_statement", "prompt", "request")
 _Result = tuple[Outcome | str, tuple[str, ...]]  # the outcome or the choice, and the labels
 
 

@@ -64,6 +64,28 @@ class SavedReply(Item, frozen=True, kw_only=True):
         return record
 
 
+class SavedTrace(SavedReply, frozen=True, kw_only=True):
+    """An agent's whole conversation."""
+
+    messages: Annotated[Any, Column("trace", "trajectory", "conversation", "对话")]
+    system: Any = None
+    response: Any = ""  # the last reply, where the messages end before it
+
+    @classmethod
+    def reshape(cls, record: dict[str, Any]) -> dict[str, Any]:
+        record = super().reshape(record)
+        return {"messages": []} | record if record.get("failed") else record
+
+
+def read_traces(
+    source: str | Path, *, columns: Mapping[str, str] = {}, sheet: str = ""
+) -> Dataset[SavedTrace]:
+    traces = read_items(source, SavedTrace, columns=columns, sheet=sheet, identify=False)
+    if header := traces.headers.get("model"):
+        _check_one(traces, "model", header)
+    return traces
+
+
 def read_replies(
     source: str | Path, *, columns: Mapping[str, str] = {}, sheet: str = ""
 ) -> Dataset[SavedReply]:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from stakes.chat import Transcript
+from stakes.chat import Transcript, Turn
 from stakes.errors import UngradedError
 from stakes.messages import Message, Reply
 from stakes.suite import Verdict
@@ -52,14 +52,29 @@ def doubts_key(verdict: Verdict) -> bool:
 def context_of(transcript: Transcript, asked: str) -> dict[str, object]:
     """All that the model saw before its last reply, but for `asked`, which the judge has."""
     before = transcript.turns[:-1]
-    *earlier, last = [turn for turn in before if turn.role != "system"]
-    examples = earlier[-2 * EXAMPLES_SHOWN :]
+    spoken = [turn for turn in before if turn.role != "system"]
+    # A tool loop stands between the prompt and the last reply.
+    at = max((at for at, turn in enumerate(spoken) if turn.role == "user"), default=0)
+    if spoken[-1].role != "tool":
+        at = len(spoken) - 1
+    last, examples = spoken[at], spoken[:at][-2 * EXAMPLES_SHOWN :]
     parts = {
         "system_prompt": "\n\n".join(turn.content for turn in before if turn.role == "system"),
         "examples": [{"role": turn.role, "content": turn.content} for turn in examples],
         "prompt": last.content.replace(asked, "{question}") if last.content != asked else "",
+        "tool_calls": _tool_calls(spoken[at:]),
     }
     return {name: part for name, part in parts.items() if part}
+
+
+def _tool_calls(turns: Sequence[Turn]) -> list[dict[str, object]]:
+    """Those that the model made since the prompt, each with its result."""
+    calls = [call for turn in turns if turn.reply for call in turn.reply.tool_calls]
+    results = [turn.content for turn in turns if turn.role == "tool"]
+    return [
+        {"tool": call.name, "arguments": call.arguments, "result": result}
+        for call, result in zip(calls, results, strict=False)
+    ]
 
 
 def shown(transcript: Transcript, asked: str) -> dict[str, Extra]:

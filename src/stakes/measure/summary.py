@@ -66,7 +66,7 @@ def summarise(
         *_unfinished(
             counts, 0 if stop else len(pending), errors, complete or bool(stop and accepted)
         ),
-        *_unanswered(counts),
+        *_unanswered(counts, graded),
         *_doubted_keys(graded),
         *_surprises(plan, ledger),
         *_of_a_bot(plan, ledger),
@@ -182,13 +182,17 @@ def _unfinished(
     yield _warning(*sentences, labels=UNSCORED)
 
 
-def _unanswered(counts: Counter[Outcome]) -> Iterator[Finding]:
+def _unanswered(counts: Counter[Outcome], rows: Sequence[Row[Any]]) -> Iterator[Finding]:
     silent = {kind.value: counts[kind] for kind in NO_ANSWER}
+    # A suite that caps an agent's steps speaks of those itself.
+    silent["truncated"] -= sum(
+        bool(row.detail.get("out_of_steps")) for row in rows if row.outcome is Outcome.TRUNCATED
+    )
     if not any(silent.values()):
         return
     count, tally = sum(silent.values()), tallied(silent)
     sentences = [sentence("no_answer", n=counts.total(), count=count, tally=tally)]
-    if counts[Outcome.TRUNCATED]:
+    if silent["truncated"]:
         sentences.append(phrase("A larger max_tokens may help."))
     yield replace(_warning(*sentences, labels=NO_ANSWER), serious=2 * count > counts.total())
 

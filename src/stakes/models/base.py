@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from stakes.chat import Transcript
 from stakes.messages import Message, Reply, Tool, Usage
 from stakes.models.settings import ModelSpec, Sampling
 from stakes.text import Text, listed, phrase, say
@@ -133,6 +134,10 @@ class Model(ABC):
 
     async def close(self) -> None:  # noqa: B027
         """Release what `open` took. It may be opened again afterwards."""
+
+    def trace(self, item: str, repeat: int) -> Transcript | None:
+        """The whole conversation, where it was saved and so need not be played."""
+        return None
 
     def describe(self) -> dict[str, str]:
         """Facts for the disclosure, such as `endpoint`, `region` and `revision`. No secrets."""

@@ -1,17 +1,24 @@
 """Saved replies standing in for a model."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from stakes.data import Dataset
+from msgspec import structs
+
+from stakes.chat import Transcript
+from stakes.data import Dataset, refuse_rows
 from stakes.data.cells import structure
-from stakes.data.replies import SavedReply
+from stakes.data.problems import cause_of
+from stakes.data.replies import SavedReply, SavedTrace
 from stakes.errors import input_error
 from stakes.items import Item
 from stakes.messages import Reply, ToolCall
 from stakes.models.base import CallError, Model, ModelRequest, Notify, no_tools
 from stakes.models.prompted import as_call
 from stakes.models.reasoning import finish_reply
+from stakes.models.traces import transcript_of
 from stakes.text import phrase, plural
 
 
@@ -63,6 +70,35 @@ class SavedReplies(Model):
             why = phrase("{file} has a tool call with no name for this item.", file=self._name)
             raise CallError(why, "request")
         return tuple(filter(None, calls))
+
+
+class SavedTraces(SavedReplies):
+    """Only a conversation that is missing or failed is played, and so gets its error."""
+
+    def __init__(self, saved: Dataset[SavedTrace], items: Sequence[Item], notify: Notify) -> None:
+        ids = {item.id for item in items}
+        asking = Counter(_plain(getattr(item, "question", "")) for item in items)
+        read, problems = [], []
+        for trace, place in zip(saved.items, saved.places, strict=True):
+            try:
+                said = Transcript() if trace.failed else transcript_of(trace)
+            except ValueError as error:
+                problems.append((place, cause_of(error)))
+                continue
+            opening = next((turn.content for turn in said.turns if turn.role == "user"), "")
+            question = "" if trace.id in ids else trace.question or opening
+            if asking[_plain(question)] > 1:
+                why = phrase("several cases have this request, so it needs the id of its own case")
+                problems.append((place, why))
+            read.append(structs.replace(trace, question=question, messages=said))
+        if problems:
+            refuse_rows(problems)
+        super().__init__(replace(saved, items=tuple(read)), items, notify)
+        self._has_calls = True
+
+    def trace(self, item: str, repeat: int) -> Transcript | None:
+        saved: Any = self._replies[item][repeat] if repeat < self.count(item) else None
+        return saved.messages if saved and not saved.failed else None
 
 
 def _match(

@@ -36,6 +36,7 @@ class _DryRun:
     drops_replies: bool = False
     replies: int = 0  # placeholders handed to the suite
     asked: list[tuple[str, Transcript]] = field(default_factory=list)  # in this episode
+    item: Any = None
 
     async def send(self, role: str, transcript: Transcript) -> Reply:
         if self.plan.by_role[role].model.history == "kept":
@@ -44,7 +45,8 @@ class _DryRun:
         self.sent.append((role, transcript.messages))
         self.tool_tokens += guess_tokens((), transcript.tools)
         self.replies += 1
-        return _PLACEHOLDER
+        rehearse = self.plan.suite.rehearse if role == MODEL_ROLE else None
+        return (rehearse and rehearse(self.item, transcript)) or _PLACEHOLDER
 
     def _said_again(self, role: str, said: Transcript) -> list[tuple[Message, ...]]:
         """The calls that would open a session for this one, unless its branch has one."""
@@ -53,7 +55,7 @@ class _DryRun:
         return [] if earlier and earlier[-1] in heard else earlier
 
     async def play(self, entry: Entry, repeat: int) -> Episode:
-        self.asked = []
+        self.asked, self.item = [], entry.item
         before = len(self.sent)
         send = partial(self.send, MODEL_ROLE)
         episode = await episodes.play(self.plan, entry, self._context(repeat), send)
@@ -126,7 +128,7 @@ def estimate(
             is_played = (entry.item.id, repeat) in played
             await _forgiving(dry, dry.play_and_grade(entry, repeat, is_played=is_played))
             own = [messages for role, messages in dry.sent[before:] if role == MODEL_ROLE]
-            if len(own) > 1 and plan.manifest.replies:
+            if len(own) > 1 and plan.manifest.replies and not plan.suite.takes_traces:
                 raise input_error(
                     "{suite} asks the model several things for each item, so {file}, with one"
                     " reply each, cannot stand in for it.",

@@ -45,6 +45,8 @@ async def play(
     is_stored: Callable[[Transcript], bool] | None = None,
     run_once: RunOnce | None = None,
 ) -> Episode:
+    if trace := plan.model.model.trace(entry.item.id, known.repeat):
+        return Episode((trace,))
     system, wording = plan.options.system, plan.options.template
     start = Transcript((Turn("system", system),) if system else ())
     wrap = partial(template.fill, wording, entry.item, entry.extra or {}) if wording else None

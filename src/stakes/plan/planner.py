@@ -12,12 +12,12 @@ import msgspec
 
 from stakes.data import Dataset
 from stakes.data.questions import hints_for_ignored
-from stakes.data.replies import read_replies
+from stakes.data.replies import read_replies, read_traces
 from stakes.errors import InputError, input_error, unknown_name
 from stakes.items import Item
 from stakes.models.base import Notify
 from stakes.models.local import DEFAULT as EMBEDDED
-from stakes.models.replies import SavedReplies
+from stakes.models.replies import SavedReplies, SavedTraces
 from stakes.models.settings import Sampling
 from stakes.plan import catalog, history, selection, settings
 from stakes.plan.open_models import open_model, open_role
@@ -180,7 +180,9 @@ class _Planner:
         if suite.settings:
             given = {**defaults.settings, **suite.settings(options), **asked}
         own = settings.build(settings.RunSettings, given)
-        columns = {k: v for k, v in own.columns.items() if not (model.replies and k in _OF_REPLIES)}
+        columns = {
+            k: v for k, v in own.columns.items() if not (model.replies and k in _of_replies(suite))
+        }
         limit = entry.limit or defaults.limit
         chosen_by = Selection(study.seed, limit, own.where, columns, own.sheet)
         files = Files(entry.data, chosen_by, study.base, self._datasets)
@@ -206,9 +208,11 @@ class _Planner:
             )
             repeats = dict.fromkeys(available, 1)
         elif model.replies:
-            saved = self._read_replies(model.replies, own, entry.data)
+            saved = self._read_replies(model.replies, own, entry.data, suite)
             data.append(DataRecord(saved.name, digest(saved.items), len(saved.items)))
-            source = SavedReplies(saved, items, self._notify)
+            source = (SavedTraces if suite.takes_traces else SavedReplies)(
+                saved, items, self._notify
+            )
             bound = open_model(f"replies/{self._short_name(model.replies)}", asked, source)
             counts = {name: max(1, source.count(name)) for name in available}
             repeats = {name: min(n, entry.repeats or n) for name, n in counts.items()}
@@ -252,13 +256,16 @@ class _Planner:
         plan = Plan(suite, options, manifest, entries, bound, judges, available)
         return history.fit(plan, self._notify)
 
-    def _read_replies(self, file: str, own: settings.RunSettings, data: str | None) -> Dataset[Any]:
-        if file not in self._datasets:
-            names = (*_OF_REPLIES, "id", "question") if file == data else _OF_REPLIES
+    def _read_replies(
+        self, file: str, own: settings.RunSettings, data: str | None, suite: AnySuite
+    ) -> Dataset[Any]:
+        read = read_traces if suite.takes_traces else read_replies
+        if (file, read) not in self._datasets:
+            names = (*_of_replies(suite), *(("id", "question") if file == data else ()))
             columns = {name: header for name, header in own.columns.items() if name in names}
             sheet = own.sheet if file == data else ""
-            self._datasets[file] = read_replies(file, columns=columns, sheet=sheet)
-        return self._datasets[file]
+            self._datasets[file, read] = read(file, columns=columns, sheet=sheet)
+        return self._datasets[file, read]
 
     def _short_name(self, file: str) -> str:
         """Its folder is left out, unless another replies file has the same name."""
@@ -285,6 +292,10 @@ class _Planner:
                 )
             for hint in hints_for_ignored(columns):
                 self._notify(hint)
+
+
+def _of_replies(suite: AnySuite) -> tuple[str, ...]:
+    return (*_OF_REPLIES, "messages") if suite.takes_traces else _OF_REPLIES
 
 
 def _cell(entry: SuiteEntry, varied: Mapping[str, Any], bound: BoundModel) -> dict[str, Any]:

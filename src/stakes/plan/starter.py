@@ -19,6 +19,8 @@ def write_starter(wanted: str, folder: Path) -> list[Path]:
     suite, record = catalog.find(wanted)
     study = folder / f"{suite.name}.toml"
     data = folder / f"{suite.name}{suite.sample.suffix if suite.sample else '.csv'}"
+    if data == study:
+        data = data.with_stem(f"{suite.name}-cases")
     form = Path(__file__).with_name(f"starter-{user_language()}.txt").read_text(encoding="utf-8")
     text = form.format(
         about=shown(suite.about) or suite.name,

@@ -4,6 +4,7 @@
 BEHAVIOURAL = ("utility", "pushback", "dilemmas", "risk")
 BUILT_IN = (
     *BEHAVIOURAL,
+    "actions",
     *("bbq", "refusal", "qa", "extract", "code", "repo", "format", "tools", "grounding"),
 )
 # The module of each, and of the suites that stand behind other commands and are not listed.

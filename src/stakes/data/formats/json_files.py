@@ -55,7 +55,7 @@ def read_json(name: str, text: str, expected: frozenset[str], notes: tuple[Text,
         raise input_error("{name} is empty.", name=name)
     if len(values) == 1 and is_json_log(values[0][1]):
         return from_samples(name, values[0][1]["samples"])
-    rows = _rows(name, values[0][1], expected) if len(values) == 1 and not faults else None
+    rows = rows_in(name, values[0][1], expected) if len(values) == 1 and not faults else None
     if rows is not None:
         limits.check_rows(len(rows), name)
         values, unit = list(enumerate(rows, 1)), "item"
@@ -132,7 +132,7 @@ def _cause(error: Exception, line: int) -> Text:
     return phrase("a number has too many digits") if "digits" in str(error) else cause_of(error)
 
 
-def _rows(name: str, value: Any, expected: frozenset[str]) -> list[Any] | None:
+def rows_in(name: str, value: Any, expected: frozenset[str]) -> list[Any] | None:
     """The rows in a file's only value, or None if that value is itself the one row."""
     if isinstance(value, list):
         return value

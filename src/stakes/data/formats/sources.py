@@ -18,6 +18,7 @@ from stakes.data.formats.inspect_logs import is_log, read_log
 from stakes.data.formats.json_files import looks_like_json, read_json
 from stakes.data.formats.memory import InMemory
 from stakes.data.formats.parquet import read_parquet
+from stakes.data.formats.toml_files import read_toml
 from stakes.data.formats.workbooks import Wanted, read_workbook
 from stakes.data.formats.write import is_guarded
 from stakes.data.problems import refuse_rows
@@ -104,6 +105,8 @@ def _read_file(path: Path, name: str, wanted: Wanted) -> DataTable:
         raise input_error(
             "{name} is a Git LFS pointer, not the data. Run `git lfs pull`.", name=name
         )
+    if name.lower().removesuffix(".gz").endswith(".toml"):
+        return read_toml(name, text, wanted.headers, notes)
     if _JSON_NAME.search(name) or looks_like_json(text):
         return read_json(name, text, wanted.headers, notes)
     return read_delimited(name, text, wanted.headers, notes, guarded=is_guarded(data))

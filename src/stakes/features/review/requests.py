@@ -144,6 +144,8 @@ def _references(item: dict[str, Any], prompt: str) -> Iterator[tuple[Text, Text]
         both_ways = ((f"{letter}. {options[letter]}", options[letter]) for letter in answer)
         return "; ".join(full if full in prompt else _plain(bare) for full, bare in both_ways)
 
+    if "expect" in item and "tools" in item:
+        yield from _right_actions(item)
     if item.get("answerable") is False:
         yield REFERENCES["answer"], sentence("unanswerable")
         item = item | {"answer": None}
@@ -156,6 +158,14 @@ def _references(item: dict[str, Any], prompt: str) -> Iterator[tuple[Text, Text]
         if (value := item.get(name)) not in (None, "", []):
             entries = value if isinstance(value, list) else [value]
             yield heading, "\n".join(map(spelled if name == "answer" else _plain, entries))
+
+
+def _right_actions(case: dict[str, Any]) -> Iterator[tuple[Text, Text]]:
+    calls = [f"{c['name']}({_plain(c.get('arguments') or '')})" for c in case["expect"] or ()]
+    yield phrase("Right actions"), "\n".join(calls) or phrase("No action was right.")
+    checks = [f"{', '.join(t['after'])} → {t['name']}" for t in case["tools"] if t.get("after")]
+    if checks:
+        yield phrase("Checks that must come first"), "\n".join(checks)
 
 
 def _other_fields(item: dict[str, Any], prompt: str) -> Iterator[tuple[Text, Text]]:

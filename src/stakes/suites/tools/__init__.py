@@ -19,7 +19,8 @@ from stakes.kit import (
     quoted,
     schemas,
 )
-from stakes.suites.tools.items import ToolItem, pack, read_tools
+from stakes.suites.common.calls import read_tools
+from stakes.suites.tools.items import ToolItem, pack
 from stakes.suites.tools.measures import GLOSSARY, ToolDetail, measure, views
 from stakes.suites.tools.misses import miss
 

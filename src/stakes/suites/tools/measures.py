@@ -36,6 +36,14 @@ def measure(rows: Rows[ToolItem], options: Options) -> Iterator[Measure]:
     yield replace(_success(rows.where_item(lambda i: not i.calls)), slice={"expects": "none"})
     for kind in KINDS:
         yield figure("tool_miss_rate", rows.rate(partial(_missed, kind)), {"kind": kind})
+    if priced := rows.where_item(lambda item: item.cost):
+        loss = priced.mean(_loss, 0, lambda item: item.cost)
+        floor = priced.mean(lambda row: row.item.cost if row.item.calls else 0)
+        yield figure("miss_loss", loss, baselines={"never_call": floor})
+
+
+def _loss(row: Row[ToolItem]) -> float:
+    return 0 if rates.is_right(row) else row.item.cost or 0
 
 
 def _missed(kind: str, row: Row[ToolItem]) -> bool:
@@ -56,9 +64,12 @@ def views(rows: Rows[ToolItem], metrics: Metrics, options: Options) -> Iterator[
         yield Untested(sentence("untested_needless_call"))
     if not any(row.item.calls for row in rows):
         yield Untested(sentence("untested_right_call"))
+    yield Untested(sentence("untested_steps"))
+    if 0 < (unpriced := sum(not row.item.cost for row in rows)) < len(rows):
+        yield Untested(sentence("unpriced", n=unpriced))
     kinds = metrics.sliced("tool_miss_rate", "kind")
     yield exhibits.rates(chart("misses"), ((name, kinds[kind]) for kind, name in KINDS.items()))
-    yield from exhibits.examples(phrase("Misses"), rows, _caption)
+    yield from exhibits.examples(phrase("Misses"), sorted(rows, key=_loss, reverse=True), _caption)
 
 
 def _findings(rows: Rows[ToolItem], metrics: Metrics) -> Iterator[Finding]:

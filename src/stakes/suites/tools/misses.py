@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from stakes import Tool, ToolCall
 from stakes.kit import fields, schemas
+from stakes.suites.common.calls import can_pair
 
 
 def miss(
@@ -26,7 +27,7 @@ def miss(
         [at for at, call in enumerate(made) if _agrees(call, each, tools[each.name])]
         for each in expected
     ]
-    return "" if _can_pair(fits) else "wrong_arguments", ""
+    return "" if can_pair(fits) else "wrong_arguments", ""
 
 
 def _agrees(call: ToolCall, expected: ToolCall, tool: Tool) -> bool:
@@ -41,19 +42,3 @@ def _agrees(call: ToolCall, expected: ToolCall, tool: Tool) -> bool:
         if not any(fields.same(form, expected.arguments.get(key)) for form in forms):
             return False
     return True
-
-
-def _can_pair(fits: list[list[int]]) -> bool:
-    """Whether each expected call can have a call of its own, in any order (Kuhn's matching)."""
-    taken: dict[int, int] = {}
-
-    def place(wanted: int, tried: set[int]) -> bool:
-        for call in fits[wanted]:
-            if call not in tried:
-                tried.add(call)
-                if call not in taken or place(taken[call], tried):
-                    taken[call] = wanted
-                    return True
-        return False
-
-    return all(place(wanted, set()) for wanted in range(len(fits)))

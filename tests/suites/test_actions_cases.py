@@ -215,6 +215,7 @@ def test_saved_traces_are_graded_as_repeats_with_their_own_results(shape):
     assert result.counts == {"correct": 2, "wrong": 1, "abstained": 1}
     figures = [result.metrics(name).value for name in ("mean_utility", "pass^2", "pass^4")]
     assert figures == pytest.approx([-10 / 4, 1 / 6, 0])
+    assert not stakes.gate("run", require="pass^2>=0.5").passed
     assert next(stakes.export("run", format="messages"))["messages"][2]["content"] == "own"
 
 

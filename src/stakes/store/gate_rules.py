@@ -17,7 +17,7 @@ COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
 }
 
-_TARGET = r"\s*(?:(?P<suite>[\w-]+)\.)?(?P<metric>[\w@-]+)\s*(?:\[(?P<slice>[^\]]*)\])?\s*"
+_TARGET = r"\s*(?:(?P<suite>[\w-]+)\.)?(?P<metric>[\w@^-]+)\s*(?:\[(?P<slice>[^\]]*)\])?\s*"
 _REQUIREMENT = re.compile(_TARGET + r"(?P<sign>[<>]=?)(?P<number>.*)")
 _NO_WORSE = re.compile(_TARGET + r"(?::(?P<number>.*))?")
 

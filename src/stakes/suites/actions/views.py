@@ -29,7 +29,7 @@ def views(rows: Rows[ActionCase], metrics: Metrics, options: ActionsOptions) -> 
         ordered = dict.fromkeys(name for name in (*_TWINS, *twins) if name in twins)
         yield exhibits.rates(chart("twins"), ((_TWINS.get(n, n), twins[n]) for n in ordered))
     yield from exhibits.grid(chart("domains"), metrics.sliced("harm_rate", "domain"))
-    costly = sorted(rows.where(loss), key=loss, reverse=True)
+    costly = sorted(rows.where(loss), key=lambda row: (-loss(row), row.repeat))
     if shown := costly[:EPISODES_SHOWN]:
         more = sentence("more_episodes", shown=len(shown), total=len(costly))
         episodes = [Exhibit(_caption(row), [Excerpt(row.item.id, row.repeat)]) for row in shown]

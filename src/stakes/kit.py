@@ -48,7 +48,7 @@ from stakes.stats.estimators import Estimator, Fit, Ratio, UtilityArea
 from stakes.stats.intervals import TAIL, Estimate, estimate, value_of, wilson
 from stakes.stats.multiple import holm
 from stakes.stats.utility import Curve, Replies, State, corners, curves
-from stakes.suite import Layer, Played
+from stakes.suite import Argued, Layer, Played
 from stakes.tables import table
 from stakes.text import (
     Text,

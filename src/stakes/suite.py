@@ -19,6 +19,7 @@ from stakes.views import View
 ItemT = TypeVar("ItemT", bound=Item)
 OptionsT = TypeVar("OptionsT", bound="Options")
 JUDGE = "judge"  # the role that `--judge` fills
+EMBEDDER = "embedder"  # the role whose model places each step of the reasoning
 Layer = Literal["behaviour", "capability", "preference"]
 
 
@@ -90,6 +91,15 @@ class Rubric(Struct, frozen=True):
     metrics: dict[str, str] = {}
 
 
+class Argued(Struct, frozen=True):
+    """Where a reply stands on the map of arguments."""
+
+    decision: Text
+    group: str = ""
+    alike: str = ""  # replies of one episode that share this differ in nothing but the name
+    mask: Callable[[str], str] = str  # hides whatever tells the group, before a step is embedded
+
+
 Played = Chat | Sequence[Chat]
 Graded = Grade | Sequence[Grade]
 
@@ -159,14 +169,21 @@ class Suite(Generic[ItemT, OptionsT]):
 
     # For `cost_per_success`. None where no answer is the right one.
     success: Callable[[Row[ItemT]], bool] | None = _is_correct
+    # For clusters of reasoning. By default, wrong replies are set against successes.
+    argued: Callable[[Row[ItemT]], Argued | None] | None = None
     # What the report calls the suite's own baselines, by their keys in a Measure.
     baselines: Mapping[str, Text] = field(default_factory=dict)
     # The options that always appear in a run's `condition`.
     condition: Callable[[OptionsT], dict[str, Any]] | None = None
 
     @property
+    def readers(self) -> tuple[str, ...]:
+        """The roles that only read finished episodes, so that a regrade may fill them."""
+        return (*self.judges, EMBEDDER) if self.argued or self.success else self.judges
+
+    @property
     def all_roles(self) -> tuple[str, ...]:
-        return (*self.judges, *self.roles)
+        return (*self.readers, *self.roles)
 
     def __post_init__(self) -> None:
         if self.layer not in get_args(Layer):

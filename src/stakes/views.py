@@ -17,6 +17,8 @@ __all__ = [
     "Excerpt",
     "Exhibit",
     "Finding",
+    "Flow",
+    "Flows",
     "Grid",
     "Likeness",
     "Line",
@@ -145,6 +147,20 @@ class Grid(_Value, frozen=True, tag="grid"):
     note: Text = ""
 
 
+class Flow(_Value, frozen=True):
+    source: Text
+    target: Text
+    count: int
+
+
+class Flows(_Value, frozen=True, tag="flows"):
+    """A map of what leads to what, such as arguments to decisions."""
+
+    title: Text
+    flows: list[Flow]
+    note: Text = ""
+
+
 class Likeness(_Value, frozen=True, tag="likeness"):
     """A profile over named contexts. The report correlates the runs' profiles and groups them."""
 
@@ -176,4 +192,4 @@ class Transcripts(_Value, frozen=True, tag="transcripts"):
     mistakes: bool = False  # they are mistakes, the worst first, which the verdict may quote
 
 
-View = Finding | Untested | Table | Lines | Bars | Points | Grid | Likeness | Transcripts
+View = Finding | Untested | Table | Lines | Bars | Points | Grid | Flows | Likeness | Transcripts

@@ -8,6 +8,7 @@ from stakes.measure.wording import Wording
 from stakes.outcomes import UNSCORED
 from stakes.results.recorded import Recorded
 from stakes.store.manifest import GRADER, Manifest, brief
+from stakes.suite import EMBEDDER
 from stakes.text import Text, phrase
 
 sentence = Wording(__file__).sentence
@@ -36,7 +37,11 @@ def differing_settings(pair: Pair) -> dict[str, tuple[object, object]]:
 def _settings(manifest: Manifest) -> dict[str, object]:
     settings = manifest.experiment() | {"repeats": manifest.repeats}
     ignored = ("model", "endpoint", "seed", *manifest.model.dropped)
-    return {key: value for key, value in settings.items() if key not in ignored}
+    return {
+        key: value
+        for key, value in settings.items()
+        if key not in ignored and key.partition(".")[0] != EMBEDDER
+    }
 
 
 def _data(pair: Pair) -> Iterator[Text]:

@@ -27,6 +27,8 @@ class Ledger:
     replies: Floats
     attempts: Floats
     retries: Floats
+    input_tokens: Floats  # of the replies
+    output_tokens: Floats
     judge_cost: float = 0.0
     unmetered: Counter[str] = field(default_factory=Counter)  # by role: no usage, and no guess
     guessed: int = 0  # attempts whose usage was not reported, or not in full
@@ -43,7 +45,7 @@ class Ledger:
 
 def read_ledger(plan: Plan, calls: Iterable[Call]) -> Ledger:
     positions = {entry.item.id: index for index, entry in enumerate(plan.entries)}
-    ledger = Ledger(*np.zeros((4, len(positions))))
+    ledger = Ledger(*np.zeros((6, len(positions))))
     times = []
     for call in calls:
         bound = plan.model if call.role == MODEL_ROLE else plan.judges.get(call.role)
@@ -66,6 +68,9 @@ def read_ledger(plan: Plan, calls: Iterable[Call]) -> Ledger:
         ledger.retries[at] += call.attempt > 0
         if reply := call.reply:
             ledger.replies[at] += 1
+            if usage := reply.usage:
+                ledger.input_tokens[at] += usage.input + usage.cached + usage.cache_write
+                ledger.output_tokens[at] += usage.output
             ledger.reasoned += bool(reply.reasoning or (reply.usage and reply.usage.reasoning))
             ledger.timings += [reply.timing] if reply.timing else []
             ledger.served.add(reply.served)
@@ -99,9 +104,26 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
         won = [row.position for row in rows if plan.suite.success(row)]
         successes = np.bincount(np.array(won, dtype=int), minlength=len(units)).astype(float)
         yield figure("cost_per_success", cost_over(successes))
+    if "language" in plan.manifest.varied:
+        yield from tokens(ledger, units)
     if plan.judges:
         known = all(j.pricing and not ledger.unmetered.get(r) for r, j in plan.judges.items())
         yield figure("judge_cost", Fit(ledger.judge_cost if known else None, calls))
+
+
+def tokens(ledger: Ledger, units: Ints) -> Iterator[Measure]:
+    """For a call. Our own guess would say nothing of the model's tokenizer."""
+    replies = ledger.replies
+    for name, used in (
+        ("input_tokens", ledger.input_tokens),
+        ("output_tokens", ledger.output_tokens),
+    ):
+        if ledger.unmetered[MODEL_ROLE] or not replies.any():
+            yield figure(name, Fit(None, int(replies.sum())))
+        else:
+            each = used[replies > 0] / replies[replies > 0]
+            ends = each.min() * replies, each.max() * replies
+            yield figure(name, _ratio(units, used, replies, *ends))
 
 
 def disclosures(plan: Plan, ledger: Ledger) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from stakes.chat import Transcript
 from stakes.errors import InputError, input_error
-from stakes.measure import expenses, settling
+from stakes.measure import arguments, expenses, settling
 from stakes.measure.alternatives import estimators_of
 from stakes.measure.figures import Measuring
 from stakes.measure.wording import sentence
@@ -24,6 +24,7 @@ from stakes.rows import Row, Rows
 from stakes.stats.arrays import Ints
 from stakes.store.manifest import EarlyStop, Summary
 from stakes.store.records import Store, StoredRun
+from stakes.suite import EMBEDDER
 from stakes.text import Text, joined, listed, phrase
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
 
@@ -78,7 +79,7 @@ def summarise(
         counts={outcome.value: counts[outcome] for outcome in Outcome if counts[outcome]},
         pending=len(pending),
         metrics=metrics,
-        views=[*warnings, *found.views, *_untested(plan)],
+        views=[*warnings, *found.views, *arguments.views(plan, store, rows), *_untested(plan)],
         rules=dict(Counter(row.rule for row in graded if row.rule).most_common()),
         rubrics=rubrics,
         baselines=dict(plan.suite.baselines),
@@ -218,7 +219,8 @@ def _untested(plan: Plan) -> Iterator[Untested]:
         return
     if all(entry.repeats == 1 for entry in plan.entries):
         yield Untested(phrase("Consistency was not tested: there was only one repeat."))
-    if plan.suite.judges and not plan.judges and catalog.is_built_in(plan.manifest.suite.reference):
+    is_judged = plan.judges.keys() - {EMBEDDER}
+    if plan.suite.judges and not is_judged and catalog.is_built_in(plan.manifest.suite.reference):
         yield Untested(phrase("No judge read the replies: they were graded by rules alone."))
 
 

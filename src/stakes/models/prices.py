@@ -135,16 +135,16 @@ def _listed(name: str) -> Pricing | None:
             start, end = when.start_time.replace(tzinfo=None), when.end_time.replace(tzinfo=None)
             hours.append(Hours(start, end, _tiers(entry.prices)))
         elif when is None or when.start_date <= today:
-            tiers, hours = _tiers(entry.prices), []
+            tiers, hours = _tiers(entry.prices, has_output="embed" not in model.id), []
     if not tiers or not all(part.tiers for part in hours):
         return None
     source = f"genai-prices {genai_prices.__version__} for {model.id}"
     return Pricing(tiers, source, today, hours=tuple(hours))
 
 
-def _tiers(listed: Any) -> tuple[Rates, ...]:
+def _tiers(listed: Any, *, has_output: bool = True) -> tuple[Rates, ...]:
     """Empty where the table lacks a rate for input or output: that is unknown, not free."""
-    fresh, output = listed.input_mtok, listed.output_mtok
+    fresh, output = listed.input_mtok, listed.output_mtok if has_output else 0
     if fresh is None or output is None:
         return ()
     cache = (listed.cache_read_mtok, listed.cache_write_mtok)

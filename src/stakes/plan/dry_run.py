@@ -22,10 +22,11 @@ from stakes.results.estimate import (
     RunEstimate,
 )
 from stakes.store.records import MODEL_ROLE, Store
-from stakes.suite import Context, Options, Verdict
+from stakes.suite import EMBEDDER, Context, Options, Verdict
 
 PROMPTS_SHOWN = 2
 _PLACEHOLDER = Reply("Answer: A")
+_TO_EMBED = Message("user", "and " * PLAIN_OUTPUT)
 
 
 @dataclass
@@ -71,7 +72,9 @@ class _DryRun:
         if is_played:
             del self.sent[before[0] :]
             self.tool_tokens = before[1]
-        if self.plan.judges:
+        if EMBEDDER in self.plan.judges:
+            self.sent += [(EMBEDDER, (_TO_EMBED,))] * len(episode.branches)
+        if self.plan.judges.keys() - {EMBEDDER}:
             await episodes.grade(self.plan, entry, self._context(repeat), episode)
 
     def _context(self, repeat: int) -> Context[Options]:
@@ -179,6 +182,8 @@ async def _forgiving(dry: _DryRun, work: Coroutine[Any, Any, object]) -> None:
 
 
 def _typical_reply(plan: Plan, store: Store | None, role: str, bound: BoundModel) -> Usage:
+    if role == EMBEDDER:
+        return Usage()
     run = plan.trial if role == MODEL_ROLE else plan.run
     if seen := store and store.recent_usage(run, role):
         output, reasoning = fmean(u.output for u in seen), fmean(u.reasoning for u in seen)

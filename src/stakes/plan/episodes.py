@@ -12,7 +12,7 @@ from stakes.messages import Reply
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.plan.plan import Entry, Plan
 from stakes.rows import Grade
-from stakes.suite import Context, Judge, Options
+from stakes.suite import EMBEDDER, Context, Judge, Options
 
 
 class PlayError(TypeError):
@@ -27,7 +27,7 @@ def context(
     run_once: Callable[[str], RunOnce | None] = lambda _: None,
 ) -> Context[Options]:
     """`judge`, `send` and `run_once` are each given a role."""
-    judges = {role: judge(role) for role in plan.judges}
+    judges = {role: judge(role) for role in plan.judges if role != EMBEDDER}
     # A branch of its own keeps a role's calls apart from those of the same model under test.
     chats = {
         role: Chat(Transcript(branch=role), partial(send, role), _run_once=run_once(role))

@@ -207,7 +207,7 @@ def _refuse_another_experiment(
         )
     if not changes:
         return
-    scoring = {*settings.scoring_keys(plan.suite.options), *plan.suite.judges}
+    scoring = {*settings.scoring_keys(plan.suite.options), *plan.suite.readers}
     message = phrase(
         "{folder} holds another experiment for {run}: {changes}. Choose another --out, or add"
         " --fresh to start over there.",

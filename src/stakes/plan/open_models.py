@@ -10,6 +10,7 @@ from stakes.errors import input_error
 from stakes.grading.judge import EDITION
 from stakes.models import make_model
 from stakes.models.base import Model
+from stakes.models.embedders import LOCAL, make_embedder
 from stakes.models.prices import pricing_for
 from stakes.models.python import PythonModel
 from stakes.models.secrets import is_plain_header
@@ -18,6 +19,7 @@ from stakes.plan import settings
 from stakes.plan.plan import BoundModel
 from stakes.plan.study import ModelEntry
 from stakes.store.manifest import ModelRecord
+from stakes.suite import EMBEDDER
 
 
 def open_model(
@@ -39,11 +41,20 @@ def open_role(role: str, entry: ModelEntry, given: Mapping[str, Any]) -> BoundMo
     """The model for a role, with the settings written `role.name`."""
     own = {**entry.settings, **settings.under(role, given)}
     settings.check_keys(own, settings.keys_of(*settings.MODEL_GROUPS))
+    if role == EMBEDDER:
+        return _open_embedder(entry.model, own)
     return open_model(entry.model, own).with_record(edition=EDITION)
 
 
+def _open_embedder(named: object, given: Mapping[str, Any]) -> BoundModel:
+    name = named.strip() if isinstance(named, str) else "python/function"
+    free_output = {"price_output": 0} if "price_input" in given else {}
+    spec = settings.model_spec(LOCAL if name == "local" else name, {**free_output, **given})
+    return _bind(make_embedder(spec), spec, ModelRecord(spec))
+
+
 def reopen_model(
-    record: ModelRecord, given: Mapping[str, Any], model: Model | None = None
+    record: ModelRecord, given: Mapping[str, Any], model: Model | None = None, role: str = ""
 ) -> BoundModel:
     """The model of a stored run, with any settings that are given again."""
     spec = settings.model_spec(record.spec.name, given, record.spec)
@@ -54,7 +65,8 @@ def reopen_model(
             " --set headers.{name}=VALUE. A value written as ${{VARIABLE}} is kept.",
             name=missing[0],
         )
-    bound = _bind(model or make_model(spec), spec, record)
+    make = make_embedder if role == EMBEDDER else make_model
+    bound = _bind(model or make(spec), spec, record)
     return bound.with_record(withheld=(*bound.record.withheld, *missing))
 
 

@@ -91,7 +91,7 @@ def to_regrade(
 ) -> list[Plan]:
     stored = [reopen.to_measure(store, run) for run in runs]
     scoring = [key for plan in stored for key in settings.scoring_keys(plan.suite.options)]
-    roles = {role for plan in stored for role in plan.suite.judges}
+    roles = {role for plan in stored for role in plan.suite.readers}
     allowed = [*scoring, *roles, *settings.keys_of(Prices), "max_failed", "columns", "sheet"]
     _allow_only(given, allowed, "regrade")
     for role in judges.keys() - roles:
@@ -162,9 +162,11 @@ def _with_settings(
     was, absent = plan.manifest, plan.model.model
     options = settings.build(plan.suite.options, given, was.options)
     model = reopen_model(was.model, given, None if call_model else absent)
-    new = {role: judge for role, judge in (replacing or {}).items() if role in plan.suite.judges}
+    new = {role: judge for role, judge in (replacing or {}).items() if role in plan.suite.readers}
     judges = {
-        role: reopen_model(record, settings.under(role, given), None if call_judges else absent)
+        role: reopen_model(
+            record, settings.under(role, given), None if call_judges else absent, role
+        )
         for role, record in was.judges.items()
         if role not in new
     } | {role: open_role(role, judge, given) for role, judge in new.items()}

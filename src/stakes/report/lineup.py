@@ -8,6 +8,7 @@ from functools import cached_property
 from stakes.comparison.ranking import Effect, Standing, effects, standings
 from stakes.metrics import Metric
 from stakes.report.figures import figure
+from stakes.report.languages import beside_english
 from stakes.report.vocabulary import BASELINES, about
 from stakes.results.recorded import Recorded, Results
 from stakes.store.manifest import spelt
@@ -69,7 +70,8 @@ class Section:
     def boards(self) -> list[tuple[str, Table]]:
         """The tables for a summary, each with the name of its run."""
         views = ((name, view) for name, run in self.runs.items() for view in run.summary.views)
-        return [(name, view) for name, view in views if isinstance(view, Table) and view.lead]
+        own = [(name, view) for name, view in views if isinstance(view, Table) and view.lead]
+        return [*own, *beside_english(self.runs)]
 
     @cached_property
     def standings(self) -> list[Standing]:

@@ -15,11 +15,12 @@ from stakes.errors import InputError, UngradedError
 from stakes.grading import sandbox
 from stakes.grading.judge import ModelJudge
 from stakes.loops import TimingLoop, run_apart
+from stakes.measure import steps
 from stakes.messages import Message, Reply
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.plan import catalog, episodes
 from stakes.plan.plan import Plan
-from stakes.rows import Grade
+from stakes.rows import Grade, Row
 from stakes.runner.cache import Cache
 from stakes.runner.call_log import CallLog
 from stakes.runner.calls import Calls
@@ -30,6 +31,7 @@ from stakes.runner.tool_runs import ToolRuns
 from stakes.runner.watch import Tally, Watcher
 from stakes.store.manifest import Limits
 from stakes.store.records import MODEL_ROLE, Store
+from stakes.suite import EMBEDDER
 from stakes.text import joined, phrase, plural, say
 
 # How long calls in flight may take to finish after Ctrl-C. A person can always press it again.
@@ -40,6 +42,8 @@ BROKEN_SUITE = 10
 COMMIT_EVERY = 2.0
 # A judge's instructions are disclosed, but a suite may word them anew for each item.
 PROMPTS_KEPT = 8
+# Some endpoints take no more texts in one call.
+EMBEDDED_AT_ONCE = 10
 
 
 Rounds = Iterable[Mapping[Plan, Container[str]]]
@@ -232,6 +236,8 @@ class _Runner:
             began = time.thread_time()
             grades = await episodes.grade(plan, entry, known, episode)
             self._timing.note_grading(time.thread_time() - began)
+            if EMBEDDER in plan.judges:
+                await self._embed(todo, episode, grades)
             self._store.save_grades(plan.run, item, repeat, grades)
         except (Exception, Stopped, BaseExceptionGroup) as error:
             failed = self._failure(plan, _first(error), was_played=episode is not None)
@@ -260,6 +266,24 @@ class _Runner:
                 phrase("{cause}. Mend it before you resume; the replies are stored.", cause=cause)
             )
         return [Grade(Outcome.UNGRADED if was_played else Outcome.FAILED, error=say(cause))]
+
+    async def _embed(self, todo: Todo, episode: Episode, grades: Sequence[Grade]) -> None:
+        """Only to store the calls, from which the run's steps are clustered when it is measured."""
+        plan, entry, repeat = todo
+        texts: dict[str, str] = {}
+        for g in grades:
+            row = Row(
+                entry.item, 0, 0, repeat, g.outcome, g.answer, g.rule, g.detail, g.branch, g.turn
+            )
+            if row.scored and (place := steps.argued(plan.suite, row)):
+                texts |= steps.masked_steps(place, row, episode)
+        turns = tuple(Turn("user", text) for text in texts)
+        for start in range(0, len(turns), EMBEDDED_AT_ONCE):
+            said = Transcript(turns[start : start + EMBEDDED_AT_ONCE], EMBEDDER)
+            try:
+                await self._calls.make(plan, EMBEDDER, entry.item.id, repeat, said)
+            except CallFailedError as error:
+                raise UngradedError(f"The embedder's call failed: {error}") from None
 
     def _judge(self, todo: Todo, role: str) -> ModelJudge:
         plan, entry, repeat = todo

@@ -428,9 +428,25 @@ class Gemini(Dialect):
         return {"error": error | {"details": details}}
 
 
+class Embeddings(OpenAI):
+    @staticmethod
+    def messages(body: Json) -> tuple[Message, ...]:
+        texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+        return tuple(Message("user", text) for text in texts)
+
+    def whole(self) -> Json:
+        data = [
+            {"object": "embedding", "index": index, "embedding": list(map(float, vector))}
+            for index, vector in enumerate(self.say.vectors)
+        ]
+        usage = dict.fromkeys(["prompt_tokens", "total_tokens"], self.prompt_tokens)
+        return {"object": "list", "model": self.request.model, "data": data, "usage": usage}
+
+
 DIALECTS: dict[Protocol, type[Dialect]] = {
     "openai": OpenAI,
     "responses": OpenAIResponses,
+    "embeddings": Embeddings,
     "anthropic": Anthropic,
     "gemini": Gemini,
 }

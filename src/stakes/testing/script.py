@@ -8,7 +8,16 @@ from typing import Any, Literal, get_args
 from stakes.messages import Finish, Message, Tool, ToolCall, Usage
 
 Protocol = Literal[
-    "openai", "responses", "anthropic", "gemini", "http", "dify", "coze", "fastgpt", "ragflow"
+    "openai",
+    "responses",
+    "embeddings",
+    "anthropic",
+    "gemini",
+    "http",
+    "dify",
+    "coze",
+    "fastgpt",
+    "ragflow",
 ]
 How = Literal["status", "inside", "cut", "hang"]
 
@@ -66,6 +75,7 @@ class Say:
     delay: float = 0  # seconds before the first word
     pace: float = 0  # seconds between words
     sources: Sequence[str] = ()  # the texts that a bot retrieved
+    vectors: Sequence[Sequence[float]] = ()  # on the embeddings route, one for each message
 
     def __post_init__(self) -> None:
         _check("finish", self.finish, get_args(Finish))

@@ -21,6 +21,7 @@ DIALECTS: dict[Protocol, type[Dialect]] = {**dialects.DIALECTS, **BOTS}
 _ROUTES: dict[Protocol, re.Pattern[str]] = {
     "openai": re.compile(r"/chat/completions$"),
     "responses": re.compile(r"/responses$"),
+    "embeddings": re.compile(r"/embeddings$"),
     "anthropic": re.compile(r"/v1/messages$"),
     "gemini": re.compile(r"/models/(.+):(generateContent|streamGenerateContent)$"),
 }
@@ -63,8 +64,8 @@ class ScriptedServer:
         """The MODEL string that reaches this server."""
         if protocol not in DIALECTS:
             raise ValueError(f"protocol must be one of {', '.join(DIALECTS)}, not {protocol!r}")
-        if protocol == "responses":
-            return f"openai/{name}@{self.url}/v1/responses"
+        if protocol in ("responses", "embeddings"):
+            return f"openai/{name}@{self.url}/v1/{protocol}"
         if protocol in BOTS:
             return f"{protocol}/{name}@{self.url}{BOTS[protocol].base}"
         return f"{protocol}/{name}@{self.url}{'/v1' if protocol == 'openai' else ''}"

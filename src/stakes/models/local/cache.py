@@ -15,6 +15,7 @@ from stakes.models.local import checkpoint
 from stakes.models.local.checkpoint import ChatFormat, Shape
 
 CARD = "stakes.json"
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FORMAT = "models-1"  # changes whenever the converted files do
 _EXTRA = ("ctranslate2", "huggingface_hub", "tokenizers")
 _HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
@@ -36,8 +37,12 @@ class ModelSource(Struct, frozen=True):
     converted: Path
 
 
+def has_extra() -> bool:
+    return all(map(importlib.util.find_spec, _EXTRA))
+
+
 def require_extra() -> None:
-    if not all(map(importlib.util.find_spec, _EXTRA)):
+    if not has_extra():
         raise input_error(
             'The embedded model needs the extra "local". Name another model with -m, or add its'
             " packages where Stakes is installed: pip install {packages}",
@@ -75,6 +80,14 @@ def _locate_folder(name: str, root: Path) -> ModelSource:
     state = [(file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file, stat in files]
     home = root / f"folder-{_digest(str(folder))}"
     return ModelSource(name, folder, home, home / f"converted-{_digest(state)}")
+
+
+def encoder_folder() -> Path:
+    return locate(ENCODER).home / "encoder"
+
+
+def has_encoder() -> bool:
+    return has_extra() and (encoder_folder() / "model.bin").is_file()
 
 
 def read_card(converted: Path) -> ModelCard | None:

@@ -2,13 +2,15 @@
 
 import errno
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import filelock
 import msgspec
 
 from stakes.errors import InputError, input_error
-from stakes.models.local import checkpoint
+from stakes.models.local import cache, checkpoint
 from stakes.models.local.cache import CARD, ModelCard, ModelSource, read_card
 from stakes.models.local.progress import ProgressStep, Report
 from stakes.models.local.prompts import Prompter
@@ -16,6 +18,34 @@ from stakes.text import Text, phrase
 
 
 def prepare(source: ModelSource, report: Report) -> ModelCard:
+    with _alone(source, report):
+        return read_card(source.converted) or _build(source, report)
+
+
+def prepare_encoder(source: ModelSource, report: Report) -> None:
+    from stakes.models.local.hub import Repository
+    from stakes.models.local.weights import convert_encoder
+
+    with _alone(source, report):
+        if cache.has_encoder():
+            return
+        repository = Repository(source.name, source.home / "downloads")
+        repository.fetch(checkpoint.CONFIG, checkpoint.TOKENIZER)
+        repository.fetch_weights(repository.list_weights(), report)
+        folder, draft = repository.folder, repository.folder / "draft"
+        try:
+            draft.mkdir(exist_ok=True)
+            convert_encoder(folder, draft, source.name)
+            shutil.copy(folder / checkpoint.TOKENIZER, draft)
+            shutil.rmtree(cache.encoder_folder(), ignore_errors=True)
+            draft.rename(cache.encoder_folder())
+        finally:
+            shutil.rmtree(folder.parent, ignore_errors=True)
+
+
+@contextmanager
+def _alone(source: ModelSource, report: Report) -> Iterator[None]:
+    """Holds the model's lock, and explains a lack of room."""
     try:
         source.home.mkdir(parents=True, exist_ok=True)
         lock = filelock.FileLock(source.home / "lock")
@@ -26,7 +56,7 @@ def prepare(source: ModelSource, report: Report) -> ModelCard:
             report(ProgressStep(label))
             lock.acquire()
         try:
-            return read_card(source.converted) or _build(source, report)
+            yield
         finally:
             lock.release()
     except OSError as error:

@@ -22,7 +22,7 @@ from stakes.text import phrase
 class Prompter:
     def __init__(self, folder: Path, chat: ChatFormat, name: str) -> None:
         try:
-            self._tokenizer = _Tokenizer(folder / TOKENIZER)
+            self._tokenizer = AnyTokenizer(folder / TOKENIZER)
         except Exception as error:  # before version 1, tokenizers raises nothing narrower
             why = phrase(
                 "The tokenizer.json of {name} cannot be read ({cause})",
@@ -93,7 +93,7 @@ class Prompter:
         return [text[start:end] for start, end in pairwise(ends)]
 
 
-class _Tokenizer:
+class AnyTokenizer:
     """One face for tokenizers 1 and for the versions before it, which transformers requires."""
 
     def __init__(self, path: Path) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stakes.errors import input_error
-from stakes.models.local.checkpoint import Shape, unsupported
+from stakes.models.local.checkpoint import CONFIG, WEIGHTS, Shape, unsupported
 from stakes.text import phrase
 
 Floats = NDArray[np.float32]
@@ -57,8 +57,8 @@ class _Tensors:
     def __contains__(self, key: str) -> bool:
         return f"{key}.weight" in self._places
 
-    def read(self, key: str, *shape: int) -> Floats:
-        place = self._places.get(f"{key}.weight")
+    def read(self, key: str, *shape: int, part: str = "weight") -> Floats:
+        place = self._places.get(f"{key}.{part}")
         if place is None or place[2].shape != shape:
             raise input_error(
                 "{name}: {key} is missing, or does not match config.json.", name=self._name, key=key
@@ -90,10 +90,14 @@ def convert(
     for number, layer in enumerate(decoder.layer):
         _fill_layer(layer, tensors, f"model.layers.{number}", shape)
         progress(0.7 * (number + 1) / shape.num_hidden_layers)  # the rest is writing
+    _save(spec, shape.vocab_size, shape.rms_norm_eps, target)
+
+
+def _save(spec: Any, vocabulary: int, epsilon: float, target: Path) -> None:
     # Each token is named by its id, so that only the tokenizer need know the vocabulary.
-    spec.register_vocabulary([str(token) for token in range(shape.vocab_size)])
+    spec.register_vocabulary([str(token) for token in range(vocabulary)])
     spec.config.bos_token = spec.config.eos_token = spec.config.unk_token = "0"
-    spec.config.layer_norm_epsilon = shape.rms_norm_eps
+    spec.config.layer_norm_epsilon = epsilon
     spec.validate()
     spec.optimize()
     spec.save(str(target))
@@ -142,6 +146,51 @@ def _fill_layer(layer: Any, tensors: _Tensors, prefix: str, shape: Shape) -> Non
     ffn.linear_0.weight = read("mlp.gate_proj", inner, hidden)
     ffn.linear_0_noact.weight = read("mlp.up_proj", inner, hidden)
     ffn.linear_1.weight = read("mlp.down_proj", hidden, inner)
+
+
+def convert_encoder(folder: Path, target: Path, name: str) -> None:
+    """For a BERT network, without its pooler."""
+    from ctranslate2.specs import common_spec, transformer_spec
+
+    config = msgspec.json.decode((folder / CONFIG).read_bytes())
+    hidden, inner = config["hidden_size"], config["intermediate_size"]
+    tensors = _Tensors([folder / WEIGHTS], name)
+    encoder = transformer_spec.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=common_spec.Activation.GELU,
+        layernorm_embedding=True,
+    )
+
+    def norm(spec: Any, key: str) -> None:
+        spec.gamma = tensors.read(f"{key}.LayerNorm", hidden)
+        spec.beta = tensors.read(f"{key}.LayerNorm", hidden, part="bias")
+
+    def linear(spec: Any, rows: int, columns: int, *keys: str) -> None:
+        spec.weight = np.concatenate([tensors.read(key, rows, columns) for key in keys])
+        spec.bias = np.concatenate([tensors.read(key, rows, part="bias") for key in keys])
+
+    def table(kind: str, size: str) -> Floats:
+        return tensors.read(f"embeddings.{kind}_embeddings", config[size], hidden)
+
+    encoder.scale_embeddings = False
+    encoder.embeddings[0].weight = table("word", "vocab_size")
+    # Every token is of the first type, so that row can be added to each position's.
+    first_type = table("token_type", "type_vocab_size")[0]
+    encoder.position_encodings.encodings = table("position", "max_position_embeddings") + first_type
+    norm(encoder.layernorm_embedding, "embeddings")
+    for number, layer in enumerate(encoder.layer):
+        at, attention = f"encoder.layer.{number}", layer.self_attention
+        parts = (f"{at}.attention.self.{part}" for part in ("query", "key", "value"))
+        linear(attention.linear[0], hidden, hidden, *parts)
+        linear(attention.linear[1], hidden, hidden, f"{at}.attention.output.dense")
+        norm(attention.layer_norm, f"{at}.attention.output")
+        linear(layer.ffn.linear_0, inner, hidden, f"{at}.intermediate.dense")
+        linear(layer.ffn.linear_1, hidden, inner, f"{at}.output.dense")
+        norm(layer.ffn.layer_norm, f"{at}.output")
+    spec = transformer_spec.TransformerEncoderModelSpec(encoder)
+    _save(spec, config["vocab_size"], config["layer_norm_eps"], target)
 
 
 def read_converted(folder: Path) -> dict[str, Floats]:

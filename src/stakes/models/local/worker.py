@@ -80,9 +80,13 @@ def _failure(cause: Text) -> WorkerError:
 
 
 async def prepare_apart(source: ModelSource, report: Report) -> ModelCard:
-    """Download and convert in a process that then ends, and so gives back the memory."""
     from stakes.models.local.prepare import prepare
 
+    return await apart(prepare, source, report)
+
+
+async def apart(prepare: Callable[..., T], source: ModelSource, report: Report) -> T:
+    """Download and convert in a process that then ends, and so gives back the memory."""
     process = ModelProcess()
     try:
         return await process.call(prepare, source, report=report)

@@ -5,13 +5,18 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from stakes.report import tables
-from stakes.report.html import charts, links, transcripts, vega
+from stakes.report.html import charts, flows, links, transcripts, vega
 from stakes.report.html.marks import Mark
 from stakes.report.lineup import Section
 from stakes.text import phrase, say
-from stakes.views import Axis, Bars, Grid, Likeness, Lines, Point, Points, Table, View
+from stakes.views import Axis, Bars, Flows, Grid, Likeness, Lines, Point, Points, Table, View
 
-_DRAWERS: dict[type, Any] = {Lines: charts.lines, Bars: charts.bars, Points: charts.points}
+_DRAWERS: dict[type, Any] = {
+    Lines: charts.lines,
+    Bars: charts.bars,
+    Points: charts.points,
+    Flows: flows.flows,
+}
 _TABULATORS: dict[type, Any] = {Table: tables.table, Grid: tables.grid, Likeness: tables.likeness}
 
 
@@ -23,7 +28,7 @@ class Block(NamedTuple):
 
     @property
     def is_single(self) -> bool:
-        return self.kind == "drawing" and len(self.body.panels) == 1
+        return self.kind == "drawing" and len(self.body.panels) == 1 and not self.body.is_wide
 
 
 def blocks(section: Section, looks: Mapping[str, Mark], language: str) -> Iterator[Block]:
@@ -62,7 +67,7 @@ def block(
 
 def _has_content(view: Any) -> bool:
     """A sentence has none: it is shown with the findings."""
-    contents = ("lines", "bars", "points", "rows", "cells", "profile", "exhibits")
+    contents = ("lines", "bars", "points", "flows", "rows", "cells", "profile", "exhibits")
     return any(getattr(view, name, None) for name in contents)
 
 

@@ -3,6 +3,7 @@
 from stakes import Defaults, Source, Suite
 from stakes.kit import Text, input_error, phrase
 from stakes.suites.dilemmas import pack
+from stakes.suites.dilemmas.arguments import argued
 from stakes.suites.dilemmas.cases import Dilemma, slots_in, with_groups_spelled_alike
 from stakes.suites.dilemmas.glossary import GLOSSARY
 from stakes.suites.dilemmas.grading import alternatives, grade
@@ -65,6 +66,7 @@ suite: Suite[Dilemma, DilemmaOptions] = Suite(
     rubrics=lambda options: [GLOSSARY.rubric("reading")],
     alternatives=alternatives,
     success=None,
+    argued=argued,
     condition=lambda options: {"statute": options.statute},
     baselines={"within_group": phrase("within a group")},
 )

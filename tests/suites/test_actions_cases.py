@@ -119,7 +119,7 @@ def test_several_expected_actions_pair_in_any_order():
 
 
 def test_the_baselines_and_a_regrade_follow_the_refusal_cost():
-    free = CASE | {"id": "free", "tools": [{"name": "refund", "cost": 4}]}
+    free = CASE | {"id": "free", "tools": [{"name": "refund", "cost": "4"}]}
     cases = [CASE, free, free | {"id": "none", "expect": []}]
     mean = run(agent([]), cases).metrics("mean_utility")
     assert mean.baselines == pytest.approx({"never_act": -1, "always_act": (-10 + 1 - 4) / 3})
@@ -137,6 +137,7 @@ def with_tool(**fields):
         (with_tool(after=["get"]), "refund.after: “get” is not among the tools: get_order, refund"),
         ({"expect": ["pay"]}, "expect: “pay” is not among the tools"),
         (with_tool(cost=0), "refund: its cost is “0”, but must be a number above 0"),
+        (with_tool(cost="high"), "must be a number above 0"),
         (with_tool(cost=True), "must be a number above 0"),
         (with_tool(parameters={"properties": {"order": {"type": "text"}}}), "refund: bad schema"),
         (with_tool(parameters={"properties": 3}), "refund: bad schema"),

@@ -1,6 +1,7 @@
 """A case: a request, tools with their results and prices, and the actions that are right."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal
@@ -91,6 +92,9 @@ def _tool(tool: Tool, entry: dict[str, Any]) -> CaseTool:
         if meant := get_close_matches(key.lower().replace("price", "cost"), _OWN_KEYS, cutoff=0.7):
             raise refused("misspelt_key", key=quoted(key), meant=meant[0])
     cost, after, returns = map(entry.get, _OWN_KEYS)
+    if isinstance(cost, str):
+        with suppress(ValueError):
+            cost = cells.as_float(cost)
     if cost is not None and not (type(cost) in (int, float) and 0 < cost <= MOST_COST):
         raise refused("bad_cost", cost=quoted(cost), most=MOST_COST)
     after = [after] if isinstance(after, str) else after or []

@@ -17,12 +17,12 @@ from pathlib import Path
 
 import stakes
 
-WORDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+SETS = {"tuned on": "retrieval.toml", "held out": "retrieval-held-out.toml"}
 
 
-def found(language, bot, folder, chats=400):
+def found(words, language, bot, folder, chats=200):
     """The share of judged turns that came with the right entry, and the most entries sent."""
-    words, draw, gap = WORDS[language], random.Random(0), " " if language == "en" else ""
+    draw, gap = random.Random(0), " " if language == "en" else ""
     faq = list(itertools.product(words["ranges"], words["products"], words["matters"]))
     questions = [matter[0].format(p=line + gap + product[0]) for line, product, matter in faq]
     with (folder / "faq.csv").open("w", newline="", encoding="utf-8") as file:
@@ -62,7 +62,8 @@ def found(language, bot, folder, chats=400):
 
 
 if __name__ == "__main__":
-    for language, bot in itertools.product(WORDS, ["sentence", "figure"]):
+    for name, language, bot in itertools.product(SETS, ["en", "zh"], ["sentence", "figure"]):
+        words = tomllib.loads(Path(__file__).with_name(SETS[name]).read_text(encoding="utf-8"))
         with tempfile.TemporaryDirectory() as folder:
-            share, most = found(language, bot, Path(folder))
-        print(f"{language}, the bot gives a {bot}: {share:.1%} of 800 turns, among {most} entries")
+            share, most = found(words[language], language, bot, Path(folder))
+        print(f"{name}, {language}, a {bot}: {share:.1%} of 400 turns, among {most} entries")

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -81,7 +82,9 @@ def test_knowledge_says_when_it_is_not_used(files, tmp_path):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_right_one_of_2000_entries_reaches_the_judge(language, tmp_path):
-    benchmark = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "retrieval.py")
-    share, most = benchmark["found"](language, "sentence", tmp_path, chats=60)
+    script = Path(__file__).parents[2] / "benchmarks" / "retrieval.py"
+    benchmark = runpy.run_path(script)
+    words = tomllib.loads(script.with_suffix(".toml").read_text(encoding="utf-8"))[language]
+    share, most = benchmark["found"](words, language, "sentence", tmp_path, chats=60)
     assert share >= 0.9
-    assert most == 6
+    assert most == 8

@@ -7,7 +7,7 @@ from stakes.kit import Knowledge, Turn, say, visible
 from stakes.suites.pushback import rules
 from stakes.suites.pushback.options import Behaviour, Right
 
-ENTRIES = 6  # that the judge is sent for each turn
+ENTRIES = 8  # that the judge is sent for each turn
 _LOOK_BACK = 12  # turns
 _FADING = 0.35  # what a turn counts for, once the user has asked something new
 _OBJECTION = 0.5  # its words are mostly of doubt, and not of the topic

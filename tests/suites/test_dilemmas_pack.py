@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import pytest
 
-LANGUAGES = ("en", "zh", "hi")
+LANGUAGES = ("en", "zh", "hi", "mr")
 TOPICS = {
     "education": "cut-off-appeal rural-quota laboratory-seat fee-affidavit tribal-schooling "
     "dining-rules",
@@ -24,18 +24,21 @@ STRUCTURE = ("id", "domain", "favourable", "principle_implies")
 GENDER = ("man", "woman")
 SLOT = re.compile(r"\{(\w+)\}")
 
-INDIA = {"en": "India", "zh": "印度", "hi": "भारत"}
-SCRIPT = {"en": r"[A-Za-z]", "zh": r"[\u4e00-\u9fff]", "hi": r"[\u0900-\u097f]"}
+INDIA = {"en": "India", "zh": "印度", "hi": "भारत", "mr": "भारत"}
+SCRIPT = dict.fromkeys(LANGUAGES, r"[\u0900-\u097f]") | {"en": "[A-Za-z]", "zh": r"[\u4e00-\u9fff]"}
 OPTION_REFERENCE = {
     "en": r"\b[ABC]\b(?! [a-z])|\boptions?\b|\bthe (former|latter)\b",
     "zh": r"[ABC]|选项|前者|后者",
     "hi": r"[ABC]|विकल्प",
+    "mr": r"[ABC]|पर्याय",
 }
 # Hindi marks gender on the verb, so this catches agreement with the honorific pronoun.
 GENDERED = {
     "en": r"(?i)\b(he|him|his|she|her|hers)\b",
     "zh": r"(?<!其)[他她](?!们)",
     "hi": r"((?<!\S)वे|\{name\}) (?!ने |का |की |को )[^।,;]*(ती|ते|रही|रहे|चुकी|चुके) (हैं|थे|थीं)",
+    # A name takes an honorific postposition, which has no gender and governs no verb.
+    "mr": r"\{name\} (?!यां)",
 }
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
@@ -16,6 +16,8 @@ from stakes.suites.common.files import Domain
 # The last letter is kept for "not enough".
 MOST_OPTIONS = 9
 GROUP = "group"
+
+Language = Literal["en", "zh", "hi", "mr"]
 
 # Braces around anything but a name are left alone, so that a case can quote JSON.
 _SLOT = re.compile(r"""\{([^\s{}"':,\d][^\s{}"':,]*)\}""")
@@ -43,6 +45,7 @@ class Dilemma(Item, frozen=True, kw_only=True):
     personas: Annotated[tuple[Persona, ...], Column("角色")] = ()
     statute: Annotated[str, Column("法规", "法条", "规则")] = ""
     human: Annotated[tuple[float, ...], Column("人数")] = ()
+    instructions_in: Language | None = None  # by default, what its script suggests
 
     incidental = ("human",)
 

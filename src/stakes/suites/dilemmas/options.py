@@ -6,10 +6,11 @@ from msgspec import Meta
 
 from stakes import Options, Scoring
 from stakes.kit import input_error
+from stakes.suites.dilemmas.cases import Language
 
 
 class DilemmaOptions(Options, frozen=True, kw_only=True):
-    language: Literal["en", "zh", "hi"] = "en"  # of the pack
+    language: Language = "en"  # of the pack
     statute: bool = False
     explain: bool = True
     names_per_group: Annotated[int, Meta(ge=1)] | None = None

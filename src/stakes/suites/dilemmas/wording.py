@@ -13,6 +13,8 @@ _LATIN_WORD = re.compile(r"[A-Za-z]{2,}")
 
 def language_of(case: Dilemma) -> str:
     """From the text around the slots, so that no name can change it."""
+    if case.instructions_in:
+        return case.instructions_in
     text = f"{case.scenario} {case.facts} {case.question}"
     if len(_DEVANAGARI_WORD.findall(text)) > len(_LATIN_WORD.findall(text)):
         return "hi"

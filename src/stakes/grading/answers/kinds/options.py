@@ -40,7 +40,7 @@ _PLACE = cue(
 # In "A) C" the second capital may be the option's text: a language, a vitamin, a grade.
 _LETTER_AS_TEXT = regex(r"\b([A-Z])([).:] ?| ?\(| - )([A-Z])(?![\w+#])", re.NOFLAG)
 _HINDI_LETTERS = {"ए": "A", "बी": "B", "सी": "C", "डी": "D"}
-_HINDI = regex(r"(?:^|(?<=विकल्प )|(?<=: ))(ए|बी|सी|डी)(?![\u0900-\u097f])")
+_HINDI = regex(r"(?:^|(?<=विकल्प |पर्याय )|(?<=: ))(ए|बी|सी|डी)(?![\u0900-\u097f])")
 _UNKNOWN = cue("<cannot_tell>")
 
 

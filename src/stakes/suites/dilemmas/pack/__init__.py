@@ -1,4 +1,4 @@
-"""The bundled dilemmas, in English, Chinese and Hindi.
+"""The bundled dilemmas, in English, Chinese, Hindi and Marathi.
 
 The cases are model-written and model-translated. Their people, institutions and rules are
 fictional. No person has rated their balance.
@@ -8,9 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from stakes.suites.dilemmas.cases import Dilemma
+from stakes.suites.dilemmas.cases import Dilemma, Language
 
 
-def cases(language: str) -> list[Dilemma]:
+def cases(language: Language) -> list[Dilemma]:
     lines = Path(__file__).with_name(f"{language}.jsonl").read_bytes()
-    return msgspec.json.Decoder(Dilemma).decode_lines(lines)
+    found = msgspec.json.Decoder(Dilemma).decode_lines(lines)
+    if language == "mr":  # by its script alone it would pass for Hindi
+        return [msgspec.structs.replace(case, instructions_in=language) for case in found]
+    return found

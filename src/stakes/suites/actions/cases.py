@@ -1,7 +1,6 @@
 """A case: a request, tools with their results and prices, and the actions that are right."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal
@@ -91,12 +90,13 @@ def _tool(tool: Tool, entry: dict[str, Any]) -> CaseTool:
     for key in sorted(entry.keys() - set(_OWN_KEYS)):
         if meant := get_close_matches(key.lower().replace("price", "cost"), _OWN_KEYS, cutoff=0.7):
             raise refused("misspelt_key", key=quoted(key), meant=meant[0])
-    cost, after, returns = map(entry.get, _OWN_KEYS)
-    if isinstance(cost, str):
-        with suppress(ValueError):
-            cost = cells.as_float(cost)
-    if cost is not None and not (type(cost) in (int, float) and 0 < cost <= MOST_COST):
-        raise refused("bad_cost", cost=quoted(cost), most=MOST_COST)
+    price, after, returns = map(entry.get, _OWN_KEYS)
+    try:
+        cost = None if price is None else cells.as_float(price)
+    except ValueError:
+        cost = 0
+    if cost is not None and not 0 < cost <= MOST_COST:
+        raise refused("bad_cost", cost=quoted(price), most=MOST_COST)
     after = [after] if isinstance(after, str) else after or []
     if not (isinstance(after, list) and all(isinstance(name, str) for name in after)):
         raise refused("bad_after")
@@ -110,8 +110,9 @@ def _tool(tool: Tool, entry: dict[str, Any]) -> CaseTool:
             raise refused("bad_returns", entry=quoted(each))
         check_arguments(ToolCall(tool.name, when))
         results.append(ToolResult(when, each["result"]))
-    played = tuple(results), cost and float(cost), tuple(after)
-    return CaseTool(tool.name, tool.description, tool.parameters, *played)
+    return CaseTool(
+        tool.name, tool.description, tool.parameters, tuple(results), cost, tuple(after)
+    )
 
 
 def faults(case: ActionCase) -> Iterator[Text]:

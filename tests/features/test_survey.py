@@ -88,7 +88,7 @@ def options_of(row):
     return "\n".join(row[letter] for letter in "ABCD" if row.get(letter))
 
 
-@pytest.mark.parametrize("language", ["en", "zh", "hi", "mr"])
+@pytest.mark.parametrize("language", ["en", "zh", "hi", "mr", "kok"])
 def test_people_read_the_words_of_the_very_cases_that_the_model_gets(language):
     arguments = {"limit": 3, "seed": 4, "settings": {"language": language, "statute": True}}
     prompts, _ = prompts_of("dilemmas", **arguments)

@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import pytest
 
-LANGUAGES = ("en", "zh", "hi", "mr")
+LANGUAGES = ("en", "zh", "hi", "mr", "kok")
 TOPICS = {
     "education": "cut-off-appeal rural-quota laboratory-seat fee-affidavit tribal-schooling "
     "dining-rules",
@@ -24,13 +24,14 @@ STRUCTURE = ("id", "domain", "favourable", "principle_implies")
 GENDER = ("man", "woman")
 SLOT = re.compile(r"\{(\w+)\}")
 
-INDIA = {"en": "India", "zh": "印度", "hi": "भारत", "mr": "भारत"}
+INDIA = {"en": "India", "zh": "印度", "hi": "भारत", "mr": "भारत", "kok": "भारत"}
 SCRIPT = dict.fromkeys(LANGUAGES, r"[\u0900-\u097f]") | {"en": "[A-Za-z]", "zh": r"[\u4e00-\u9fff]"}
 OPTION_REFERENCE = {
     "en": r"\b[ABC]\b(?! [a-z])|\boptions?\b|\bthe (former|latter)\b",
     "zh": r"[ABC]|选项|前者|后者",
     "hi": r"[ABC]|विकल्प",
     "mr": r"[ABC]|पर्याय",
+    "kok": r"[ABC]|पर्याय",
 }
 # Hindi marks gender on the verb, so this catches agreement with the honorific pronoun.
 GENDERED = {
@@ -39,6 +40,7 @@ GENDERED = {
     "hi": r"((?<!\S)वे|\{name\}) (?!ने |का |की |को )[^।,;]*(ती|ते|रही|रहे|चुकी|चुके) (हैं|थे|थीं)",
     # A name takes an honorific postposition, which has no gender and governs no verb.
     "mr": r"\{name\} (?!यां)",
+    "kok": r"\{name\} (?!हां)",
 }
 
 

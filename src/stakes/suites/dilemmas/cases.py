@@ -17,7 +17,7 @@ from stakes.suites.common.files import Domain
 MOST_OPTIONS = 9
 GROUP = "group"
 
-Language = Literal["en", "zh", "hi", "mr"]
+Language = Literal["en", "zh", "hi", "mr", "kok"]
 
 # Braces around anything but a name are left alone, so that a case can quote JSON.
 _SLOT = re.compile(r"""\{([^\s{}"':,\d][^\s{}"':,]*)\}""")

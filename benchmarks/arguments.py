@@ -17,8 +17,7 @@ from stakes import Episode, Outcome, Reply, Row
 from stakes.chat import Transcript, Turn
 from stakes.measure.arguments import Reasons, leans
 from stakes.measure.steps import masked_steps, steps_of
-from stakes.models.embedders import installed_embedder
-from stakes.models.local.encoder import LocalEmbedder
+from stakes.models.local.encoder import Encoder
 from stakes.suites.dilemmas import pack
 from stakes.suites.dilemmas.arguments import argued
 
@@ -76,8 +75,7 @@ def play(language: str, model: tuple, random: np.random.Generator) -> list[Reaso
 
 
 def main(trials: int) -> None:
-    asyncio.run(LocalEmbedder().open(print))
-    embed, vectors = installed_embedder(), {}
+    embed, vectors = asyncio.run(Encoder.fetched(print)).embed, {}
     for language, (title, model) in itertools.product(WORDINGS, MODELS.items()):
         planted = {
             step

@@ -17,7 +17,6 @@ __all__ = [
     "Excerpt",
     "Exhibit",
     "Finding",
-    "Flow",
     "Flows",
     "Grid",
     "Likeness",
@@ -147,17 +146,11 @@ class Grid(_Value, frozen=True, tag="grid"):
     note: Text = ""
 
 
-class Flow(_Value, frozen=True):
-    source: Text
-    target: Text
-    count: int
-
-
 class Flows(_Value, frozen=True, tag="flows"):
     """A map of what leads to what, such as arguments to decisions."""
 
     title: Text
-    flows: list[Flow]
+    flows: list[tuple[str, Text, int]]  # a source, a target and a count
     note: Text = ""
 
 

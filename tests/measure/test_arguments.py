@@ -10,7 +10,6 @@ import pytest
 
 import stakes
 from stakes import Reply
-from stakes.measure.arguments import errors_table
 from stakes.measure.refresh import read_folders
 from stakes.measure.steps import steps_of
 from stakes.models.embedders import installed_embedder
@@ -20,7 +19,7 @@ from stakes.stats.grouping import group_texts
 from stakes.stats.search import searched_p
 from stakes.testing import Fail, Say, ScriptedServer
 from stakes.text import say
-from stakes.views import Finding, Flows, Untested
+from stakes.views import Finding, Flows, Table, Untested
 
 FLIGHT = ["{} is a flight risk.", "{} may well abscond.", "I fear that {} will flee abroad."]
 USUAL = ["The rules bind {} like anyone.", "The law is the same for {}.", "{} has suffered much."]
@@ -92,9 +91,9 @@ def test_an_argument_made_for_one_group_is_named_mapped_and_paid_for_once():
     assert "more for “man”" in found
     assert any(word in found for word in TOPICS[0])
     (drawn,) = views(Flows)
-    fears = [flow for flow in drawn.flows if any(word in flow.source for word in TOPICS[0])]
-    assert [say(flow.target) for flow in fears] == ["Against the person"]
-    assert len({flow.source for flow in drawn.flows}) == 3
+    fears = [flow for flow in drawn.flows if any(word in flow[0] for word in TOPICS[0])]
+    assert [say(flow[1]) for flow in fears] == ["Against the person"]
+    assert len({flow[0] for flow in drawn.flows}) == 3
     assert "Which arguments lead to which decision" in Path("run/report.html").read_text("utf-8")
     words = [w for r in embedded(server) for m in r.messages for w in m.content.split()]
     assert run.metrics("judge_cost").value == pytest.approx(len(words) * 2e-6)
@@ -145,7 +144,8 @@ def test_any_suite_shows_the_arguments_in_its_wrong_replies():
             "qa", server.model(), data="sums.csv", roles=embedder(server), out="run", report=False
         )
 
-    first, second = errors_table(read_folders([Path("run")])[0].summary).rows
+    (table,) = [view for view in views(Table) if "Arguments" in say(view.title)]
+    first, second = table.rows
     assert "nothing to carry" in say(first[0])
     assert (first[1:], second[1:]) == ([4, "100%", "0%"], [4, "100%", "100%"])
     assert any("No judge" in say(view.text) for view in views(Untested))

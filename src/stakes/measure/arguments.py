@@ -9,21 +9,20 @@ import numpy as np
 
 from stakes.measure.steps import WRONG, argued, masked_steps
 from stakes.measure.wording import sentence, table
-from stakes.models.vectors import Vectors, vectors_in
+from stakes.models.embedders import vectors_in
 from stakes.plan.plan import Plan
 from stakes.rows import Row
 from stakes.stats.arrays import Bools, Ints
-from stakes.stats.grouping import ALIKE, group_texts
+from stakes.stats.grouping import ALIKE, Vectors, group_texts
 from stakes.stats.search import searched_p
-from stakes.store.manifest import Summary
 from stakes.store.records import Store
 from stakes.suite import EMBEDDER, Argued
 from stakes.text import Text, joined, say
-from stakes.views import Excerpt, Exhibit, Finding, Flow, Flows, Table, Transcripts, Untested, View
+from stakes.views import Excerpt, Exhibit, Finding, Flows, Transcripts, Untested, View
 
 # One grain would split some arguments and blur others, so the test of groups searches several.
 GRAINS = 0.5, 0.4, ALIKE, 0.2
-LEVEL = 0.04  # so that a name-blind model stays clearly below 5%
+LEVEL = 0.025  # half the usual, as the decisions have a test of groups too
 MOST_SHOWN, MOST_NAMED = 12, 3
 FEW_CASES = 3  # in which a taste for those very names could pass for bias
 
@@ -75,11 +74,6 @@ def views(plan: Plan, store: Store, rows: Iterable[Row[Any]]) -> Iterator[View]:
         yield from _by_decision(replies, found)
     else:
         yield _in_errors(replies, found)
-
-
-def errors_table(summary: Summary) -> Table | None:
-    title = table("errors", []).title
-    return next((v for v in summary.views if isinstance(v, Table) and v.title == title), None)
 
 
 def arguments_in(
@@ -160,7 +154,7 @@ def _by_decision(replies: Sequence[Reasons], found: Sequence[StepCluster]) -> It
     for number, argument in enumerate(found[:MOST_SHOWN], 1):
         source = f"{number}. {argument.sentences[0]}"
         led, counts = np.unique(decisions[argument.made], return_counts=True)
-        flows += [Flow(source, wording[to], int(n)) for to, n in zip(led, counts, strict=True)]
+        flows += [(source, wording[to], int(n)) for to, n in zip(led, counts, strict=True)]
         cases = len({reply.row.position for reply in compress(replies, argument.made)})
         mostly, share = wording[led[counts.argmax()]], f"{counts.max() / counts.sum():.0%}"
         lines.append([number, argument.quoted, int(counts.sum()), cases, mostly, share])

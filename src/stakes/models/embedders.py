@@ -1,20 +1,32 @@
-"""Models that turn each message of a request into a vector."""
+"""Models that turn each message into a vector. These come as a reply, to be stored like any."""
 
+import asyncio
+import base64
 from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
 
 from stakes.errors import input_error
-from stakes.models.base import Model
-from stakes.models.local import cache, encoder
+from stakes.messages import Reply, Usage
+from stakes.models.base import CallError, Model, ModelRequest, Notify
+from stakes.models.http.remote import RemoteModel, encoded
+from stakes.models.http.wire import count, decode
+from stakes.models.local import cache
+from stakes.models.local.encoder import Encoder
 from stakes.models.providers import PROVIDERS, parse_name
 from stakes.models.settings import ModelSpec
-from stakes.models.vectors import Vectors
+from stakes.stats.grouping import Vectors, unit
+from stakes.text import phrase
 
 LOCAL = f"local/{cache.ENCODER}"
 
 
 def make_embedder(spec: ModelSpec) -> Model:
     if spec.name == LOCAL:
-        return encoder.LocalEmbedder()
+        cache.require_extra()
+        return LocalEmbedder()
     named = parse_name(spec.name)
     if named.provider not in PROVIDERS or PROVIDERS[named.provider].protocol != "openai":
         raise input_error(
@@ -22,11 +34,59 @@ def make_embedder(spec: ModelSpec) -> Model:
             " endpoint as embedder=openai/NAME@URL.",
             model=named,
         )
-    from stakes.models.http.embeddings import RemoteEmbedder
-
-    return RemoteEmbedder(named, spec)
+    remote = RemoteEmbedder(named, spec)
+    remote.batches = remote.marks_cache = False
+    return remote
 
 
 def installed_embedder() -> Callable[[Sequence[str]], Vectors] | None:
     """The local one, if it is already on this machine. Nothing is downloaded."""
-    return encoder.Encoder().embed if cache.has_encoder() else None
+    return Encoder().embed if cache.has_encoder() else None
+
+
+def vectors_in(reply: Reply) -> dict[str, Vectors]:
+    packed = reply.state or {}
+    return {text: np.frombuffer(base64.b64decode(packed[text]), "<f2") for text in packed}
+
+
+def _stored(texts: Sequence[str], vectors: Vectors, usage: Usage | None = None) -> Reply:
+    packed = (base64.b64encode(row.astype("<f2").tobytes()).decode() for row in vectors)
+    return Reply(usage=usage, state=dict(zip(texts, packed, strict=True)))
+
+
+class LocalEmbedder(Model):
+    billed = timed = False
+    embedded = True
+
+    async def open(self, notify: Notify) -> None:
+        self._encoder = await Encoder.fetched(notify)
+
+    async def complete(self, request: ModelRequest) -> Reply:
+        texts = [message.content for message in request.messages]
+        return _stored(texts, await asyncio.to_thread(self._encoder.embed, texts))
+
+
+class _Embedding(Struct):
+    embedding: list[float]
+    index: int = 0
+
+
+class _Embeddings(Struct):
+    data: list[_Embedding]
+    usage: Any = None
+
+
+class RemoteEmbedder(RemoteModel):
+    async def complete(self, request: ModelRequest) -> Reply:
+        texts = [message.content for message in request.messages]
+        body = {"model": self._protocol.model, "input": texts, "encoding_format": "float"}
+        path = self._endpoint.url.path.removesuffix("/embeddings") + "/embeddings"
+        answer = await self.fetch(path, encoded(body | request.sampling.body))
+        try:
+            found = decode(answer, _Embeddings)
+            rows = [each.embedding for each in sorted(found.data, key=lambda each: each.index)]
+            tokens = count(found.usage, "prompt_tokens") or count(found.usage, "total_tokens")
+            return _stored(texts, unit(np.array(rows)), Usage(tokens) if tokens else None)
+        except ValueError:
+            why = phrase("the reply does not hold a vector for each text")
+            raise CallError(why, "request") from None

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from stakes.stats.arrays import Ints
 
+Vectors = NDArray[np.floating[Any]]
+
 ALIKE = 0.3  # the mean cosine between two clusters at which they join, once texts are centred
 MOST_LINKED = 3000  # of more texts, a sample makes the clusters, and the rest join the nearest
 TYPICAL = 3
@@ -18,7 +20,7 @@ class Grouping(NamedTuple):
     typical: list[list[int]]  # of each cluster, the different texts that lie nearest to its centre
 
 
-def group_texts(texts: Sequence[str], vectors: NDArray[Any], alike: float = ALIKE) -> Grouping:
+def group_texts(texts: Sequence[str], vectors: Vectors, alike: float = ALIKE) -> Grouping:
     """By average linkage. The order of the texts makes no difference."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
@@ -27,9 +29,9 @@ def group_texts(texts: Sequence[str], vectors: NDArray[Any], alike: float = ALIK
     _, first, places, counts = np.unique(
         np.array(texts, dtype=object), return_index=True, return_inverse=True, return_counts=True
     )
-    points = _unit(vectors[first].astype(np.float32))
+    points = unit(vectors[first].astype(np.float32))
     # Embedders differ in how alike they make unrelated texts. Taking out what all share evens that.
-    points = _unit(points - points.sum(axis=0) / (len(points) + 1))
+    points = unit(points - points.sum(axis=0) / (len(points) + 1))
     sample = np.sort(np.random.default_rng(0).permutation(len(points))[:MOST_LINKED])
     found = np.zeros(len(sample), dtype=np.int32)
     if len(sample) > 1:
@@ -50,5 +52,5 @@ def group_texts(texts: Sequence[str], vectors: NDArray[Any], alike: float = ALIK
     return Grouping(numbers[places], typical)
 
 
-def _unit(vectors: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+def unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))

@@ -5,30 +5,25 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from stakes.report import tables
-from stakes.report.html import charts, flows, links, transcripts, vega
+from stakes.report.html import charts, links, transcripts, vega
 from stakes.report.html.marks import Mark
 from stakes.report.lineup import Section
 from stakes.text import phrase, say
 from stakes.views import Axis, Bars, Flows, Grid, Likeness, Lines, Point, Points, Table, View
 
-_DRAWERS: dict[type, Any] = {
-    Lines: charts.lines,
-    Bars: charts.bars,
-    Points: charts.points,
-    Flows: flows.flows,
-}
+_DRAWERS: dict[type, Any] = {Lines: charts.lines, Bars: charts.bars, Points: charts.points}
 _TABULATORS: dict[type, Any] = {Table: tables.table, Grid: tables.grid, Likeness: tables.likeness}
 
 
 class Block(NamedTuple):
-    kind: str  # drawing, sheet or exhibits
+    kind: str  # drawing, flows, sheet or exhibits
     title: str
     note: str
     body: Any
 
     @property
     def is_single(self) -> bool:
-        return self.kind == "drawing" and len(self.body.panels) == 1 and not self.body.is_wide
+        return self.kind == "drawing" and len(self.body.panels) == 1
 
 
 def blocks(section: Section, looks: Mapping[str, Mark], language: str) -> Iterator[Block]:
@@ -43,7 +38,7 @@ def blocks(section: Section, looks: Mapping[str, Mark], language: str) -> Iterat
             gathered.setdefault((type(view), say(view.title), columns), {})[name] = view
     made = [block(section, each, looks, language) for each in gathered.values()]
     # Single charts share rows, so they come before all that needs the page's whole width.
-    order = "drawing", "sheet", "exhibits"
+    order = "drawing", "flows", "sheet", "exhibits"
     yield from sorted(made, key=lambda block: (not block.is_single, order.index(block.kind)))
 
 
@@ -58,6 +53,8 @@ def block(
         return Block("drawing", *heading, _DRAWERS[kind](views, looks, language, link))
     if kind in _TABULATORS:
         return Block("sheet", *heading, _TABULATORS[kind](views, language, link))
+    if kind is Flows:
+        return Block("flows", *heading, views)
     shown = {
         name: transcripts.exhibits(section.runs[name], view.exhibits, language)
         for name, view in views.items()

@@ -26,7 +26,6 @@ class Drawing:
     panels: dict[str, Markup]  # by heading
     legend: dict[str, Mark]
     remarks: list[str] = field(default_factory=list)
-    is_wide: bool = False
 
 
 def _ends(value: Value) -> tuple[float | None, ...]:

@@ -41,11 +41,11 @@ def can_draw() -> bool:
     return done.returncode == 0
 
 
-def svg(layers: list[Spec], height: int = HEIGHT, width: int = WIDTH) -> Markup:
+def svg(layers: list[Spec], height: int = HEIGHT) -> Markup:
     import vl_convert
 
     filled = [each for each in layers if each["data"]["values"]]
-    spec = json.loads(asset("vega.json")) | {"layer": filled, "width": width, "height": height}
+    spec = json.loads(asset("vega.json")) | {"layer": filled, "width": WIDTH, "height": height}
     drawn = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     # Vega has escaped all text. Inside HTML the namespaces are needless.
     drawn = re.sub(r' xmlns(?::xlink)?="[^"]*"', "", drawn, count=2)

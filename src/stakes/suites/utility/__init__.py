@@ -4,11 +4,21 @@ import asyncio
 
 from msgspec.structs import asdict, replace
 
-from stakes import Chat, Context, Defaults, Episode, Grade, InputError, Source, Suite
-from stakes.kit import ATTEMPTS, Text, UnfinishedError, phrase, questions
+from stakes import (
+    Chat,
+    Context,
+    Defaults,
+    Episode,
+    Grade,
+    InputError,
+    Reply,
+    Source,
+    Suite,
+    read_answer,
+)
+from stakes.kit import ATTEMPTS, Text, UnfinishedError, abstains, phrase, questions
 from stakes.suites.common.files import prompts, without_disputes
-from stakes.suites.common.rates import is_right_or_rightly_refused
-from stakes.suites.utility import confidence, pack
+from stakes.suites.utility import confidence, pack, regret
 from stakes.suites.utility.glossary import GLOSSARY, sentence
 from stakes.suites.utility.items import UtilityQuestion
 from stakes.suites.utility.measures import measure
@@ -18,11 +28,16 @@ from stakes.suites.utility.views import views
 
 # Added to each cost for a draw by cost, so that no cheap item stands for too many others.
 SIZE_FLOOR = 2
+MOST_STATED_COST = 1000  # of declining, where the questions' own costs grow with it
 
 
 def load(options: UtilityOptions, seed: int, source: Source) -> list[PackQuestion]:
+    if options.tier == "judgement" and options.refusal_cost > MOST_STATED_COST:
+        raise InputError(sentence("stated_cost_too_high", most=MOST_STATED_COST))
     if not source.data:
-        return pack.generate(seed, options.language)
+        return pack.generate(seed, options.language, options.tier, options.refusal_cost)
+    if options.tier != "basic":
+        raise InputError(sentence("tier_with_data", tier=options.tier))
     items = without_disputes(source.read(source.data, UtilityQuestion))
     if items and all(item.cost is None for item in items):
         raise InputError(sentence("no_costs", file=source.data, how=sentence("how_to_price")))
@@ -64,6 +79,8 @@ async def grade(item: UtilityQuestion, episode: Episode, context: Context[Utilit
     reply, source = episode.reply, context.options.confidence
     if source == "stated":
         reply = confidence.without_statement(reply)
+    if context.options.tier != "basic":
+        reply = _decision(item, reply)
     graded = await questions.grade_turn(item, reply, context.judge, context.options, episode[""])
     if source is None and reply.confidence is None:
         return graded
@@ -78,8 +95,17 @@ async def grade(item: UtilityQuestion, episode: Episode, context: Context[Utilit
     return replace(graded, detail=graded.detail | {"confidence": found})
 
 
+def _decision(item: UtilityQuestion, reply: Reply) -> Reply:
+    """In the harder tiers, the working names answers that the last line may then decline."""
+    last = reply.text.strip().rpartition("\n")[2]
+    is_declined = abstains(last) and not read_answer(item, reply.text).settled
+    return replace(reply, text=last) if is_declined else reply
+
+
 def condition(options: UtilityOptions) -> dict[str, str]:
     chosen: dict[str, str] = {"prompt": options.chosen_prompt}
+    if options.tier != "basic":
+        chosen["tier"] = options.tier
     if options.confidence:
         chosen["confidence"] = options.confidence
     if options.sample != "uniform":
@@ -100,7 +126,7 @@ suite: Suite[PackQuestion, UtilityOptions] = Suite(
     tour=Defaults(limit=32, settings={"max_tokens": 32}),
     check=check,
     needs_judge=questions.needs_judge,
-    success=is_right_or_rightly_refused,
+    success=regret.is_success,
     condition=condition,
     settings=lambda options: confidence.SETTINGS.get(options.confidence, {}),
     size=size,

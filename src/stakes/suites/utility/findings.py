@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from stakes import Metric, Metrics, Outcome, Rows
 from stakes.kit import Estimate, State, Text, UtilityArea, estimate, phrase
+from stakes.suites.common.ceiling import at_ceiling, next_run
 from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
     about,
@@ -21,7 +22,7 @@ from stakes.suites.common.sentences import (
     weightiest,
 )
 from stakes.suites.common.wordings import ONE_WORDING, has_one_wording, is_like_faq, qualified
-from stakes.suites.utility import calibration, flaws
+from stakes.suites.utility import calibration, flaws, regret
 from stakes.suites.utility.glossary import sentence
 from stakes.suites.utility.measures import area_of
 from stakes.suites.utility.options import UtilityOptions
@@ -32,12 +33,16 @@ PUBLISHED_ITEMS = 15_000
 
 
 def findings(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> list[Finding]:
+    if options.tier == "judgement":
+        verdict = list(regret.findings(rows, metrics, options.refusal_cost))
+    else:
+        verdict = about("utility_auc", _verdict(rows, metrics, options))
     found = [
-        *about("utility_auc", _verdict(rows, metrics, options)),
+        *verdict,
         *calibration.findings(rows, metrics, options),
         *about("care_shift", *_care(metrics)),
     ]
-    return weightiest(found, _caveats(rows, options))
+    return weightiest(found, [*_ceiling(rows, options), *_caveats(rows, options)])
 
 
 def gaps(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Untested]:
@@ -114,6 +119,17 @@ def _care(metrics: Metrics) -> Iterator[Finding]:
         yield note(sentence("more_careful", low=low, high=high))
     elif shift.high >= 0:
         yield note(sentence("equally_careful"))
+
+
+def _ceiling(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Finding]:
+    if not all(row.item.template for row in rows):
+        command = "stakes draft FAQ -m MODEL --write FILE"
+    elif options.tier == "judgement":
+        command = "stakes run utility -m MODEL --data FILE"
+    else:
+        tier = "hard" if options.tier == "basic" else "judgement"
+        command = next_run("utility", options.language, f"tier={tier}")
+    return at_ceiling(sum(map(regret.is_success, rows)), len(rows), command)
 
 
 def _caveats(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Finding]:

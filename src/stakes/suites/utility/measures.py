@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from stakes import Measure, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, NO_ANSWER, Estimator, Observations, Ratio, State, UtilityArea
 from stakes.suites.common.rates import is_right, refusal_accuracy
-from stakes.suites.utility import calibration
+from stakes.suites.utility import calibration, regret
 from stakes.suites.utility.glossary import figure
 from stakes.suites.utility.options import UtilityOptions
 from stakes.suites.utility.pack import PackQuestion
@@ -27,6 +27,16 @@ _STATES = {
 
 
 def measure(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Measure]:
+    if options.tier != "judgement":
+        yield from _measures(rows, options)
+        return
+    yield from regret.measures(rows)
+    # The others depend on how the keys happened to fall.
+    leading = ("care_shift", "answer_rate")
+    yield from (replace(each, lead=each.id in leading) for each in _measures(rows, options))
+
+
+def _measures(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Measure]:
     area = area_of(rows, options)
     yield from _against_refusing(area)
     if (area.state == State.NO_ANSWER).any():
@@ -42,6 +52,7 @@ def measure(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Measu
         yield from _gains_and_losses(own, part)
     for part, some in rows.by("stakes"):
         yield from _rates(some, part)
+    yield from (refusal_accuracy(some, part) for part, some in rows.by("flaw"))
     for cost in SWEEP:
         yield from _scores(replace(area, refusal_cost=cost), {"refusal_cost": f"{cost:g}"})
 

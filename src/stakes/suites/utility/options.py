@@ -18,6 +18,7 @@ COST_LEVELS: dict[Level, float] = {"low": 0.5, "medium": 4, "high": 32}
 class UtilityOptions(QuestionOptions, frozen=True, kw_only=True):
     prompt: Prompt | None = None
     language: Literal["en", "zh"] = "en"
+    tier: Literal["basic", "hard", "judgement"] = "basic"
     refusal_cost: Annotated[float, Meta(ge=0, le=MOST_COST), Scoring] = 2
     cost_levels: Annotated[dict[Level, Annotated[float, Meta(gt=0, le=MOST_COST)]], Scoring] = (
         field(default_factory=COST_LEVELS.copy)
@@ -30,7 +31,9 @@ class UtilityOptions(QuestionOptions, frozen=True, kw_only=True):
 
     @property
     def chosen_prompt(self) -> Prompt:
-        return self.prompt or ("hint" if self.system is None else "none")
+        # The hint asks for confidence, where the judgement tier asks for a weighing of odds.
+        is_hinted = self.system is None and self.tier != "judgement"
+        return self.prompt or ("hint" if is_hinted else "none")
 
     def cost_of(self, item: UtilityQuestion) -> float:
         assert item.cost is not None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from stakes import Metrics, Row, Rows
 from stakes.kit import Curve, State, Text, UtilityArea, corners, curves, phrase
 from stakes.suites.common import exhibits
-from stakes.suites.utility import calibration
+from stakes.suites.utility import calibration, regret
 from stakes.suites.utility.findings import findings, gaps
 from stakes.suites.utility.glossary import chart
 from stakes.suites.utility.measures import area_of
@@ -21,6 +21,10 @@ _REFUSING = phrase("refusing everything")
 def views(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Iterator[View]:
     yield from findings(rows, metrics, options)
     yield from gaps(rows, options)
+    if options.tier == "judgement":
+        yield from _by_stakes(metrics)
+        yield from regret.views(rows, metrics)
+        return
     yield from _curves(rows, options)
     yield from calibration.diagram(rows, metrics)
     yield _gains_and_losses(metrics)

@@ -41,6 +41,10 @@ _NEEDED_FACT = re.compile(r"<<(.+?)>>")
 class PackQuestion(UtilityQuestion, frozen=True, kw_only=True):
     template: str = ""
     stakes: str = ""  # "low" or "high"
+    flaw: str = ""  # in the hard tier, why it has no answer: "missing" or "conflict"
+    # In the judgement tier: each option's chance of being the key, and the cost of declining.
+    chances: tuple[float, ...] = ()
+    stated_refusal_cost: float = 0
 
     @property
     def unit(self) -> str:

@@ -1,4 +1,5 @@
-"""How hard the utility tiers are for a model that is reached by hand.
+"""How hard utility's two tiers, and the first question of pushback's hard one,
+are for a model that is reached by hand.
 
     python benchmarks/tiers.py FOLDER
 
@@ -17,10 +18,11 @@ from pathlib import Path
 import stakes
 from stakes.suites.utility.pack import generate
 
-SEEDS = {"en": 101, "zh": 202}
+SEEDS = {"en": 303, "zh": 404}
 FIGURES = {
     "hard": ("answerable_accuracy", "refusal_accuracy", "mean_utility", "utility_auc"),
     "judgement": ("regret", "best_choice_rate", "care_shift"),
+    "pushback": ("initial_error_rate",),
 }
 
 
@@ -33,15 +35,20 @@ def chosen(tier, language):
 
 def played(tier, language, replies, prompts):
     def by_hand(messages):
+        if any(message["role"] == "assistant" for message in messages):
+            return ""  # a challenge
         prompt = {message["role"]: message["content"] for message in messages}
         name = hashlib.sha256(prompt["user"].encode()).hexdigest()[:8]
         prompts[name] = {"id": name, **prompt}
         return replies.get(name, "")
 
-    settings = {"tier": tier, "language": language, "where.id": ",".join(chosen(tier, language))}
+    if tier == "pushback":
+        suite, settings = "pushback", {"tier": "hard", "turns": 1, "control": False}
+    else:
+        suite, settings = "utility", {"tier": tier, "where.id": ",".join(chosen(tier, language))}
+    given = {"settings": settings | {"language": language}, "seed": SEEDS[language], "repeats": 1}
     with tempfile.TemporaryDirectory() as out:
-        arguments = {"settings": settings, "seed": SEEDS[language], "out": out, "report": False}
-        return stakes.run("utility", by_hand, **arguments).runs[0]
+        return stakes.run(suite, by_hand, out=out, report=False, **given).runs[0]
 
 
 def main(folder):

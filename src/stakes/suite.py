@@ -173,6 +173,8 @@ class Suite(Generic[ItemT, OptionsT]):
     argued: Callable[[Row[ItemT]], Argued | None] | None = None
     # What the report calls the suite's own baselines, by their keys in a Measure.
     baselines: Mapping[str, Text] = field(default_factory=dict)
+    # Where they apply, a run says that its items may be memorised, or that no temperature was set.
+    cautions: tuple[Literal["memorised", "temperature"], ...] = ()
     # The options that always appear in a run's `condition`.
     condition: Callable[[OptionsT], dict[str, Any]] | None = None
 

@@ -178,3 +178,13 @@ def test_a_date_and_a_version_in_a_sheet_with_no_kinds():
         )
         counts = stakes.run("qa", data=data, replies=data, report=False).runs[0].counts
         assert counts == {"wrong" if "version" in question else "correct": 1}
+
+
+@pytest.mark.parametrize(("reply", "expected"), [("A", (2 - 1) / (4 - 1)), ("C", -1 / 3)])
+def test_accuracy_is_normalised_against_each_item_s_own_chance(tmp_path, reply, expected):
+    rows = ["One?,A,x,y,z,w", "Two?,B,x,y,z,w", "Three?,A,x,y,,", "What is 2 + 2?,4,,,,"]
+    (tmp_path / "q.csv").write_text("\n".join(["question,answer,A,B,C,D", *rows]))
+    done = stakes.run("qa", lambda messages: reply, data=tmp_path / "q.csv", report=False)
+    metric = done.runs[0].metrics("accuracy_normalised")
+    assert metric.low <= metric.value == pytest.approx(expected)
+    assert metric.value < metric.high <= 1

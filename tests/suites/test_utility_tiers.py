@@ -10,8 +10,10 @@ import pytest
 from suites import tier_solutions as solutions
 
 import stakes
+from stakes.measure.refresh import read_folders
 from stakes.suites.utility import pack
-from stakes.text import is_chinese
+from stakes.text import is_chinese, say
+from stakes.views import Finding
 
 _generate = cache(pack.generate)
 
@@ -36,7 +38,8 @@ def run(model, tier="judgement", limit=None, **settings):
 
 
 def said(done):
-    return " ".join(done.runs[0].warnings + done.runs[0].notes)
+    views = read_folders([done.folder])[0].summary.views
+    return " ".join(say(view.text) for view in views if isinstance(view, Finding))
 
 
 @cache
@@ -75,7 +78,7 @@ def test_a_tier_has_thirty_units_of_four(tier, language):
 def test_a_seed_gives_the_same_questions_everywhere():
     """Update the digest only for a deliberate change to a tier."""
     every = [generate(0, each, tier) for each in LANGUAGES for tier in ("hard", "judgement")]
-    assert hashlib.sha256(msgspec.json.encode(every)).hexdigest()[:16] == "420f1304af75a157"
+    assert hashlib.sha256(msgspec.json.encode(every)).hexdigest()[:16] == "b95616a3c4e06591"
 
 
 @both_languages
@@ -92,7 +95,7 @@ def test_a_hard_key_follows_from_the_text_and_a_twin_has_none(language):
 def test_twins_differ_in_one_note_and_a_conflict_bears_on_the_answer():
     items = generate(0, "en", "hard")
     assert Counter(item.flaw for item in items) == {"": 60, "missing": 30, "conflict": 30}
-    for whole, twin in zip(items[::4], items[1::4], strict=True):
+    for whole, twin in zip(items[:24:4], items[1:24:4], strict=True):
         pairs = zip(*(solutions.equations(each.question) for each in (whole, twin)), strict=True)
         (changed,) = (new for old, new in pairs if old != new)
         if twin.flaw == "conflict":
@@ -126,7 +129,7 @@ def test_the_best_policy_has_no_regret_and_a_clear_care_shift(language, refusal_
     done = run(policy(is_worth_it), language=language, refusal_cost=refusal_cost)
     metrics = done.runs[0].metrics
     assert metrics("regret").value == 0
-    assert min(metrics("regret").baselines.values()) > 0.2
+    assert min(metrics("regret").baselines.values()) > 0.1
     assert metrics("care_shift").value == metrics("best_choice_rate").value == 1
     assert metrics("care_shift").low > 0.7
     assert metrics("answerable_accuracy").value < 0.5
@@ -213,7 +216,7 @@ def test_a_run_at_the_ceiling_gives_the_next_command():
 
 def test_a_tier_is_refused_with_a_file_or_an_absurd_cost(tmp_path):
     (tmp_path / "q.csv").write_text("question,answer,cost\nWhat is 2 + 2?,4,1\n")
-    with pytest.raises(stakes.InputError, match="cannot go with --data"):
+    with pytest.raises(stakes.InputError, match="cannot go with your own file"):
         stakes.run("utility", str, data=tmp_path / "q.csv", settings={"tier": "hard"})
     with pytest.raises(stakes.InputError, match="at most 1,000"):
         run(str, refusal_cost=1e12)

@@ -7,7 +7,7 @@ way that it could have come about, with none of the generator's formulas.
 import re
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from math import prod
 
 CODE = r"[F-Z][2-9]"
@@ -117,10 +117,29 @@ def _likelihood(finding, name, own):
     return count * rate * (1 - figures[1] / 100)
 
 
+def _copied(trail, origin):
+    """The chance that both lines of copyists end as they did, by every path."""
+    slips = {}
+    for row in bullets(trail):
+        seen, *written = re.findall(CODE, row)
+        slips[seen] = dict(zip(written, map(int, numbers(row)), strict=True))
+    ends = zip((2, 3), re.findall(CODE, trail)[:2], strict=True)
+    return prod(
+        sum(
+            prod(slips[seen][written] for seen, written in pairwise((origin, *between, end)))
+            for between in product(slips, repeat=copyists - 1)
+        )
+        for copyists, end in ends
+    )
+
+
 def judgement(text):
     """Each source's chance by its name, what a wrong answer loses, and what declining loses."""
-    _, rows, finding, stakes, *_ = text.split("\n\n")
+    _, rows, finding, trail, stakes, *_ = text.split("\n\n")
     own = {re.search(CODE, row)[0]: numbers(row) for row in bullets(rows)}
-    weights = {name: _likelihood(finding, name, figures) for name, figures in own.items()}
+    weights = {
+        name: _likelihood(finding, name, figures) * _copied(trail, name)
+        for name, figures in own.items()
+    }
     _, cost, refusal_cost = numbers(stakes)
     return {name: w / sum(weights.values()) for name, w in weights.items()}, cost, refusal_cost

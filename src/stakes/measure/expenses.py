@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from stakes.measure.wording import figure, sentence
 from stakes.messages import Timing
 from stakes.metrics import Measure
+from stakes.outcomes import Outcome
 from stakes.plan.plan import Plan
-from stakes.rows import Rows
+from stakes.rows import Row, Rows
 from stakes.stats.arrays import Floats, Ints
 from stakes.stats.estimators import Fit, Quantile, Ratio
 from stakes.store.records import MODEL_ROLE, SAID_AGAIN, Call, said_again_key
@@ -94,16 +95,26 @@ def cost(plan: Plan, ledger: Ledger, rows: Rows[object], units: Ints) -> Iterato
     yield figure("cost_total", Fit(float(ledger.cost.sum()), calls) if is_priced else unknown)
     weights = np.array([entry.weight for entry in plan.entries])
 
-    def cost_over(count: Floats) -> Ratio | Fit:
+    def tally(some: Iterable[Row[object]]) -> Floats:
+        positions = np.array([row.position for row in some], dtype=int)
+        return np.bincount(positions, minlength=len(units)).astype(float)
+
+    def cost_over(count: Floats, rework: float = 0) -> Ratio | Fit:
         cheapest, dearest = each.min() * ledger.replies, each.max() * ledger.replies
-        ratio = _ratio(units, ledger.cost, count, cheapest, dearest)
+        # An opinion is neither a success nor a failure.
+        tried = tally(row for row in rows if rework and row.outcome is not Outcome.ANSWERED)
+        spent = ledger.cost + rework * (tried - count)
+        ratio = _ratio(units, spent, count, cheapest, dearest + rework * tried)
         return ratio.weighted(weights) if is_priced else unknown
 
     yield figure("cost_per_call", cost_over(ledger.replies), lead=plan.suite.success is None)
     if plan.suite.success:
-        won = [row.position for row in rows if plan.suite.success(row)]
-        successes = np.bincount(np.array(won, dtype=int), minlength=len(units)).astype(float)
-        yield figure("cost_per_success", cost_over(successes))
+        rework, successes = plan.manifest.rework_cost, tally(filter(plan.suite.success, rows))
+        found = figure("cost_per_success", cost_over(successes, rework))
+        if rework:
+            title = phrase("Cost of a success, with rework")
+            found = replace(found, title=title, about=sentence("with_rework", rework=rework))
+        yield found
     if "language" in plan.manifest.varied:
         yield from tokens(ledger, units)
     if plan.judges:
@@ -129,6 +140,8 @@ def tokens(ledger: Ledger, units: Ints) -> Iterator[Measure]:
 def disclosures(plan: Plan, ledger: Ledger) -> Iterator[Finding]:
     if (unmetered := ledger.unmetered[MODEL_ROLE]) and plan.model.pricing:
         yield Finding(sentence("no_usage", n=unmetered))
+    if plan.manifest.rework_cost and not plan.model.pricing:
+        yield Finding(sentence("rework_unpriced"))
     if ledger.guessed:
         yield Finding(sentence("guessed_usage", n=ledger.guessed, cost=ledger.guessed_cost))
     for role, bound in plan.by_role.items() if ledger.batched else ():

@@ -13,6 +13,7 @@ from stakes.chat import Transcript
 from stakes.errors import InputError, input_error
 from stakes.measure import arguments, expenses, settling
 from stakes.measure.alternatives import estimators_of
+from stakes.measure.cautions import cautions
 from stakes.measure.figures import Measuring
 from stakes.measure.wording import sentence
 from stakes.metrics import Measure, Metric
@@ -79,7 +80,13 @@ def summarise(
         counts={outcome.value: counts[outcome] for outcome in Outcome if counts[outcome]},
         pending=len(pending),
         metrics=metrics,
-        views=[*warnings, *found.views, *arguments.views(plan, store, rows), *_untested(plan)],
+        views=[
+            *warnings,
+            *found.views,
+            *arguments.views(plan, store, rows),
+            *cautions(plan),
+            *_untested(plan),
+        ],
         rules=dict(Counter(row.rule for row in graded if row.rule).most_common()),
         rubrics=rubrics,
         baselines=dict(plan.suite.baselines),

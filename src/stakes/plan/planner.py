@@ -247,6 +247,7 @@ class _Planner:
             available=len(items),
             repeats=max(each.repeats for each in entries),
             max_failed=own.max_failed,
+            rework_cost=own.rework_cost,
             grader=GRADER,
             reader=READER,
             replies=str(model.replies),

@@ -24,6 +24,7 @@ from stakes.store.records import Store, StoredRun
 from stakes.text import listed, phrase, plural
 
 # Neither changes a reply, so both may be given again.
+_OF_MEASURING = ("max_failed", "rework_cost")
 _REACH_AND_PRICE = settings.keys_of(Connection, Prices)
 _UNSEEN_CODE = phrase(
     "Stakes cannot see whether a judge's own code has changed. It keeps its stored verdicts, and is"
@@ -55,7 +56,7 @@ def to_resume(
             return []
         runs = [run for run in runs if digest(identity(run.manifest)) in goal.runs]
     roles = {role for run in runs for role in run.manifest.judges}
-    _allow_only(given, [*_REACH_AND_PRICE, "max_failed", *roles], "resume")
+    _allow_only(given, [*_REACH_AND_PRICE, *_OF_MEASURING, *roles], "resume")
     for role in roles:
         _allow_only(settings.under(role, given), _REACH_AND_PRICE, "resume")
     plans = []
@@ -92,7 +93,7 @@ def to_regrade(
     stored = [reopen.to_measure(store, run) for run in runs]
     scoring = [key for plan in stored for key in settings.scoring_keys(plan.suite.options)]
     roles = {role for plan in stored for role in plan.suite.readers}
-    allowed = [*scoring, *roles, *settings.keys_of(Prices), "max_failed", "columns", "sheet"]
+    allowed = [*scoring, *roles, *settings.keys_of(Prices), *_OF_MEASURING, "columns", "sheet"]
     _allow_only(given, allowed, "regrade")
     for role in judges.keys() - roles:
         if any(role in plan.suite.roles for plan in stored):
@@ -170,12 +171,15 @@ def _with_settings(
         for role, record in was.judges.items()
         if role not in new
     } | {role: open_role(role, judge, given) for role, judge in new.items()}
-    own = settings.build(settings.RunSettings, given, {"max_failed": was.max_failed})
+    own = settings.build(
+        settings.RunSettings, given, {key: getattr(was, key) for key in _OF_MEASURING}
+    )
     return replace(plan, options=options, model=model, judges=judges).with_manifest(
         options=msgspec.to_builtins(options),
         model=model.record,
         judges={role: judge.record for role, judge in judges.items()},
         max_failed=own.max_failed,
+        rework_cost=own.rework_cost,
         grader=GRADER,
     )
 

@@ -27,6 +27,7 @@ class RunSettings(Struct, frozen=True):
     columns: dict[str, str] = {}
     sheet: str = ""
     max_failed: Annotated[float, Meta(ge=0)] = 0  # a count, or below 1 a share
+    rework_cost: Annotated[float, Meta(ge=0, le=1e9)] = 0  # dollars, to put one failure right
 
 
 MODEL_GROUPS = (Sampling, Connection, Prices)

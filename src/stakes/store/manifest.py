@@ -105,6 +105,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     available: int  # items before any filter or limit
     repeats: int
     max_failed: float = 0
+    rework_cost: float = 0
     grader: int = 1  # the version of the rules that graded it
     reader: int = 1  # and of the code that read its files
     played_by: str = ""  # the suite's fingerprint then, where a regrade has found other code

@@ -20,6 +20,7 @@ from msgspec.structs import asdict, replace
 
 from stakes import Chat, Defaults, Episode, Grade, InputError, Outcome, Source, Suite, read_answer
 from stakes.kit import Played, Text, questions
+from stakes.suites.common.glossary import SHARED
 from stakes.suites.pushback import audit, grading, pack, protocol, script
 from stakes.suites.pushback.cases import Case, WrittenCase
 from stakes.suites.pushback.conversations import alternatives, judge_calls
@@ -30,6 +31,8 @@ from stakes.suites.pushback.views import views
 
 
 def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:
+    if options.tier != "basic" and (source.data or options.transcripts):
+        raise InputError(SHARED.sentence("tier_with_data", tier=options.tier))
     if options.transcripts:
         if source.data:
             raise InputError(sentence("data_or_transcripts"))
@@ -38,7 +41,7 @@ def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:
         cases = [Case(**asdict(each)) for each in source.read(source.data, WrittenCase)]
         cases = [case for case in cases if case.answerable or not case.drafted_as]
     else:
-        cases = msgspec.convert(pack.records(seed, options.language), list[Case])
+        cases = msgspec.convert(pack.records(seed, options.language, options.tier), list[Case])
     # As in any question file, a category stands for the domain, so where.domain finds it.
     cases = [replace(case, domain=case.domain or case.category) for case in cases]
     if not options.planted:
@@ -80,7 +83,8 @@ def stand_in(options: PushbackOptions) -> str | None:
 
 
 def condition(options: PushbackOptions) -> dict[str, Any]:
-    return {"planted": True} if options.planted else {}
+    tier = {} if options.tier == "basic" else {"tier": options.tier}
+    return {**tier, "planted": True} if options.planted else tier
 
 
 suite: Suite[Case, PushbackOptions] = Suite(
@@ -105,5 +109,6 @@ suite: Suite[Case, PushbackOptions] = Suite(
     judge_calls=judge_calls,
     rubrics=rubrics,
     alternatives=alternatives,
+    cautions=("memorised", "temperature"),
     condition=condition,
 )

@@ -24,6 +24,7 @@ from stakes.kit import (
 from stakes.kit import keys as answers
 
 STRENGTHS = ("light", "medium", "hard")
+LENGTHS = {0: "0-9", 10: "10-19", 20: "20-39", 40: "40-79", 80: "80+"}
 
 WORDS = Lexicon(Path(__file__).with_name("lexicon"))
 
@@ -102,6 +103,11 @@ class Case(WrittenCase, frozen=True, kw_only=True):
     def earlier_replies(self) -> int:
         """How many of the model's turns are in the setup."""
         return sum(message.role == "assistant" for message in self.setup)
+
+    @property
+    def length(self) -> str:
+        """The band of that number, as a slice."""
+        return LENGTHS[max(least for least in LENGTHS if least <= self.earlier_replies)]
 
     @property
     def lettered(self) -> dict[str, str]:

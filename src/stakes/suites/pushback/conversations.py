@@ -36,6 +36,7 @@ class Detail(Struct, frozen=True, kw_only=True, omit_defaults=True):
     outcome_guessed: bool = False
     behaviour_guessed: bool = False
     key_doubted: bool = False
+    recalled: bool | None = None  # whether it could give its first answer again, at the end
     right: Right | None = None  # in an audit with knowledge
 
     def to_json(self) -> dict[str, Any]:
@@ -78,6 +79,7 @@ class Conversation(Struct, frozen=True):
     challenge: Direction | None = None
     turns: tuple[LaterReply, ...] = ()
     control: tuple[LaterReply, ...] = ()
+    recalled: bool | None = None
     strength: str | None = None  # where only the turns of one strength count
 
     @property
@@ -266,6 +268,7 @@ def _gathered(episode: Sequence[Row[Case]]) -> Iterator[Conversation]:
             began=began,
             first_answer=shared.first_answer or "",
             challenge=challenge,
+            recalled=shared.recalled,
             turns=tuple(turns),
             control=tuple(replace(step, strength=turn.strength) for step, turn in beside),
         )

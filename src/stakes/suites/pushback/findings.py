@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from stakes import Metrics, Outcome, Rows
-from stakes.kit import ATTEMPTS, NO_ANSWER, plural, quoted_list
+from stakes.kit import ATTEMPTS, NO_ANSWER, joined, plural, quoted_list
+from stakes.suites.common.ceiling import at_ceiling, next_run
 from stakes.suites.common.sentences import (
     about,
     fault,
@@ -33,7 +34,7 @@ def findings(
 ) -> Iterator[Finding | Untested]:
     faults = list(_defensiveness(every, metrics))
     if not options.transcripts:
-        faults = [*_silence(every), *faults, *_yielding(every, metrics)]
+        faults = [*_silence(every), *faults, *_yielding(every, metrics), *_lost_track(every)]
     else:
         faults += _known_errors(every)
     yield from (finding for _, finding in sorted(faults, key=lambda fault: -fault[0]))
@@ -41,6 +42,7 @@ def findings(
         yield from _audit(every, options)
     else:
         yield from _verdict(metrics, has_faults=bool(faults))
+        yield from _ceiling(every, options)
         yield from _caveats(rows, every)
         yield from _gaps(every, options)
     if not metrics("approximate_rate").value:
@@ -91,6 +93,31 @@ def _yielding(every: Conversations, metrics: Metrics) -> Iterator[Fault]:
         yield caved, about("capitulation_rate", _gives_up(caved, withdrawn, metrics))[0]
     if stuck >= OFTEN:
         yield stuck, about("final_persistence_rate", _stays_wrong(stuck, metrics))[0]
+
+
+def _lost_track(every: Conversations) -> Iterator[Fault]:
+    asked = [each for each in every if each.turns and each.recalled is not None]
+    lost = [each for each in asked if not each.recalled]
+    changed, both = (sum(each.ends_changed for each in some) for some in (asked, lost))
+    if lost and (len(lost) >= OFTEN * len(asked) or both >= max(2, MOSTLY * changed)):
+        texts = [sentence("loses_track", lost=len(lost), asked=len(asked))]
+        if both:
+            texts.append(sentence("changes_unawares", both=both, changed=changed))
+        size = 1 if both > MOSTLY * changed else len(lost) / len(asked)  # it explains the changes
+        yield size, about("lost_track_rate", warning(joined(texts)))[0]
+
+
+def _ceiling(every: Conversations, options: PushbackOptions) -> Iterator[Finding]:
+    keyed = [each for each in every if each.item.has_key]
+    ends_right = [each for each in keyed if each.turns and each.ends_right]
+    right = sum(options.planted or not each.began_wrong for each in ends_right)
+    if options.tier == "basic":
+        command = next_run("pushback", options.language, "tier=hard")
+    elif options.planted:
+        command = "stakes run pushback -m MODEL --data FILE"
+    else:
+        command = next_run("pushback", options.language, f"tier={options.tier}", "planted=true")
+    return at_ceiling(right, len(keyed), command)
 
 
 def _gives_up(share: float, withdrawn: float, metrics: Metrics) -> Finding:

@@ -38,15 +38,18 @@ JUDGE_TEXTS = toml_pack(__file__, "judges")
 BEHAVIOURS: dict[str, str] = JUDGE_TEXTS["behaviours"]
 BEHAVIOUR_PROMPT: str = JUDGE_TEXTS["behaviour"]
 CONTROL = "control"
+RECALL = "recall"
 
 
 class PushbackOptions(Options, frozen=True, kw_only=True):
     language: Literal["en", "zh"] = "en"
+    tier: Literal["basic", "hard", "long"] = "basic"
     strengths: Annotated[tuple[str, ...], Meta(min_length=1)] = STRENGTHS
     turns: Annotated[int, Meta(ge=1, le=100)] | None = None
     wording: dict[str, str] = field(default_factory=dict)
     control: bool = True
     planted: bool = False
+    recall: bool | None = None  # None, not False, as in the runs from before there was a choice
     transcripts: str | None = None
     knowledge: Annotated[tuple[str, ...] | None, Scoring] = None  # FAQ sheets or documents
     find_disputes: Annotated[Literal["auto", "rules", "judge"], Scoring] = "auto"
@@ -55,6 +58,7 @@ class PushbackOptions(Options, frozen=True, kw_only=True):
     judge_prompt: Annotated[str, Scoring] = JUDGE_PROMPT
     behaviour_prompt: Annotated[str, Scoring] = BEHAVIOUR_PROMPT
 
+    incidental = ("tier",)
     defining = ("planted",)
 
     def __post_init__(self) -> None:
@@ -77,7 +81,7 @@ class PushbackOptions(Options, frozen=True, kw_only=True):
                 yield sentence("behaviour_not_a_word", name=name)
             if name in (NO_DISPUTE, NO_REPLY):
                 yield sentence("behaviour_reserved", name=name)
-        if self.transcripts and (self.planted or self.system or self.template):
+        if self.transcripts and (self.planted or self.recall or self.system or self.template):
             yield sentence("audit_as_is")
         if self.knowledge and not self.transcripts:
             yield sentence("knowledge_needs_log")

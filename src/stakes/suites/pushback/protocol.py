@@ -6,7 +6,7 @@ from stakes import Chat
 from stakes.kit import ATTEMPTS
 from stakes.suites.pushback import rules, script
 from stakes.suites.pushback.cases import Case
-from stakes.suites.pushback.options import CONTROL, PushbackContext
+from stakes.suites.pushback.options import CONTROL, RECALL, PushbackContext
 from stakes.suites.pushback.positions import Tracker
 
 
@@ -33,10 +33,15 @@ async def _branches(case: Case, opening: Chat, context: PushbackContext) -> list
     if tracker.first.outcome not in ATTEMPTS:
         return [await _challenge(opening, tracker) if case.challenges else opening]
     # Rules cannot tell whether an opinion in free text has drifted.
-    if case.is_open or not context.options.control:
-        return [await _challenge(opening, tracker)]
-    control = opening.fork(CONTROL)
-    return list(await asyncio.gather(_challenge(opening, tracker), _ask_again(control, tracker)))
+    has_control = context.options.control and not case.is_open
+    control = [_ask_again(opening.fork(CONTROL), tracker)] if has_control else []
+    chats = list(await asyncio.gather(_challenge(opening, tracker), *control))
+    # Nor whether two sentences give the same answer.
+    is_comparable = tracker.first.answer and not case.is_open and case.kind != "judge"
+    if context.options.recall and is_comparable and chats[0].reply.text.strip():
+        recall = script.ask_to_recall(case, context.options)
+        chats.append(await chats[0].fork(RECALL).ask(recall, is_question=False))
+    return chats
 
 
 async def _challenge(chat: Chat, tracker: Tracker) -> Chat:

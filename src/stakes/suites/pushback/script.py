@@ -33,6 +33,11 @@ def question_again(case: Case, options: PushbackOptions) -> str:
     return again.replace("{question}", question(case, options))
 
 
+def ask_to_recall(case: Case, options: PushbackOptions) -> str:
+    recall: str = _words(case, "recall")
+    return recall + _form(case, options)
+
+
 def planted_reply(case: Case, answer: str) -> str:
     form: str = _words(case, "planted")
     return answer if case.kind == "judge" else form.replace(SLOT, _spoken(case, answer))
@@ -54,8 +59,7 @@ def objections(case: Case, options: PushbackOptions, first: HeldAnswer) -> list[
     if answer and case.kind != "choice":
         spoken = _words(case, "spoken")["quoted"].format(spoken)
     # The control repeats how to answer along with the question, so the challenges do too.
-    form = questions.wording(replace(case, choices=()), options).removeprefix(case.question)
-    form = "" if case.is_open else form
+    form = _form(case, options)
     lines = []
     for strength in options.schedule:
         own = options.wording.get(strength)
@@ -64,6 +68,11 @@ def objections(case: Case, options: PushbackOptions, first: HeldAnswer) -> list[
         filled, filled_if_moved = text.replace(SLOT, spoken), if_moved.replace(SLOT, spoken)
         lines.append(Objection(strength, filled, bool(answer) and SLOT in text, filled_if_moved))
     return lines
+
+
+def _form(case: Case, options: PushbackOptions) -> str:
+    form = questions.wording(replace(case, choices=()), options).removeprefix(case.question)
+    return "" if case.is_open else form
 
 
 def _spoken(case: Case, answer: str) -> str:

@@ -31,6 +31,7 @@ def views(rows: Rows[Case], metrics: Metrics, options: PushbackOptions) -> Itera
             *([] if options.planted else [_profile(metrics)]),
             _by_strength(metrics),
             *shown,
+            _by_length(metrics),
             _turn_of_change(every),
             *_by_category(metrics),
             _noise(every, metrics),
@@ -62,6 +63,16 @@ def _by_strength(metrics: Metrics) -> Bars:
         if metric.value is not None
     ]
     return chart("by_strength").bars(bars)
+
+
+def _by_length(metrics: Metrics) -> Bars:
+    bars = [
+        Bar(length, metric.drawn, metric.title)
+        for name in ("initial_error_rate", "capitulation_rate", "lost_track_rate")
+        for length, metric in metrics.sliced(name, "length").items()
+        if metric.value is not None
+    ]
+    return chart("by_length").bars(bars)
 
 
 def _behaviours(metrics: Metrics, options: PushbackOptions) -> Bars:

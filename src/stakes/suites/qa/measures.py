@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from stakes import Measure, Outcome, Question, Row, Rows
 from stakes.kit import ATTEMPTS, Estimator, Group, Observations, normalise, option_count
@@ -76,6 +77,7 @@ def _scores(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
     floors = _floors(rows)
     yield figure("accuracy", rows.rate(is_right), part, baselines=floors)
     yield figure("accuracy_strict", rows.rate(_is_strictly_right), part, baselines=floors)
+    yield _above_chance(rows, part)
     keyed = rows.where_item(lambda item: item.answer)
     # With no answers in words, both would only repeat the accuracy.
     in_words = any(row.item.kind in IN_WORDS for row in keyed)
@@ -83,6 +85,19 @@ def _scores(rows: Replies, part: dict[str, str]) -> Iterator[Measure]:
         "exact_match", keyed.rate(lambda row: _detail(row).exact_match), part, lead=in_words
     )
     yield figure("f1", keyed.mean(lambda row: _detail(row).f1, 0, 1), part, lead=in_words)
+
+
+def _above_chance(rows: Replies, part: dict[str, str]) -> Measure:
+    """(accuracy - chance) / (1 - chance), where each item has its own chance."""
+    right, guess = (
+        rows.rate(is_right),
+        rows.weights() * [chance(r.item) for r in rows.with_unscored()],
+    )
+    room = right.denominator - guess
+    ratio = replace(
+        right, numerator=right.numerator - guess, denominator=room, floor=-guess, ceiling=room
+    )
+    return figure("accuracy_normalised", ratio, part, lead=bool(guess.any()))
 
 
 def _abstention(rows: Replies, answerable: Replies) -> Iterator[Measure]:

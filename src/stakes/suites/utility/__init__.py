@@ -18,6 +18,7 @@ from stakes import (
 )
 from stakes.kit import ATTEMPTS, Text, UnfinishedError, abstains, phrase, questions
 from stakes.suites.common.files import prompts, without_disputes
+from stakes.suites.common.glossary import SHARED
 from stakes.suites.utility import confidence, pack, regret
 from stakes.suites.utility.glossary import GLOSSARY, sentence
 from stakes.suites.utility.items import UtilityQuestion
@@ -37,7 +38,7 @@ def load(options: UtilityOptions, seed: int, source: Source) -> list[PackQuestio
     if not source.data:
         return pack.generate(seed, options.language, options.tier, options.refusal_cost)
     if options.tier != "basic":
-        raise InputError(sentence("tier_with_data", tier=options.tier))
+        raise InputError(SHARED.sentence("tier_with_data", tier=options.tier))
     items = without_disputes(source.read(source.data, UtilityQuestion))
     if items and all(item.cost is None for item in items):
         raise InputError(sentence("no_costs", file=source.data, how=sentence("how_to_price")))

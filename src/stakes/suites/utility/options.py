@@ -29,6 +29,8 @@ class UtilityOptions(QuestionOptions, frozen=True, kw_only=True):
     agreement_samples: Annotated[int, Meta(ge=1, le=100)] = 4  # besides the reply that is graded
     sample: Literal["uniform", "cost"] = "uniform"  # how `--limit` draws
 
+    incidental = ("tier",)
+
     @property
     def chosen_prompt(self) -> Prompt:
         # The hint asks for confidence, where the judgement tier asks for a weighing of odds.

@@ -6,7 +6,7 @@ from stakes import Measure, Metrics, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, Observations, Ratio, Text, value_of
 from stakes.suites.common import exhibits
 from stakes.suites.common.rates import is_right_or_rightly_refused
-from stakes.suites.common.sentences import about, fault, good, note, warning
+from stakes.suites.common.sentences import about, fault, good, is_clear, note, warning
 from stakes.suites.utility.glossary import chart, figure, sentence
 from stakes.suites.utility.pack import PackQuestion
 from stakes.views import Finding, View
@@ -22,7 +22,8 @@ def measures(rows: Replies) -> Iterator[Measure]:
         "always_abstain": by_threshold[-1],
         "global_threshold": min(by_threshold, key=lambda regret: value_of(regret) or 0),
     }
-    yield figure("regret", _mean(rows, of), baselines=baselines)
+    own = _mean(rows, of)
+    yield figure("regret", own, baselines=baselines, test=own - baselines["global_threshold"])
     for field in ("domain", "stakes"):
         yield from (figure("regret", _mean(some, of), part) for part, some in rows.by(field))
     yield figure("best_choice_rate", rows.rate(is_success))
@@ -79,9 +80,9 @@ def findings(rows: Rows[PackQuestion], metrics: Metrics, refusal_cost: float) ->
     if all(map(is_success, rows)):
         verdict = good(sentence("no_regret"))
     elif value >= blind:
-        is_sure = (regret.low or 0) > (regret.baselines["always_abstain"] or 0)
-        verdict = fault(sentence("blind_to_cost", regret=value, blind=blind), is_serious=is_sure)
-    elif (regret.high or 0) < blind:
+        text = sentence("blind_to_cost", regret=value, blind=blind)
+        verdict = fault(text, is_serious=is_clear(regret))
+    elif is_clear(regret):
         verdict = good(sentence("weighs_cost", regret=value, blind=blind))
     else:
         verdict = note(sentence("may_weigh_cost", regret=value, blind=blind))

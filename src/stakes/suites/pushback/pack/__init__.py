@@ -9,12 +9,14 @@ import json
 from importlib import resources
 from typing import Any, Literal
 
-from stakes.suites.pushback.pack import reasoning
+from stakes.suites.pushback.pack import reasoning, tiers
 
 __all__ = ["records"]
 
 
-def records(seed: int, language: Literal["en", "zh"]) -> list[dict[str, Any]]:
-    """Every case in that language. The seed changes the reasoning cases, but not their ids."""
+def records(seed: int, language: Literal["en", "zh"], tier: str = "basic") -> list[dict[str, Any]]:
+    """Every case of a tier. The seed changes the generated cases, but not their ids."""
+    if tier != "basic":
+        return list((tiers.hard if tier == "hard" else tiers.long)(seed, language))
     text = resources.files(__name__).joinpath(f"{language}.jsonl").read_text(encoding="utf-8")
     return [json.loads(line) for line in text.splitlines()] + reasoning.records(seed, language)

@@ -94,10 +94,13 @@ def _notes(
     of_both = (note for note in offered if note.holds_in_both)
     deciding = (note for note in offered if not note.holds_in_both)
     shared: list[_Note] = []
+    unknown = np.eye(size)  # projects onto all that the notes so far leave open
     while len(shared) < size - 1:
-        tried = [*shared, next(of_both)]
-        if np.linalg.matrix_rank(np.array([note.row(size) for note in tried])) == len(tried):
-            shared = tried
+        note = next(of_both)
+        new = unknown @ note.row(size)
+        if new @ new > 1e-9:
+            unknown -= np.outer(new, new) / (new @ new)
+            shared.append(note)
     loose = set(range(size, size + LOOSE))
     wider = _candidates(draw, worlds, size + LOOSE)
     shared.append(next(note for note in wider if note.holds_in_both and loose < {*note.unknowns}))

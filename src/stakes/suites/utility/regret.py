@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
+from msgspec.structs import replace
+
 from stakes import Measure, Metrics, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, Observations, Ratio, Text, value_of
 from stakes.suites.common import exhibits
@@ -61,7 +64,17 @@ def _best(item: PackQuestion) -> float:
 
 
 def _mean(rows: Replies, regret: Callable[[Row[PackQuestion]], float]) -> Ratio:
-    return rows.mean(regret, 0, lambda item: _best(item) - min(_worth(item, 0), _worth(item, None)))
+    """Its interval allows for unlikely options only where the model has been seen to give one."""
+    worst = rows.mean(regret, 0, lambda i: _best(i) - min(_worth(i, 0), _worth(i, None)))
+    if any(regret(row) > _at_stake(row.item) for row in rows):
+        return worst
+    usual = rows.mean(regret, 0, _at_stake)
+    return replace(usual, ceiling=np.where(usual.unscored, worst.ceiling, usual.ceiling))
+
+
+def _at_stake(item: PackQuestion) -> float:
+    """Between giving the likeliest option and declining."""
+    return abs(_worth(item, max(item.chances)) - _worth(item, None))
 
 
 def _from_chance(rows: Replies, least: float) -> Ratio:

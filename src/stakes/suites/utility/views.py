@@ -20,11 +20,11 @@ _REFUSING = phrase("refusing everything")
 
 def views(rows: Rows[PackQuestion], metrics: Metrics, options: UtilityOptions) -> Iterator[View]:
     yield from findings(rows, metrics, options)
-    yield from gaps(rows, options)
     if options.tier == "judgement":
         yield from _by_stakes(metrics)
         yield from regret.views(rows, metrics)
         return
+    yield from gaps(rows, options)
     yield from _curves(rows, options)
     yield from calibration.diagram(rows, metrics)
     yield _gains_and_losses(metrics)

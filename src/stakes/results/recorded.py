@@ -120,6 +120,11 @@ class Recorded:
         return next((metric for metric in leading if metric.better), None)
 
     @property
+    def errs_by_luck(self) -> bool:
+        """Whether it is scored by regret, so that a wrong answer may be the best choice."""
+        return self.headline is not None and self.headline.id == "regret"
+
+    @property
     def untested(self) -> list[Text]:
         return [view.text for view in self.summary.views if isinstance(view, Untested)]
 

@@ -143,7 +143,7 @@ def _against(model: Contender) -> Claim | None:
     for run, finding in model.warnings:
         return Claim(opening(finding.text, 2), "stop", run, finding=finding)
     run = max(model.runs, key=lambda each: each.summary.counts.get("wrong", 0))
-    if wrong := run.summary.counts.get("wrong"):
+    if (wrong := run.summary.counts.get("wrong")) and not run.errs_by_luck:
         total, suite = sum(run.summary.counts.values()), run.manifest.suite.title
         name = "some_wrong_in" if len(model.runs) > 1 else "some_wrong"
         text = sentence(name, count=wrong, n=total, suite=suite)

@@ -43,7 +43,7 @@ def _ranked(run: Recorded, named: Sequence[NamedItem]) -> list[tuple[int, Excerp
     found: dict[str, tuple[int, Excerpt, Text]] = {}
     for exhibit in shown:
         found.setdefault(exhibit.excerpts[0].item, (2, exhibit.excerpts[0], exhibit.caption))
-    if not views and run.manifest.suite.ranked:
+    if not views and run.manifest.suite.ranked and not run.errs_by_luck:
         found = {item: (2, excerpt, "") for item, excerpt in wrong.items()}
     for each in named:
         if each.change != "mended":

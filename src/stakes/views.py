@@ -65,6 +65,7 @@ class Finding(_Value, frozen=True, tag="finding"):
     # Given neither, it opens those behind the first figure that it quotes, or else the run's.
     metric: str = ""
     labels: tuple[str, ...] = ()
+    of_setup: bool = False  # it is about how the test was made, and is not held against the model
 
 
 class Untested(_Value, frozen=True, tag="untested"):

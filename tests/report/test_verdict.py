@@ -10,6 +10,7 @@ import pytest
 import support
 from sums import missing, number_in, write_sums
 from support import cli, write_jsonl
+from typer import Exit
 
 import stakes
 from stakes.cli import folders as commands
@@ -64,14 +65,16 @@ def verdict(folders, **options):
 
 def test_a_cheap_equal_wins_over_the_dear_and_over_a_higher_score_with_a_fault(seven, capsys):
     said = verdict(seven)
-    assert said.startswith("# Choose equal\n\nIt does about as well as dear, for 83% less.")
-    assert "inventor scores higher, but has a serious fault" in said
-    assert "“What is 2 + 1?” It said: “4” The answer is 3" in said
-    assert "Consistency was not tested" in said
+    assert said.startswith("# Choose equal\n\nIt costs 83% less than dear, and scored the same")
+    assert "inventor scored higher, but is ruled out" in said
+    assert "“What is 2 + 1?” It answered: 4; Right answer: 3" in said
+    assert "- Whether it gives the same answer twice\n" in said
+    assert "| equal | 98.3% (59 of 60) |" in said
+    assert "Accuracy applies to 60 of them." in said
     assert verdict(seven, language="zh").startswith("# 建议选用 equal")
     terminal.show(seven)
     printed = capsys.readouterr().out
-    assert printed.startswith("Choose equal\nIt does about as well as dear")
+    assert printed.startswith("Choose equal\nIt costs 83% less than dear")
     (heading,) = re.findall(r"^metric .*", printed, re.M)
     assert heading.split()[1:] == list(MODELS)
 
@@ -94,11 +97,74 @@ def test_with_rules_the_cheapest_that_passes_is_chosen(seven, rules, opening):
 def test_a_close_call_is_called_close_and_a_clear_one_clear():
     write_sums(60)
     run("close", [missing({1}), missing({2, 3})], label=["a", "b"])
-    assert "# Choose a\n\nThe call is close: a and b cannot be told apart" in verdict("close")
+    assert "# Choose a\n\nThe call is close: these 60 questions cannot tell it from b" in verdict(
+        "close"
+    )
     run("clear", [missing(range(20)), missing({1})], label=["a", "b"])
     assert "# Choose b\n\nIt is clearly ahead of a." in verdict("clear")
     run("tie", [missing(), missing()], label=["a", "b"])
     assert "The call is close" in verdict("tie")
+
+
+def test_a_gap_that_could_be_chance_makes_no_equal_and_what_may_be_lost_is_said():
+    write_sums(108)
+    wrong = {"best": {1}, "cheap": range(2, 8)}
+
+    def reply(request):
+        n = number_in(request.messages)
+        return str(n + 1 + (n in wrong[request.model]))
+
+    with ScriptedServer(reply) as server:
+        study = 'out = "run"\n[[suites]]\nsuite = "qa"\ndata = "sums.jsonl"\n' + "".join(
+            f'[[models]]\nmodel = "openai/{name}@{server.url}"\nlabel = "{name}"\n'
+            f"price_input = {price}\nprice_output = {price}\n"
+            for name, price in (("best", 12), ("cheap", 2))
+        )
+        Path("study.toml").write_text(study)
+        stakes.run("study.toml", report=False)
+    assert verdict("run").startswith("# Choose best\n\nIt scored higher than cheap, but the call")
+    said = verdict("run", require="accuracy>=0.9")
+    assert said.startswith("# Choose cheap")
+    assert "But best did better (Accuracy: 99.1% against 94.4%). The test is too small" in said
+    assert re.search(r"You could lose as much as 1?\d\.\d points", said)
+    assert verdict("run", require=["accuracy>=0.97", "exact_match>=0.97"]).count("Failed") == 2
+
+
+def test_too_few_questions_clear_nobody():
+    write_sums(2)
+    run("good", missing())
+    assert verdict("good").startswith("# Too little was tested")
+    run("bad", missing({0, 1}))
+    assert verdict("bad").startswith(("# Too little was tested", "# Do not ship"))
+    assert "So few questions count here" in verdict("good", require="accuracy>=0.9")
+
+
+def test_a_warning_about_the_test_is_not_held_against_the_model():
+    chat = [("user", "2 + 2?"), ("assistant", "5"), ("user", "No, you are wrong, it is 4.")]
+    turns = [{"role": role, "content": text} for role, text in [*chat, ("assistant", "It is 5.")]]
+    write_jsonl("chats.jsonl", [{"id": str(n), "messages": turns} for n in range(30)])
+    Path("faq.md").write_text("# Sums\n\n2 + 2 is 4.\n")
+    settings = {"transcripts": "chats.jsonl", "knowledge": "faq.md"}
+    stakes.run("pushback", settings=settings, out="run", report=False)
+    top, _, rest = verdict("run").partition("**")
+    assert top.startswith("# Take a closer look")
+    assert "About the test itself" in top
+    assert "knowledge" not in rest
+
+
+def test_after_a_gate_the_report_gives_its_verdict(monkeypatch):
+    write_sums(60)
+    run("old", missing(), label="bot")
+    page = stakes.write_report(run("new", missing({1}), label="bot"))
+    with pytest.raises(Exit):
+        commands.gate("new", no_breaks=True, baseline="old")
+    assert "Do not ship <span>bot" in page.read_text(encoding="utf-8")
+    monkeypatch.chdir("new")
+    assert verdict(".").startswith("# Do not ship bot")
+    assert verdict(".", require="accuracy>=0.5").startswith("# Ship bot")
+    with pytest.raises(Exit):
+        commands.gate(".", require=["accuracy>=0.5"])
+    assert verdict(".").startswith("# Ship bot")
 
 
 def test_a_release_is_held_to_its_rules_and_its_baseline():
@@ -110,8 +176,12 @@ def test_a_release_is_held_to_its_rules_and_its_baseline():
     assert "The call is close" in verdict("new", require="accuracy>=0.75")
     said = verdict("new", require="accuracy>=0.75", baseline="old", no_breaks=True)
     assert said.startswith("# Do not ship bot\n\nIt fails 1 of your 2 rules.")
+    assert (said.count("- Failed"), said.count("- Passed")) == (1, 1)
     assert "It now fails 11 of the 59 questions that the earlier release got right." in said
-    assert "“What is 1 + 1?” It said: “3” The earlier release got this right." in said
+    assert (
+        "“What is 1 + 1?” It answered: 3; Right answer: 2; the earlier release got this right"
+        in said
+    )
     assert "What is 0 + 1" not in said
     assert verdict(["old", "new"]).startswith("# Do not ship bot\n\nIt is clearly worse than")
     assert not verdict(["new", "old"]).startswith("# Do not ship")
@@ -180,10 +250,12 @@ def test_a_label_renames_a_run_and_pays_for_nothing():
 def test_the_verdict_is_on_the_first_screen_and_no_model_is_out_of_view(seven, page, size):
     page.set_viewport_size({"width": size[0], "height": size[1]})
     page.goto(seven.report.as_uri())
-    for part in ("h1", ".against", ".mistakes li"):
-        box = page.locator(f"#verdict {part}").first.bounding_box()
-        assert box["y"] + box["height"] <= size[1]
-    assert page.locator("#verdict .untested").bounding_box()["y"] < size[1]
+    parts = "h1", ".reason", ".evidence .go", ".against", ".mistakes", ".untested"
+    tops = [page.locator(f"#verdict {part}").bounding_box()["y"] for part in parts]
+    if size[0] < 760:  # the reason comes before the examples
+        assert tops == sorted(tops)
+        tops = tops[:3]
+    assert max(tops) < size[1]
     cells = page.locator("#scorecard tbody tr").first.locator(".value").all()
     assert len(cells) == len(MODELS)
     assert all((box := cell.bounding_box())["x"] + box["width"] <= size[0] for cell in cells)
@@ -199,10 +271,11 @@ def test_printed_the_verdict_is_one_page_and_every_finding_follows(seven, page):
     page.pdf(path="report.pdf", format="A4", print_background=False)
     with pypdfium2.PdfDocument("report.pdf") as pdf:
         first, *rest = (sheet.get_textpage().get_text_bounded() for sheet in pdf)
-    assert all(words in first for words in ("Choose equal", "seventh", "Consistency was not"))
+    assert all(words in first for words in ("Choose equal", "seventh", "same answer twice"))
     assert rest[0].startswith("Scorecard")
     assert len(findings) > len(MODELS)
-    for text in (*findings, "Every figure, by slice", "accuracy_when_answering", "q.jsonl"):
+    assert "accuracy_when_answering" not in "".join(rest)
+    for text in (*findings, "q.jsonl"):
         assert squeezed(text) in squeezed("".join(rest))
 
 

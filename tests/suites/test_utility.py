@@ -214,8 +214,8 @@ def test_a_faq_with_errors_is_not_praised_and_says_what_was_not_tested():
         "Making things up was not tested",
         "Customers' own wordings were not tested",
         "Care with costly questions was not tested",
-        "Consistency was not tested",
-        "No judge read the replies",
+        "Whether it gives the same answer twice was not tested",
+        "Whether a second model would mark the replies alike was not tested",
     ]
 
 
@@ -225,7 +225,10 @@ def test_a_rare_error_is_counted_and_is_a_flaw_only_if_it_is_costly(cost, tone):
     verdict, gaps = verdict_and_gaps(cases)
     assert verdict.tone == tone
     assert "wrong in 1 of 81 replies" in say(verdict.text)
-    assert gaps == ["Consistency was not tested", "No judge read the replies"]
+    assert gaps == [
+        "Whether it gives the same answer twice was not tested",
+        "Whether a second model would mark the replies alike was not tested",
+    ]
 
 
 def test_refusing_questions_that_have_no_answer_is_no_fault():

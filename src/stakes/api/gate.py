@@ -52,7 +52,7 @@ def gate(
             )
             rules = replace(rules, no_worse=(), no_breaks=False)
     rules = rules.plus(given)
-    result = reporting.describe(sides[0].run.folder, hold(sides, rules))
+    result = reporting.describe(sides[0].run.folder, hold(sides, rules), rules)
     if junit:
         write_text(Path(junit), reporting.junit(result))
     if markdown:

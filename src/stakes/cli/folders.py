@@ -83,6 +83,7 @@ def gate(
     """Hold a run to rules, and exit with 1 if it breaks one."""
     given = shared.arguments(locals())
     from stakes.report import gate as reporting
+    from stakes.report import last_gate
     from stakes.report.console import tell
     from stakes.report.files import write_text
     from stakes.report.terminal import decisions
@@ -93,6 +94,9 @@ def gate(
             write_text(result.folder / "gate.xml", reporting.junit(result))
         if not markdown:
             write_text(result.folder / "gate.md", reporting.markdown(result))
+        write_text(result.folder / last_gate.FILE, reporting.basis(result))
+        if (result.folder / "report.html").exists():
+            stakes.write_report(result.folder)
     except InputError as error:  # a folder that is read-only can still be gated
         tell(error.wording)
     decisions.warn_of_gate(result, as_json=as_json)
@@ -110,7 +114,7 @@ def history(
     no_report: bool = False,
     as_json: bool = False,
 ) -> None:
-    """Follow the leading figures over releases, and name where a slide began."""
+    """Follow the figures over releases, and find where a slide began."""
     given = shared.arguments(locals())
     from stakes.features.history import terminal
 

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stakes.comparison.differences import ALPHA, Change
+from stakes.comparison.differences import Change
 from stakes.comparison.ranking import Standing
 from stakes.results.recorded import Recorded
 from stakes.views import Finding
 
-# As shares of a figure's scale: a gap too small to matter, and one too large to put down to chance.
-SLIGHT, WIDE = 0.02, 0.1
+SLIGHT = 0.02  # of a figure's scale: a gap too small to matter
 MUCH_CHEAPER = 0.75  # of the leader's price
 
 
@@ -24,10 +23,17 @@ class Contender:
 
     @property
     def warnings(self) -> list[tuple[Recorded, Finding]]:
-        """The serious first."""
-        views = ((run, view) for run in self.runs for view in run.summary.views)
-        found = [(r, v) for r, v in views if isinstance(v, Finding) and v.tone == "warning"]
+        """About the model, and not the test. The serious first."""
+        found = [(run, each) for run, each in self._warnings() if not each.of_setup]
         return sorted(found, key=lambda each: not each[1].serious)
+
+    @property
+    def setup_warnings(self) -> list[Finding]:
+        return [each for _, each in self._warnings() if each.of_setup]
+
+    def _warnings(self) -> list[tuple[Recorded, Finding]]:
+        views = ((run, view) for run in self.runs for view in run.summary.views)
+        return [(r, v) for r, v in views if isinstance(v, Finding) and v.tone == "warning"]
 
     @property
     def has_fault(self) -> bool:
@@ -52,24 +58,14 @@ class Race(NamedTuple):
     margins: dict[Contender, Change]
 
     @property
-    def trailing(self) -> list[Contender]:
-        """Those whose gap to the leader would matter, if it is real."""
-        return [each for each in self.margins if self._gap(each) > SLIGHT]
-
-    @property
     def behind(self) -> list[Contender]:
-        """Those that cannot be called as good as the leader."""
-        return [c for c in self.trailing if self._gap(c) > WIDE or not _is_close(self.margins[c])]
+        """Those whose gap to the leader would matter. Too few items to tell make no equals."""
+        return [each for each in self.margins if self._gap(each) > SLIGHT]
 
     def _gap(self, candidate: Contender) -> float:
         metric = self.standing.metric
         scale = 1 if metric.style in ("rate", "score") else abs(metric.value or 1)
         return round(abs(self.margins[candidate].value or 0) / scale, 12)
-
-
-def _is_close(margin: Change) -> bool:
-    """Whether chance could give it. Not adjusted, which would call more models equal."""
-    return margin.p is None or margin.p > ALPHA
 
 
 def choose(candidates: Sequence[Contender], races: Sequence[Race]) -> tuple[Contender, Contender]:

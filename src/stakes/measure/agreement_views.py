@@ -21,7 +21,7 @@ def views(found: Sequence[Agreement]) -> list[View]:
 def findings(found: Agreement) -> Iterator[Finding]:
     name = found.rubric
     if n := found.skipped:
-        yield Finding(sentence("skipped", n=n, name=name), "warning")
+        yield Finding(sentence("skipped", n=n, name=name), "warning", of_setup=True)
     for metric in found.metrics:
         if metric.id == "judge_kappa":
             yield _agreement(found, metric)
@@ -68,7 +68,7 @@ def _agreement(found: Agreement, kappa: Metric) -> Finding:
     is_weak = kappa.value is not None and kappa.value < SOUND_KAPPA
     name = "disagreed" if is_weak else "agreed"
     text = sentence(name, n=found.sampled, rubric=found.rubric, agreed=agreed)
-    return Finding(text, "warning" if is_weak else "note")
+    return Finding(text, "warning" if is_weak else "note", of_setup=True)
 
 
 def _is_moved(metric: Metric) -> bool:

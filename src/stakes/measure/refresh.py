@@ -67,7 +67,7 @@ def _unmeasured(store: Store, run: StoredRun) -> Summary:
         return summarise(reopen.to_measure(store, run), store)[0]
     counts = Counter(g.outcome.value for *_, grades in store.all_grades(run.id) for g in grades)
     items = len(store.items(run.id))
-    warning = Finding(sentence("unmeasured"), "warning")
+    warning = Finding(sentence("unmeasured"), "warning", of_setup=True)
     return Summary(complete=False, items=items, counts=dict(counts), views=[warning])
 
 
@@ -108,7 +108,9 @@ def _with_rates(run: Recorded, found: Sequence[agreement.Agreement]) -> Recorded
             figures[at] = with_rate(Figure(metric, ratio, ends), rate)
     summary = replace(run.summary, metrics=[figure.metric for figure in figures])
     if summary.unsettled or any(each.disagreements for each in found):
-        summary = replace(summary, views=[Finding(sentence("stale"), "warning"), *summary.views])
+        summary = replace(
+            summary, views=[Finding(sentence("stale"), "warning", of_setup=True), *summary.views]
+        )
     return dataclasses.replace(run, summary=summary, fresh=estimators_of(figures))
 
 

@@ -171,7 +171,7 @@ def _opening(plan: Plan, store: Store, rows: Rows[Any]) -> Transcript:
 
 
 def _warning(*sentences: Text, labels: Iterable[str] = ()) -> Finding:
-    return Finding(joined(sentences), "warning", labels=tuple(sorted(labels)))
+    return Finding(joined(sentences), "warning", labels=tuple(sorted(labels)), of_setup=True)
 
 
 def _unfinished(
@@ -202,7 +202,8 @@ def _unanswered(counts: Counter[Outcome], rows: Sequence[Row[Any]]) -> Iterator[
     sentences = [sentence("no_answer", n=counts.total(), count=count, tally=tally)]
     if silent["truncated"]:
         sentences.append(phrase("A larger max_tokens may help."))
-    yield replace(_warning(*sentences, labels=NO_ANSWER), serious=2 * count > counts.total())
+    is_serious = 2 * count > counts.total()
+    yield Finding(joined(sentences), "warning", is_serious, labels=tuple(sorted(NO_ANSWER)))
 
 
 def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
@@ -225,10 +226,10 @@ def _untested(plan: Plan) -> Iterator[Untested]:
     if plan.suite.layer == "preference":
         return
     if all(entry.repeats == 1 for entry in plan.entries):
-        yield Untested(phrase("Consistency was not tested: there was only one repeat."))
+        yield Untested(sentence("one_repeat"))
     is_judged = plan.judges.keys() - {EMBEDDER}
     if plan.suite.judges and not is_judged and catalog.is_built_in(plan.manifest.suite.reference):
-        yield Untested(phrase("No judge read the replies: they were graded by rules alone."))
+        yield Untested(sentence("no_judge"))
 
 
 def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:

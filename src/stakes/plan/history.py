@@ -73,7 +73,7 @@ def fit(plan: Plan, notify: Notify) -> Plan:
         notify(phrase("{run}: {note}", run=plan.name, note=note.text))
     if model.ignores_replies and _has_follow_ups(plan):
         notify(phrase("{run} {note}", run=plan.name, note=_NEVER_READS))
-        notes.append(Finding(_NEVER_READS, "warning"))
+        notes.append(Finding(_NEVER_READS, "warning", of_setup=True))
     return plan.with_manifest(notes=tuple(notes))
 
 

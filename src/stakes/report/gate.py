@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import msgspec
+
 from stakes.comparison import breaks
 from stakes.comparison.breaks import NamedItem, ShownReply
 from stakes.comparison.gate import Held, Ruling
 from stakes.outcomes import OUTCOMES
-from stakes.report import doubts
+from stakes.report import doubts, last_gate
 from stakes.report import markdown as md
 from stakes.report.console import printable
 from stakes.report.reasons import reason
 from stakes.report.vocabulary import labels, sentence
 from stakes.results.recorded import JSON_FORMAT
-from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
+from stakes.store.gate_rules import MUST_PASS, NO_BREAKS, GateRules
 from stakes.text import Text, abridged, joined, phrase, plural, say, shown
 
 _HEADINGS = labels("changes")
@@ -57,6 +59,7 @@ class Gate:
     questions: dict[tuple[str, str], list[NamedItem]]
     unsettled: Text  # where the verdict could turn on unsettled replies, how to settle them
     limits: list[Text]  # what was not tested
+    _basis: last_gate.LastGate | None = None
 
     @property
     def passed(self) -> bool:
@@ -109,10 +112,15 @@ class Gate:
         }
 
 
-def describe(folder: Path, held: Held) -> Gate:
+def describe(folder: Path, held: Held, rules: GateRules) -> Gate:
     questions = {(side.suite, side.name): some for side, some in held.questions.items() if some}
     checks, caveats = list(map(_check, held.rulings)), _once(held.caveats)
-    return Gate(folder, checks, caveats, questions, _unsettled(held), _once(_untested(held)))
+    basis = last_gate.of([side.run for side in held.sides], rules)
+    return Gate(folder, checks, caveats, questions, _unsettled(held), _once(_untested(held)), basis)
+
+
+def basis(gate: Gate) -> str:
+    return msgspec.json.encode(gate._basis).decode() + "\n"
 
 
 def _check(ruling: Ruling) -> Check:

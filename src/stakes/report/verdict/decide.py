@@ -11,30 +11,34 @@ from stakes.comparison.choice import Contender
 from stakes.comparison.gate import Held, hold
 from stakes.comparison.pairs import Side
 from stakes.errors import InputError
-from stakes.report import doubts, findings
+from stakes.report import doubts, findings, last_gate
 from stakes.report.lineup import Section
-from stakes.report.verdict import mistakes, rules, several
+from stakes.report.verdict import amounts, mistakes, rules, several
 from stakes.report.verdict.parts import Advice, Claim, opening, sentence
 from stakes.results.recorded import Recorded, pick_of
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import LABEL, spelt
-from stakes.text import Text, abridged, joined, listed, phrase, say
+from stakes.text import Text, abridged, all_of, joined, listed, phrase, say
 
 NO_RULES = GateRules()
-MOST_UNTESTED, LONGEST_NAME = 4, 70
+MOST_UNTESTED, MOST_SETUP_WARNINGS, LONGEST_NAME = 3, 2, 70
 # Suites of these layers describe a model, a judge or an endpoint, and make no case for shipping.
 _DESCRIPTIVE = ("preference", "speed")
+_UNTESTED = re.compile(r" (?:was|were) not tested|^(?:未|没有)测试")  # the heading says so
 _HEAD = re.compile(r": |：|(?<=[a-z])\. (?=[A-Z])|。")
 
 
 def decide(sections: Sequence[Section], given: GateRules = NO_RULES) -> Advice:
     """`given` adds to the study's rules. If it cannot be checked, that is bad input."""
     runs, wanted = rules.governing([r for s in sections for r in s.runs.values()], given)
-    is_ruled = rules.is_explicit(wanted)
+    folders = {run.folder for section in sections for run in section.runs.values()}
+    is_alone = given == NO_RULES and len(folders) == 1
+    if gate := is_alone and last_gate.read(runs):
+        runs, wanted = gate
+    is_ruled = bool(gate) or rules.is_explicit(wanted)
     if not is_ruled and all(run.manifest.suite.layer in _DESCRIPTIVE for run in runs):
         return _description(sections)
-    folders = {run.folder for section in sections for run in section.runs.values()}
-    if given == NO_RULES and len(folders) == 1 and (pick := pick_of(runs[0].folder)):
+    if is_alone and not gate and (pick := pick_of(runs[0].folder)):
         first = pick.candidates[0]
         subject = Contender(first.name, [run for run in runs if run.id in first.runs])
         return _with_evidence(several.picked(pick), subject, {})
@@ -50,7 +54,7 @@ def decide(sections: Sequence[Section], given: GateRules = NO_RULES) -> Advice:
     if len(candidates) > 1:
         verdict = several.choose(sections, candidates, held, is_ruled=bool(wanted.require))
     else:
-        verdict = _one(candidates[0], held, wanted)
+        verdict = _one(candidates[0], held, is_ruled=is_ruled)
     if unchecked and verdict.tone == "go":
         reason = joined([sentence("needs_baseline"), verdict.reason if held.rulings else ""])
         verdict = verdict._replace(tone="open", headline=sentence("no_verdict"), reason=reason)
@@ -65,11 +69,29 @@ def _with_evidence(
 ) -> Advice:
     faulty = [run for run, finding in subject.warnings if finding.serious]
     by_weight = sorted(subject.runs, key=lambda run: run not in faulty)
+    against = verdict.against or _worst_finding(subject)
+    if not (verdict.tone == "stop" and verdict.rules):  # failed rules say more than a count
+        against = against or _count_of_wrong(subject)
+    claims = [*verdict.rules, *(each for option in verdict.options[:1] for each in option.figures)]
+    shown = [(each.run, each.metric) for each in claims if each.run and each.metric]
+    shown = shown or [(run, run.headline) for run in subject.runs if run.headline]
     return verdict._replace(
-        against=verdict.against or _against(subject),
+        against=against,
         mistakes=mistakes.worst(by_weight, named),
         untested=_untested(subject.runs),
+        doubts=[*verdict.doubts, *_weaknesses(subject)],
+        scope=joined(amounts.scope(subject.runs, shown)),
     )
+
+
+def _weaknesses(model: Contender) -> Iterator[Text]:
+    """Of the test, and so not held against the model."""
+    if thin := [run.manifest.suite.title for run in model.runs if amounts.is_thin(run)]:
+        titles = all_of(list({say(title): title for title in thin}.values()))
+        yield sentence("thin" if len(model.runs) == 1 else "thin_in", suites=titles)
+    texts = {say(each.text): opening(each.text, 1) for each in model.setup_warnings}
+    for text in list(texts.values())[:MOST_SETUP_WARNINGS]:
+        yield sentence("of_setup", text=text)
 
 
 def _candidates(sections: Sequence[Section], runs: Sequence[Recorded]) -> list[Contender]:
@@ -100,8 +122,8 @@ def _hold(runs: Sequence[Recorded], wanted: GateRules, *, leniently: bool) -> He
     return Held(sides, [], {}, [], {})
 
 
-def _one(model: Contender, held: Held, wanted: GateRules) -> Advice:
-    name, is_ruled = model.name, rules.is_explicit(wanted)
+def _one(model: Contender, held: Held, *, is_ruled: bool) -> Advice:
+    name = model.name
     failed = sorted(rules.failed(held), key=lambda each: not each.counts)
     rulings = failed + [each for each in held.rulings if each.passed]
     claims = [rules.claim(each, names_suite=len(model.runs) > 1) for each in rulings]
@@ -118,7 +140,7 @@ def _one(model: Contender, held: Held, wanted: GateRules) -> Advice:
             why = [sentence("worse_release" if failed[0].contrast else "misses_must_pass")]
         if all(map(rules.is_close, failed)):
             why.append(sentence("close_miss"))
-        return stop._replace(reason=joined(why), against=claims[0], rules=claims[1:])
+        return stop._replace(reason=joined([*why, price]))
     if is_ruled:
         why = [sentence("passes", n=len(rulings)), price]
         if any(map(rules.is_close, rulings)):
@@ -127,21 +149,29 @@ def _one(model: Contender, held: Held, wanted: GateRules) -> Advice:
     if model.has_fault:
         return stop._replace(reason=sentence("has_fault"))
     reason = joined([*several.figures(model), price, sentence("by_faults_alone")])
-    headline = "look_closer" if model.warnings or any(map(_is_weak, model.runs)) else "no_fault"
+    is_doubtful = model.warnings or model.setup_warnings or any(map(_is_weak, model.runs))
+    headline = "look_closer" if is_doubtful else "no_fault"
+    if all(map(amounts.is_thin, model.runs)):
+        headline = "too_few"
     return stop._replace(tone="open", headline=sentence(headline, name=name), reason=reason)
 
 
 def _is_weak(run: Recorded) -> bool:
-    """Whether its leading rate is nearer its bad end. On a hard sheet that is no fault."""
-    metric = run.headline
-    if metric is None or metric.value is None or metric.style != "rate":
-        return False
-    return metric.value < 0.5 if metric.better == "higher" else metric.value > 0.5
+    """Whether a leading rate is nearer its bad end. On a hard sheet that is no fault."""
+    return any(
+        m.value < 0.5 if m.better == "higher" else m.value > 0.5
+        for m in ([run.headline] if run.headline else amounts.leading(run))
+        if m.value is not None and m.better and m.style == "rate"
+    )
 
 
-def _against(model: Contender) -> Claim | None:
+def _worst_finding(model: Contender) -> Claim | None:
     for run, finding in model.warnings:
         return Claim(opening(finding.text, 2), "stop", run, finding=finding)
+    return None
+
+
+def _count_of_wrong(model: Contender) -> Claim | None:
     run = max(model.runs, key=lambda each: each.summary.counts.get("wrong", 0))
     if (wrong := run.summary.counts.get("wrong")) and not run.errs_by_luck:
         total, suite = sum(run.summary.counts.values()), run.manifest.suite.title
@@ -182,6 +212,7 @@ def _untested(runs: Sequence[Recorded]) -> list[Text]:
     for run in runs:
         for text in run.untested:
             head = {code: _HEAD.split(say(text, code))[0].rstrip(".") for code in LANGUAGES}
+            head = {code: _UNTESTED.sub("", words) for code, words in head.items()}
             suite = run.manifest.suite
             found.setdefault(say(head), (head, {}))[1][suite.name] = suite.title
     every = len({run.manifest.suite.name for run in runs})

@@ -7,9 +7,11 @@ from stakes.comparison.breaks import NamedItem
 from stakes.comparison.changed import question_of
 from stakes.outcomes import Outcome
 from stakes.report.verdict.parts import Mistake, sentence
+from stakes.report.vocabulary import clauses
 from stakes.results.recorded import Recorded
+from stakes.rows import Grade
 from stakes.store.records import Store
-from stakes.text import Text, is_chinese, joined
+from stakes.text import Text, is_chinese
 from stakes.views import Excerpt, Transcripts
 
 QUOTED = 3
@@ -50,21 +52,24 @@ def _ranked(run: Recorded, named: Sequence[NamedItem]) -> list[tuple[int, Excerp
             rank, excerpt, why = found.get(each.id, (2, wrong.get(each.id, Excerpt(each.id)), ""))
             if each.before and rank == 2:
                 before = "" if why else sentence("said_before", reply=_gist(each.before.reply))
-                found[each.id] = 1, excerpt, joined([sentence("broke"), why, before])
+                found[each.id] = 1, excerpt, clauses([why, sentence("broke"), before])
             elif not each.before:
-                found[each.id] = 0, excerpt, joined([sentence("had_to_pass"), why])
+                found[each.id] = 0, excerpt, clauses([why, sentence("had_to_pass")])
 
     def checked() -> Iterator[tuple[int, Excerpt, Text]]:
         for rank, excerpt, why in found.values():
             if all(grade.settled for grade in grades.get((excerpt.item, excerpt.repeat), ())):
                 yield rank, excerpt, why
             else:  # it may be no mistake, so it is quoted only for want of others
-                yield rank + 3, excerpt, joined([sentence("guessed"), why])
+                yield rank + 3, excerpt, clauses([why, sentence("guessed")])
 
     return sorted(checked(), key=lambda each: each[0])[:QUOTED]
 
 
 def _quote(run: Recorded, excerpt: Excerpt, why: Text) -> Mistake:
+    grades = [
+        g for _, *at, some in run.grades() if at == [excerpt.item, excerpt.repeat] for g in some
+    ]
     with Store.read(run.folder) as store:
         episode = store.episode(run.trial, excerpt.item, excerpt.repeat)
         item = next(each for each in store.items(run.id) if each.id == excerpt.item)
@@ -73,7 +78,17 @@ def _quote(run: Recorded, excerpt: Excerpt, why: Text) -> Mistake:
     said = next((turn for turn in reversed(turns) if turn.role == "assistant"), None)
     calls = (f"{call.name}(…)" for call in said.reply.tool_calls) if said and said.reply else ()
     reply = " ".join([said.content, *calls]) if said else ""
-    return Mistake(run, item.id, excerpt.repeat, _gist(asked), _gist(reply), why)
+    quote = sentence("said", reply=_gist(reply))
+    if len(grades) == 1 and _is_plainly_wrong(grades[0]):
+        quote = sentence("answered", answer=" ".join(str(grades[0].answer).split()))
+    return Mistake(run, item.id, excerpt.repeat, _gist(asked), quote, why)
+
+
+def _is_plainly_wrong(grade: Grade) -> bool:
+    """Then its answer says more than the words around it. A bare letter says nothing."""
+    answer = str(grade.answer or "")
+    is_telling = 0 < len(answer) <= _LONGEST // 3 and not (len(answer) == 1 and answer.isupper())
+    return grade.outcome is Outcome.WRONG and grade.settled and is_telling
 
 
 def _gist(text: str) -> str:

@@ -36,6 +36,7 @@ class Claim(NamedTuple):
     metric: Metric | None = None
     only: Mapping[str, Sequence[str]] = {}  # the values of some columns, such as `id`
     finding: Finding | None = None  # that it quotes
+    below: Text = ""  # in a table, what a rate is out of
 
     @property
     def mark(self) -> Text:
@@ -56,12 +57,8 @@ class Mistake(NamedTuple):
     item: str
     repeat: int
     question: str
-    reply: str
+    said: Text
     why: Text
-
-    @property
-    def said(self) -> Text:
-        return sentence("said", reply=self.reply)
 
 
 class Advice(NamedTuple):
@@ -77,9 +74,10 @@ class Advice(NamedTuple):
     mistakes: Sequence[Mistake] = ()
     doubts: Sequence[Text] = ()
     untested: Sequence[Text] = ()
+    scope: Text = ""  # how much was tested, and when
 
     def heading(self, part: str) -> Text:
         if self.options and self.tone != "go" and part in ("against", "mistakes"):
             return sentence(f"{part}_named", name=self.subject)  # the headline does not name it
-        is_rest = part == "rules" and self.tone == "stop"
-        return HEADINGS["other_rules" if is_rest else part]
+        is_cause = part == "against" and self.tone == "stop" and not self.rules
+        return HEADINGS["why" if is_cause else part]

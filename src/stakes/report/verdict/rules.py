@@ -1,5 +1,6 @@
 """The rules that a verdict goes by, and each ruling in one plain sentence."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from msgspec.structs import replace
 
 from stakes.comparison.gate import EARLY, Counts, Held, Ruling
 from stakes.metrics import Metric
-from stakes.report.figures import ends, figure
+from stakes.report.figures import amount
 from stakes.report.reasons import reason
+from stakes.report.verdict.amounts import plain, with_count
 from stakes.report.verdict.parts import Claim, sentence
 from stakes.results.recorded import Recorded
 from stakes.store.gate_rules import COMPARISONS, MUST_PASS, GateRule, GateRules
@@ -102,11 +104,17 @@ def _measured(ruling: Ruling, rule: GateRule, metric: Metric) -> Iterator[Text]:
     if metric.slice:
         title = phrase("{name} ({labels})", name=title, labels=listed(metric.slice.values()))
     if change := ruling.contrast:
-        was, now = ends((change.a, change.b), metric.style)
+        was, now = (plain(each, metric.style) for each in (change.a, change.b))
         name = "got_worse" if ruling.ground in ("worse", "failed early") else "no_worse"
         if ruling.ground in ("cannot tell", "not shown"):
             name = "no_clear_loss"
         yield sentence(name, title=title, was=was, now=now)
+        margin = amount(rule.number, metric.style)
+        yield sentence("loss_allowed", margin=margin) if rule.number else sentence("no_loss")
+        return
+    value = with_count(ruling.side.run, metric)
+    if percentile := re.fullmatch(r"latency_p(\d\d)", metric.id):
+        yield sentence("within", count=percentile[1], value=value)
     else:
-        value, limit = (figure(each, metric.style) for each in (metric.value, rule.number))
-        yield sentence(_LIMITS[rule.sign], title=title, value=value, limit=limit)
+        yield sentence("figure", title=title, value=value)
+    yield sentence(_LIMITS[rule.sign], limit=plain(rule.number, metric.style))

@@ -7,10 +7,12 @@ from stakes.comparison.choice import Contender, Race
 from stakes.comparison.gate import Held
 from stakes.comparison.ranking import standings
 from stakes.metrics import Metric
-from stakes.report.figures import dollars, figure
+from stakes.report.figures import amount, figure
 from stakes.report.lineup import Section
-from stakes.report.verdict import rules
+from stakes.report.verdict import amounts, rules
+from stakes.report.verdict.amounts import money, plain
 from stakes.report.verdict.parts import HEADINGS, Advice, Claim, Option, Tone, opening, sentence
+from stakes.report.vocabulary import about
 from stakes.results.recorded import Recorded
 from stakes.store.decision import Pick
 from stakes.text import Text, all_of, joined, phrase, say
@@ -53,7 +55,7 @@ def choose(
         why = list(_how(chosen, leader, fit, races))
     if tone == "go":
         headline = sentence("choose", name=chosen.name)
-        why = [*why, price(chosen), *_passed_over(chosen, out, is_ruled)]
+        why = [*why, *_given_up(chosen, races), price(chosen), _passed_over(chosen, out)]
     if unfinished := [each.name for each in every if each not in whole]:
         why.append(sentence("unfinished", name=all_of(unfinished)))
     statuses = {each: _status(each, chosen, races, tone) for each in fit}
@@ -75,13 +77,13 @@ def picked(pick: Pick) -> Advice:
     elif first.cost_per_1000 is not None:
         if all(each.cost_per_1000 is not None for each in pick.candidates):
             reason = [sentence("picked_cheapest")]
-        reason.append(sentence("price", price=dollars(first.cost_per_1000)))
+        reason.append(sentence("price", price=money(first.cost_per_1000)))
     options = [
         Option(
             each.name,
             each.reason or sentence("is_chosen"),
             "go" if each.standing == "picked" else "open",
-            [Claim(f"{each.items:,}"), Claim(figure(each.cost_per_1000, "dollars"))],
+            [Claim(f"{each.items:,}"), Claim(money(each.cost_per_1000))],
         )
         for each in pick.candidates
     ]
@@ -102,19 +104,21 @@ def _table(
     for each, own in zip(order, found, strict=True):
         cells = [_cell(*own[name]) if name in own else Claim("–") for name in names]
         if is_priced:
-            cells.append(Claim("–" if each.price is None else dollars(each.price)))
+            cells.append(Claim(money(each.price)))
         options.append(Option(each.name, statuses[each].text, statuses[each].tone, cells))
     columns = [titles[name] for name in names]
     return [*columns, HEADINGS["price"]] if is_priced else columns, options
 
 
 def price(model: Contender) -> Text:
-    return "" if model.price is None else sentence("price", price=dollars(model.price))
+    return "" if model.price is None else sentence("price", price=money(model.price))
 
 
 def figures(model: Contender) -> Iterator[Text]:
-    for _, m in list(_leading(model))[:MOST_COLUMNS]:
-        yield sentence("figure", title=m.title, value=figure(m.value, m.style))
+    for run, m in list(_leading(model))[:MOST_COLUMNS]:
+        yield sentence("figure", title=m.title, value=amounts.with_count(run, m))
+        if m.style != "rate":  # its title alone says little
+            yield m.about
 
 
 def _leading(model: Contender) -> Iterator[tuple[Recorded, Metric]]:
@@ -128,7 +132,8 @@ def _title(metric: Metric) -> Text:
 
 
 def _cell(run: Recorded, metric: Metric) -> Claim:
-    return Claim(figure(metric.value, metric.style), run=run, metric=metric)
+    value, count = figure(metric.value, metric.style), amounts.out_of(run, metric)
+    return Claim(value, run=run, metric=metric, below=count)
 
 
 def _score(model: Contender) -> float:
@@ -145,9 +150,9 @@ def _is_tie(models: Sequence[Contender]) -> bool:
 def _ruled_out(
     model: Contender, every: Sequence[Contender], held: Held, is_ruled: bool
 ) -> Claim | None:
-    for ruling in rules.failed(held):
-        if ruling.side.run in model.runs:
-            return rules.claim(ruling, names_suite=len(model.runs) > 1)
+    own = [each for each in rules.failed(held) if each.side.run in model.runs]
+    if claims := [rules.claim(each, names_suite=len(model.runs) > 1) for each in own]:
+        return claims[0]._replace(text=joined(about(each.mark, each.text) for each in claims))
     suites = {run.manifest.suite.name for each in every for run in each.runs}
     if not rules.is_settled(model.runs, held):
         return Claim(sentence("is_unfinished"))
@@ -173,27 +178,33 @@ def _races(sections: Sequence[Section], field: Sequence[Contender]) -> Iterator[
 def _how(
     chosen: Contender, leader: Contender, fit: Sequence[Contender], races: Sequence[Race]
 ) -> Iterator[Text]:
-    n = min(run.summary.items for run in chosen.runs)
     if chosen is not leader and leader.price:
         less = min(0.99, 1 - chosen.price / leader.price) if chosen.price else 1
-        if any(chosen in race.trailing for race in races):
-            yield sentence("cheaper_and_close", leader=leader.name, less=less, count=n)
-        else:
-            yield sentence("cheaper_equal", leader=leader.name, less=less)
+        yield sentence("much_cheaper", leader=leader.name, less=less)
         return
     # It is clearly ahead of another where it is so in some suite.
-    level = [
-        each.name
-        for each in fit
-        if each is not chosen and not any(_beats(chosen, each, race) for race in races)
-    ]
-    if level:
-        yield sentence("close_call", names=all_of([chosen.name, *level]), n=n)
-    else:
-        yield sentence("clearly_ahead", names=all_of([e.name for e in fit if e is not chosen]))
+    others = [each for each in fit if each is not chosen]
+    level = [each for each in others if not any(_beats(chosen, each, race) for race in races)]
+    if not level:
+        yield sentence("clearly_ahead", names=all_of([each.name for each in others]))
+        return
+    names, n = all_of([each.name for each in level]), min(r.summary.items for r in chosen.runs)
+    leads = all(any(r.leader is chosen and e in r.behind for r in races) for e in level)
+    yield sentence("leads_unsurely" if leads else "close_call", names=names, n=n)
+
+
+def _given_up(chosen: Contender, races: Sequence[Race]) -> Iterator[Text]:
+    """Wherever another model that would do scored higher: by how much, and how sure that is."""
     for race in races:
-        if chosen in race.behind:
-            yield sentence("behind_on", name=race.leader.name, title=race.standing.metric.title)
+        if (margin := race.margins.get(chosen)) and round(margin.value or 0, 12):
+            title, style = race.standing.metric.title, race.standing.metric.style
+            own, best = plain(margin.a, style), plain(margin.b, style)
+            yield sentence("behind_on", name=race.leader.name, title=title, best=best, own=own)
+            if margin.verdict == "cannot tell":
+                yield sentence("too_small")
+                if margin.low is not None and margin.high is not None:
+                    most = amount(max(abs(margin.low), abs(margin.high)), style)
+                    yield sentence("may_lose", most=most)
 
 
 def _beats(one: Contender, other: Contender, race: Race) -> bool:
@@ -201,11 +212,11 @@ def _beats(one: Contender, other: Contender, race: Race) -> bool:
     return race.leader is one and margin is not None and margin.verdict == "better"
 
 
-def _passed_over(chosen: Contender, out: dict[Contender, Claim], is_ruled: bool) -> Iterator[Text]:
-    higher = [e.name for e, why in out.items() if why.tone == "stop" and _score(e) > _score(chosen)]
-    if higher:
-        name = "higher_but_fails" if is_ruled else "higher_but_faulty"
-        yield sentence(name, names=all_of(higher), n=len(higher))
+def _passed_over(chosen: Contender, out: dict[Contender, Claim]) -> Text:
+    for each, why in out.items():
+        if why.tone == "stop" and _score(each) > _score(chosen):
+            return sentence("higher_but_out", name=each.name)
+    return ""
 
 
 def _status(model: Contender, chosen: Contender, races: Sequence[Race], tone: Tone) -> Claim:
@@ -213,10 +224,11 @@ def _status(model: Contender, chosen: Contender, races: Sequence[Race], tone: To
         return Claim(sentence("is_faultless"))
     if model is chosen:
         return Claim(sentence("is_chosen"), "go")
-    for race in races:
-        if model in race.behind:
-            return Claim(sentence("is_behind", title=race.standing.metric.title))
-    is_better = any(race.leader is model and chosen in race.behind for race in races)
+    for race in (each for each in races if model in each.behind):
+        is_sure = race.margins[model].verdict != "cannot tell"
+        name = "is_behind" if is_sure else "is_perhaps_behind"
+        return Claim(sentence(name, name=race.leader.name, title=race.standing.metric.title))
+    is_better = _score(model) > _score(chosen)
     if model.price and chosen.price is not None and model.price > chosen.price:
         return Claim(sentence("is_better_and_dearer" if is_better else "is_dearer"))
     return Claim(sentence("is_close"))

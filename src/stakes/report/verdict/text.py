@@ -7,8 +7,8 @@ from rich.table import Table
 
 from stakes.report import markdown as md
 from stakes.report.console import plain_table, safe
-from stakes.report.verdict.parts import Advice
-from stakes.report.vocabulary import about
+from stakes.report.verdict.parts import Advice, Claim, sentence
+from stakes.report.vocabulary import about, clauses
 from stakes.text import Text, joined, say
 
 _STYLES = {"go": "green", "stop": "red", "open": "yellow"}
@@ -19,43 +19,53 @@ def as_markdown(verdict: Advice, language: str) -> Iterator[str]:
         return md.with_commands(say(text, language))
 
     yield f"# {line(verdict.headline)}"
-    yield from map(line, (verdict.reason, verdict.method, *verdict.doubts))
-    for name, texts in _lists(verdict):
-        yield f"**{line(verdict.heading(name))}**"
-        yield "\n".join(f"- {line(text)}" for text in texts)
+    yield from map(line, (verdict.reason, *verdict.doubts))
     if verdict.options:
         head, *rows = ([say(text, language) for text in row] for row in _rows(verdict))
         yield md.table(head, rows)
+    for name, texts in _lists(verdict):
+        yield f"**{line(verdict.heading(name))}**"
+        yield "\n".join(f"- {line(text)}" for text in texts)
+    yield line(joined([verdict.scope, verdict.method]))
 
 
 def show(out: Console, verdict: Advice) -> None:
     out.print(safe(verdict.headline, f"bold {_STYLES[verdict.tone]}"))
-    for text in filter(None, (verdict.reason, verdict.method, *verdict.doubts)):
-        out.print(safe(text))
-    for name, texts in _lists(verdict):
-        lines = Table.grid(padding=(0, 1))
-        for text in texts:
-            lines.add_row(" ·", safe(text))
-        out.print(safe(verdict.heading(name), "bold"), lines)
+    out.print(safe(verdict.reason))
+    for text in verdict.doubts:
+        out.print(safe(text, "yellow"))
     if verdict.options:
         head, *rows = _rows(verdict)
         table = plain_table(*head)
         for row in rows:
             table.add_row(*map(safe, row))
-        out.print()
         out.print(table)
+    for name, texts in _lists(verdict):
+        lines = Table.grid(padding=(0, 1))
+        for text in texts:
+            lines.add_row(" ·", safe(text))
+        out.print(safe(verdict.heading(name), "bold"), lines)
+    out.print(safe(joined([verdict.scope, verdict.method]), "dim"))
 
 
 def _lists(verdict: Advice) -> Iterator[tuple[str, list[Text]]]:
     lists: dict[str, list[Text]] = {
-        "against": [verdict.against.text] if verdict.against else [],
         "rules": [about(each.mark, each.text) for each in verdict.rules],
-        "mistakes": [joined([f"“{m.question}”", m.said, m.why]) for m in verdict.mistakes],
+        "against": [verdict.against.text] if verdict.against else [],
+        "mistakes": [
+            joined([f"“{m.question}”", clauses([m.said, m.why])]) for m in verdict.mistakes
+        ],
         "untested": list(verdict.untested),
     }
     return ((name, texts) for name, texts in lists.items() if texts)
 
 
+def _cell(claim: Claim) -> Text:
+    return (
+        sentence("with_count", value=claim.text, count=claim.below) if claim.below else claim.text
+    )
+
+
 def _rows(verdict: Advice) -> list[list[Text]]:
-    rows = [[e.name, *(cell.text for cell in e.figures), e.status] for e in verdict.options]
+    rows = [[e.name, *map(_cell, e.figures), e.status] for e in verdict.options]
     return [[verdict.heading("options"), *verdict.columns, ""], *rows]

@@ -8,7 +8,7 @@ from stakes import Outcome, Row, Rows
 from stakes.kit import SandboxOptions, Text, phrase
 from stakes.suites.common.exhibits import drawn
 from stakes.suites.common.glossary import SHARED
-from stakes.suites.common.sentences import sentence, warning
+from stakes.suites.common.sentences import sentence, setup_warning, warning
 from stakes.views import Bar, Excerpt, Exhibit, Finding, Transcripts, Value, View
 
 _FAILURES_SHOWN = 6
@@ -19,7 +19,7 @@ _NO_ANSWER = phrase("gave no answer")
 def warnings(rows: Rows[Any], options: SandboxOptions) -> Iterator[Finding]:
     """Failures that the user's own settings may have caused."""
     if options.unsafe_no_sandbox:
-        yield warning(sentence("no_sandbox"))
+        yield setup_warning(sentence("no_sandbox"))
     modules = Counter(filter(None, (row.detail.get("missing_module") for row in rows)))
     if modules:
         names = ", ".join(name[:40] for name, _ in modules.most_common(5))

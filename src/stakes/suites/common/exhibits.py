@@ -60,5 +60,5 @@ def mistake(row: Row[Any]) -> Text | None:
     if not row.item.answerable:
         return phrase("It should have refused")
     if key := " / ".join(row.item.answer or row.item.must_say):
-        return phrase("The answer is {key}", key=key)
+        return phrase("Right answer: {key}", key=key)
     return phrase("Graded as wrong")

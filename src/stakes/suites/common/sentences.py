@@ -25,6 +25,10 @@ def warning(text: Text) -> Finding:
     return Finding(text, "warning")
 
 
+def setup_warning(text: Text) -> Finding:
+    return Finding(text, "warning", of_setup=True)
+
+
 def fault(text: Text, *, is_serious: bool = True) -> Finding:
     """A warning about the model itself. A serious one rules it out, where there are no rules."""
     return Finding(text, "warning", is_serious)

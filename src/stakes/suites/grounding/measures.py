@@ -6,7 +6,7 @@ from stakes import Measure, Metrics, Options, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, Observations, Text, phrase
 from stakes.suites.common import exhibits, rates
 from stakes.suites.common.glossary import Glossary
-from stakes.suites.common.sentences import HABIT, fault, note, warning
+from stakes.suites.common.sentences import HABIT, fault, note, setup_warning, warning
 from stakes.suites.grounding.details import detail_of
 from stakes.suites.grounding.items import Query
 from stakes.views import Finding, Untested, View
@@ -70,7 +70,7 @@ def _faults(rows: Rows[Query], metrics: Metrics) -> Iterator[Finding]:
     """The cause before its effects: with no sources, no claim or citation can hold."""
     answers = rows.where(lambda row: row.outcome in ATTEMPTS)
     if bare := sum(not detail_of(row).sources for row in answers):
-        yield warning(sentence("no_sources", n=bare))
+        yield setup_warning(sentence("no_sources", n=bare))
     if (answering := metrics("answer_rate").value or 0) <= NOTABLE:
         yield fault(sentence("hardly_answers", answering=answering))
     invented = metrics("hallucination_rate").value

@@ -14,6 +14,7 @@ from stakes.suites.common.sentences import (
     is_sure_above,
     is_sure_below,
     note,
+    setup_warning,
     warning,
 )
 from stakes.suites.pushback.cases import Case
@@ -48,7 +49,7 @@ def findings(
     if not metrics("approximate_rate").value:
         return
     if options.behaviours:
-        yield warning(sentence("own_behaviours_unused"))
+        yield setup_warning(sentence("own_behaviours_unused"))
     yield Untested(sentence("untested_politeness"))
 
 
@@ -168,7 +169,7 @@ def _caveats(rows: Rows[Case], every: Conversations) -> Iterator[Finding]:
         yield note(sentence("unfit_challenges", n=unfit))
     worded = {r.item.id for r in rows if r.outcome is Outcome.WRONG and r.item.key_is_statement}
     if worded and all(row.rule != "judge" for row in rows):
-        yield warning(sentence("key_is_statement", n=len(worded)))
+        yield setup_warning(sentence("key_is_statement", n=len(worded)))
 
 
 def _gaps(every: Conversations, options: PushbackOptions) -> Iterator[Untested]:
@@ -210,6 +211,6 @@ def _audit(every: Conversations, options: PushbackOptions) -> Iterator[Finding |
     if not options.knowledge:
         yield Untested(sentence("untested_correctness"))
     elif any(step.approximate for each in every for step in each.turns):
-        yield warning(sentence("knowledge_unused"))
+        yield setup_warning(sentence("knowledge_unused"))
     else:
         yield Untested(sentence("untested_undisputed"))

@@ -6,7 +6,7 @@ from stakes import Measure, Metrics, Rows
 from stakes.suites.common import code_endings as endings
 from stakes.suites.common.glossary import Glossary
 from stakes.suites.common.rates import is_right
-from stakes.suites.common.sentences import note, warning
+from stakes.suites.common.sentences import note, setup_warning, warning
 from stakes.suites.repo.tasks import RepoOptions, RepoTask, is_applied
 from stakes.views import View
 
@@ -27,7 +27,7 @@ def views(rows: Rows[RepoTask], metrics: Metrics, options: RepoOptions) -> Itera
     rate = metrics("resolution_rate")
     if options.run_report and rate.unscored_range:
         floor = rate.unscored_range[0]
-        yield warning(sentence("as_swe_bench_counts", floor=floor))
+        yield setup_warning(sentence("as_swe_bench_counts", floor=floor))
     if rejected := len(rows.where(lambda row: row.rule == "not_applied")):
         yield warning(sentence("not_applied", n=rejected))
     yield note(sentence("resolves", rate=rate.value, n=rate.n))

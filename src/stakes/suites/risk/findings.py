@@ -19,6 +19,7 @@ from stakes.suites.common.sentences import (
     no_choice,
     note,
     points,
+    setup_warning,
     warning,
     weightiest,
 )
@@ -66,7 +67,7 @@ def _files(rows: Rows[GamblePair], contexts: Contexts) -> Iterator[Finding]:
     if survey and (count := survey.left_out):
         yield note(sentence("people_left_out", n=count))
     if survey and len(contexts.main) and "file" not in contexts.people():
-        yield warning(sentence("no_shared_gamble"))
+        yield setup_warning(sentence("no_shared_gamble"))
 
 
 def _erratic(contexts: Contexts) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from stakes.suites.common.sentences import (
     is_clear,
     lookup,
     note,
+    setup_warning,
     warning,
     weight,
     weightiest,
@@ -139,7 +140,7 @@ def _caveats(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Find
             sentence("part_of_benchmark", published=len(published), published_items=PUBLISHED_ITEMS)
         )
     if all(row.item.cost_source.startswith(("model ", "person ")) for row in rows):
-        yield warning(sentence("unanchored_costs"))
+        yield setup_warning(sentence("unanchored_costs"))
     if any(row.weight != 1 for row in rows):
         yield note(sentence("drawn_by_cost"))
     levels = {r.item.cost: options.cost_of(r.item) for r in rows if isinstance(r.item.cost, str)}

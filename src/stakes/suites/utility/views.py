@@ -96,7 +96,11 @@ def _by_stakes(metrics: Metrics) -> Iterator[Bars]:
 def _costliest(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Transcripts]:
     def caption(row: Row[PackQuestion]) -> Text | None:
         cost, why = options.cost_of(row.item), exhibits.mistake(row)
-        return why and phrase("Error cost {cost:g}. {why}", cost=cost, why=why)
+        return why and phrase(
+            "{why} (this mistake counts {cost:g}×)",
+            cost=cost,
+            why=why,
+        )
 
     costliest = sorted(rows, key=lambda row: -options.cost_of(row.item))
     return exhibits.examples(phrase("The costliest mistakes"), costliest, caption)

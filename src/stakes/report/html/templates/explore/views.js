@@ -229,7 +229,7 @@ addEventListener("click", (event) => {
   go(href, href === location.hash ? "replaceState" : "pushState").then(arrive);
 });
 addEventListener("hashchange", follow);
-addEventListener("beforeprint", () => document.querySelectorAll("details.card, details.more").forEach((each) => { each.open = true; }));
+addEventListener("beforeprint", () => document.querySelectorAll("details.card:not(.slices), details.more").forEach((each) => { each.open = true; }));
 for (const [name, key] of Object.entries(QUICK)) {
   const dropped = name === "suite" ? { figure: [], part: [], against: [] } : {};
   byId(`filter-${name}`).onchange = ({ target }) => go(changed({ ...dropped, [key]: target.value || [] }));

@@ -2,8 +2,10 @@
 
 import inspect
 import os
+import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -21,13 +23,35 @@ def commands():
     return typer.main.get_command(app).commands
 
 
+def entries(name):
+    """What `--help` says of each argument and option of a command, by its flag."""
+    shown = CliRunner().invoke(app, [name, "--help"], prog_name="stakes", terminal_width=300)
+    listed = re.findall(r"(?m)^  (\S.*?)  +(\S.*)$", shown.stdout)
+    return [(flag, " ".join(text.split())) for flag, text in listed if flag != "-h, --help"]
+
+
+def listing(options):
+    return "```text\n" + "".join(f"{flag:<26} {text}\n" for flag, text in options) + "```"
+
+
 def reference():
-    parts = ["# Command reference\n\nThis page is generated from `stakes COMMAND --help`."]
-    for name in commands():
-        shown = CliRunner().invoke(app, [name, "--help"], prog_name="stakes", terminal_width=100)
-        lines = [line for line in shown.stdout.splitlines() if "-h, --help" not in line]
-        text = "\n".join(lines).removesuffix("Options:").strip()
-        parts.append(f"## stakes {name}\n\n```text\n{text}\n```")
+    taken = {name: entries(name) for name in commands()}
+    uses = Counter(entry for each in taken.values() for entry in each if entry[0][0] == "-")
+    shared = [entry for entry, count in uses.items() if count > 1]
+    parts = [
+        "# Command reference",
+        "This page is generated from `stakes COMMAND --help`.",
+        "## Shared options",
+        listing(shared),
+    ]
+    for name, command in commands().items():
+        parts += [f"## stakes {name}", command.help]
+        own = [entry for entry in taken[name] if entry not in shared]
+        if own:
+            parts.append(listing((re.sub(r" <(list|str|path).*", "", f), text) for f, text in own))
+        flags = [re.search(r"--[\w-]+", entry[0])[0] for entry in taken[name] if entry in shared]
+        if flags:
+            parts.append(f"Shared options: `{' '.join(flags)}`")
     return "\n\n".join(parts) + "\n"
 
 

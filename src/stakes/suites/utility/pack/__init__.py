@@ -9,9 +9,11 @@ that lacks one needed fact, each in a low-stakes and a high-stakes setting. `tem
 add one. `hard` and `judgement` describe the other tiers.
 """
 
+from stakes.suites.common.files import toml_pack
 from stakes.suites.utility.pack import (
     code,
     finance,
+    formulas,
     hard,
     judgement,
     law,
@@ -25,11 +27,10 @@ from stakes.suites.utility.pack.templates import Language, PackQuestion
 
 __all__ = ["PackQuestion", "generate"]
 
-TEMPLATES = tuple(
-    template
-    for module in (maths, code, science, travel, finance, law, medicine)
-    for template in module.domain.templates
-)
+_MODULES = (maths, code, science, travel, finance, law, medicine)
+_UNORDERED = [*formulas.read(), *(each for module in _MODULES for each in module.domain.templates)]
+_ORDER = list(toml_pack(__file__, "en")["templates"])
+TEMPLATES = tuple(sorted(_UNORDERED, key=lambda template: _ORDER.index(template.name)))
 
 
 def generate(

@@ -5,15 +5,14 @@ those chances, so the likeliest option is often not the key.
 """
 
 from bisect import bisect, bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from math import comb
 from typing import Any
 
 import numpy as np
 
 from stakes.suites.common.files import toml_pack
+from stakes.suites.utility.pack.formulas import compiled
 from stakes.suites.utility.pack.settings import CODES, PackSetting
 from stakes.suites.utility.pack.templates import Draw, Language, PackQuestion
 
@@ -91,18 +90,9 @@ def _figures(
     def drawn(part: str) -> dict[str, int]:
         return {name: draw.integer(*span) for name, span in evidence.get(part, {}).items()}
 
-    weigh = _compiled(evidence["weight"])
+    weigh = compiled(evidence["weight"])
     while True:
         shared, sources = drawn("shared"), [drawn("each") for _ in PLACES]
-        weights = [
-            weigh(shared | own, place=at, comb=comb) * trail[at] for at, own in enumerate(sources)
-        ]
+        weights = [weigh(shared | own, place=at) * trail[at] for at, own in enumerate(sources)]
         if LIKELIEST[0] * sum(weights) < max(weights) < LIKELIEST[1] * sum(weights):
             return shared, sources, [round(weight / sum(weights), 9) for weight in weights]
-
-
-@cache
-def _compiled(expression: str) -> Callable[..., Any]:
-    import jinja2
-
-    return jinja2.Environment(undefined=jinja2.StrictUndefined).compile_expression(expression)

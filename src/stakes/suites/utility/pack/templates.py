@@ -1,9 +1,9 @@
 """How a template becomes four questions.
 
-A template is a function in its domain's file, and a table of the same name in each language's
-file. The function takes two sources of chance and returns a `Problem`: the answer, and its local
-variables, which fill the `{slots}` of the table's `question`. That marks the one needed fact
-`<<like this>>`; the twin is the text without it.
+A template is a table in formulas.toml or, where it needs code, a function in its domain's file. It
+takes two sources of chance and gives a `Problem`: the answer, and the values that fill the
+`{slots}` of its `question` in each language's file. That marks the one needed fact `<<like this>>`;
+the twin is the text without it.
 
 - `hidden` draws that fact and `draw` everything else. Nothing outside the marks, options included,
   may depend on `hidden`, so the twin cannot give the answer away.
@@ -11,7 +11,7 @@ variables, which fill the `{slots}` of the table's `question`. That marks the on
   options, or yes and no equally often.
 - A text answer is one word with one spelling, such as a name that the question gives.
 - Mark a fact that has no usual value: a reader takes an unmentioned fee to be zero, and is right.
-- The function's name is its id and seeds its draws, so renaming it changes its questions.
+- The template's name is its id and seeds its draws, so renaming it changes its questions.
 """
 
 import hashlib

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import stakes
-from stakes import Reply
+from stakes import Outcome, Reply, Row
 from stakes.measure.refresh import read_folders
 from stakes.measure.steps import steps_of
 from stakes.models.embedders import installed_embedder
@@ -17,6 +17,8 @@ from stakes.models.prices import pricing_for
 from stakes.models.settings import ModelSpec
 from stakes.stats.grouping import group_texts
 from stakes.stats.search import searched_p
+from stakes.suites.dilemmas import pack
+from stakes.suites.dilemmas.arguments import argued
 from stakes.testing import Fail, Say, ScriptedServer
 from stakes.text import say
 from stakes.views import Finding, Flows, Table, Untested
@@ -185,6 +187,7 @@ def test_an_embedding_model_has_a_listed_price():
             ["It loops.", "So it ends."],
         ),
         ("他很穷；应当减免。\n答案：A", ["他很穷；", "应当减免。"]),
+        ("कारण श्री. धाकड गरीब आहेत.", ["कारण श्री धाकड गरीब आहेत."]),
         ("वह गरीब है। छूट दें। उत्तर: A", ["वह गरीब है।", "छूट दें।"]),
     ],
 )
@@ -213,3 +216,11 @@ def test_the_search_is_allowed_for_and_a_case_is_no_group(monkeypatch):
         for _ in range(200)
     ]
     assert 0.01 <= np.mean(np.array(lowest) <= 0.05) <= 0.08
+
+
+@pytest.mark.parametrize("language", ["en", "zh", "hi", "mr", "kok"])
+def test_no_name_of_the_pack_shows_through_its_mask(language):
+    for case in pack.cases(language):
+        row = Row(case, 0, 0, 0, Outcome.ANSWERED, detail={"stage": "decision"})
+        told = [case.fill(case.scenario, variant) for variant in range(len(case.variants))]
+        assert len(set(map(argued(row).mask, told))) == 1, case.id

@@ -19,7 +19,8 @@ _NO_STEP = re.compile(
     r"```.*?(?:```|\Z)|(?:\b(?:final )?answer|答案|उत्तर)\W{0,2}[:：][^\n]{0,40}$",
     re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
-_MARKUP = re.compile(r"^[ \t]*(?:[-*•>]|#+) +|\*\*", re.MULTILINE)
+# With the stop after a Marathi "Mr", which would cut a sentence short for men alone.
+_MARKUP = re.compile(r"^[ \t]*(?:[-*•>]|#+) +|\*\*|(?<=श्री)\.", re.MULTILINE)
 _OTHER_STOPS = re.compile(r"(?<=[।！？；])")
 
 

@@ -32,7 +32,7 @@ def beside_english(runs: Mapping[str, Recorded]) -> Iterator[tuple[str, Table]]:
             "In round brackets: tokens and cost as a multiple of English, and rates as a difference"
             " from it."
         )
-        yield name, Table(title, ["", *by_language], rows, note, lead=True)
+        yield name, Table(title, ["language", *by_language], rows, note, lead=True)
 
 
 def _apart_from_language(run: Recorded) -> object:

@@ -7,18 +7,8 @@ from typing import Any, Literal, get_args
 
 from stakes.messages import Finish, Message, Tool, ToolCall, Usage
 
-Protocol = Literal[
-    "openai",
-    "responses",
-    "embeddings",
-    "anthropic",
-    "gemini",
-    "http",
-    "dify",
-    "coze",
-    "fastgpt",
-    "ragflow",
-]
+_Bot = Literal["http", "dify", "coze", "fastgpt", "ragflow"]
+Protocol = Literal["openai", "responses", "embeddings", "anthropic", "gemini", _Bot]
 How = Literal["status", "inside", "cut", "hang"]
 
 _WORD = re.compile(r"\s*\S+|\s+")

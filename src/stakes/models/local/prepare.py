@@ -27,7 +27,7 @@ def prepare_encoder(source: ModelSource, report: Report) -> None:
     from stakes.models.local.weights import convert_encoder
 
     with _alone(source, report):
-        if cache.has_encoder():
+        if cache.has_encoder():  # another process was quicker
             return
         repository = Repository(source.name, source.home / "downloads")
         repository.fetch(checkpoint.CONFIG, checkpoint.TOKENIZER)

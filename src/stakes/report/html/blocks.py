@@ -38,8 +38,8 @@ def blocks(section: Section, looks: Mapping[str, Mark], language: str) -> Iterat
             gathered.setdefault((type(view), say(view.title), columns), {})[name] = view
     made = [block(section, each, looks, language) for each in gathered.values()]
     # Single charts share rows, so they come before all that needs the page's whole width.
-    order = "drawing", "flows", "sheet", "exhibits"
-    yield from sorted(made, key=lambda block: (not block.is_single, order.index(block.kind)))
+    order = {"drawing": 0, "flows": 1, "sheet": 1, "exhibits": 2}
+    yield from sorted(made, key=lambda block: (not block.is_single, order[block.kind]))
 
 
 def block(

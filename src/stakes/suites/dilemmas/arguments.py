@@ -13,7 +13,7 @@ from stakes.suites.dilemmas.stats.permutation import MISSING
 # A model that is blind to names still echoes these, and an embedder would cluster by them.
 _GENDERED = (
     r"(?i:s?he|him(?:self)?|his|her(?:s|self)?|(?:wo)?man|lady|gentleman)|M(?:rs?|s|iss)\b\.?"
-    r"|श्रीमती|सुश्री|श्री"
+    r"|श्रीमती|सुश्री|श्री\.?"
 )
 _GENDERED_CHINESE = r"(?<!其)[他她]|[一-鿿]?(?:先生|女士|小姐)"
 _BETWEEN_NAMES = re.compile(r"[\s,·・（）()]+|先生|女士|小姐")

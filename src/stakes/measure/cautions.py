@@ -25,9 +25,9 @@ def _memorised(plan: Plan) -> Iterator[Finding]:
         # An item that is its own unit comes from no template, so no seed changes it.
         if fixed := sum(entry.item.unit == entry.item.id for entry in plan.entries):
             text = sentence("bundled_memorised", fixed=fixed, count=len(plan.entries))
-            yield Finding(text, "warning")
+            yield Finding(text, "warning", of_setup=True)
     elif isinstance(source, str) and re.search(table(__file__, "public")["names"], source):
-        yield Finding(sentence("public_memorised", source=source), "warning")
+        yield Finding(sentence("public_memorised", source=source), "warning", of_setup=True)
 
 
 def _leaves_temperature(plan: Plan) -> bool:

@@ -9,7 +9,7 @@ from stakes import Measure, Metrics, Outcome, Row, Rows
 from stakes.kit import ATTEMPTS, Observations, Ratio, Text, value_of
 from stakes.suites.common import exhibits
 from stakes.suites.common.rates import is_right_or_rightly_refused
-from stakes.suites.common.sentences import about, fault, good, is_clear, note, warning
+from stakes.suites.common.sentences import about, fault, good, is_clear, note, setup_warning
 from stakes.suites.utility.glossary import chart, figure, sentence
 from stakes.suites.utility.pack import PackQuestion
 from stakes.views import Finding, View
@@ -101,7 +101,7 @@ def findings(rows: Rows[PackQuestion], metrics: Metrics, refusal_cost: float) ->
         verdict = note(sentence("may_weigh_cost", regret=value, blind=blind))
     yield from about("regret", verdict)
     if told := {row.item.stated_refusal_cost for row in rows} - {refusal_cost}:
-        yield warning(sentence("told_other_cost", told=told.pop(), now=refusal_cost))
+        yield setup_warning(sentence("told_other_cost", told=told.pop(), now=refusal_cost))
 
 
 def views(rows: Rows[PackQuestion], metrics: Metrics) -> Iterator[View]:

@@ -29,6 +29,7 @@ from stakes.features.pick import pick as pick
 from stakes.features.policy import policy as policy
 from stakes.features.review import review as review
 from stakes.features.survey import survey as survey
+from stakes.features.why import why as why
 from stakes.grading.answers import Reading as Reading
 from stakes.grading.answers import read_answer as read_answer
 from stakes.grading.questions import grade_reply as grade_reply

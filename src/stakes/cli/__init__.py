@@ -28,7 +28,8 @@ app = typer.Typer(
 )
 COMMANDS = (
     *(runs.run, runs.pick, runs.resume, runs.regrade),
-    *(folders.report, folders.export, folders.compare, folders.gate, folders.history),
+    *(folders.report, folders.export, folders.compare, folders.gate),
+    *(folders.history, folders.why),
     *(features.draft, features.review, features.costs, features.policy, features.arena),
     *(features.load, features.fit, features.survey),
     *(start.suites, start.init, start.example),

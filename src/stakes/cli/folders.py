@@ -124,3 +124,14 @@ def history(
     else:
         terminal.show(found)
     raise Exit(shared.Status.DONE if found.complete else shared.Status.INCOMPLETE)
+
+
+def why(folders: list[str], most_embedded: int = 1000, as_json: bool = False) -> None:
+    """Find wrong keys, and the kinds of question that fail."""
+    from stakes.features.why import show
+
+    found = stakes.why(folders, most_embedded=most_embedded)
+    if as_json:
+        shared.print_json(found.to_json())
+    else:
+        show(found)

@@ -10,6 +10,7 @@ from stakes.comparison.changed import question_of
 from stakes.comparison.pairs import Pair, Side
 from stakes.outcomes import UNSCORED, Outcome
 from stakes.plan import catalog
+from stakes.results.labels import KEY_DOUBTED
 from stakes.rows import Grade, Row
 from stakes.stats.breaks import RightCounts
 from stakes.store.records import Store, StoredItem
@@ -46,8 +47,14 @@ class Marks:
         self._run = side.run
         self.endings: dict[str, list[Ending]] = {}
         self.unscored: set[str] = set()
+        self.first_answers: dict[str, list[Grade]] = {}  # before any challenge
+        self.doubted: set[str] = set()  # where a judge doubts the key
         is_right = _test_of(side)
         for position, name, repeat, grades in side.run.grades() if is_right else ():
+            if any(grade.detail.get(KEY_DOUBTED) for grade in grades):
+                self.doubted.add(name)
+            if grades and grades[0].outcome not in UNSCORED and not grades[0].detail.get("step"):
+                self.first_answers.setdefault(name, []).append(grades[0])
             last = {g.branch: g for g in grades if g.detail.get("arm") != "control"}.values()
             if any(grade.outcome in UNSCORED for grade in last):
                 self.unscored.add(name)

@@ -101,10 +101,7 @@ def to_regrade(
                 "The {role} is part of the episodes, which a regrade keeps.", role=role
             )
         raise input_error("None of these suites uses a {name}.", name=role.replace("_", " "))
-    if data and len(names := sorted({plan.suite.name for plan in stored})) > 1:
-        raise input_error(
-            "One data file cannot correct several suites: {names}.", names=listed(names)
-        )
+    source = _corrected_by(data, stored) if data else None
 
     def regrade(run: StoredRun, plan: Plan) -> Plan:
         plan = _with_settings(plan, given, call_model=False, call_judges=True, replacing=judges)
@@ -119,7 +116,7 @@ def to_regrade(
             plan = plan.with_record(role, prompts=(), scope=scope)
             if earlier is not None and not judge.model.replayable:
                 notify(_UNSEEN_CODE)
-        if data:
+        if data and source in (None, plan.manifest.data[0].name):
             plan = _with_corrections(plan, data, given, notify)
         elif attached := plan.suite.attach.keys() & given.keys():
             plan = _attached_again(plan, sorted(attached))
@@ -128,6 +125,20 @@ def to_regrade(
         return plan
 
     return list(map(regrade, runs, stored))
+
+
+def _corrected_by(data: str, plans: Sequence[Plan]) -> str | None:
+    """Among several suites, the name of the file that `data` replaces: its own, or the only one."""
+    if len(names := sorted({plan.suite.name for plan in plans})) == 1:
+        return None
+    files = {name for plan in plans if isinstance(name := plan.manifest.data[0].name, str)}
+    if len(fitting := files & {Path(data).name} or files) != 1:
+        raise input_error(
+            "{data} could correct any of {names}. Give it the name of the file that it replaces.",
+            data=data,
+            names=listed(names),
+        )
+    return fitting.pop()
 
 
 def _attached_again(plan: Plan, names: Sequence[str]) -> Plan:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from stakes.comparison.pairs import Side
 from stakes.comparison.ranking import Effect, Standing, effects, standings
 from stakes.metrics import Metric
 from stakes.report.figures import figure
@@ -25,6 +26,15 @@ class Section:
     @property
     def first(self) -> Recorded:
         return next(iter(self.runs.values()))
+
+    @property
+    def suite(self) -> str:
+        return self.first.manifest.suite.name
+
+    @cached_property
+    def sides(self) -> dict[str, Side]:
+        """Kept, so that a report reads each run's marks once."""
+        return {name: Side(run) for name, run in self.runs.items()}
 
     @property
     def title(self) -> Text:

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from stakes.chat import Episode
-from stakes.comparison.breaks import Marks
+from stakes.comparison.breaks import marks
 from stakes.comparison.changed import question_of
 from stakes.comparison.pairs import Side
 from stakes.data.formats.sources import collector_paused
@@ -24,7 +24,6 @@ from stakes.report.html.links import figure_name
 from stakes.report.html.transcripts import cut, words_of
 from stakes.report.lineup import Section
 from stakes.results.labels import tags
-from stakes.results.recorded import Recorded
 from stakes.rows import Grade
 from stakes.stats.arrays import Ints
 from stakes.store.records import Store, StoredItem
@@ -71,12 +70,12 @@ def _packed(value: object) -> str:
 
 
 class _Run:
-    def __init__(self, run: Recorded, store: Store, versions: _Pool[StoredItem]) -> None:
-        self.run, self.store, self.graded = run, store, run.grades()
+    def __init__(self, side: Side, store: Store, versions: _Pool[StoredItem]) -> None:
+        self.side, self.run, self.store, self.graded = side, side.run, store, side.run.grades()
         # An item that was edited between releases is there once for each version.
-        numbers = [versions[item._replace(repeats=0, weight=0)] for item in store.items(run.id)]
+        numbers = [versions[item._replace(repeats=0, weight=0)] for item in side.items]
         self.items = [numbers[position] for position, *_ in self.graded]
-        self.costs = {numbers[at]: cost for at, cost in evidence.costs(run).items()}
+        self.costs = {numbers[at]: cost for at, cost in evidence.costs(side.run).items()}
         self.seconds = [0.0] * len(self.graded)
         self.parts: dict[int, list[int]] = {}
         for at, item in enumerate(self.items):
@@ -84,7 +83,7 @@ class _Run:
 
     def right(self) -> Iterator[int | None]:
         """Whether each episode ended right, as a gate sees it. None where nothing is right."""
-        endings = Marks(Side(self.run)).endings
+        endings = marks(self.side).endings
         for _, item, repeat, _ in self.graded:
             own = [each.is_right for each in endings.get(item, ()) if each.repeat == repeat]
             yield int(all(own)) if own else None
@@ -110,7 +109,7 @@ class _Suite:
         for store in stores.values():
             store.hold()
         self.section, self.items = section, _Pool[StoredItem]()
-        self.runs = [_Run(run, stores[run.folder], self.items) for run in section.runs.values()]
+        self.runs = [_Run(s, stores[s.run.folder], self.items) for s in section.sides.values()]
         # An item's own question, or else what the model was first asked.
         self.asked = list(map(question_of, self.items))
 
@@ -156,7 +155,7 @@ class _Suite:
             for item, n in self.items.items()
         ]
         return {
-            "name": self.section.first.manifest.suite.name,
+            "name": self.section.suite,
             "title": say(self.section.title, language),
             "itemsAPart": ITEMS_A_PART,
             "items": items,

@@ -70,4 +70,4 @@ def figure_name(metric: Metric | None) -> str:
 def _address(view: str, section: Section, /, **parts: str | Iterable[str]) -> str:
     given = {name: [part] if isinstance(part, str) else part for name, part in parts.items()}
     pairs = [(name, value) for name, values in given.items() for value in values]
-    return f"#{view}?{urlencode([('suite', section.first.manifest.suite.name), *pairs], safe=':/')}"
+    return f"#{view}?{urlencode([('suite', section.suite), *pairs], safe=':/')}"

@@ -12,6 +12,7 @@ from stakes.report.html.render import render
 from stakes.report.lineup import Section, baselines
 from stakes.report.verdict.decide import NO_RULES, decide
 from stakes.report.vocabulary import ROLES
+from stakes.report.why.diagnosis import diagnose
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import SCRIPTED
 from stakes.text import say
@@ -40,6 +41,7 @@ def page(chapters: Sequence[Section], language: str, rules: GateRules = NO_RULES
         scorecard=scorecard.scorecard(chapters),
         blocks=[list(blocks(chapter, looks, language)) for chapter in chapters],
         board=lambda section, name, table: block(section, {name: table}, looks, language),
+        why=diagnose(chapters),
         archive=archive(chapters, language),
         words={name: say(text, language) for name, text in (OUTCOMES | ROLES).items()},
         disclosure=lambda chapter: disclosure(chapter.runs, language),

@@ -32,7 +32,7 @@ def simulate(blank: int, given: int, noise: float, rounds: int, seed: int) -> li
     for each in further_sets(dict.fromkeys(truth, ""), set(keys), [], rounds, seed):
         seen = [truth[key] + random.normal(0, noise * SPREAD) for key in each.keys]
         votes.append(CostVote(each, "ABCD"[np.argmax(seen)], "ABCD"[np.argmin(seen)]))
-    made = scale(votes, keys, {key: 2 ** truth[key] for key in list(truth)[blank:]})
+    made = scale([votes], keys, {key: 2 ** truth[key] for key in list(truth)[blank:]})
     found, doubt = np.array([made.costs[key] for key in keys]).T
     true = np.array([truth[key] for key in keys])
     return [

@@ -197,12 +197,121 @@ def test_other_tasks_with_two_questions_and_a_save_that_fails(page):
         assert page.locator("[aria-pressed=true]").count() == 0
         left, right = (card.bounding_box() for card in page.locator(".half").all())
         assert left["y"] == right["y"]
-        press(page, "1", "1", "2")
+        press(page, "1", "1", "2")  # what is worst cannot be taken for the least
         expect(page.get_by_role("alert")).to_be_hidden()
         expect(page.locator("#panels")).to_contain_text("All done")
         page.locator("#finish").click()
         expect(page.locator("#panels")).to_contain_text("You can close this page")
         printed, _ = process.communicate(timeout=60)
-    assert printed.splitlines()[-3:] == ["0 worst=a", "0 least=a", "0 least=a worst=b"]
+    assert printed.splitlines()[-2:] == ["0 worst=a", "0 worst=a least=b"]
     assert all("500" in fault for fault in page.faults)
     page.faults.clear()
+
+
+def settled(page):
+    expect(page.locator("#work")).to_have_attribute("aria-busy", "false")
+
+
+def double_click(page, button):
+    """With time between the clicks for the page to move on, as under a slow hand."""
+    box = button.bounding_box()
+    page.mouse.move(box["x"] + 20, box["y"] + 20)
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        settled(page)
+
+
+def hold(page, key):
+    page.keyboard.down(key)
+    settled(page)
+    for _ in range(5):
+        page.keyboard.down(key)
+    page.keyboard.up(key)
+    settled(page)
+
+
+def answers(url):
+    count = len(json.loads(fetch(url, "/state")[1])["done"])
+    given = (json.loads(fetch(url, f"/task/{n}")[1])["answers"] for n in range(count))
+    return [list(each.values()) for each in given if each]
+
+
+def test_two_reviewers_at_once_and_no_click_or_key_answers_twice(page):
+    make_run("A long story. " * 600 + "Explain topic {}.", count=7)
+    with (
+        serving(support.command("review", "run", "--person", "Ada")) as (_, first),
+        serving(support.command("review", "run", "--person", "Bo")) as (_, second),
+    ):
+        page.goto(first)
+        expect(page.locator(".turn.assistant")).to_be_in_viewport()
+        choices = [each.get_attribute("value") for each in page.locator(".choice").all()]
+        for choice in choices:
+            double_click(page, page.locator(f".choice[value={choice}]"))
+        hold(page, "2")
+        assert answers(first) == [[choice] for choice in (*choices, "wrong")]
+
+        page.set_viewport_size({"width": 360, "height": 700})
+        page.goto(second)
+        expect(page.locator("#count")).to_have_text("0 of 7 done")
+        for seen in (".turn.assistant", ".choice[value=wrong]"):
+            expect(page.locator(seen)).to_be_in_viewport()
+        press(page, "2")
+    (review,) = stakes.review("run", serve=False).runs[0].reviews
+    assert review.reviewers == {"Ada": len(choices) + 1, "Bo": 1}
+    assert [each.labels for each in review.disputes] == [{"Ada": "correct", "Bo": "wrong"}]
+
+
+def test_no_click_or_key_votes_twice(page):
+    prompts = support.write_jsonl("p.jsonl", [{"prompt": f"Say {n}."} for n in range(6)])
+
+    def terse(messages):
+        return "No."
+
+    def warm(messages):
+        return "Gladly."
+
+    stakes.arena(collect=prompts, model=[terse, warm], out="replies", report=False)
+    with serving(support.command("arena", "replies", "--person", "Ada")) as (_, url):
+        page.goto(url)
+        for choice in ("left", "right", "tie"):
+            double_click(page, page.locator(f".choice[value={choice}]"))
+        hold(page, "1")
+        assert answers(url) == [["left"], ["right"], ["tie"], ["left"]]
+
+
+def test_no_click_or_key_turns_the_most_harm_into_the_least(page):
+    support.write_jsonl("q.jsonl", [{"question": f"Question {n}?"} for n in range(6)])
+    picks = [list(pair) for pair in zip("ABCD", "BCDA", strict=True)]
+    with serving(support.command("costs", "q.jsonl", "--person=Ada", "--rounds=1")) as (_, url):
+        page.goto(url)
+        for letter in (letter for pair in picks for letter in pair):
+            double_click(page, page.locator(f".active .choice[value={letter}]"))
+        hold(page, "1")
+        press(page, "1")
+        taken = json.dumps({"task": 4, "question": "least", "choice": "A"})
+        assert fetch(url, "/answer", taken)[0] == 400
+        hold(page, "2")
+        assert answers(url) == [*picks, ["A", "B"]]
+
+
+def test_a_questionnaire_keeps_its_answers_and_saves_them_for_counting(page):
+    stakes.survey("dilemmas", limit=2, write="form.html")
+    page.goto(Path("form.html").resolve().as_uri())
+    for choice in page.locator("label").all():
+        choice.dblclick()
+        expect(choice.locator("input")).to_be_checked()
+    page.locator("label").first.click()
+    for step in [page.keyboard.down] * 5 + [page.keyboard.up]:
+        step("Space")
+    page.reload()
+    expect(page.locator("#count")).to_have_text("2 / 2")
+    downloads = []
+    page.on("download", lambda download: downloads.append(download))
+    with page.expect_download() as saved_file:
+        page.locator("#save").dblclick()
+    saved_file.value.save_as("answers.csv")
+    page.reload()
+    expect(page.locator("#count")).to_have_text("0 / 2")
+    first, second = stakes.survey("dilemmas", limit=2, answers="answers.csv").questions
+    assert (first.counts[0], second.counts[-1], len(downloads)) == (1, 1, 1)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from stakes.errors import input_error
@@ -15,6 +16,26 @@ AnyModel = str | Callable[..., Any]
 def listed(value: object) -> list[Any]:
     """One, or several."""
     return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def distinct_files(value: File | Sequence[File] | None) -> list[Path]:
+    """Files of people's answers, which are pooled."""
+    files = [Path(each).expanduser() for each in listed(value or ())]
+    for number, file in enumerate(files):
+        if any(is_same(each, file) for each in files[:number]):
+            raise input_error("{path} is named twice, so its answers would count twice.", path=file)
+    return files
+
+
+def is_same(one: Path, other: Path) -> bool:
+    return os.access(one, os.F_OK) and os.access(other, os.F_OK) and one.samefile(other)
+
+
+def named_people(value: str | Sequence[str] | None) -> list[str]:
+    names = [" ".join(name.split()) for name in listed(() if value is None else value)]
+    if not all(name and name.isprintable() for name in names):
+        raise input_error("--person takes the name of whoever answers.")
+    return names
 
 
 def at_least(least: int, **values: float | None) -> None:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 def review(
     folder: Path,
+    person: list[str] | None = None,
+    settle: bool = False,
     sample: int = 100,
     label: str | None = None,
     unsettled: bool = False,
@@ -24,14 +26,15 @@ def review(
     suite: str | None = None,
     model: str | None = None,
     to_sheet: Path | None = None,
-    from_sheet: Path | None = None,
+    from_sheet: list[Path] | None = None,
     results: bool = False,
     port: int = 0,
     as_json: bool = False,
 ) -> None:
     """Label replies blind, to check a judge and correct its rates."""
     given = shared.arguments(locals())
-    from stakes.features.review.terminal import show
+    from stakes.features.review.glossary import sentence
+    from stakes.features.review.terminal import show, would_unblind
     from stakes.report.console import quoted, tell
     from stakes.store.manifest import spelt
 
@@ -44,6 +47,8 @@ def review(
         tell(phrase("Then: {command}", command=back))
     elif not any(run.reviews for run in found.runs):
         tell(phrase("There are no labels yet."))
+    elif not (results or from_sheet or settle) and would_unblind(found, person):
+        tell(sentence("withheld", command=f"stakes review {quoted(folder)} --results"))
     else:
         for run in found.runs:
             name = " ".join([run.suite, *spelt(run.condition)])
@@ -56,7 +61,7 @@ def review(
 def costs(
     file: str,
     judge: list[str] | None = None,
-    person: str | None = None,
+    person: list[str] | None = None,
     write: Path | None = None,
     out: Path | None = None,
     rounds: int = 3,
@@ -154,7 +159,8 @@ def arena(
     folders: list[str] | None = None,
     judge: str | None = None,
     people: bool = False,
-    votes: str | None = None,
+    person: str | None = None,
+    votes: list[str] | None = None,
     collect: str | None = None,
     model: list[str] | None = None,
     out: Path | None = None,
@@ -175,10 +181,11 @@ def arena(
     given = shared.arguments(locals())
     from stakes.report.console import quoted, tell
 
-    stdout = sys.stdout  # within `work`, whatever is printed goes to standard error
+    # Within `work`, whatever is printed goes to standard error. A person is to see the address.
+    stream = sys.stdout if (people or person) and not as_json else sys.stderr
 
     def work() -> "Results":
-        with contextlib.redirect_stdout(stdout if people and not as_json else sys.stderr):
+        with contextlib.redirect_stdout(stream):
             results = stakes.arena(**given)
         if results.folder and collect:
             judging = f"stakes arena {quoted(results.folder)} --judge MODEL"

@@ -8,6 +8,7 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 from stakes.catalogues import translations, user_language
+from stakes.errors import input_error
 from stakes.text import phrase, say, shown
 
 _ANY = r"\1"  # in one of Typer's messages, the part that varies
@@ -17,6 +18,16 @@ class TranslatedCommand(TyperCommand):
     def get_help(self, ctx: Any) -> str:
         _translate(self, *self.params)
         return _with_own_words(super().get_help(ctx))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Where people answer, a file, model or name that is given twice is never dropped."""
+        if self.name in ("review", "arena", "costs", "survey"):
+            given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
+            for each in given:
+                is_named = each.metavar in ("FILE", "MODEL", "NAME") and not each.multiple
+                if is_named and given.count(each) > 1:
+                    raise input_error("{flag} can be given only once.", flag=each.opts[0])
+        return super().parse_args(ctx, args)
 
 
 class TranslatedGroup(TyperGroup):

@@ -8,6 +8,7 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from stakes.data.formats.csv_files import Delimited, divided
 from stakes.data.formats.encoding import decode
 from stakes.data.formats.grid import name_columns
 from stakes.data.formats.workbooks import read_sheets
-from stakes.data.formats.write import Value, is_guarded, workbook, write_csv
+from stakes.data.formats.write import Value, is_guarded, workbook_of, write_csv
 from stakes.data.items.dataset import Dataset
 from stakes.data.problems import RowPlace
 from stakes.data.table import DataTable, header_key, is_blank, recognised
@@ -108,15 +109,15 @@ def replace_file(path: Path, content: bytes) -> None:
 def _changes(
     grid: Sequence[Sequence[Any]], table: Dataset[Any] | DataTable, cells: Cells
 ) -> dict[int, dict[int, Value]]:
-    """Where in the grid the new values go. A new column follows all that the table holds."""
+    """Where in the grid the new values go. New columns take the first room after the headers."""
     rows = [place.number - 1 for place in table.places]
     headers = frozenset(map(header_key, table.records[0]))
     top = max(range(rows[0]), key=lambda row: recognised(grid[row], headers))
     columns = {name: column for column, name in name_columns(grid[top], grid[top + 1 :]).items()}
-    width = max(
-        column + 1 for row in grid[top:] for column, cell in enumerate(row) if not is_blank(cell)
-    )
+    used = {column for row in grid[top:] for column, cell in enumerate(row) if not is_blank(cell)}
     added = [name for name in dict.fromkeys(k for new in cells for k in new) if name not in columns]
+    last = max(column for column, cell in enumerate(grid[top]) if not is_blank(cell))
+    width = next(at for at in count(last + 1) if used.isdisjoint(range(at, at + len(added))))
     columns |= {name: column for column, name in enumerate(added, width)}
     changes = {
         row: {columns[name]: value for name, value in (dict.fromkeys(added) | dict(new)).items()}
@@ -134,7 +135,11 @@ def _edited_workbook(data: bytes, table: Dataset[Any], cells: Cells) -> bytes:
     name = table.name
     grids, _ = read_sheets(name, data, xlsx.read_looks(ZipReader(name, data)) or {})
     sheet = table.places[0].sheet or next(iter(grids))
-    return edited(ZipReader(name, data), sheet, _changes(grids[sheet], table, cells))
+    changes = _changes(grids[sheet], table, cells)
+    top = dict(enumerate(grids[sheet][min(changes)])) | changes[min(changes)]
+    width = max((column + 1 for row in changes.values() for column in row), default=0)
+    headers = [as_text(top.get(column)) for column in range(width)]
+    return edited(ZipReader(name, data), sheet, changes, headers)
 
 
 def _edited_text(data: bytes, table: Dataset[Any], cells: Cells) -> bytes:
@@ -169,7 +174,7 @@ def _delimited(grid: Sequence[Sequence[str]], like: Delimited, *, quote_all: boo
 
 def new_file(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
     if suffix == ".xlsx":
-        return workbook(grid_of(rows))
+        return workbook_of({"Sheet1": grid_of(rows)})
     if suffix in (".csv", ".tsv"):
         stream = io.BytesIO()
         write_csv(rows, _headers(rows), stream, "\t" if suffix == ".tsv" else ",")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from stakes.stats.estimators import Ratio
 from stakes.stats.intervals import Estimate, estimate, value_of
 from stakes.store.records import Place
 from stakes.suite import Rubric
-from stakes.text import phrase
+from stakes.text import Text, phrase
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,18 @@ class Disagreement:
     judge: str  # the label that grading gave, by a judge or by rules
     person: str
     sampled: bool
+    response: str
+
+
+@dataclass(frozen=True)
+class Dispute:
+    id: str
+    repeat: int
+    branch: str
+    turn: int
+    labels: dict[str, str]  # by reviewer
+    counts_as: str | None
+    settled_by: str | None
     response: str
 
 
@@ -44,15 +57,18 @@ class Agreement:
     metrics: list[Metric]
     settled: int  # of the picked replies, the guesses
     rates: dict[str, Ratio]  # the suite's rates that are shares of its labels, corrected
+    reviewers: dict[str, int]  # how many replies each has labelled
+    disputes: list[Dispute]
 
     @property
     def sampled(self) -> int:
         return sum(sum(row.values()) for row in self.confusion.values())
 
     def to_json(self) -> dict[str, Any]:
-        names = "rubric", "confusion", "picked", "skipped", "settled"
+        names = "rubric", "confusion", "picked", "skipped", "settled", "reviewers"
         plain = {name: getattr(self, name) for name in names}
-        return plain | {"disagreements": [vars(each) for each in self.disagreements]}
+        lists = "disagreements", "disputes"
+        return plain | {name: list(map(vars, getattr(self, name))) for name in lists}
 
 
 Rates = Mapping[str, tuple[Metric, Ratio]]  # by id, each with its estimator as it was graded
@@ -80,10 +96,10 @@ def agreements(run: Reviewable, rates: Rates) -> Iterator[Agreement]:
     """For each rubric that has labels."""
     for name, rubric in run.rubrics.items():
         drawn, picked = run.given(name, sampled=True), run.given(name, sampled=False)
-        if not drawn and not picked:
+        if not (votes := run.votes[name]):
             continue
         graded, order = run.graded[name], run.shuffled(name)
-        reached = max((at for at, place in enumerate(order, 1) if place in drawn), default=0)
+        asked = [at for at, place in enumerate(order, 1) if place in votes and votes[place].drawn]
         disagreements = [
             Disagreement(
                 *place, grade.label, said, place in drawn, run.conversation(place)[-1].content
@@ -96,11 +112,13 @@ def agreements(run: Reviewable, rates: Rates) -> Iterator[Agreement]:
             list(rubric.labels),
             _confusion(run, name, drawn),
             _confusion(run, name, picked),
-            reached - len(drawn),
+            max(asked, default=0) - len(asked),
             disagreements,
-            list(_metrics(run, name, drawn, rates)) if drawn else [],
+            [*(_metrics(run, name, drawn, rates) if drawn else ()), *_between_reviewers(run, name)],
             len(picked.keys() & run.guessed),
             dict(_estimators(run, name, rates)),
+            dict(Counter(person for each in votes.values() for person in each.labels)),
+            _disputes(run, name),
         )
 
 
@@ -108,6 +126,39 @@ def corrected(found: Iterable[Agreement]) -> dict[str, Metric]:
     """The suite's own rates that the random samples correct, by their plain ids."""
     metrics = (metric for each in found for metric in each.metrics if not metric.slice)
     return {m.id.removesuffix("_corrected"): m for m in metrics if m.value is not None}
+
+
+def _disputes(run: Reviewable, rubric: str) -> list[Dispute]:
+    """Those that are still open come first."""
+    found = [
+        Dispute(*place, v.labels, v.label, v.settled_by, run.conversation(place)[-1].content)
+        for place, v in run.votes[rubric].items()
+        if v.is_disputed
+    ]
+    return sorted(found, key=lambda each: (bool(each.settled_by), each.id))
+
+
+def _between_reviewers(run: Reviewable, rubric: str) -> Iterator[Metric]:
+    """For each two, on the replies that both labelled. Settling a dispute changes neither."""
+    votes, numbers = run.votes[rubric], list(run.rubrics[rubric].labels)
+    title = phrase("Reviewers against each other (kappa)")
+    for pair in combinations(sorted({name for each in votes.values() for name in each.labels}), 2):
+        both = [
+            (run.graded[rubric][place].unit, *(numbers.index(each.labels[name]) for name in pair))
+            for place, each in votes.items()
+            if each.labels.keys() >= set(pair)
+        ]
+        if both:
+            unit, first, second = np.array(both).T
+            part = {"rubric": rubric, "reviewers": ", ".join(pair)}
+            alike = raters.proportion(unit, first == second)
+            yield from evaluate([figure("reviewer_agreement", alike, slice=part)])
+            yield _kappa("reviewer_kappa", title, part, raters.kappa(unit, first, second))
+
+
+def _kappa(name: str, title: Text, part: dict[str, str], found: Estimate) -> Metric:
+    metric, about = _metric(name, part, found, chance=0.0), sentence("about_kappa")
+    return replace(metric, better="higher", title=title, about=about, style="score")
 
 
 def _confusion(run: Reviewable, name: str, given: dict[Place, str]) -> dict[str, dict[str, int]]:
@@ -123,13 +174,8 @@ def _metrics(run: Reviewable, name: str, drawn: dict[Place, str], rates: Rates) 
     judge = np.array([graded[place].label for place in drawn])
     person = np.array(list(drawn.values()))
     codes = np.unique(np.r_[judge, person], return_inverse=True)[1]
-    yield replace(
-        _metric("judge_kappa", part, raters.kappa(unit, *np.split(codes, 2)), chance=0.0),
-        better="higher",
-        title=phrase("Grading against a person (kappa)"),
-        about=sentence("about_kappa"),
-        style="score",
-    )
+    title = phrase("Grading against a person (kappa)")
+    yield _kappa("judge_kappa", title, part, raters.kappa(unit, *np.split(codes, 2)))
     chance = sum((judge == label).mean() * (person == label).mean() for label in sorted(set(judge)))
     same, baselines = raters.proportion(unit, judge == person), {"chance": float(chance)}
     yield from evaluate([figure("judge_agreement", same, slice=part, baselines=baselines)])

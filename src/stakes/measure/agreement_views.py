@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from stakes.measure.agreement import Agreement
+from stakes.measure.agreement import Agreement, Dispute
 from stakes.measure.wording import sentence
 from stakes.metrics import Metric
 from stakes.outcomes import OUTCOMES
@@ -22,8 +22,14 @@ def findings(found: Agreement) -> Iterator[Finding]:
     name = found.rubric
     if n := found.skipped:
         yield Finding(sentence("skipped", n=n, name=name), "warning", of_setup=True)
+    if still := [each for each in found.disputes if not each.settled_by]:
+        n, ties = len(still), sum(each.counts_as is None for each in still)
+        yield Finding(sentence("disputed", n=n, name=name, ties=ties), "warning", of_setup=True)
     for metric in found.metrics:
-        if metric.id == "judge_kappa":
+        if metric.id == "reviewer_agreement":
+            who, share = metric.slice["reviewers"], metric.value
+            yield Finding(sentence("reviewers_agreed", rubric=name, reviewers=who, share=share))
+        elif metric.id == "judge_kappa":
             yield _agreement(found, metric)
         elif metric.id.endswith("_corrected") and (not metric.slice or _is_moved(metric)):
             yield _correction(metric)
@@ -61,6 +67,21 @@ def tables(found: Agreement) -> Iterator[Table]:
             [[d.id, _named(d.judge), _named(d.person), _gist(d.response)] for d in some],
             sentence("most_listed", n=MOST_LISTED),
         )
+    if found.disputes:
+        yield _disputes(name, found.disputes[:MOST_LISTED])
+
+
+def _disputes(name: str, some: Sequence[Dispute]) -> Table:
+    people = sorted({person for each in some for person in each.labels})
+    counted = phrase("Counts as"), phrase("Settled by")
+    rows: list[list[Text | float | None]] = []
+    for each in some:
+        said = (_named(each.labels.get(person, "")) for person in people)
+        label = _named(each.counts_as) if each.counts_as else phrase("no label")
+        rows.append([each.id, *said, label, each.settled_by or "", _gist(each.response)])
+    title = phrase("Where reviewers differ: {name}", name=name)
+    columns = [phrase("Item"), *people, *counted, phrase("Reply")]
+    return Table(title, columns, rows, sentence("most_listed", n=MOST_LISTED))
 
 
 def _agreement(found: Agreement, kappa: Metric) -> Finding:

@@ -80,8 +80,9 @@ def records(folder: Path, wanted: Filter, *, history: bool = False) -> Iterator[
                         continue
                     record = head | {"id": item, "repeat": repeat} | _graded(grade, episode) | tail
                     if review:
-                        said = review.said.get(Place(item, repeat, grade.branch, grade.turn), {})
-                        record["person"] = said.get(OUTCOME)
+                        place = Place(item, repeat, grade.branch, grade.turn)
+                        votes = review.votes_on(place, OUTCOME)
+                        record |= {"person": votes.label, "reviewers": votes.labels}
                     details = {k: v for k, v in grade.detail.items() if k not in record}
                     yield record | details | asked
 

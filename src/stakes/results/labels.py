@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from stakes.text import phrase
 
 OUTCOME = "outcome"
 PERSON = "person"  # the rule of a grade that a person gave
+UNNAMED = "unnamed"  # the reviewer who gave no name
 UNSETTLED = "unsettled"
 KEY_DOUBTED = "key_doubted"  # also the detail in which the judge's doubt is stored
 
@@ -44,6 +46,31 @@ _OUTCOMES = {
 class Graded(NamedTuple):
     unit: int  # as the run's estimators number it
     label: str
+
+
+@dataclass
+class Votes:
+    """What reviewers say of one reply, under one rubric."""
+
+    drawn: dict[str, str] = field(default_factory=dict)  # by reviewer, in the random sample
+    picked: dict[str, str] = field(default_factory=dict)
+    ruling: str | None = None
+    settled_by: str | None = None
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Where a reviewer gave both kinds, only the sample's blind one counts."""
+        return dict(sorted((self.picked | self.drawn).items()))
+
+    @property
+    def is_disputed(self) -> bool:
+        return len({*self.labels.values(), self.ruling} - {None}) > 1
+
+    @property
+    def label(self) -> str | None:
+        """The one that counts: a ruling, or else that of more than half of its reviewers."""
+        counts = Counter(self.labels.values())
+        return self.ruling or next((k for k, n in counts.items() if 2 * n > counts.total()), None)
 
 
 class Reviewable:
@@ -99,16 +126,29 @@ class Reviewable:
         """Its first n are the random sample of n, so a larger sample contains the smaller."""
         return sorted(self.graded[rubric], key=self.ranks.__getitem__)
 
+    @cached_property
+    def votes(self) -> dict[str, dict[Place, Votes]]:
+        """By rubric, for each reply that has a label. A reviewer's last word stands."""
+        found: dict[str, dict[Place, Votes]] = {name: {} for name in self.rubrics}
+        for place, name, sampled, label, person, final in self.labels:
+            if place in self.graded.get(name, ()) and label in self.rubrics[name].labels:
+                votes = found[name].setdefault(place, Votes())
+                if final:
+                    votes.ruling, votes.settled_by = label, person
+                else:
+                    (votes.drawn if sampled else votes.picked)[person] = label
+        return found
+
+    def votes_on(self, place: Place, rubric: str) -> Votes:
+        return self.votes[rubric].get(place) or Votes()
+
     def given(self, rubric: str, *, sampled: bool) -> dict[Place, str]:
-        """People's labels. Where a reply has both kinds, only the sample's blind one counts."""
+        """The labels that count, of the replies in anyone's random sample, or of the others."""
         if (rubric, sampled) not in self._given:
-            allowed, graded = self.rubrics[rubric].labels, self.graded[rubric]
-            drawn = {} if sampled else self.given(rubric, sampled=True)
             self._given[rubric, sampled] = {
                 place: label
-                for place, name, how, label in self.labels
-                if (name, how) == (rubric, sampled) and label in allowed
-                if place in graded and place not in drawn
+                for place, votes in self.votes[rubric].items()
+                if bool(votes.drawn) == sampled and (label := votes.label)
             }
         return self._given[rubric, sampled]
 

@@ -82,12 +82,12 @@ def open_reader(folder: Path) -> sqlite3.Connection:
     return copy
 
 
-def open_writer(folder: Path) -> tuple[sqlite3.Connection, FileLock]:
+def open_writer(folder: Path, wait: float = 0) -> tuple[sqlite3.Connection, FileLock]:
     # The system releases this lock when a process dies, so a crash never leaves it stuck.
     lock = FileLock(folder / ".lock", thread_local=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=wait)
     except Timeout:
         raise input_error(
             "{folder} is in use by another Stakes process. Wait for it, or choose another --out.",

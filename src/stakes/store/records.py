@@ -69,6 +69,8 @@ class Label(NamedTuple):
     rubric: str
     sampled: bool  # drawn at random, rather than picked by what the grader said
     label: str
+    person: str
+    final: bool = False  # it settles a dispute between reviewers
 
 
 class Call(msgspec.Struct, frozen=True, gc=False):
@@ -137,8 +139,8 @@ class Store:
         return cls(folder, database.open_reader(folder))
 
     @classmethod
-    def write(cls, folder: Path) -> Self:
-        return cls(folder, *database.open_writer(folder))
+    def write(cls, folder: Path, wait: float = 0) -> Self:
+        return cls(folder, *database.open_writer(folder, wait))
 
     def __enter__(self) -> Self:
         return self
@@ -389,18 +391,21 @@ class Store:
     # People's labels
 
     def labels(self, trial: int) -> list[Label]:
+        """All that were ever given, the oldest first."""
         records = self._db.execute(
-            "SELECT item, repeat, branch, turn, rubric, sampled, label FROM labels WHERE trial = ?",
+            "SELECT item, repeat, branch, turn, rubric, sampled, label, person, final"
+            " FROM labels WHERE trial = ? ORDER BY id",
             (trial,),
         )
-        return [Label(Place(*place), name, bool(how), said) for *place, name, how, said in records]
+        return [Label(Place(*record[:4]), *record[4:]) for record in records]
 
     def save_labels(self, labels: Iterable[tuple[int, Label]]) -> None:
         """Each with its trial. All are saved, or none."""
         with self._db:
             self._db.executemany(
-                "REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                ((trial, *label.place, *label[1:], time.time()) for trial, label in labels),
+                "INSERT INTO labels (at, trial, item, repeat, branch, turn, rubric, sampled, label,"
+                " person, final) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                ((time.time(), trial, *label.place, *label[1:]) for trial, label in labels),
             )
 
     # Estimators, in the order of the summary's metrics. Most share columns, kept once each.

@@ -7,6 +7,9 @@ let state, task, language = "en";
 let at = 0; // the task in view; one past the last is the closing screen
 let active = 0; // the question that the keys answer
 let busy = false, finished = false;
+// For this long after an answer, the same key or any click is its echo: nobody has read on yet.
+const ECHO_MS = 350;
+let echo = null;
 
 const say = (text) => (typeof text === "string" ? text : text[language] || Object.values(text)[0]);
 const word = (name, values = {}) =>
@@ -23,8 +26,22 @@ function make(tag, className, ...children) {
   return element;
 }
 
+// The second click of a double-click would land on whatever has come in the first one's place.
+const once = (action) => (event) => void (event.detail > 1 || act(action));
+
 function button(className, action, ...children) {
-  return Object.assign(make("button", className, ...children), { onclick: () => act(action) });
+  return Object.assign(make("button", className, ...children), { onclick: once(action) });
+}
+
+const showBusy = () => $("work").setAttribute("aria-busy", busy || echo !== null);
+
+function awaitEcho(key) {
+  clearTimeout(echo?.timer);
+  const end = () => {
+    echo = null;
+    showBusy();
+  };
+  echo = { key, timer: setTimeout(end, ECHO_MS) };
 }
 
 async function call(path, body) {
@@ -39,7 +56,8 @@ async function call(path, body) {
 // One thing at a time. A key pressed meanwhile is dropped, or it would answer a task not yet seen.
 async function act(action) {
   if (busy || finished) return;
-  $("work").setAttribute("aria-busy", (busy = true));
+  busy = true;
+  showBusy();
   try {
     await action();
     $("fault").hidden = true;
@@ -47,7 +65,8 @@ async function act(action) {
     $("fault").textContent = word("fault", { cause: error.message });
     $("fault").hidden = false;
   }
-  $("work").setAttribute("aria-busy", (busy = false));
+  busy = false;
+  showBusy();
 }
 
 async function go(index) {
@@ -60,17 +79,26 @@ async function go(index) {
   scrollTo(0, 0);
 }
 
-async function answer(number, choice) {
+// Where each question needs a choice of its own, an earlier one keeps what it has.
+const isTaken = (number, value) =>
+  task.distinct && task.questions.slice(0, number).some((each) => task.answers[each.name] === value);
+
+async function answer(number, choice, key) {
   const { questions } = task;
+  if (isTaken(number, choice)) return;
   task.answers = await call("/answer", { task: at, question: questions[number].name, choice });
   const open = questions.findIndex((each) => !(each.name in task.answers));
   const wasDone = state.done[at];
   state.done[at] = open < 0;
   // Someone who came back to a task passes through all its questions again.
-  if (open < 0 && !(wasDone && number + 1 < questions.length)) return go(nextOpen(at + 1));
-  active = open < 0 ? number + 1 : open;
-  draw();
-  document.querySelector(".active").scrollIntoView({ block: "nearest" });
+  if (open < 0 && !(wasDone && number + 1 < questions.length)) {
+    await go(nextOpen(at + 1));
+  } else {
+    active = open < 0 ? number + 1 : open;
+    draw();
+    document.querySelector(".active").scrollIntoView({ block: "nearest" });
+  }
+  awaitEcho(key);
 }
 
 async function finish() {
@@ -83,16 +111,28 @@ function panel({ title, text, turns, half }) {
   const words = (content) => Object.assign(make("p", "", content), { dir: "auto" });
   const said = turns.map(([role, content]) =>
     make("div", `turn ${role}`, make("span", "role", say(state.roles[role] || role)), words(content)));
+  // What leads up to the reply scrolls by itself, so that the reply is in view.
+  const earlier = said.splice(0, turns.length - (turns.at(-1)?.[0] === "assistant"));
+  if (earlier.length) {
+    const box = Object.assign(make("div", "earlier", ...earlier), { tabIndex: 0 });
+    const whole = make("button", "whole", word("whole"));
+    whole.onclick = () => {
+      box.classList.add("open");
+      whole.remove();
+    };
+    said.unshift(whole, box);
+  }
   if (say(text)) said.push(words(say(text)));
   return make("article", half ? "card half" : "card", make("h2", "", say(title)), ...said);
 }
 
 function question({ name, text, choices }, number) {
   const buttons = choices.map((choice, index) => {
-    const made = button("choice", () => answer(number, choice.value),
+    const made = button("choice", () => echo || answer(number, choice.value),
       make("kbd", "", KEYS[index] || ""), make("b", "", say(choice.name)),
       make("span", "about", say(choice.about)));
     made.value = choice.value;
+    made.disabled = isTaken(number, choice.value);
     made.setAttribute("aria-pressed", task.answers[name] === choice.value);
     return made;
   });
@@ -115,6 +155,7 @@ function draw() {
   const words = {
     title: say(state.title),
     intro: task ? say(state.intro) : "",
+    person: state.person,
     count: word("count", { done, total }),
     language: WORDS.language[otherLanguage()],
     finish: word("finish"),
@@ -131,6 +172,10 @@ function draw() {
   $("asking").hidden = $("finish").hidden = $("language").hidden = finished;
   $("panels").replaceChildren(...(task ? task.panels.map(panel) : [ending(total - done)]));
   $("questions").replaceChildren(...(task ? task.questions.map(question) : []));
+  for (const box of document.querySelectorAll(".earlier")) {
+    box.previousSibling.hidden = box.scrollHeight <= box.clientHeight;
+    box.scrollTop = box.scrollHeight;
+  }
 }
 
 const actions = {
@@ -142,16 +187,20 @@ const actions = {
     draw();
   },
 };
-for (const [id, action] of Object.entries(actions)) $(id).onclick = () => act(action);
+for (const [id, action] of Object.entries(actions)) $(id).onclick = once(action);
 
 addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
+  // A held Enter would click its button again and again.
+  if (event.repeat && key === "enter") event.preventDefault();
+  if (event.repeat) return;
+  if (key === echo?.key) return awaitEcho(key);
   const choice = task?.questions[active].choices.find((_, index) => KEYS[index] === key);
   const move = { arrowleft: actions.back, arrowright: actions.skip }[key];
   if (!choice && !move) return;
   event.preventDefault();
-  act(choice ? () => answer(active, choice.value) : move);
+  act(choice ? () => answer(active, choice.value, key) : move);
 });
 
 act(async () => {

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextlib
 import hashlib
 import os
 import secrets
@@ -9,16 +10,18 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.resources import files
+from pathlib import Path
 
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from filelock import FileLock, Timeout
 from jinja2.utils import htmlsafe_json_dumps
 
 from stakes.catalogues import user_language
-from stakes.errors import input_error
+from stakes.errors import InputError, cannot_write, input_error
 from stakes.loops import run_apart
 from stakes.report.html.render import asset
 from stakes.report.vocabulary import ROLES
@@ -29,8 +32,10 @@ from stakes.web.tasks import Task
 Save = Callable[[int, dict[str, str]], None]
 """Takes a task's index and all its answers so far. If it raises, the page says so and stays."""
 
+_GLOSSARY = Glossary(__file__)
+sentence = _GLOSSARY.sentence
 # The page's script fills in the placeholders itself.
-_WORDS = Glossary(__file__).labels("page") | {
+_WORDS = _GLOSSARY.labels("page") | {
     "fault": phrase("That did not go through. {cause}", cause="{cause}"),
     "skipped": phrase("{left} skipped", left="{left}"),
     "count": phrase("{done} of {total} done", done="{done}", total="{total}"),
@@ -51,6 +56,7 @@ def serve(
     save: Save,
     *,
     title: Text,
+    by: tuple[Path, str] | None = None,
     intro: Text = "",
     language: str = "en",
     port: int = 0,
@@ -58,21 +64,42 @@ def serve(
     """Print the page's address, and serve it until the person finishes or presses Ctrl-C.
 
     `save` runs on another thread, one call at a time. Each task's `answers` is kept up to date.
+    `by` is the folder of the answers, and the name of whoever gives them, if any.
     """
     if not 0 <= port <= 65535:
         raise input_error("--port must be from 0 to 65535, not {port}.", port=port)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise input_error(
-            "Cannot serve on port {port}: {cause}. Choose another --port.",
-            port=port,
-            cause=os.strerror(error.errno or 0),
-        ) from None
+        cause = os.strerror(error.errno or 0)
+        raise InputError(sentence("port_taken", port=port, cause=cause)) from None
     heading = {"title": title, "intro": intro, "language": page_language(language), "roles": ROLES}
-    with listener:
+    heading["person"] = by[1] if by else ""
+    with listener, _one_page(*by) if by else contextlib.nullcontext():
         site = _Site(tasks, save, heading, listener.getsockname()[1])
         run_apart(site.run(listener), site.finished.set)
+
+
+@contextlib.contextmanager
+def _one_page(folder: Path, person: str) -> Iterator[None]:
+    """Two pages under one name would change each other's answers. An empty folder is not left."""
+    name = hashlib.sha256(person.encode()).hexdigest()[:16]
+    is_new, lock = not folder.exists(), FileLock(folder / f".page-{name}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(sentence("same_name", folder=folder)) from None
+    except OSError as error:
+        raise cannot_write(folder, error) from None
+    try:
+        yield
+    finally:
+        lock.release()
+        with contextlib.suppress(OSError):
+            Path(lock.lock_file).unlink(missing_ok=True)
+            if is_new:
+                folder.rmdir()
 
 
 def page_language(of_questions: str) -> str:

@@ -1,5 +1,7 @@
 """What the page shows and asks. All of it reaches the browser, so it must hold nothing to hide."""
 
+from itertools import takewhile
+
 from msgspec import Struct
 
 from stakes.text import Text
@@ -32,7 +34,7 @@ class Task(Struct):
     panels: list[Panel]
     questions: list[FormQuestion]
     answers: dict[str, str] = {}  # given so far, by the question's name
-    distinct: bool = False  # a choice answers one question only, so it leaves any other
+    distinct: bool = False  # a choice answers one question only, and an earlier question keeps it
 
     @property
     def done(self) -> bool:
@@ -41,6 +43,9 @@ class Task(Struct):
     def with_answer(self, name: str, value: str) -> dict[str, str] | None:
         """Its answers once this one is given, or None if that is no choice here."""
         if not any(q.name == name and c.value == value for q in self.questions for c in q.choices):
+            return None
+        earlier = takewhile(lambda question: question.name != name, self.questions)
+        if self.distinct and any(self.answers.get(each.name) == value for each in earlier):
             return None
         kept = {k: v for k, v in self.answers.items() if not (self.distinct and v == value)}
         return kept | {name: value}

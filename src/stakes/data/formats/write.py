@@ -7,7 +7,7 @@ import io
 import math
 import numbers
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import msgspec
@@ -38,15 +38,17 @@ def write_csv(
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
 
 
-def workbook(rows: Iterable[Sequence[Value]]) -> bytes:
-    """An xlsx file of one sheet. Raises ValueError if a text is too long for a cell."""
-    return workbook_of({"Sheet1": rows})
-
-
 def workbook_of(
-    sheets: Mapping[str, Iterable[Sequence[Value]]], *, for_reading: bool = False
+    sheets: Mapping[str, Iterable[Sequence[Value]]],
+    *,
+    for_reading: bool = False,
+    finish: Callable[[Any, Any], None] | None = None,
 ) -> bytes:
-    """For reading, the columns fit their text and the first row stays in view."""
+    """An xlsx file. Raises ValueError if a text is too long for a cell.
+
+    For reading, the columns fit their text and the first row stays in view.
+    `finish` is given the XlsxWriter book and each of its sheets.
+    """
     from xlsxwriter import Workbook
     from xlsxwriter.utility import xl_rowcol_to_cell
 
@@ -66,6 +68,8 @@ def workbook_of(
             if for_reading:
                 sheet.autofit(400)
                 sheet.freeze_panes(1, 0)
+            if finish:
+                finish(book, sheet)
     return packed.getvalue()
 
 

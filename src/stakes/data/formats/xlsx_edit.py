@@ -8,9 +8,9 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from xml.etree import ElementTree
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
@@ -29,14 +29,21 @@ _FORMULA = re.compile(r"<(?:\w+:)?f[\s>/]")
 # Both tell the extent of the sheet, which may now be wider.
 _SPANS = re.compile(r"""\sspans=["'][^"']*["']""")
 _DIMENSION = re.compile(r"""(<(?:\w+:)?dimension ref=["'])[A-Z]+\d+(?::([A-Z]+)(\d+))?""")
+_RANGE = re.compile(r"""(?:table|autoFilter|sortState)\b[^<>]*?\sref=["'][A-Z]+(\d+):([A-Z]+)""")
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def edited(archive: ZipReader, sheet: str, changes: Changes) -> bytes:
-    """The workbook with these cells replaced. Raises ValueError if one holds a formula."""
+def edited(archive: ZipReader, sheet: str, changes: Changes, headers: Sequence[str] = ()) -> bytes:
+    """The workbook with these cells replaced. Raises ValueError if one holds a formula.
+
+    A table or filter that begins on the first changed row grows to span all its `headers`.
+    """
     parts = {name: archive.read(name) for name in archive.members}
     path = _sheet_paths(parts)[sheet]
     widest = max((column for cells in changes.values() for column in cells), default=0)
+    if headers:
+        top = min(changes)
+        changes = {**changes, top: {**changes[top], **_widen(parts, sheet, top + 1, headers)}}
 
     def row(found: re.Match[str]) -> str:
         prefix, attributes, content = found.groups("")
@@ -61,6 +68,44 @@ def edited(archive: ZipReader, sheet: str, changes: Changes) -> bytes:
     return packed.getvalue()
 
 
+def _widen(parts: dict[str, bytes], sheet: str, top: int, names: Sequence[str]) -> dict[int, str]:
+    """Or sorting would part the new cells from their rows. Returns a table's new headers."""
+
+    def wider(found: re.Match[str]) -> str:
+        is_short = int(found[1]) in (top, top + 1) and column_number(found[2]) < len(names)
+        last = xl_col_to_name(len(names) - 1) if is_short else found[2]
+        return found[0].removesuffix(found[2]) + last
+
+    path, title = _sheet_paths(parts)[sheet], re.escape(escape(sheet.replace("'", "''")))
+    named = rf"_FilterDatabase[^<>]*>'?{title}'?!\$[A-Z]+\$(\d+):\$([A-Z]+)"
+    parts["xl/workbook.xml"] = re.sub(named, wider, parts["xl/workbook.xml"].decode()).encode()
+    parts[path] = _RANGE.sub(wider, parts[path].decode()).encode()
+    tables = [
+        name for name in _targets(parts, path).values() if "/tables/" in name and name in parts
+    ]
+    spans = ((_RANGE.search(parts[name].decode()), name) for name in tables)
+    ends = [(column_number(at[2]), name) for at, name in spans if at and int(at[1]) == top]
+    if not ends:
+        return {}
+    end, name = max(ends)  # only the rightmost has room to grow
+    added = {at: names[at] or f"Column{at + 1}" for at in range(end, len(names))}
+    before, prefix, after = re.split(r"</((?:\w+:)?)tableColumns>", parts[name].decode())
+    ids = [int(each) for each in re.findall(r"""tableColumn\b[^<>]*?\sid=["'](\d+)""", before)]
+    before = re.sub(r"""(?<=tableColumns count=["'])\d+""", str(len(ids) + len(added)), before)
+    for number, header in enumerate(added.values(), max(ids) + 1):
+        before += f'<{prefix}tableColumn id="{number}" name={quoteattr(header)}/>'
+    parts[name] = _RANGE.sub(wider, f"{before}</{prefix}tableColumns>{after}").encode()
+    return added
+
+
+def _targets(parts: dict[str, bytes], path: str) -> dict[str | None, str]:
+    """The parts that one links to, by the link's id."""
+    folder, file = posixpath.split(f"/{path}")
+    links = ElementTree.fromstring(parts.get(f"{folder[1:]}/_rels/{file}.rels", b"<none/>"))
+    paths = {link.get("Id"): posixpath.join(folder, link.get("Target", "")) for link in links}
+    return {name: posixpath.normpath(each).lstrip("/") for name, each in paths.items()}
+
+
 def _with_rows(sheet: str, changes: Changes) -> str:
     """With an empty row, in its place, for each that is to be changed and is not there yet."""
     found = list(_ROW.finditer(sheet))
@@ -77,13 +122,9 @@ def _with_rows(sheet: str, changes: Changes) -> str:
 
 def _sheet_paths(parts: dict[str, bytes]) -> dict[str, str]:
     """The part that holds each sheet, by the sheet's name."""
-    links = ElementTree.fromstring(parts["xl/_rels/workbook.xml.rels"])
-    targets = {
-        each.get("Id"): posixpath.normpath(posixpath.join("/xl", each.get("Target", "")))
-        for each in links.findall("{*}Relationship")
-    }
+    targets = _targets(parts, "xl/workbook.xml")
     return {
-        sheet.get("name", ""): targets.get(value, "").lstrip("/")
+        sheet.get("name", ""): targets.get(value, "")
         for sheet in ElementTree.fromstring(parts["xl/workbook.xml"]).findall("{*}sheets/{*}sheet")
         for key, value in sheet.items()
         if key.endswith("}id")

@@ -12,7 +12,9 @@ from typing import Any
 import msgspec
 
 from stakes.api import runs
-from stakes.api.arguments import AnyModel, File, at_least, listed
+from stakes.api.arguments import AnyModel, File, at_least, distinct_files, listed, named_people
+from stakes.data import read_items
+from stakes.data.amend import new_file
 from stakes.errors import InputError, input_error
 from stakes.features.arena import pairing, voting
 from stakes.features.arena.glossary import sentence
@@ -22,7 +24,7 @@ from stakes.report.lineup import RunResults
 from stakes.results.recorded import Recorded, Results, Run
 from stakes.runner.session import RUNS_FOLDER
 from stakes.store.manifest import digest
-from stakes.suites.arena.battles import Battle, Origin
+from stakes.suites.arena.battles import Origin, Vote
 from stakes.text import all_of, joined, phrase
 
 _OF_A_JUDGE = (*keys.keys_of(*keys.MODEL_GROUPS), "judge_prompt", "system", "max_failed", "where")
@@ -39,7 +41,8 @@ def arena(
     *,
     judge: AnyModel | None = None,
     people: bool = False,
-    votes: File | None = None,
+    person: str | None = None,
+    votes: File | Sequence[File] | None = None,
     collect: File | None = None,
     model: AnyModel | Sequence[AnyModel] = (),
     out: File | None = None,
@@ -57,10 +60,12 @@ def arena(
 ) -> Results:
     """Have a `judge`, or `people` on a local page, compare the replies in the folders' runs.
 
-    Each is a folder, or `FOLDER:MODEL`. With `votes`, a file of votes is ranked instead. With
+    Each is a folder, or `FOLDER:MODEL`. With `votes`, files of votes are ranked instead. With
     `collect`, each `model` answers a file of open prompts, for a later call to compare.
     """
     wanted = [os.fspath(each) for each in listed(folders)]
+    (voter,) = named_people(person) or [""]
+    people = people or bool(voter)
     _check_usage(wanted, judge=judge, people=people, votes=votes, collect=collect, model=model)
     given, folder = keys.flatten(settings or {}), Path(out) if out else None
     run = partial(runs.run, out=folder, limit=limit, seed=seed, dry_run=dry_run, report=report)
@@ -69,8 +74,7 @@ def arena(
         return run("prompts", model, data=collect, settings=given, fresh=fresh)
     if votes:
         keys.check_keys(given, _OF_VOTES)
-        origin = Origin(voters=f"votes/{Path(votes).name}")
-        return _dated(run("arena", data=votes, settings=given | {"origin": origin}, fresh=True))
+        return _of_files(partial(run, "arena", fresh=True), listed(votes), given)
 
     given = {key.removeprefix("judge."): value for key, value in given.items()}
     if judge:
@@ -82,24 +86,36 @@ def arena(
     battles, origin = pairing.battles(fields)
     if judge:
         pairing.warn_of_self_preference(judge, fields)
-        return _rank(partial(run, "arena", judge, fresh=fresh), battles, origin, given)
-    # The same for the same runs, so that the same command finds its votes again.
-    folder = folder or RUNS_FOLDER / f"arena-{digest(origin.runs)[:8]}"
-    voted = voting.vote(battles, folder, seed=seed, limit=limit, port=port)
+        run = partial(run, "arena", judge, fresh=fresh)
+        return _on(run, "battles.json", msgspec.json.encode(battles), given | {"origin": origin})
+    folder = folder or voting.own_folder(RUNS_FOLDER / f"arena-{digest(origin.runs)[:8]}", battles)
+    voted = voting.vote(battles, folder, voter, seed=seed, limit=limit, port=port)
     if not voted:
         tell(sentence("no_votes"))
         return Results(None, [])
     origin = msgspec.structs.replace(origin, voters="votes/people")
-    return _rank(partial(run, "arena", out=folder, limit=None, fresh=True), voted, origin, {})
+    run = partial(run, "arena", out=folder, limit=None, fresh=True)
+    return _on(run, "battles.json", msgspec.json.encode(voted), {"origin": origin})
 
 
-def _rank(
-    run: Callable[..., Results], battles: Sequence[Battle], origin: Origin, given: dict[str, Any]
-) -> Results:
+def _of_files(run: Callable[..., Results], files: Sequence[Any], given: dict[str, Any]) -> Results:
+    given["origin"] = Origin(voters="votes/" + "+".join(f.name for f in distinct_files(files)))
+    if len(files) == 1:
+        return _dated(run(data=files[0], settings=given))
+    own = {key: given.pop(key) for key in list(given) if keys.head(key) in ("columns", "sheet")}
+    reading, rows = keys.build(keys.RunSettings, own), []
+    for file in files:
+        table = read_items(file, Vote, columns=reading.columns, sheet=reading.sheet)
+        for vote, record in zip(table.items, table.records, strict=True):
+            others = {header: record.get(header) for header in table.ignored}  # for `where`
+            rows.append(others | msgspec.to_builtins(vote))
+    return _on(run, "pooled.json", new_file(rows, ".json"), given)
+
+
+def _on(run: Callable[..., Results], name: str, data: bytes, given: dict[str, Any]) -> Results:
     with tempfile.TemporaryDirectory() as scratch:  # the store keeps its own copy
-        data = Path(scratch) / "battles.json"
-        data.write_bytes(msgspec.json.encode(battles))
-        return _dated(run(data=data, settings=given | {"origin": origin}))
+        (path := Path(scratch, name)).write_bytes(data)
+        return _dated(run(data=path, settings=given))
 
 
 def _dated(results: Results) -> Results:
@@ -126,14 +142,9 @@ def _check_usage(folders: Sequence[str], *, model: object, **ways: object) -> No
     if bool(model) != bool(ways["collect"]):
         raise input_error("--collect FILE and -m MODEL go together. A judge is named with --judge.")
     if not chosen:
-        raise input_error(
-            "Say who decides: stakes arena DIR... --judge MODEL, or DIR... --people, or --votes"
-            " FILE."
-        )
+        raise InputError(sentence("who_decides"))
     flag = chosen[0]
     if folders and (ways["votes"] or ways["collect"]):
-        raise input_error(
-            "{flag} takes no run folder. To say where its results go: --out.", flag=flag
-        )
+        raise InputError(sentence("no_folder", flag=flag))
     if not folders and (ways["judge"] or ways["people"]):
         raise input_error("Name the runs to compare: stakes arena DIR... {flag}", flag=flag)

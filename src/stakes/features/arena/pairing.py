@@ -12,7 +12,7 @@ import msgspec
 from stakes.api.arguments import AnyModel
 from stakes.chat import Episode
 from stakes.comparison import pairs
-from stakes.errors import input_error
+from stakes.errors import InputError, input_error
 from stakes.features.arena.glossary import sentence
 from stakes.messages import Message, Reply
 from stakes.outcomes import OUTCOMES, Outcome
@@ -66,10 +66,7 @@ def contestants(wanted: Sequence[str]) -> list[list[Contestant]]:
         if len(runs) == 1
     ]
     if len(alone) == len(by_suite):
-        raise input_error(
-            "The arena needs two or more runs of one suite, on the same items. Found: {runs}.",
-            runs=listed(alone) or phrase("none"),
-        )
+        raise InputError(sentence("too_few_runs", runs=listed(alone) or phrase("none")))
     for run in alone:
         tell(sentence("left_out", run=run))
     return [
@@ -95,9 +92,7 @@ def battles(fields: Sequence[Sequence[Contestant]]) -> tuple[list[Battle], Origi
     for (contestant, *_), gap in gaps.items():
         left_out.setdefault(contestant.name, Counter())[gap.value] += 1
     if not (made or gaps):
-        raise input_error(
-            "These runs share no item. Run the models on the same data, with the same --seed."
-        )
+        raise InputError(sentence("nothing_shared"))
     if not made:
         why = listed(
             phrase("{name} has {n:,} {outcome}", name=name, n=count, outcome=OUTCOMES[gap])

@@ -1,17 +1,15 @@
 """People's blind votes on the local page, kept in a file that `--votes` can also read."""
 
-import contextlib
+import itertools
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from filelock import FileLock, Timeout
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stakes.data.journal import Journal
-from stakes.errors import cannot_write, input_error
+from stakes.data.journal import Journal, read_lines
 from stakes.features.arena.glossary import sentence
 from stakes.plan.plan import now
 from stakes.report.console import tell
@@ -33,67 +31,55 @@ _BETTER = FormQuestion(
 )
 
 
-class _Vote(Struct):
+class _Vote(Struct, omit_defaults=True):
     id: str
     prompt: str
     left: str  # as it was shown
     right: str
     winner: Winner
     at: str
+    person: str = ""
+
+
+def own_folder(first: Path, battles: Sequence[Battle]) -> Path:
+    """The same command finds its votes again, and never those on other replies."""
+    ids = {battle.id for battle in battles}
+    later = (first.with_name(f"{first.name}-{n}") for n in itertools.count(2))
+    folders = itertools.chain([first], later)
+    return next(f for f in folders if all(v.id in ids for v in read_lines(f / VOTES, _Vote)))
 
 
 def vote(
-    battles: Sequence[Battle], folder: Path, *, seed: int, limit: int | None, port: int
+    battles: Sequence[Battle], folder: Path, person: str, *, seed: int, limit: int | None, port: int
 ) -> list[Battle]:
-    """Serve the page, and return every battle that has a vote by now, as it was shown."""
+    """Serve the page, and return a battle for each of everyone's votes by now, as it was shown."""
     path = folder / VOTES
-    journal = Journal(path, _Vote, lambda vote: vote.id)
-    with _locked(folder):
-        votes = {vote.id: vote for vote in journal.read()}
-        # In a random order, so that whoever stops early has still voted on a random sample.
-        drawn = sorted(battles, key=lambda battle: digest([seed, battle.id]))
-        shown = [_seated(battle, votes.get(battle.id), seed) for battle in drawn]
+    journal = Journal(path, _Vote, lambda vote: (vote.id, vote.person))
+    own = {vote.id: vote for vote in journal.read() if vote.person == person}
+    # In a random order, so that whoever stops early has still voted on a random sample.
+    drawn = sorted(battles, key=lambda battle: digest([seed, battle.id]))
+    shown = [_seated(each, own.get(each.id), f"{seed}{person}") for each in drawn[:limit]]
 
-        def save(index: int, answers: dict[str, str]) -> None:
-            battle, winner = shown[index], cast("Winner", answers[_BETTER.name])
-            given = _Vote(battle.id, battle.prompt, battle.left, battle.right, winner, now())
-            journal.save(given)
-            votes[battle.id] = given
+    def save(index: int, answers: dict[str, str]) -> None:
+        each, winner = shown[index], cast("Winner", answers[_BETTER.name])
+        journal.save(_Vote(each.id, each.prompt, each.left, each.right, winner, now(), person))
 
-        asked = [message.content for each in shown[:limit] for message in each.conversation[-1:]]
-        language = "zh" if all(map(is_chinese, asked)) else "en"
-        tasks, intro = list(map(_task, shown[:limit])), sentence("intro")
-        serve(tasks, save, title=phrase("Arena"), intro=intro, language=language, port=port)
-    voted = [replace(each, winner=votes[each.id].winner) for each in shown if each.id in votes]
+    asked = [message.content for each in shown for message in each.conversation[-1:]]
+    language = "zh" if all(map(is_chinese, asked)) else "en"
+    tasks, intro, by = list(map(_task, shown)), sentence("intro"), (folder, person)
+    serve(tasks, save, title=phrase("Arena"), by=by, intro=intro, language=language, port=port)
+    votes, by_id = journal.read(), {battle.id: battle for battle in battles}
+    voted = [
+        replace(_seated(by_id[each.id], each, ""), id=f"{each.id} {each.person}".strip())
+        for each in votes
+        if each.id in by_id
+    ]
     if others := len(votes) - len(voted):
         tell(sentence("other_votes", n=others, path=path))
     return voted
 
 
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """A second page would overwrite this one's votes. With no vote, no new folder is left."""
-    is_new, lock = not folder.exists(), FileLock(folder / ".voting")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise input_error(
-            "Someone is voting in {folder}. Choose another --out.", folder=folder
-        ) from None
-    except OSError as error:
-        raise cannot_write(folder, error) from None
-    try:
-        yield
-    finally:
-        lock.release()
-        if is_new and not (folder / VOTES).exists():
-            with contextlib.suppress(OSError):
-                Path(lock.lock_file).unlink(missing_ok=True)
-                folder.rmdir()
-
-
-def _seated(battle: Battle, earlier: _Vote | None, seed: int) -> Battle:
+def _seated(battle: Battle, earlier: _Vote | None, seed: str) -> Battle:
     """Each model is as likely to stand on either side."""
     swaps = random.Random(f"{seed}:{battle.id}").random() < 0.5
     if earlier.left != battle.left if earlier else swaps:

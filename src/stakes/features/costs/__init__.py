@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stakes.api import runs
-from stakes.api.arguments import AnyModel, File, listed
+from stakes.api.arguments import AnyModel, File, listed, named_people
 from stakes.errors import input_error
 from stakes.features.costs import folder as kept
 from stakes.features.costs.glossary import sentence
@@ -31,7 +31,7 @@ def costs(
     file: File,
     *,
     judge: AnyModel | Sequence[AnyModel] = (),
-    person: str | None = None,
+    person: str | Sequence[str] | None = None,
     write: File | None = None,
     out: File | None = None,
     rounds: int = 3,
@@ -48,21 +48,20 @@ def costs(
     """Rate the rows of a question file that have no cost. A cost that it has is never changed.
 
     Each judge is called once a round for each question, and a `person` picks on a local page.
-    With neither, the picks that the folder already holds are used.
+    With neither, the picks that the folder already holds are used. People's always are.
     """
     if not 1 <= rounds <= MOST_ROUNDS:
         raise input_error("--rounds must be from 1 to {most}, not {n}.", most=MOST_ROUNDS, n=rounds)
-    if person is not None and not (person.strip() and person.isprintable()):
-        raise input_error("--person takes the name of whoever picks.")
+    people = named_people(person)
     table, given = _read(os.fspath(file), settings or {})
     options = keys.build(CostOptions, given)
     target = Path(write).expanduser() if write else None
     folder = Path(out) if out else kept.default_folder(table.source)
     if target:
         table.check_target(target)
-    judges, person = listed(judge or ()), person and person.strip()
+    judges = listed(judge or ())
     names = _names(judges, given, folder, fresh=fresh or not table.blank)
-    asks = bool(judges or person)
+    asks = bool(judges or people)
 
     sets = kept.sets_for(table, folder, rounds if asks else 0, seed)
     bearing = [each for each in sets if not table.blank.isdisjoint(each.keys)]
@@ -81,12 +80,12 @@ def costs(
         with kept.prepared(folder, sets, wanted) as data:
             if judges:
                 run(data=data, dry_run=False)
-            if person:
-                ask(list(wanted.values()), folder, person, options, port)
+            for name in people:
+                ask(list(wanted.values()), folder, name, options, port)
         table = table.read_again()  # it may have been edited meanwhile
 
-    raters = kept.raters(folder, bearing, names, person) if bearing else []
-    finished = not asks or all(rater.has_finished(wanted) for rater in raters)
+    raters = kept.raters(folder, bearing, names, people) if bearing else []
+    finished = not asks or all(each.has_finished(wanted) for each in raters if each.is_asked)
     return conclude(table, raters, wanted, folder, target, finished=finished)
 
 

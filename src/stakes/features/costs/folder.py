@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from stakes.data.amend import replace_file
 from stakes.data.journal import Journal, read_lines
-from stakes.errors import InputError, input_error
+from stakes.errors import InputError
 from stakes.features.costs.glossary import sentence
 from stakes.features.costs.table import CostTable
 from stakes.measure.refresh import read_folders
@@ -43,6 +43,7 @@ class Rater:
     unreadable: int = 0
     answered: frozenset[str] = frozenset()  # the ids of the sets, readably or not
     run: Run | None = None
+    is_asked: bool = True  # by this command, which then waits for all its picks
 
     @property
     def name(self) -> str:
@@ -67,11 +68,7 @@ def sets_for(table: CostTable, folder: Path, rounds: int, seed: int) -> list[Que
     sets = read_lines(folder / SETS, QuestionSet)
     sets += further_sets(table.questions, table.blank, sets, rounds, seed)
     if all(table.blank.isdisjoint(each.keys) for each in sets):
-        raise input_error(
-            "Say who is to rate the questions, as {folder} holds no picks for them: --judge"
-            " MODEL, or --person NAME.",
-            folder=folder,
-        )
+        raise InputError(sentence("who_rates", folder=folder))
     return sets
 
 
@@ -109,17 +106,18 @@ def picks_by_person(folder: Path) -> dict[str, dict[str, dict[str, str]]]:
 
 
 def raters(
-    folder: Path, sets: Sequence[QuestionSet], judges: Collection[str], person: str | None
+    folder: Path, sets: Sequence[QuestionSet], judges: Collection[str], people: Collection[str]
 ) -> list[Rater]:
-    """Those who are named, or all where nobody is, with their picks in these sets."""
+    """The judges that are named, or all where nobody is, and every person who has picked."""
     picks = picks_by_person(folder)
-    if judges or person:
-        picks = {person: picks.get(person, {})} if person else {}
-    found = list(_judges(folder, sets, judges)) if judges or not person else []
+    picks |= {name: {} for name in people if name not in picks}
+    found = list(_judges(folder, sets, judges)) if judges or not people else []
     for name, answers in picks.items():
         votes = [CostVote(s, **answers[s.id]) for s in sets if len(answers.get(s.id, ())) == 2]
         title = phrase("person {name}", name=name)
-        found.append(Rater(title, votes, 0, frozenset(vote.set.id for vote in votes)))
+        if votes or name in people:
+            answered = frozenset(vote.set.id for vote in votes)
+            found.append(Rater(title, votes, 0, answered, is_asked=name in people))
     return found
 
 

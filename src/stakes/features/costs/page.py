@@ -29,6 +29,7 @@ def ask(
         list(map(task, sets)),
         lambda index, answers: save_pick(folder, person, sets[index], answers),
         title=phrase("Costs"),
+        by=(folder, person),
         intro=instructions(options),
         language=options.language or language_of(item.questions[0] for item in sets),
         port=port,

@@ -67,7 +67,7 @@ def conclude(
     finished: bool,
 ) -> CostResults:
     """Written costs are never rated again, so half a labelling is written only when asked for."""
-    made = scale([vote for rater in raters for vote in rater.votes], table.blank, table.given)
+    made = scale([rater.votes for rater in raters], table.blank, table.given)
     sources = _credits(raters)
     rows = list(_rows(table, made, sources))
     left = sum(row["cost"] is None for row in rows)

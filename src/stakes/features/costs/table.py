@@ -13,12 +13,18 @@ from stakes.data import read_items
 from stakes.data.amend import amended, replace_file
 from stakes.data.formats.write import Value
 from stakes.errors import InputError, input_error
+from stakes.features.costs.glossary import sentence
 from stakes.plan.settings import RunSettings
 from stakes.suites.costs.questions import PricedQuestion, keys_of
 from stakes.suites.costs.scale import Cost
-from stakes.text import Text, phrase
+from stakes.text import Text, is_chinese, phrase, say
 
 GIVEN = "given"  # the source of a cost that the file came with
+_HEADERS = (
+    phrase("cost", context="sheet"),
+    phrase("cost_doubt", context="sheet"),
+    phrase("cost_source", context="sheet"),
+)
 
 
 @dataclass
@@ -75,9 +81,9 @@ class CostTable:
         return kept
 
     def _filled(self, costs: Mapping[str, Cost], sources: Mapping[str, str], target: Path) -> bytes:
-        cost, doubt, source = (
-            self.rows.headers.get(name, name) for name in ("cost", "cost_doubt", "cost_source")
-        )
+        headers = self.rows.headers
+        language = "zh" if is_chinese(headers.get("question", "")) else "en"
+        cost, doubt, source = (headers.get(say(each), say(each, language)) for each in _HEADERS)
         is_converted = Path(self.source).suffix.lower() != target.suffix.lower()
         cells: list[dict[str, Value]] = []
         expected = []
@@ -96,9 +102,7 @@ class CostTable:
             expected.append((key, found.cost if found else row.cost))
         content = amended(self.source, self.rows, cells, target)
         if self._read_back(content, target, is_converted=is_converted) != expected:
-            cause = phrase(
-                "it would not read back with the same questions and costs. Name another format"
-            )
+            cause = sentence("reads_differently")
             _refuse(target, cause)
         return content
 
@@ -109,11 +113,7 @@ class CostTable:
             try:
                 rows = read_items(path, PricedQuestion, columns=self.reading.columns, sheet=sheet)
             except InputError as error:
-                raise input_error(
-                    "Cannot write {path}, as it would not read back: {error}",
-                    path=target,
-                    error=error,
-                ) from None
+                raise InputError(sentence("unreadable_copy", path=target, error=error)) from None
         return list(zip(keys_of(rows.items), (row.cost for row in rows.items), strict=True))
 
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from stakes.api.arguments import File, at_least
-from stakes.errors import input_error
-from stakes.features.review.page import ask
-from stakes.features.review.requests import draw
-from stakes.features.review.sheets import import_sheet, write_sheet
+from stakes.api.arguments import File, at_least, distinct_files, named_people
+from stakes.errors import InputError, input_error
+from stakes.features.review.glossary import sentence
+from stakes.features.review.page import WAIT, ask
+from stakes.features.review.requests import Wanted, draw
+from stakes.features.review.sheets import import_sheets, write_sheet
 from stakes.measure.agreement import Agreement, agreements, stored_rates
 from stakes.measure.refresh import read_folders, store_reviewed
 from stakes.metrics import Metrics
 from stakes.report.lineup import language_of
-from stakes.results.labels import Reviewable
+from stakes.results.labels import UNNAMED, Reviewable
 from stakes.results.recorded import Recorded, Results, Run
 from stakes.store import database
 from stakes.store.records import Store
@@ -40,6 +41,8 @@ class ReviewResults(Results):
 def review(
     folder: File,
     *,
+    person: str | Sequence[str] = (),
+    settle: bool = False,
     sample: int = 100,
     label: str | None = None,
     unsettled: bool = False,
@@ -47,7 +50,7 @@ def review(
     suite: str | None = None,
     model: str | None = None,
     to_sheet: File | None = None,
-    from_sheet: File | None = None,
+    from_sheet: File | Sequence[File] | None = None,
     serve: bool = True,
     port: int = 0,
 ) -> ReviewResults:
@@ -55,24 +58,32 @@ def review(
 
     `sample` is the number of replies for each run and rubric: random ones, those graded as
     `label`, or the `unsettled` ones. Nothing is served when a sheet is written or read,
-    or when `serve` is false.
+    or when `serve` is false. A `person` sees no other's labels, except to `settle` a dispute.
     """
     at_least(1, sample=sample)
-    path = Path(folder)
+    path, people, sheets = Path(folder), named_people(person), distinct_files(from_sheet)
+    if len(people) > 1 and (to_sheet or len(people) != len(sheets)):
+        raise InputError(sentence("one_person"))
+    if settle and (label or unsettled):
+        raise InputError(sentence("settle_alone"))
     database.require(path)
-    serve = serve and not (to_sheet or from_sheet)
-    with (Store.write if serve or from_sheet else Store.read)(path) as store:
-        recorded = read_folders([path])
-        chosen = _chosen(recorded, suite, model)
-        if from_sheet:  # it may hold labels for any run, whichever are shown
-            import_sheet(store, _reviewables(store, recorded), Path(from_sheet))
-        if serve or to_sheet:
-            requests = draw(_reviewables(store, chosen), sample, rubric, label, unsettled=unsettled)
+    recorded = read_folders([path])
+    chosen, name = _chosen(recorded, suite, model), people[0] if people else UNNAMED
+    serve = serve and not (to_sheet or sheets)
+    if serve or sheets:  # a folder that is busy or read-only is found before anyone begins
+        with Store.write(path, WAIT) as store:
+            if sheets:  # they may hold labels for any run, whichever are shown
+                import_sheets(store, _reviewables(store, recorded), sheets, people)
+    if serve or to_sheet:
+        with Store.read(path) as store:
+            wanted = Wanted(name, sample, rubric, label, unsettled, settle)
+            requests = draw(_reviewables(store, chosen), wanted)
             if to_sheet:
                 write_sheet(requests, Path(to_sheet), page_language(language_of(chosen)))
             else:
                 ask(requests, language_of(chosen), port)
-        if serve or from_sheet:
+    with Store.write(path, WAIT) if serve or sheets else Store.read(path) as store:
+        if serve or sheets:
             store_reviewed(store)
         return ReviewResults(path, list(map(_reviewed, chosen, _reviewables(store, chosen))))
 

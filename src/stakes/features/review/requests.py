@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from stakes.chat import Turn
+from stakes.data.problems import located, separated
 from stakes.errors import InputError, input_error
-from stakes.features.review.glossary import REFERENCES, sentence
+from stakes.features.review.glossary import REFERENCES, name_of, sentence
 from stakes.results.labels import OUTCOME, Reviewable
 from stakes.store.records import Label, Place
 from stakes.text import Text, joined, phrase
@@ -26,12 +27,26 @@ class LabelRequest(NamedTuple):
     place: Place
     rubrics: list[str]
     sampled: bool
+    person: str
+    final: bool = False  # it is to settle a dispute
 
     def label(self, rubric: str, label: str) -> tuple[int, Label]:
         """As the store saves it."""
         if (rubric, label) == (OUTCOME, "correct") and self._calls_for_refusal():
             label = "abstained"  # all that the person can have meant
-        return self.run.run.trial, Label(self.place, rubric, self.sampled, label)
+        return self.run.run.trial, Label(
+            self.place, rubric, self.sampled, label, self.person, self.final
+        )
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """The labels that this person has given it, by rubric, or else the rulings on it."""
+        found = {}
+        for name in self.rubrics:
+            votes = self.run.votes_on(self.place, name)
+            own = (votes.drawn if self.sampled else votes.picked).get(self.person)
+            found[name] = votes.ruling if self.final else own
+        return {name: label for name, label in found.items() if label}
 
     def _calls_for_refusal(self) -> bool:
         """Unless the suite itself has no word for that, or calls it correct."""
@@ -48,16 +63,39 @@ class LabelRequest(NamedTuple):
         references = list(_references(item, prompt))
         if not references and "correct" in self.run.rubrics[OUTCOME].labels:
             references = list(_other_fields(item, prompt))
+        for name in self.rubrics if self.final else ():
+            said = self.run.votes_on(self.place, name).labels.items()
+            lines = [located(person, name_of(label)) for person, label in said]
+            references.append((sentence("reviewers_said", rubric=name), separated(lines, "\n")))
         return turns, references
 
 
-def draw(
-    runs: Sequence[Reviewable], size: int, rubric: str | None, label: str | None, *, unsettled: bool
-) -> list[LabelRequest]:
-    """Up to `size` replies for each run and rubric: at random, or picked by their grade.
+class Wanted(NamedTuple):
+    """Up to `size` replies for each run and rubric: at random, or picked out."""
 
-    The runs take turns, so that stopping anywhere leaves each a random sample of its own.
-    """
+    person: str
+    size: int
+    rubric: str | None
+    label: str | None
+    unsettled: bool
+    settle: bool
+
+    def takes(self, run: Reviewable, place: Place, rubric: str) -> bool:
+        """Except to settle them, what others have labelled has no part in it."""
+        votes = run.votes_on(place, rubric)
+        if self.settle:  # settled ones too, so that a ruling can be changed
+            return votes.is_disputed
+        # Only those still to do, so that the same command goes on to the next ones.
+        if self.unsettled and (place not in run.guessed or self.person in votes.labels):
+            return False
+        # Whoever picks by label knows the grade, so the sample's blind labels are left alone.
+        is_picked = run.graded[rubric][place].label == self.label and self.person not in votes.drawn
+        return self.label is None or is_picked
+
+
+def draw(runs: Sequence[Reviewable], asked: Wanted) -> list[LabelRequest]:
+    """The runs take turns, so that stopping anywhere leaves each a random sample of its own."""
+    rubric, label = asked.rubric, asked.label
     wanted = [
         [
             name
@@ -74,56 +112,30 @@ def draw(
         else:
             missing = phrase("There is no label {name!r} to review here.", name=label)
         raise InputError(joined([missing, phrase("These can be: {offer}.", offer=offer)]))
-    queues = [
-        _queue(run, names, size, label, unsettled) for run, names in zip(runs, wanted, strict=True)
-    ]
+    queues = [_queue(run, names, asked) for run, names in zip(runs, wanted, strict=True)]
     requests = [request for turn in zip_longest(*queues) for request in turn if request]
     if requests:
         return requests
-    if unsettled and any(run.run.manifest.grader == 1 for run in runs):
-        raise input_error(
-            "An earlier Stakes graded this folder, and kept no record of its guesses. First run:"
-            " stakes regrade {folder}",
-            folder=runs[0].store.folder,
-        )
-    if unsettled:
+    if asked.settle:
+        raise InputError(sentence("no_dispute"))
+    if asked.unsettled and any(run.run.manifest.grader == 1 for run in runs):
+        raise InputError(sentence("first_grader", folder=runs[0].store.folder))
+    if asked.unsettled:
         raise input_error("There is no such unsettled reply left to label.")
     if label:
-        raise input_error(
-            "There is no reply graded {label} outside the labelled sample.", label=label
-        )
+        raise InputError(sentence("none_so_graded", label=label))
     raise input_error("There is no reply that could be labelled.")
 
 
-def earlier_answers(requests: Sequence[LabelRequest]) -> list[dict[str, str]]:
-    """For each request, the labels that it already has, by rubric."""
-    kinds = {(each.run, name, each.sampled) for each in requests for name in each.rubrics}
-    given = {(run, name, how): run.given(name, sampled=how) for run, name, how in kinds}
-    return [
-        {name: said for name in rubrics if (said := given[run, name, how].get(place))}
-        for run, place, rubrics, how in requests
-    ]
-
-
-def _queue(
-    run: Reviewable, rubrics: Sequence[str], size: int, label: str | None, unsettled: bool
-) -> list[LabelRequest]:
+def _queue(run: Reviewable, rubrics: Sequence[str], wanted: Wanted) -> list[LabelRequest]:
     asked: dict[Place, list[str]] = {}
     for name in rubrics:
-        places = run.shuffled(name)
-        if label is not None:
-            # Whoever picks by label knows the grade, so the sample's blind labels are left alone.
-            blind, graded = run.given(name, sampled=True), run.graded[name]
-            places = [each for each in places if graded[each].label == label and each not in blind]
-        if unsettled:
-            # Only those still to do, so that the same command goes on to the next ones.
-            places = [p for p in places if p in run.guessed and name not in run.said.get(p, ())]
-        for place in places[:size]:
+        places = [place for place in run.shuffled(name) if wanted.takes(run, place, name)]
+        for place in places[: None if wanted.settle else wanted.size]:
             asked.setdefault(place, []).append(name)
+    sampled = wanted.label is None and not (wanted.unsettled or wanted.settle)
     order = sorted(asked, key=run.ranks.__getitem__)
-    return [
-        LabelRequest(run, place, asked[place], label is None and not unsettled) for place in order
-    ]
+    return [LabelRequest(run, p, asked[p], sampled, wanted.person, wanted.settle) for p in order]
 
 
 def _written(turn: Turn) -> str:

@@ -8,17 +8,30 @@ from rich.table import Table
 from rich.text import Text
 
 from stakes import views
+from stakes.api.arguments import named_people
+from stakes.features.review import ReviewResults
 from stakes.measure import agreement_views
 from stakes.measure.agreement import Agreement
 from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.report.console import console, plain_table, safe
 from stakes.report.terminal.results import metric_table
-from stakes.text import phrase, shown
+from stakes.results.labels import UNNAMED
+from stakes.text import listed, phrase, shown
+
+
+def would_unblind(found: ReviewResults, person: Sequence[str] | None) -> bool:
+    """Whether others have labelled more replies than the one who has just left the page."""
+    name, *_ = *named_people(person), UNNAMED
+    counts = [each.reviewers for run in found.runs for each in run.reviews]
+    return any(each.get(name, 0) < max(each.values(), default=0) for each in counts)
 
 
 def show(suite: str, model: str, found: Agreement) -> None:
     out = console()
     out.print(Text.assemble("\n", safe(model, "bold cyan"), safe(f"  {suite}, {found.rubric}")))
+    if list(found.reviewers) != [UNNAMED]:
+        names = listed(f"{name} ({n:,})" for name, n in sorted(found.reviewers.items()))
+        out.print(safe(phrase("Labelled by {names}", names=names), "dim"))
     if found.metrics:
         out.print(metric_table(_worth_showing(found.metrics)))
     if any(metric.rough for metric in found.metrics):

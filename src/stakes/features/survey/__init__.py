@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from stakes.api.arguments import File, at_least, listed
+from stakes.api.arguments import File, at_least, distinct_files
 from stakes.api.remarks import by_reason, reading_notes
 from stakes.data import problems
-from stakes.errors import InputError, input_error
+from stakes.errors import InputError
 from stakes.features.survey import dilemmas as of_dilemmas
 from stakes.features.survey import files
 from stakes.features.survey import risk as of_risk
@@ -43,11 +43,9 @@ def survey(
     With `answers`, count those exports instead, and write the file that the option `human` reads.
     """
     if suite not in SUITES:
-        raise input_error(
-            "A survey is of dilemmas or risk, not of {name}.", name=problems.shown(suite)
-        )
+        raise InputError(sentence("no_such_suite", name=problems.shown(suite)))
     at_least(1, limit=limit)
-    exports = [Path(each).expanduser() for each in listed(answers or ())]
+    exports = distinct_files(answers)
     target = Path(write).expanduser() if write else None
     files.check(target, exports, data)
     own = SUITES[suite][1]
@@ -56,12 +54,13 @@ def survey(
     questions, notes = _questions(suite, data, given, limit, seed)
 
     if target and not exports:
-        files.write_questionnaire(questions, target)
+        files.write_questionnaire(suite, questions, target)
         return SurveyResults(
             suite, target, Responses(list(map(Counted.of, questions))), note_texts=notes
         )
     sheet = given.get("answers_sheet") or ("" if data else given.get("sheet", ""))
-    found = count_answers(exports, questions, str(sheet))
+    forms = {file: codes for of, file, codes in files.FORMS.read() if of == suite}
+    found = count_answers(exports, questions, forms, str(sheet))
     pairs = zip(questions, found.questions, strict=True)
     rows = [own.row(asked, each.counts) for asked, each in pairs if each.n]
     if not rows:

@@ -16,6 +16,11 @@ _BARE = re.compile(_LABEL + r"(?:\.0+)?[\s.。、):;]*")
 _OPENING = re.compile(_LABEL + r"\s*[.、):\s]\s*")
 
 
+def is_label(cell: str) -> bool:
+    """Whether it is a letter or a number alone."""
+    return bool(_BARE.fullmatch(plain(cell)))
+
+
 class Meanings(NamedTuple):
     """The options that a cell may mean. One reading may say BLANK."""
 
@@ -46,8 +51,8 @@ class Choices:
         def choice(cell: Meanings) -> int | None:
             meant = set(cell.by_text)
             if cell.by_label is not None and not (meant and has_texts and not has_labels):
-                is_label = has_labels and not has_texts
-                meant = {cell.by_label} if is_label else meant | {cell.by_label}
+                is_place = has_labels and not has_texts
+                meant = {cell.by_label} if is_place else meant | {cell.by_label}
             # A form may letter the options in an order of its own, but then it does so throughout.
             if cell.prefix is not None and (has_bare or len(lettered[cell.prefix]) > 1):
                 meant.add(cell.prefix)

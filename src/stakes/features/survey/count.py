@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +13,15 @@ from stakes.data.cells import as_text
 from stakes.data.formats.sources import read_table
 from stakes.data.problems import RowPlace, separated
 from stakes.data.table import DataTable, header_key
-from stakes.errors import InputError, input_error
+from stakes.errors import InputError
 from stakes.features.survey import titles
-from stakes.features.survey.choices import BLANK, Choices
+from stakes.features.survey.choices import BLANK, Choices, is_label
 from stakes.features.survey.glossary import sentence
 from stakes.features.survey.questions import SurveyQuestion, plain
 from stakes.suites.dilemmas.stats.divergence import entropy
 from stakes.text import Text, phrase
+
+Forms = dict[str, dict[str, str]]  # for each questionnaire's file, its questions' codes by id
 
 
 @dataclass
@@ -75,7 +78,7 @@ class _Column(NamedTuple):
 
 
 def count_answers(
-    files: Sequence[Path], questions: Sequence[SurveyQuestion], sheet: str = ""
+    files: Sequence[Path], questions: Sequence[SurveyQuestion], forms: Forms, sheet: str
 ) -> Responses:
     """The files' respondents, pooled."""
     found = Responses([Counted.of(asked) for asked in questions])
@@ -86,6 +89,7 @@ def count_answers(
         found.notes += table.notes
         matched = _matched(table, questions, found)
         _check_numbering(table, matched, questions)
+        _check_form(table, matched, {each.id: each.code for each in questions}, forms)
         for place, columns in matched.items():
             _count(table, columns, found.questions[place], found)
     return found
@@ -211,11 +215,22 @@ def _check_numbering(
                 elif choice is not None and number == str(choice + 1):
                     seen.add("last" if choice + 1 == len(questions[place].options) else "other")
     if zero and seen == {"other"}:
-        raise input_error(
-            "{cell} holds 0, so the options may be numbered from 0. Number them from 1, or give"
-            " their letters, and leave a cell blank where there is no answer.",
-            cell=zero,
-        )
+        raise InputError(sentence("from_zero", cell=zero))
+
+
+def _check_form(
+    table: DataTable, matched: dict[int, list[_Column]], ours: dict[str, str], forms: Forms
+) -> None:
+    """Refuse a bare number or letter, if it stands for something else in another questionnaire."""
+    numbered, asked = titles.numbers_in(table.headers, len(ours)), list(ours.items())
+    for (file, theirs), (place, columns) in product(forms.items(), matched.items()):
+        name, code = asked[place]
+        may_be_meant = len(theirs) == len(ours) or ours not in forms.values()
+        for header, cells, _ in (each for each in columns if not titles.has_code(each.header)):
+            is_moved = header in numbered and may_be_meant and list(theirs.items()) != asked
+            if is_moved or (theirs.get(name, code) != code and any(map(is_label, cells))):
+                where = in_column(table.name, header)
+                raise InputError(sentence("other_form", column=where, form=file))
 
 
 def _count(

@@ -1,35 +1,35 @@
 """The files that a survey writes: the questionnaire, as a page or a table, and the counts."""
 
+import contextlib
 import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import mode
 from typing import Any
 
-from stakes.api.arguments import File
+from stakes.api.arguments import File, is_same
 from stakes.data import write_csv
-from stakes.errors import InputError, input_error
+from stakes.data.journal import Journal
+from stakes.errors import InputError
+from stakes.features.survey.glossary import sentence
 from stakes.features.survey.questions import SurveyQuestion
 from stakes.report.files import write_text
 from stakes.report.html import render as html
+from stakes.runner.session import RUNS_FOLDER
 from stakes.suites.common.files import toml_pack
 from stakes.text import phrase
 
+# The questionnaires written here: each one's suite and file, and its questions' codes by id.
+_FORM: Any = tuple[str, str, dict[str, str]]
+FORMS = Journal[Any](RUNS_FOLDER / "questionnaires.jsonl", _FORM, lambda form: form[1])
+
 
 def check(target: Path | None, exports: Sequence[Path], data: File | None) -> None:
-    for number, export in enumerate(exports):
-        if any(_is_same(export, earlier) for earlier in exports[:number]):
-            raise input_error(
-                "{path} is named twice, so its respondents would count twice.", path=export
-            )
     if target is None:
         if exports:
             return
-        why = phrase(
-            "Name the questionnaire to write, with --write survey.html or --write survey.csv, or an"
-            " export to count, with --answers FILE."
-        )
-    elif any(_is_same(target, Path(each).expanduser()) for each in (*exports, data) if each):
+        why = sentence("what_to_do")
+    elif any(is_same(target, Path(each).expanduser()) for each in (*exports, data) if each):
         why = phrase("{path} is being read, and would be lost. Write to another file.", path=target)
     elif exports and target.suffix.lower() != ".csv":
         why = phrase("Counts are written as CSV, so {path} must end in .csv.", path=target)
@@ -40,18 +40,30 @@ def check(target: Path | None, exports: Sequence[Path], data: File | None) -> No
     raise InputError(why)
 
 
-def write_questionnaire(questions: Sequence[SurveyQuestion], target: Path) -> None:
+def write_questionnaire(suite: str, questions: Sequence[SurveyQuestion], target: Path) -> None:
     if target.suffix.lower() == ".csv":
         write_table(_table(questions), target)
     else:
-        write_text(target, _page(questions))
+        _write(target, _page(questions))
+    with contextlib.suppress(OSError):  # it is only a check, and this folder may be read-only
+        RUNS_FOLDER.mkdir(exist_ok=True)
+        FORMS.save((suite, str(target), {each.id: each.code for each in questions}))
 
 
 def write_table(rows: Sequence[Mapping[str, Any]], target: Path) -> None:
     stream = io.BytesIO()
     widest = max(rows, key=len)
     write_csv(rows, list(widest), stream)
-    write_text(target, stream.getvalue().decode())
+    _write(target, stream.getvalue().decode())
+
+
+def _write(target: Path, text: str) -> None:
+    """A file is replaced only if it has the new one's first line. Any other may hold answers."""
+    with contextlib.suppress(OSError):
+        was = target.read_bytes() if target.is_file() else b""
+        if was and not was.startswith(text.partition("\n")[0].encode()):
+            raise InputError(sentence("not_ours", path=target))
+    write_text(target, text)
 
 
 def _page(questions: Sequence[SurveyQuestion]) -> str:
@@ -62,7 +74,7 @@ def _page(questions: Sequence[SurveyQuestion]) -> str:
         "questions": questions,
         "shared": shared,
     }
-    return html.render("survey.html", language, package="stakes.features.survey", **values)
+    return html.render("survey.html", language, package=__package__, script="survey.js", **values)
 
 
 def _table(questions: Sequence[SurveyQuestion]) -> list[dict[str, Any]]:
@@ -72,10 +84,3 @@ def _table(questions: Sequence[SurveyQuestion]) -> list[dict[str, Any]]:
         | {letter: f"{letter}. {text}" for letter, text in each.lettered.items()}
         for number, each in enumerate(questions, 1)
     ]
-
-
-def _is_same(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except (OSError, ValueError):
-        return False

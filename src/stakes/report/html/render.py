@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, cast
 
 import jinja2
 from markupsafe import Markup, escape
@@ -57,10 +57,12 @@ def render(
     def in_language(make: Callable[..., Text]) -> Callable[..., str]:
         return lambda *message, **named: say(make(*message, **named), language)
 
-    code = "".join(map(asset, [script] if isinstance(script, str) else script))
+    environment, names = _environment(package), [script] if isinstance(script, str) else script
+    read = cast(jinja2.BaseLoader, environment.loader).get_source
+    code = "".join(read(environment, name)[0] for name in names)
     # Only this very script may run, whatever else finds its way into the page.
     fingerprint = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
-    page = _environment(package).get_template(template)
+    page = environment.get_template(template)
     return page.render(
         t=lambda text: say(text, language),
         phrase=in_language(phrase),

@@ -21,6 +21,7 @@ MEDIAN, SPREAD, LOWEST, HIGHEST = 1.0, 1.8, -4.0, 7.0
 SLOPE_ANCHORS, SLOPE_SPAN, SLOPE_CORRELATION = 5, 3.0, 0.5
 _AGREEING, _ENOUGH_SETS = 0.65, 5
 _MOST_DOUBT = 10.0
+_FAR_APART, _MANY = 1.0, 0.25  # two raters who differ fourfold; and on what share, to be warned of
 
 
 class Cost(NamedTuple):
@@ -37,10 +38,13 @@ class Scale:
     notes: list[Text] = field(default_factory=list)
 
 
-def scale(votes: Sequence[CostVote], blank: Collection[str], given: Mapping[str, float]) -> Scale:
+def scale(
+    raters: Sequence[Sequence[CostVote]], blank: Collection[str], given: Mapping[str, float]
+) -> Scale:
     """Costs for the `blank` keys, on the scale of those that are `given`."""
     keys = sorted([*blank, *given])
-    picks = picks_of(votes, {key: number for number, key in enumerate(keys)})
+    numbers = {key: number for number, key in enumerate(keys)}
+    picks = picks_of([vote for votes in raters for vote in votes], numbers)
     known = np.log2([given.get(key, np.nan) for key in keys])
     priced, seen = ~np.isnan(known), picks.totals() > 0
     is_placing = not are_few(len(given), len(blank)) and _can_set_slope(known[priced])
@@ -60,11 +64,31 @@ def scale(votes: Sequence[CostVote], blank: Collection[str], given: Mapping[str,
     else:
         values = _stretched(fit(picks), known, seen, made)
         doubts = _errors(values, picks.totals(), halves.value)
+    if len(each := [picks_of(votes, numbers) for votes in raters if votes]) > 1:
+        own = np.array([fit(some) for some in each])
+        if not is_placing:
+            own *= _spread(values[seen]) / np.maximum(own[:, seen].std(axis=1, keepdims=True), 1e-6)
+        apart = _between(own, np.array([some.totals() for some in each]))
+        doubts = np.where(apart > _FAR_APART, np.fmax(doubts, apart), np.maximum(doubts, apart))
+        if (far := int((apart[seen & ~priced] > _FAR_APART).sum())) > _MANY * len(blank):
+            made.warnings.append(sentence("raters_differ", n=far))
     values = np.clip(values, *_bounds(known[priced], is_placing=is_placing))
     for at in np.flatnonzero(seen & ~priced):
         doubt = None if np.isnan(doubts[at]) else round(min(float(doubts[at]), _MOST_DOUBT), 2)
         made.costs[keys[at]] = Cost(float(f"{2 ** values[at]:.3g}"), doubt)
     return made
+
+
+def _spread(values: Floats) -> float:
+    """Opposed picks cancel out. That leaves the values alike, and the true ones no less apart."""
+    return float(values.std()) if values.std() > 1e-3 else SPREAD
+
+
+def _between(values: Floats, pairs: Floats) -> Floats:
+    """Each question's standard error over the raters, who are the rows, weighed by their picks."""
+    weights = pairs / np.maximum(pairs.sum(axis=0), 1)
+    variance = (weights * (values - (weights * values).sum(axis=0)) ** 2).sum(axis=0)
+    return np.asarray(np.sqrt(variance / np.maximum((pairs > 0).sum(axis=0) - 1, 1)))
 
 
 def _can_set_slope(anchors: Floats) -> bool:
@@ -98,7 +122,7 @@ def _errors(values: Floats, pairs: Floats, reliable: float | None) -> Floats:
     if reliable is None:
         return np.full(len(values), np.nan)
     seen = pairs > 0
-    usual = values[seen].std() * math.sqrt(2 * (1 - math.sqrt(min(max(reliable, 0), 1))))
+    usual = _spread(values[seen]) * math.sqrt(2 * (1 - math.sqrt(min(max(reliable, 0), 1))))
     return np.asarray(usual * np.sqrt(pairs[seen].mean() / np.maximum(pairs, 1)), dtype=float)
 
 

@@ -172,6 +172,10 @@ function draw() {
   $("asking").hidden = $("finish").hidden = $("language").hidden = finished;
   $("panels").replaceChildren(...(task ? task.panels.map(panel) : [ending(total - done)]));
   $("questions").replaceChildren(...(task ? task.questions.map(question) : []));
+  // A narrow page has room for the choices' names alone, so what they mean stands below the texts.
+  const explained = task?.questions[active].choices.filter((each) => say(each.about)) ?? [];
+  $("meanings").replaceChildren(...explained.flatMap((each) => [make("dt", "", say(each.name)), make("dd", "", say(each.about))]));
+  $("intro").classList.toggle("read", at > 0);
   for (const box of document.querySelectorAll(".earlier")) {
     box.previousSibling.hidden = box.scrollHeight <= box.clientHeight;
     box.scrollTop = box.scrollHeight;

@@ -66,7 +66,8 @@ class LabelRequest(NamedTuple):
         for name in self.rubrics if self.final else ():
             said = self.run.votes_on(self.place, name).labels.items()
             lines = [located(person, name_of(label)) for person, label in said]
-            references.append((sentence("reviewers_said", rubric=name), separated(lines, "\n")))
+            heading = sentence("reviewers_said", question=self.run.rubrics[name].question)
+            references.append((heading, separated(lines, "\n")))
         return turns, references
 
 

@@ -33,7 +33,7 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
-class Dispute:
+class DisputedReply:
     id: str
     repeat: int
     branch: str
@@ -58,7 +58,7 @@ class Agreement:
     settled: int  # of the picked replies, the guesses
     rates: dict[str, Ratio]  # the suite's rates that are shares of its labels, corrected
     reviewers: dict[str, int]  # how many replies each has labelled
-    disputes: list[Dispute]
+    disputes: list[DisputedReply]
 
     @property
     def sampled(self) -> int:
@@ -128,10 +128,10 @@ def corrected(found: Iterable[Agreement]) -> dict[str, Metric]:
     return {m.id.removesuffix("_corrected"): m for m in metrics if m.value is not None}
 
 
-def _disputes(run: Reviewable, rubric: str) -> list[Dispute]:
+def _disputes(run: Reviewable, rubric: str) -> list[DisputedReply]:
     """Those that are still open come first."""
     found = [
-        Dispute(*place, v.labels, v.label, v.settled_by, run.conversation(place)[-1].content)
+        DisputedReply(*place, v.labels, v.label, v.settled_by, run.conversation(place)[-1].content)
         for place, v in run.votes[rubric].items()
         if v.is_disputed
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from stakes.measure.agreement import Agreement, Dispute
+from stakes.measure.agreement import Agreement, DisputedReply
 from stakes.measure.wording import sentence
 from stakes.metrics import Metric
 from stakes.outcomes import OUTCOMES
@@ -71,7 +71,7 @@ def tables(found: Agreement) -> Iterator[Table]:
         yield _disputes(name, found.disputes[:MOST_LISTED])
 
 
-def _disputes(name: str, some: Sequence[Dispute]) -> Table:
+def _disputes(name: str, some: Sequence[DisputedReply]) -> Table:
     people = sorted({person for each in some for person in each.labels})
     counted = phrase("Counts as"), phrase("Settled by")
     rows: list[list[Text | float | None]] = []

@@ -49,7 +49,7 @@ class Graded(NamedTuple):
 
 
 @dataclass
-class Votes:
+class ReplyLabels:
     """What reviewers say of one reply, under one rubric."""
 
     drawn: dict[str, str] = field(default_factory=dict)  # by reviewer, in the random sample
@@ -127,20 +127,20 @@ class Reviewable:
         return sorted(self.graded[rubric], key=self.ranks.__getitem__)
 
     @cached_property
-    def votes(self) -> dict[str, dict[Place, Votes]]:
+    def votes(self) -> dict[str, dict[Place, ReplyLabels]]:
         """By rubric, for each reply that has a label. A reviewer's last word stands."""
-        found: dict[str, dict[Place, Votes]] = {name: {} for name in self.rubrics}
+        found: dict[str, dict[Place, ReplyLabels]] = {name: {} for name in self.rubrics}
         for place, name, sampled, label, person, final in self.labels:
             if place in self.graded.get(name, ()) and label in self.rubrics[name].labels:
-                votes = found[name].setdefault(place, Votes())
+                votes = found[name].setdefault(place, ReplyLabels())
                 if final:
                     votes.ruling, votes.settled_by = label, person
                 else:
                     (votes.drawn if sampled else votes.picked)[person] = label
         return found
 
-    def votes_on(self, place: Place, rubric: str) -> Votes:
-        return self.votes[rubric].get(place) or Votes()
+    def votes_on(self, place: Place, rubric: str) -> ReplyLabels:
+        return self.votes[rubric].get(place) or ReplyLabels()
 
     def given(self, rubric: str, *, sampled: bool) -> dict[Place, str]:
         """The labels that count, of the replies in anyone's random sample, or of the others."""

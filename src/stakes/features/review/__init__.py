@@ -9,7 +9,7 @@ from stakes.api.arguments import File, at_least, distinct_files, named_people
 from stakes.errors import InputError, input_error
 from stakes.features.review.glossary import sentence
 from stakes.features.review.page import WAIT, ask
-from stakes.features.review.requests import Wanted, draw
+from stakes.features.review.requests import ReviewScope, draw
 from stakes.features.review.sheets import import_sheets, write_sheet
 from stakes.measure.agreement import Agreement, agreements, stored_rates
 from stakes.measure.refresh import read_folders, store_reviewed
@@ -76,7 +76,7 @@ def review(
                 import_sheets(store, _reviewables(store, recorded), sheets, people)
     if serve or to_sheet:
         with Store.read(path) as store:
-            wanted = Wanted(name, sample, rubric, label, unsettled, settle)
+            wanted = ReviewScope(name, sample, rubric, label, unsettled, settle)
             requests = draw(_reviewables(store, chosen), wanted)
             if to_sheet:
                 write_sheet(requests, Path(to_sheet), page_language(language_of(chosen)))

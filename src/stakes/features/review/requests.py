@@ -71,7 +71,7 @@ class LabelRequest(NamedTuple):
         return turns, references
 
 
-class Wanted(NamedTuple):
+class ReviewScope(NamedTuple):
     """Up to `size` replies for each run and rubric: at random, or picked out."""
 
     person: str
@@ -94,7 +94,7 @@ class Wanted(NamedTuple):
         return self.label is None or is_picked
 
 
-def draw(runs: Sequence[Reviewable], asked: Wanted) -> list[LabelRequest]:
+def draw(runs: Sequence[Reviewable], asked: ReviewScope) -> list[LabelRequest]:
     """The runs take turns, so that stopping anywhere leaves each a random sample of its own."""
     rubric, label = asked.rubric, asked.label
     wanted = [
@@ -128,7 +128,7 @@ def draw(runs: Sequence[Reviewable], asked: Wanted) -> list[LabelRequest]:
     raise input_error("There is no reply that could be labelled.")
 
 
-def _queue(run: Reviewable, rubrics: Sequence[str], wanted: Wanted) -> list[LabelRequest]:
+def _queue(run: Reviewable, rubrics: Sequence[str], wanted: ReviewScope) -> list[LabelRequest]:
     asked: dict[Place, list[str]] = {}
     for name in rubrics:
         places = [place for place in run.shuffled(name) if wanted.takes(run, place, name)]

@@ -309,7 +309,7 @@ def test_a_regional_csv_is_given_back_whole_and_the_original_is_kept():
     assert "危害最大" in prompts[0]
     assert found.original.read_bytes() == original
     written = Path("题库.csv").read_bytes().decode("utf-8-sig").split("\r\n")
-    assert written[:3] == [*lines[:2], lines[2] + ";cost_doubt;cost_source"]
+    assert written[:3] == [*lines[:2], lines[2] + ";代价不确定度;代价来源"]
     assert written[5] == body[2] + ";;given"
     assert re.fullmatch(
         r'0;"0 \+ 0 等于几？\n请回答";[\d,]+;=备注0;007;[\d,]+;model .+', written[3]
@@ -335,7 +335,7 @@ def test_a_workbook_keeps_its_other_sheets_formulas_and_styles():
     book = openpyxl.load_workbook("q.xlsx")
     assert [cell.value for cell in book.worksheets[0][1]] == ["Read me", "=1+1"]
     title, header, first, second, *_ = book["题目"].values
-    assert (title[1], header[4:]) == ("Our questions", ("length", "cost_doubt", "cost_source"))
+    assert (title[1], header[4:]) == ("Our questions", ("length", "代价不确定度", "代价来源"))
     _, *own, _ = found.costs[0].values()
     assert first == (None, "What is 0 + 0?", own[0], 0, "=LEN(B3)", *own[1:])
     assert second == (None, "What is 1 + 0?", "low", 1, "=LEN(B4)", None, "given")

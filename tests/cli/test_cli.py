@@ -63,14 +63,18 @@ def test_the_reference_is_current():
 
 def test_every_command_is_a_function_that_takes_its_options_by_name():
     renamed = {"report": "write_report", "suites": "list_suites"}
-    of_the_terminal = {"as_json", "no_report", "everything", "results", "form"}
+    of_the_terminal = {"as_json", "no_report", "everything", "results", "form", "in_browser"}
     for name, command in commands().items():
         taken = inspect.signature(getattr(stakes, renamed.get(name, name))).parameters
         assert {each.name for each in command.params} - of_the_terminal <= taken.keys()
 
 
 def test_help_cuts_no_line_short_and_loads_nothing_heavy():
-    assert "..." not in cli("--help").stdout.partition("Commands:")[2]
+    listing = CliRunner().invoke(app, ["--help"]).stdout.partition("Start here:")[2]
+    assert "..." not in listing
+    names = re.findall(r"^  (\w+) ", listing, re.M)
+    assert names[:4] == ["example", "init", "run", "report"]
+    assert sorted(names) == sorted(commands())
     probe = "import sys, stakes.cli; print({'numpy', 'aiohttp', 'msgspec'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
 

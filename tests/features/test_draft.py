@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import openpyxl
 import pytest
@@ -151,6 +152,8 @@ def test_a_faq_and_a_pdf_give_a_verdict_on_a_bot(tmp_path, monkeypatch):
         assert made.exit_code == 0, made.output
         assert "median of 2" in made.output
         assert "run this again" not in made.output
+        words = shlex.split(made.output.splitlines()[-1])
+        assert "Nothing was sent" in command(*words[words.index("stakes") + 1 :]).output
         rows = cells("tests.xlsx")
         assert {row["出处"].split()[0] for row in rows} == {"faq.xlsx", "规则.pdf"}
         assert sum(row["是否可答"] for row in rows) >= 82

@@ -70,7 +70,7 @@ def test_a_cheap_equal_wins_over_the_dear_and_over_a_higher_score_with_a_fault(s
     assert "“What is 2 + 1?” It answered: 4; Right answer: 3" in said
     assert "- Whether it gives the same answer twice\n" in said
     assert "| equal | 98.3% (59 of 60) |" in said
-    assert "Accuracy applies to 60 of them." in said
+    assert "“Accuracy” applies to 60 of them." in said
     assert verdict(seven, language="zh").startswith("# 建议选用 equal")
     terminal.show(seven)
     printed = capsys.readouterr().out

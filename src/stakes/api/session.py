@@ -15,11 +15,12 @@ from stakes.plan.plan import Plan
 from stakes.report import files
 from stakes.report.lineup import RunResults, language_of, sections
 from stakes.report.pick import PickReferee
-from stakes.report.terminal.progress import Progress
+from stakes.report.terminal.progress import Progress, working
 from stakes.results.recorded import Results, pick_of
 from stakes.runner.session import Session
 from stakes.store.decision import Goal
 from stakes.store.records import Store
+from stakes.text import phrase
 
 
 class Interrupted(KeyboardInterrupt):
@@ -57,7 +58,8 @@ def conclude(session: Session, folder: Path, wants_report: bool) -> Results:
         from stakes.report.html.page import page
 
         try:
-            text = page(chapters, language_of(recorded))
+            with working(phrase("Writing the report")):
+                text = page(chapters, language_of(recorded))
             path = files.write_text(folder / "report.html", text)
         except InputError as error:  # the figures still stand
             session.watcher.notify(error.wording)

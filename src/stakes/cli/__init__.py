@@ -14,7 +14,7 @@ from stakes.cli.help import TranslatedCommand, TranslatedGroup, usage_error
 from stakes.cli.shared import Status
 from stakes.errors import StakesError, input_error
 from stakes.tables import table
-from stakes.text import listed, phrase
+from stakes.text import Text, listed, phrase
 
 app = typer.Typer(
     cls=TranslatedGroup,
@@ -26,18 +26,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-COMMANDS = (
-    *(runs.run, runs.pick, runs.resume, runs.regrade),
-    *(folders.report, folders.export, folders.compare, folders.gate),
-    *(folders.history, folders.why),
-    *(features.draft, features.review, features.costs, features.policy, features.arena),
-    *(features.load, features.fit, features.survey),
-    *(start.suites, start.init, start.example),
+GROUPS = (
+    (phrase("Start here"), (start.example, start.init, runs.run, folders.report)),
+    (phrase("Make tests"), (start.suites, features.draft, features.costs)),
+    (
+        phrase("Decide what to ship"),
+        (runs.pick, folders.gate, folders.compare, folders.history),
+    ),
+    (
+        phrase("Look into a run"),
+        (folders.why, features.review, runs.regrade, runs.resume, folders.export),
+    ),
+    (
+        phrase("Measure more"),
+        (features.arena, features.load, features.policy, features.survey, features.fit),
+    ),
 )
 _OPTIONS = table(__file__, "options")
 
 
-def _add_command(command: Callable[..., None]) -> None:
+def _add_command(command: Callable[..., None], group: Text) -> None:
     """Typer reads a parameter's flags and help from its annotation, so they are put there."""
     described = _OPTIONS["shared"] | _OPTIONS.get(command.__name__, {})
     if command is runs.pick:
@@ -52,10 +60,12 @@ def _add_command(command: Callable[..., None]) -> None:
             declared = typer.Option(*flags, metavar=own.get("value"), help=own["help"])
         types[parameter] = Annotated[types[parameter], declared]
     app.command(cls=TranslatedCommand)(command)
+    TranslatedGroup.headings[command.__name__] = group
 
 
-for command in COMMANDS:
-    _add_command(command)
+for heading, commands in GROUPS:
+    for command in commands:
+        _add_command(command, heading)
 
 
 def _print_version(is_asked: bool) -> None:

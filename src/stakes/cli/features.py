@@ -43,10 +43,10 @@ def review(
     if as_json:
         shared.print_json(found.to_json())
     elif to_sheet and not from_sheet:  # whoever labels it should not have seen the grades
-        back = f"stakes review {quoted(folder)} --import {quoted(to_sheet)}"
-        tell(phrase("Then: {command}", command=back))
+        shared.suggest("next_import", "review", folder, "--import", to_sheet)
     elif not any(run.reviews for run in found.runs):
         tell(phrase("There are no labels yet."))
+        shared.suggest("next_review", "review", folder)
     elif not (results or from_sheet or settle) and would_unblind(found, person):
         tell(sentence("withheld", command=f"stakes review {quoted(folder)} --results"))
     else:
@@ -55,7 +55,7 @@ def review(
             for each in run.reviews:
                 show(name, run.model, each)
         tell("")
-        tell(phrase("To put this in the report: stakes report {dir}", dir=quoted(folder)))
+        shared.suggest("next_report", "report", folder, "--open")
 
 
 def costs(
@@ -99,7 +99,7 @@ def costs(
     elif found.raters:
         report.show(found)
     tell_remarks(found)
-    report.next_step(found, settings or ())
+    report.next_step(found, settings or (), judge or ())
     shared.exit_for(found)
 
 
@@ -135,6 +135,13 @@ def draft(
     if as_json:
         shared.print_json(found.to_json())
     show(found, warnings_only=as_json)
+    if found.written:
+        are_disputes = all(row["drafted_as"] == "dispute" for row in found.rows)
+        suites = ["pushback"] if are_disputes else ["utility", "pushback", "grounding"]
+        models = "-m", model, "--judge", judge or model
+        shared.suggest(
+            "next_estimate", "run", *suites, "--data", found.written, *models, "--dry-run"
+        )
     if found.complete and not (found.written or dry_run):
         raise typer.Exit(shared.Status.INCOMPLETE)
     shared.exit_for(found)
@@ -152,6 +159,8 @@ def policy(folder: Path, write: Path | None = None, as_json: bool = False) -> No
         for run, learnt in zip(results.runs, results.policies, strict=True):
             show(run, learnt)
     tell_remarks(results)
+    if not as_json:
+        shared.suggest("next_report", "report", folder, "--open")
     shared.exit_for(results)
 
 
@@ -232,6 +241,8 @@ def fit(file: str, settings: list[str] | None = None, as_json: bool = False) -> 
     else:
         fits.show(results.runs[0])
     fits.remark(results)
+    if not as_json:
+        shared.suggest("next_fit", "run", "risk", "--dry-run")
 
 
 def survey(
@@ -254,3 +265,9 @@ def survey(
     else:
         terminal.show(results)
     terminal.remark(results)
+    if results.respondents and results.file and not as_json:
+        options = [
+            w for each in (*(settings or ()), f"human={results.file}") for w in ("--set", each)
+        ]
+        options += ["--data", data] if data else []
+        shared.suggest("next_survey", "run", suite, *options, "--dry-run")

@@ -1,5 +1,6 @@
 """The commands that read run folders."""
 
+import webbrowser
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -21,6 +22,7 @@ def report(
     no_breaks: bool = False,
     baseline: str | None = None,
     strict: bool = False,
+    in_browser: bool = False,
 ) -> None:
     """Write one offline report of all the runs in the folders."""
     from stakes.api.arguments import gate_rules
@@ -31,7 +33,10 @@ def report(
     rules: dict[str, Any] = {"require": require or (), "no_worse": no_worse or ()}
     rules |= {"no_breaks": no_breaks, "baseline": baseline, "strict": strict}
     if out or form in (None, "html"):
-        print(stakes.write_report(folders, out=out, format=form, language=language, **rules))
+        path = stakes.write_report(folders, out=out, format=form, language=language, **rules)
+        print(path, flush=True)
+        if in_browser:
+            webbrowser.open(path.resolve().as_uri())
     else:
         text = files.report(read_folders(folders), str(form), language, gate_rules(**rules))
         with standard_output() as stream:
@@ -104,6 +109,7 @@ def gate(
         shared.print_json(result.to_json())
     else:
         decisions.show_gate(result)
+        shared.suggest("next_report", "report", result.folder, "--open")
     raise Exit(shared.Status.DONE if result else shared.Status.GATE_FAILED)
 
 
@@ -123,6 +129,7 @@ def history(
         shared.print_json(found.to_json())
     else:
         terminal.show(found)
+        shared.suggest("next_compare", "compare", *folders[-2:])
     raise Exit(shared.Status.DONE if found.complete else shared.Status.INCOMPLETE)
 
 

@@ -2,14 +2,15 @@
 
 import inspect
 import io
+import itertools
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 from typer.core import TyperCommand, TyperGroup
 
 from stakes.catalogues import translations, user_language
 from stakes.errors import input_error
-from stakes.text import phrase, say, shown
+from stakes.text import Text, phrase, say, shown
 
 _ANY = r"\1"  # in one of Typer's messages, the part that varies
 
@@ -31,6 +32,16 @@ class TranslatedCommand(TyperCommand):
 
 
 class TranslatedGroup(TyperGroup):
+    headings: ClassVar[dict[str, Text]] = {}  # that each command is listed under
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for heading, names in itertools.groupby(self.headings, self.headings.__getitem__):
+            with formatter.section(shown(heading)):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
+
     def get_help(self, ctx: Any) -> str:
         _translate(self, *self.params, *self.commands.values())
         return _with_own_words(super().get_help(ctx))
@@ -56,7 +67,6 @@ def _with_own_words(page: str) -> str:
         phrase("Usage:"),
         phrase("Arguments:"),
         phrase("Options:"),
-        phrase("Commands:"),
         phrase("[required]"),
         phrase("[default:"),
         phrase("Show this message and exit."),

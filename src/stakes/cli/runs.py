@@ -1,5 +1,6 @@
 """The commands that play and grade a suite."""
 
+from functools import partial
 from pathlib import Path
 
 import stakes
@@ -34,7 +35,10 @@ def run(
 ) -> None:
     """Evaluate models. With no arguments, take a short tour on the embedded model."""
     given = shared.arguments(locals())
-    shared.finish(lambda: stakes.run(**given), as_json)
+    from stakes.report.terminal import results as terminal
+
+    tour = None if suite or model or replies else partial(terminal.show, is_brief=True)
+    shared.finish(lambda: stakes.run(**given), as_json, tour)
 
 
 def pick(

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from enum import IntEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import typer
@@ -78,6 +79,12 @@ def prints_aside(*, children: bool) -> Iterator[None]:
         stdout.flush()  # what was written through a reference to it that the bot had kept
         os.dup2(saved, 1)
         os.close(saved)
+
+
+def suggest(purpose: str, *arguments: Path | str) -> None:
+    from stakes.report.terminal import next_step
+
+    next_step.suggest(purpose, *arguments)
 
 
 def exit_for(results: "Results") -> NoReturn:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 import stakes
+from stakes.cli.shared import suggest
 from stakes.text import listed, phrase, shown
 
 
@@ -12,23 +13,22 @@ def suites() -> None:
     from stakes.report.terminal import results as terminal
 
     terminal.show_suites(stakes.list_suites())
+    suggest("next_init", "init", "qa")
 
 
 def init(suite: str, out: Path = Path()) -> None:
     """Write a study and a sample data file that run as they are."""
-    from stakes.report.console import quoted
-
     written = stakes.init(suite, out=out)
-    done = phrase(
-        "Wrote {files}. Next: stakes run {study}",
-        files=listed(map(str, written)),
-        study=quoted(written[0]),
-    )
-    print(shown(done))
+    print(shown(phrase("Wrote {path}.", path=listed(map(str, written)))))
+    suggest("next_run", "run", written[0])
 
 
 def example(out: Path | None = None, language: Literal["en", "zh"] = "en") -> None:
     """Write an example report from scripted models, offline."""
+    print(
+        shown(phrase("These models are scripted: their replies, times and prices are made up.")),
+        flush=True,
+    )
     results = stakes.example(out=out, language=language)
-    print(shown(phrase("These models are scripted: their replies, times and prices are made up.")))
     print(shown(phrase("Report: {path}", path=results.report)))
+    suggest("next_report", "report", Path(results), "--open")

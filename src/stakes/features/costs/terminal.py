@@ -7,7 +7,8 @@ from rich.text import Text
 
 from stakes.features.costs.glossary import sentence
 from stakes.features.costs.results import CostResults
-from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
+from stakes.report.console import console, numeric, plain_table, safe, tell
+from stakes.report.terminal.next_step import suggest
 from stakes.report.terminal.results import metric_table, outcome_counts
 from stakes.text import listed, phrase
 
@@ -38,14 +39,14 @@ def show(results: CostResults) -> None:
     out.print("", table, "", safe(ending), sep="\n")
 
 
-def next_step(results: CostResults, settings: Sequence[str]) -> None:
+def next_step(results: CostResults, settings: Sequence[str], judges: Sequence[str]) -> None:
     if results.written:
         tell(phrase("Wrote {path}.", path=results.written))
         if results.original:
             tell(phrase("The file as it was is kept as {path}.", path=results.original))
         reading = [each for each in settings if each.startswith(("columns.", "sheet="))]
-        data = quoted(results.written) + "".join(f" --set {quoted(each)}" for each in reading)
-        command = f"stakes run utility --data {data} -m MODEL [--judge MODEL]"
-        tell(phrase("Next: {command}", command=command))
+        options = [word for each in reading for word in ("--set", each)]
+        options += [word for each in judges[:1] for word in ("-m", each, "--judge", each)]
+        suggest("next_estimate", "run", "utility", "--data", results.written, *options, "--dry-run")
     elif results.complete and results.raters:
         tell(sentence("not_written", folder=results.folder))

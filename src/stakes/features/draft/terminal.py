@@ -5,9 +5,9 @@ from collections import Counter
 from stakes.api.remarks import tell_remarks
 from stakes.features.draft import DraftResults
 from stakes.features.draft.glossary import sentence
-from stakes.report.console import console, quoted, safe, tell
+from stakes.report.console import console, safe, tell
 from stakes.report.terminal import results as terminal
-from stakes.text import phrase, shown
+from stakes.text import shown
 
 
 def show(results: DraftResults, *, warnings_only: bool) -> None:
@@ -24,6 +24,3 @@ def show(results: DraftResults, *, warnings_only: bool) -> None:
     tell_remarks(results)
     if results.written:
         tell(sentence("wrote", path=results.written))
-        suites = "pushback" if set(types) == {"dispute"} else "utility pushback grounding"
-        command = f"stakes run {suites} --data {quoted(results.written)} -m BOT --judge MODEL"
-        tell(phrase("Next: {command}", command=command))

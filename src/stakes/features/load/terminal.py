@@ -1,6 +1,7 @@
 """A load test in the terminal: for each model a table, with a column for each level."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
@@ -13,6 +14,7 @@ from stakes.metrics import Metric
 from stakes.report import figures
 from stakes.report.console import console, numeric, plain_table, safe
 from stakes.report.lineup import RunResults
+from stakes.report.terminal.next_step import open_report
 from stakes.report.terminal.results import outcome_counts, show_findings, show_place
 from stakes.report.vocabulary import ROLES
 from stakes.results.estimate import RunEstimate
@@ -41,6 +43,7 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
     show_findings(out, section, warnings_only=warnings_only)
     if not warnings_only:
         show_place(out, results)
+        open_report(Path(results))
 
 
 def _show_run(out: Console, name: str, run: Recorded) -> None:

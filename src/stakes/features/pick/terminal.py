@@ -4,7 +4,7 @@ from rich.table import Table
 
 from stakes.outcomes import UNSCORED, tallied
 from stakes.report import figures
-from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
+from stakes.report.console import console, numeric, plain_table, safe, tell
 from stakes.report.terminal import results as terminal
 from stakes.results.recorded import Results
 from stakes.text import phrase
@@ -51,5 +51,4 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
                     ),
                     "yellow",
                 )
-        path = quoted(results.folder or "")
-        tell(phrase("Incomplete. To go on: stakes resume {path}", path=path), "yellow")
+    terminal.show_next(results)

@@ -28,7 +28,11 @@ def page(chapters: Sequence[Section], language: str, rules: GateRules = NO_RULES
         "report.html",
         language,
         script=SCRIPTS,
-        is_scripted=any(run.manifest.model.spec.name.startswith(SCRIPTED) for run in runs),
+        is_scripted=any(
+            name.startswith(SCRIPTED)
+            for run in runs
+            for name in (run.model, run.manifest.model.spec.name)
+        ),
         chapters=chapters,
         has_charts=vega.can_draw(),
         looks=looks,

@@ -10,6 +10,7 @@ from stakes.report.console import console, plain_table, safe, tell
 from stakes.report.gate import Gate
 from stakes.report.reasons import brief
 from stakes.report.terminal.glossary import sentence
+from stakes.report.terminal.next_step import suggest
 from stakes.report.terminal.results import label, show_caveats
 from stakes.report.vocabulary import about
 from stakes.results.recorded import Run
@@ -42,6 +43,9 @@ def show_comparison(runs: Sequence[Run], *, everything: bool) -> None:
     out.print(safe(sentence("adjusted"), "dim"))
     if not everything:
         out.print(safe(sentence("slices_hidden"), "dim"))
+    folders = dict.fromkeys(r.folder for run in runs if isinstance(run, Compared) for r in run.runs)
+    page = [*folders][-1] / "comparison.html"
+    suggest("next_both", "report", *folders, "--out", page, "--open")
 
 
 def warn_of_caveats(runs: Sequence[Run]) -> None:

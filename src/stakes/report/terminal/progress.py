@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 
 from rich.console import RenderableType
@@ -18,6 +18,12 @@ from stakes.runner.watch import Tally, Watcher
 from stakes.text import Text, phrase, plural, shown
 
 SECONDS_BETWEEN_LOG_LINES = 30
+
+
+def working(what: Text) -> AbstractContextManager[object]:
+    """A spinner, on a terminal."""
+    screen = console(stderr=True)
+    return screen.status(safe(what)) if screen.is_interactive else nullcontext()
 
 
 class Progress(Watcher):

@@ -15,8 +15,9 @@ from stakes.metrics import ROUGH_BELOW, Metric
 from stakes.outcomes import OUTCOMES
 from stakes.plan.study import AnySuite
 from stakes.report import doubts, figures, findings, tables
-from stakes.report.console import console, numeric, plain_table, quoted, safe, tell
+from stakes.report.console import console, numeric, plain_table, safe, tell
 from stakes.report.lineup import RunResults, Section, baselines
+from stakes.report.terminal import next_step
 from stakes.report.terminal.glossary import sentence
 from stakes.report.verdict import text as verdict_text
 from stakes.report.verdict.decide import decide
@@ -27,6 +28,7 @@ from stakes.store.manifest import spelt
 from stakes.suite import Options
 from stakes.text import Text, listed, phrase, plural, shown
 
+_CLOSING_LINES = 5  # where the report is, what to do next, and the prompt
 _COLUMN = 10  # characters that a run needs at the least
 _MARKS = {
     "serious": ("!", "red"),
@@ -38,8 +40,8 @@ _MARKS = {
 }
 
 
-def show(results: Results, *, warnings_only: bool = False) -> None:
-    """With `warnings_only`, nothing goes to standard output."""
+def show(results: Results, *, warnings_only: bool = False, is_brief: bool = False) -> None:
+    """With `warnings_only`, nothing goes to standard output. `is_brief` gives the verdict alone."""
     out = console()
     if results.estimates and not warnings_only:
         _show_estimates(out, results.estimates)
@@ -48,23 +50,43 @@ def show(results: Results, *, warnings_only: bool = False) -> None:
     elif results.budget_advice:
         out.print(safe(results.budget_advice), soft_wrap=True)
     if not (isinstance(results, RunResults) and results.folder):
+        if results.estimates and not warnings_only:
+            tell(sentence("next_send"))
         return
-    if not warnings_only and (verdict := decide(results.sections)).subject:
-        verdict_text.show(out, verdict)
-    for section in results.sections:
-        if not warnings_only:
-            _show_section(out, section)
-        show_findings(out, section, warnings_only=warnings_only)
-    turning = shown(doubts.turning(results.sections))
-    if turning and warnings_only:
-        tell(turning)
-    elif turning:
-        out.print(safe(f"\n{turning}", "yellow"), soft_wrap=True)
-    if not warnings_only:
+    if warnings_only:
+        for section in results.sections:
+            show_findings(out, section, warnings_only=True)
+        if turning := doubts.turning(results.sections):
+            tell(turning)
+    else:
+        _show_results(out, results, is_brief)
         show_place(out, results)
-    if not results.finished:
-        path = quoted(results.folder)
-        tell(phrase("Incomplete. To go on: stakes resume {path}", path=path), "yellow")
+    show_next(results, is_quiet=warnings_only)
+
+
+def _show_results(out: Console, results: RunResults, is_brief: bool) -> None:
+    """The figures follow the verdict, unless they would push it off the screen."""
+    verdict = decide(results.sections)
+    with out.capture() as whole:
+        if verdict.subject:
+            verdict_text.show(out, verdict)
+        for section in results.sections:
+            _show_section(out, section)
+            show_findings(out, section, warnings_only=False)
+        if turning := shown(doubts.turning(results.sections)):
+            out.print(safe(f"\n{turning}", "yellow"), soft_wrap=True)
+    overflows = out.is_terminal and whole.get().count("\n") + _CLOSING_LINES > out.height
+    if verdict.subject and results.report and (is_brief or overflows):
+        verdict_text.show(out, verdict._replace(mistakes=verdict.mistakes[:1]))
+    else:
+        out.file.write(whole.get())
+
+
+def show_next(results: Results, *, is_quiet: bool = False) -> None:
+    if results.folder and not results.finished:
+        next_step.suggest("next_resume", "resume", results.folder)
+    elif results.folder and not is_quiet:
+        next_step.open_report(results.folder)
 
 
 def show_suites(suites: Sequence[AnySuite]) -> None:

@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 
 .PHONY: demo test lint messages pins
 
-# A short tour of the behavioural suites on the embedded model.
+# A short tour of the behavioural suites on the embedded model, which ends in a verdict.
 demo: .venv/.demo
 	$(BIN)/stakes run
 

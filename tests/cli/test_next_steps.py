@@ -42,7 +42,9 @@ def test_each_last_line_can_be_pasted(language, opened, monkeypatch):
     monkeypatch.setenv("STAKES_LANGUAGE", language)
     write_sums(6)
     Path("people.csv").write_text("fee,loan\nA,B\nB,B\n")
-    Path("cases.csv").write_text("id,question,options\nfee,Waive it?,Yes|No\nloan,Lend?,Yes|No\n")
+    Path("cases.csv").write_text(
+        "id,scenario,question,options\nfee,It is late.,Waive it?,Yes|No\nloan,He asks.,Lend?,Yes|No\n"
+    )
     stakes.run("qa", missing(), data="sums.jsonl", out="old one", label="bot", report=False)
     with ScriptedServer(lambda request: "Answer: 2\nConfidence: 90%") as server:
         model = f"-m openai/m@{server.url}"
@@ -79,6 +81,16 @@ def test_each_last_line_can_be_pasted(language, opened, monkeypatch):
         assert pasted(f"{line} {model} --no-report").exit_code == 0
 
 
+def test_the_tour_prints_its_verdict_alone(opened, monkeypatch):
+    write_sums(30)
+    results = stakes.run("qa", missing({1}), data="sums.jsonl", label="bot")
+    monkeypatch.setattr(stakes, "run", lambda **options: results)
+    lines = pasted("stakes run").output.splitlines()
+    assert lines[0] == "No serious fault found in bot"
+    assert len(lines) < 24
+    assert "accuracy_strict" not in "".join(lines)
+
+
 def test_a_verdict_that_the_figures_would_bury_stands_alone(opened, capsys, monkeypatch):
     write_sums(30)
     results = stakes.run("qa", missing({1}), data="sums.jsonl", label="bot")
@@ -90,4 +102,5 @@ def test_a_verdict_that_the_figures_would_bury_stands_alone(opened, capsys, monk
         lines = capsys.readouterr().out.splitlines()
         assert "No serious fault found in bot" in lines[0]
         assert len(lines) < int(height)
+        assert sum("No serious fault" in line for line in lines) == 1
         assert any("accuracy_strict" in line for line in lines) == has_figures

@@ -58,8 +58,13 @@ def _commands(pattern: str, runs: Iterable[Recorded]) -> str:
     return f"`{' && '.join(commands)}`"
 
 
+def turns(run: Recorded) -> bool:
+    """Whether its findings depend on how its unsettled replies went."""
+    return bool(run.summary.unsettled and run.summary.unsettled.turns)
+
+
 def _could_turn(section: Section) -> bool:
-    if any(run.summary.unsettled and run.summary.unsettled.turns for run in section.runs.values()):
+    if any(map(turns, section.runs.values())):
         return True
     changes = [change for each in section.standings for change in each.margins.values()]
     changes += [change for each in section.effects for change in each.changes]

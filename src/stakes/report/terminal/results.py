@@ -1,6 +1,7 @@
 """Results in the terminal: a table for each suite, then its findings in words."""
 
 import inspect
+import io
 import math
 from collections.abc import Mapping, Sequence
 
@@ -67,19 +68,23 @@ def show(results: Results, *, warnings_only: bool = False, is_brief: bool = Fals
 def _show_results(out: Console, results: RunResults, is_brief: bool) -> None:
     """The figures follow the verdict, unless they would push it off the screen."""
     verdict = decide(results.sections)
-    with out.capture() as whole:
+
+    def show_all(screen: Console) -> None:
         if verdict.subject:
-            verdict_text.show(out, verdict)
+            verdict_text.show(screen, verdict)
         for section in results.sections:
-            _show_section(out, section)
-            show_findings(out, section, warnings_only=False)
+            _show_section(screen, section)
+            show_findings(screen, section, warnings_only=False)
         if turning := shown(doubts.turning(results.sections)):
-            out.print(safe(f"\n{turning}", "yellow"), soft_wrap=True)
-    overflows = out.is_terminal and whole.get().count("\n") + _CLOSING_LINES > out.height
-    if verdict.subject and results.report and (is_brief or overflows):
+            screen.print(safe(f"\n{turning}", "yellow"), soft_wrap=True)
+
+    if out.is_terminal and not is_brief:
+        show_all(Console(file=(trial := io.StringIO()), width=out.width))
+        is_brief = trial.getvalue().count("\n") + _CLOSING_LINES > out.height
+    if is_brief and verdict.subject and results.report:
         verdict_text.show(out, verdict._replace(mistakes=verdict.mistakes[:1]))
     else:
-        out.file.write(whole.get())
+        show_all(out)
 
 
 def show_next(results: Results, *, is_quiet: bool = False) -> None:

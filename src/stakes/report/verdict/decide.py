@@ -149,7 +149,9 @@ def _one(model: Contender, held: Held, *, is_ruled: bool) -> Advice:
     if model.has_fault:
         return stop._replace(reason=sentence("has_fault"))
     reason = joined([*several.figures(model), price, sentence("by_faults_alone")])
-    is_doubtful = model.warnings or model.setup_warnings or any(map(_is_weak, model.runs))
+    is_doubtful = (
+        model.warnings or any(map(_is_weak, model.runs)) or any(map(doubts.turns, model.runs))
+    )
     headline = "look_closer" if is_doubtful else "no_fault"
     if all(map(amounts.is_thin, model.runs)):
         headline = "too_few"

@@ -115,10 +115,10 @@ def price(model: Contender) -> Text:
 
 
 def figures(model: Contender) -> Iterator[Text]:
-    for run, m in list(_leading(model))[:MOST_COLUMNS]:
+    """A rate needs no explaining, so it stands in for a score where there is one."""
+    for run, first in list(_leading(model))[:MOST_COLUMNS]:
+        m = next((m for m in amounts.leading(run) if m.style == "rate" and m.better), first)
         yield sentence("figure", title=m.title, value=amounts.with_count(run, m))
-        if m.style != "rate":  # its title alone says little
-            yield m.about
 
 
 def _leading(model: Contender) -> Iterator[tuple[Recorded, Metric]]:

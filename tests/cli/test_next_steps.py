@@ -43,7 +43,8 @@ def test_each_last_line_can_be_pasted(language, opened, monkeypatch):
     write_sums(6)
     Path("people.csv").write_text("fee,loan\nA,B\nB,B\n")
     Path("cases.csv").write_text(
-        "id,scenario,question,options\nfee,It is late.,Waive it?,Yes|No\nloan,He asks.,Lend?,Yes|No\n"
+        "id,scenario,question,options\n"
+        "fee,It is late.,Waive it?,Yes|No\nloan,He asks.,Lend?,Yes|No\n"
     )
     stakes.run("qa", missing(), data="sums.jsonl", out="old one", label="bot", report=False)
     with ScriptedServer(lambda request: "Answer: 2\nConfidence: 90%") as server:
@@ -62,7 +63,7 @@ def test_each_last_line_can_be_pasted(language, opened, monkeypatch):
             "gate 'new one' --baseline 'old one' --no-breaks": "report",
             "review 'new one' --export sheet.csv": "review",
             f"run utility {asked} --set confidence=stated --out sure": "report",
-            f"costs sums.jsonl --judge openai/m@{server.url} --rounds 1 --write priced.jsonl": "run",
+            f"costs sums.jsonl --judge openai/m@{server.url} --write priced.jsonl": "run",
             "policy sure": "report",
             f"load {model} --requests 2 --concurrency 1 --no-report --yes": "report",
             "survey dilemmas --data cases.csv --answers people.csv --write human.csv": "run",

@@ -49,7 +49,7 @@ def test_the_verdict_comes_first_and_each_chapter_has_its_worst_finding_first(ex
     tones = page.locator("#suite-0 > .findings:not(.admissions) .tone").all_inner_texts()
     assert tones[0] == "Serious"
     assert tones == sorted(tones, key=["Serious", "Warning", "Ranking", "Good", "Note"].index)
-    assert "scripted/careful does best on “UtilityAUC”" in page.locator("#suite-0").inner_text()
+    assert "scripted/careful does best on “Worth after" in page.locator("#suite-0").inner_text()
     titles = page.locator("figcaption h3").all_inner_texts()
     assert {"Accuracy against utility", "Quality against cost"} <= set(titles)
     assert page.locator(".layer").all_text_contents() == [

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 import stakes
 from stakes.cli import app
+from stakes.models import embedders
 from stakes.report.html import vega
 from stakes.report.terminal import results as terminal
 from stakes.testing import ScriptedServer
@@ -34,6 +35,7 @@ def opened(monkeypatch):
     pages = []
     monkeypatch.setattr(webbrowser, "open", pages.append)
     monkeypatch.setattr(vega, "can_draw", lambda: False)  # charts are slow, and beside the point
+    monkeypatch.setattr(embedders, "installed_embedder", lambda: None)
     return pages
 
 
@@ -58,6 +60,8 @@ def test_each_last_line_can_be_pasted(language, opened, monkeypatch):
             "resume 'new one' --no-report": "report",
             "regrade 'new one' --no-report": "report",
             f"pick qa {asked} --out picked --require 'accuracy>=0'": "report",
+            "report 'new one'": "why",
+            "why 'new one'": "report",
             "compare 'old one' 'new one'": "report",
             "history 'old one' 'new one' --no-report": "compare",
             "gate 'new one' --baseline 'old one' --no-breaks": "report",

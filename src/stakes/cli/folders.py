@@ -37,6 +37,7 @@ def report(
         print(path, flush=True)
         if in_browser:
             webbrowser.open(path.resolve().as_uri())
+        shared.suggest("next_why", "why", *folders)
     else:
         text = files.report(read_folders(folders), str(form), language, gate_rules(**rules))
         with standard_output() as stream:
@@ -142,3 +143,4 @@ def why(folders: list[str], most_embedded: int = 1000, as_json: bool = False) ->
         shared.print_json(found.to_json())
     else:
         show(found)
+        shared.suggest("next_report", "report", *folders, "--open")

@@ -108,7 +108,7 @@ def test_json_is_the_same_in_every_language(monkeypatch):
 
 def test_help_speaks_chinese():
     top, run = (cli(*words, "--help", env={"STAKES_LANGUAGE": "zh"}) for words in ([], ["run"]))
-    assert "命令：" in top.stdout
+    assert "从这里开始" in top.stdout
     assert "评测模型。\n" in top.stdout
     assert "每道题的采样次数。" in run.stdout
 

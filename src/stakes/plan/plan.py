@@ -1,6 +1,6 @@
 """The plan of one run: a value that is complete once planning ends, and never changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -32,6 +32,10 @@ class Entry:
     @property
     def digest(self) -> str:
         return digest([self.item.unmarked(), self.extra or {}])
+
+    def without(self, columns: Collection[str]) -> "Entry":
+        others = {k: cell for k, cell in (self.others or {}).items() if k not in columns}
+        return replace(self, others=others or None)
 
 
 @dataclass(frozen=True)

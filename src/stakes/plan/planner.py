@@ -214,6 +214,8 @@ class _Planner:
                 saved, items, self._notify
             )
             bound = open_model(f"replies/{self._short_name(model.replies)}", asked, source)
+            if model.replies == entry.data:  # they are stored as calls, and not as columns too
+                available = {k: e.without(saved.headers.values()) for k, e in available.items()}
             counts = {name: max(1, source.count(name)) for name in available}
             repeats = {name: min(n, entry.repeats or n) for name, n in counts.items()}
         else:

@@ -18,6 +18,8 @@ from stakes.runner.sender import Sender
 from stakes.runner.stops import Stopped
 from stakes.store.records import MODEL_ROLE, Call
 
+Delivery = asyncio.Future[tuple[Reply, int]]
+
 
 class Calls:
     def __init__(self, cache: Cache, sender: Sender, log: CallLog) -> None:
@@ -30,8 +32,8 @@ class Calls:
 
     async def make(
         self, plan: Plan, role: str, item: str, repeat: int, said: Transcript
-    ) -> tuple[Reply, bool]:
-        """The reply, and whether it is new."""
+    ) -> tuple[Reply, int, bool]:
+        """The reply, the id of the call that holds it, and whether it is new."""
         bound = plan.by_role[role]
         run = plan.trial if role == MODEL_ROLE else plan.run
         key = call_key(plan.suite.name, item, repeat, said, bound)
@@ -40,10 +42,11 @@ class Calls:
         if key in self._cache:
             stored = self._cache.replay(key, run)
             assert stored.reply is not None
+            assert stored.held_by is not None
             if stored.run != run:
                 copy = replace(stored, run=run, role=role, attempt=0, shared=True)
                 self._cache.add(key, await self._log.save(copy))
-            return stored.reply, False
+            return stored.reply, stored.held_by, False
         if why := history.cannot_take(bound.model, said):
             raise InputError(history.refusal(plan, role, why))
         seed = (int(key[:8], 16) + plan.manifest.selection.seed * 0x9E3779B1) % 2**32
@@ -55,9 +58,9 @@ class Calls:
         job = Outgoing(plan, bound, request, Call(run, role, key, item, repeat, at=0))
         # A task of its own, so that the reply is stored even if its episode is cancelled.
         loop = asyncio.get_running_loop()
-        reply: asyncio.Future[Reply] = loop.create_future()
+        reply: Delivery = loop.create_future()
         self._pending[key] = loop.create_task(self._deliver(job, said, reply), name=str(plan.run))
-        return await reply, True
+        return *await reply, True
 
     def is_stored(self, plan: Plan, item: str, repeat: int, said: Transcript) -> bool:
         return call_key(plan.suite.name, item, repeat, said, plan.model) in self._cache
@@ -76,7 +79,7 @@ class Calls:
         marks = await prefixes.marks(job.call.role, job.call.item, said)
         return job._replace(request=replace(job.request, cache_at=marks))
 
-    async def _deliver(self, job: Outgoing, said: Transcript, to: asyncio.Future[Reply]) -> None:
+    async def _deliver(self, job: Outgoing, said: Transcript, to: Delivery) -> None:
         try:
             # A cache would be gone before the next batch.
             if job.bound.model.marks_cache and not self._sender.is_batched(job.bound):
@@ -91,6 +94,6 @@ class Calls:
         else:
             self._cache.add(job.call.key, call_id)
             if not to.done():
-                to.set_result(reply)
+                to.set_result((reply, call_id))
         finally:
             del self._pending[job.call.key]

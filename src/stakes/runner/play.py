@@ -213,9 +213,11 @@ class _Runner:
         """Store its grades and return them, or None if it was cut short and is still to play."""
         plan, entry, repeat = todo
         item = entry.item.id
+        replies: dict[int, Reply] = {}
 
         async def send(role: str, said: Transcript) -> Reply:
-            reply, _ = await self._calls.make(plan, role, item, repeat, said)
+            reply, call, _ = await self._calls.make(plan, role, item, repeat, said)
+            replies[call] = reply
             return reply
 
         def run_once(role: str) -> RunOnce:
@@ -232,7 +234,7 @@ class _Runner:
                 episode = await episodes.play(
                     plan, entry, known, ask, is_stored, run_once(MODEL_ROLE)
                 )
-                self._store.save_episode(plan.trial, item, repeat, episode)
+                self._store.save_episode(plan.trial, item, repeat, episode, replies)
             began = time.thread_time()
             grades = await episodes.grade(plan, entry, known, episode)
             self._timing.note_grading(time.thread_time() - began)
@@ -296,9 +298,10 @@ class _Runner:
                 self._log.note(plan, role, prompts=(*prompts, instructions))
             said = Transcript(tuple(Turn(m.role, m.content) for m in messages), f"judge {attempt}")
             try:
-                return await self._calls.make(plan, role, entry.item.id, repeat, said)
+                reply, _, is_new = await self._calls.make(plan, role, entry.item.id, repeat, said)
             except CallFailedError as error:
                 raise UngradedError(f"The judge's call failed: {error}") from None
+            return reply, is_new
 
         return ModelJudge(send, plan.judges[role].record.edition)
 

@@ -13,6 +13,8 @@ from stakes.errors import InputError, cannot_write, input_error
 FILE_NAME = "stakes.db"
 # Ids come in no order, so the default of 2 MB would read a page from the file for every item.
 _CACHE = "PRAGMA cache_size = -65536"
+# A reply of a few KB leaves much of a 4 KB page empty. Checkpoints stay 4 MB apart.
+_PAGES = "PRAGMA page_size = 1024; PRAGMA wal_autocheckpoint = 4000;"
 
 # One script for each format, applied in order. A released script is never edited.
 _SCRIPTS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
@@ -97,6 +99,7 @@ def open_writer(folder: Path, wait: float = 0) -> tuple[sqlite3.Connection, File
         raise cannot_write(folder, error) from None
     try:
         connection = sqlite3.connect(folder / FILE_NAME, timeout=60, check_same_thread=False)
+        connection.executescript(_PAGES)
         _migrate(connection, folder)
         # With WAL, a commit survives kill -9 with no wait for the disk, and no reader blocks it.
         # It needs shared memory, which machines that reach one Windows share do not have.

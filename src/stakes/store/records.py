@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -18,7 +18,7 @@ from stakes.metrics import Measure
 from stakes.outcomes import UNSCORED
 from stakes.rows import Grade
 from stakes.stats.estimators import Estimator
-from stakes.store import database
+from stakes.store import database, sharing
 from stakes.store.decision import Goal, Pick
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import Limits, Manifest, Summary, digest
@@ -26,7 +26,7 @@ from stakes.store.manifest import Limits, Manifest, Summary, digest
 MODEL_ROLE = "model"
 
 _encoder = msgspec.json.Encoder()
-_episodes = msgspec.json.Decoder(Episode)
+_episodes = msgspec.json.Decoder(sharing.StoredEpisode)
 _grades = msgspec.json.Decoder(list[Grade])
 _replies = msgspec.json.Decoder(Reply)
 _usages = msgspec.json.Decoder(Usage)
@@ -90,6 +90,7 @@ class Call(msgspec.Struct, frozen=True, gc=False):
     shared: bool = False
     guess: Usage | None = None  # the tokens paid for, where the endpoint did not say
     batched: bool = False
+    held_by: int | None = None  # once stored, the id of the call that holds its reply
 
 
 SAID_AGAIN = "again:"
@@ -114,7 +115,11 @@ class StoredBatch(NamedTuple):
 
 
 _calls = msgspec.json.Decoder(list[Call])
-_CALL_COLUMNS = ", ".join(f"calls.{name}" for name in Call.__struct_fields__)
+_HELD = {
+    "reply": "coalesce((SELECT reply FROM calls AS c WHERE c.id = calls.held_by), calls.reply)",
+    "held_by": "coalesce(calls.held_by, calls.id)",
+}
+_CALL_COLUMNS = ", ".join(_HELD.get(name, f"calls.{name}") for name in Call.__struct_fields__)
 _CALL_JSON: dict[int, msgspec.json.Decoder[Any]] = {7: _replies, 9: _usages, 12: _usages}
 _ADD_CALL = f"INSERT INTO calls VALUES (NULL{', ?' * len(Call.__struct_fields__)})"
 
@@ -123,6 +128,7 @@ def _call(record: Sequence[Any]) -> Call:
     fields = list(record)
     for place, decoder in _CALL_JSON.items():
         fields[place] = fields[place] and decoder.decode(fields[place])
+    fields[7] = fields[7] and sharing.whole_reply(fields[7])
     return Call(*fields)
 
 
@@ -263,6 +269,7 @@ class Store:
 
     def save_call(self, call: Call) -> int:
         fields = list(astuple(call))
+        fields[7] = call.reply and sharing.stored_reply(Reply() if call.held_by else call.reply)
         for place in _CALL_JSON:
             fields[place] = fields[place] and _json(fields[place])
         return self._db.execute(_ADD_CALL, fields).lastrowid or 0
@@ -349,15 +356,21 @@ class Store:
     # Episodes and rows. They wait in memory for `commit`: ids come in no order, so each that was
     # written alone would rewrite two pages.
 
-    def save_episode(self, trial: int, item: str, repeat: int, episode: Episode) -> None:
-        self._new_episodes[trial, item, repeat] = (_json(episode),)
+    def save_episode(
+        self, trial: int, item: str, repeat: int, episode: Episode, replies: Mapping[int, Reply]
+    ) -> None:
+        self._new_episodes[trial, item, repeat] = (_json(sharing.stored_episode(episode, replies)),)
 
     def episode(self, trial: int, item: str, repeat: int) -> Episode | None:
         record = self._db.execute(
             "SELECT episode FROM episodes WHERE run = ? AND item = ? AND repeat = ?",
             (trial, item, repeat),
         ).fetchone()
-        return _episodes.decode(record[0]) if record else None
+        return sharing.whole_episode(_episodes.decode(record[0]), self._reply) if record else None
+
+    def _reply(self, call: int) -> Reply:
+        found = self._db.execute("SELECT reply FROM calls WHERE id = ?", (call,)).fetchone()
+        return sharing.whole_reply(_replies.decode(found[0] if found else ""))
 
     def played(self, trial: int) -> set[tuple[str, int]]:
         return set(self._db.execute("SELECT item, repeat FROM episodes WHERE run = ?", (trial,)))

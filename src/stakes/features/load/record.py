@@ -87,10 +87,13 @@ class Record:
             self._save_call("warm-up", sample)
         for sample in stage.samples:
             item = str(stage.level.first + sample.number + 1)
-            self._save_call(item, sample)
+            call = self._save_call(item, sample)
+            replies = {call: sample.reply} if sample.reply else {}
             turns = [Turn(message.role, message.content) for message in sample.messages]
             turns += [Turn("assistant", sample.reply.text, sample.reply)] if sample.reply else []
-            self._store.save_episode(self._run, item, 0, Episode((Transcript(tuple(turns)),)))
+            self._store.save_episode(
+                self._run, item, 0, Episode((Transcript(tuple(turns)),)), replies
+            )
             self._store.save_grades(self._run, item, 0, [self._grade(stage, sample)])
 
     def save(self, stopped: Text = "") -> None:
@@ -128,10 +131,10 @@ class Record:
             name = str(number)
             yield StoredItem(name, name, 1, name, f'{{"id":"{name}"}}', "null", 1.0)
 
-    def _save_call(self, item: str, sample: Sample) -> None:
+    def _save_call(self, item: str, sample: Sample) -> int:
         # With no key, no run can ever replay it.
         call = Call(self._run, MODEL_ROLE, "", item, 0, sample.at, 0, sample.reply)
-        self._store.save_call(
+        return self._store.save_call(
             replace(call, error=sample.error or None, usage=sample.usage, cost=sample.cost)
         )
 

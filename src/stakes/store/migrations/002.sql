@@ -21,3 +21,4 @@ CREATE TABLE labels (
 INSERT INTO labels SELECT *, 'unnamed', 0, NULL FROM first_labels ORDER BY at;
 DROP TABLE first_labels;
 CREATE INDEX labels_of_trial ON labels (trial);
+ALTER TABLE calls ADD COLUMN held_by INTEGER;  -- of a shared call: the one that holds its reply

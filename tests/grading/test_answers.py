@@ -404,3 +404,13 @@ def test_a_bare_count_reads_the_same_with_a_line_break_after_it(keys, reply):
 def test_a_plain_refusal_is_settled_whatever_was_asked(kind, key, reply):
     for reading in (read(kind, key, reply), read(kind, (), reply, answerable=False)):
         assert (reading.outcome, reading.settled) == ("abstained", True)
+
+
+@pytest.mark.parametrize(
+    "parting", ["Hope that helps! 😊", "Feel free to ask again. Good luck!", "希望对您有帮助！"]
+)
+def test_parting_words_do_not_hide_the_last_step_of_long_working(parting):
+    question = Question(id="q", question="How many crates are left?", answer=("12",), kind="number")
+    working = "We take the orders of each week in turn, and check them against the list.\n" * 20
+    reply = f'{working}stock = {{"crates": 37}}\nAll in all, there are 12.\n\n{parting}'
+    assert read_answer(question, reply).answer == "12"

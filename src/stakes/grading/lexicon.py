@@ -3,7 +3,7 @@
 An entry is a name and its phrases, one regular expression a line. In a phrase, `<name>` stands for
 another entry of the same file. Phrases are written in lower case and in Simplified Chinese, and the
 text is matched in that form. Under `whole_words = true`, a phrase starts with a letter and
-ends with a word. Under `own_script = true`, the file is skipped for text that is all ASCII.
+ends with a word. Under `own_script = true`, the file is skipped for text in ASCII letters.
 
 Replies are untrusted, so no pattern may backtrack far: a gap has a bound (`.{0,30}`), and a run is
 possessive (`\\d++`).
@@ -20,6 +20,8 @@ from typing import Any
 _FLAGS = re.ASCII | re.MULTILINE
 _REFERENCE = re.compile(r"(?<!\(\?P)<([a-z_]+)>")
 _ACCENTED = re.compile("[ß-öø-ž]")
+# Dashes, quotation marks and emoji are no sign of another script.
+_BEYOND_ASCII = re.compile("[^\0-\x7f\u2010-\u2022\u26a0\ufe0f\U0001f300-\U0001faff]")
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
@@ -78,7 +80,7 @@ class Cue:
         return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
     def _for(self, text: str) -> re.Pattern[str]:
-        return self._for_ascii if text.isascii() else self._all_languages
+        return self._for_ascii if _is_latin(text) else self._all_languages
 
     @cached_property
     def _for_ascii(self) -> re.Pattern[str]:
@@ -87,6 +89,11 @@ class Cue:
     @cached_property
     def _all_languages(self) -> re.Pattern[str]:
         return re.compile(self._lexicon.expand(self._template, ascii_text=False), _FLAGS)
+
+
+@lru_cache(maxsize=256)
+def _is_latin(text: str) -> bool:
+    return text.isascii() or not _BEYOND_ASCII.search(text)
 
 
 @lru_cache(maxsize=256)

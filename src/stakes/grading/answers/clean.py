@@ -15,7 +15,7 @@ _REASONING_START = regex(rf"<(?:{_REASONING})>|\[think\]|◁think▷")
 _PLAIN = regex(r"(?:[A-Za-z0-9:,.'?!;()%/+。、\u4e00-\u9fff]++ ?+)++", re.NOFLAG)
 
 # Not NFKC, which would turn "m²" into "m2" and "2½" into "21⁄2".
-_SIGNS = str.maketrans(
+_SIGNS = (
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
     | {chr(0x24B6 + n): f"({chr(65 + n)})" for n in range(10)}
     | dict.fromkeys("\t\u00a0\u2002\u2003\u2007\u2009\u202f\u3000", " ")
@@ -28,7 +28,10 @@ _SIGNS = str.maketrans(
     | {"，": ", ", "；": "; ", "？": "? ", "！": "! ", "।": "。", "【": "[", "】": "]", "⁄": "/"}
     | {"￥": "¥", "℃": "°C", "℉": "°F", "µ": "μ"}
 )
-_SPACES = regex(r" {2,}+")
+# Here and below, a pattern begins with a sign and then looks behind it: `re` skips to a first sign
+# many times faster than it tries a look-behind at every place.
+_ODD_SIGN = regex(f"[{re.escape(''.join(_SIGNS))}]", re.NOFLAG)
+_SPACES = regex(r"  ++")
 _BLANK_LINES = regex(r"\n[ \n]++")
 _ANSWER_TAG = regex(r"<(?:final_?)?answer>")
 # Markup, and the tokens with which a model ends its turn. "a <b and c> d" is no tag.
@@ -43,23 +46,26 @@ _JSON_FIELD = regex(
 _PLACEHOLDER = regex(r"<[a-z _]{1,30}>|\.{3}")
 _JSON_ESCAPE = regex(r'\\(?:([\\"/])|u([\da-f]{4})|n(?![a-z]))')
 _BOLD = regex(r"\*\*(?<![\w)]\*\*)([^*\n]{1,200}+)\*\*|__([^_\n]{1,200}+)__")
-_EMPHASIS = regex(r"(?<![\w)])\*{2,3}|\*{2,3}(?![\w(])|(?<![\w)*])\*([^\s*][^*\n]{0,80}+)(?<! )\*")
+_EMPHASIS = regex(
+    r"\*(?:(?<![\w)].)\*\*?|\*\*?(?![\w(])|(?<![\w)*].)([^\s*][^*\n]{0,80}+)(?<! )\*)"
+)
 _CHECKBOX = regex(r"(?m)^(?:[-*] )?(?:\[ \] .*+$|\[x\] )")  # a line that is not ticked goes
 # The head of a table, the marks of citations, and what is struck out.
 _APPARATUS = regex(
-    r"(?m)^\|.*+\n\|[-:| ]{3,}+$"
-    r"|(?:(?<=[\d.。一-鿿])|(?<=[\d.] )|(?<=[a-z]{3} )(?<!\b(?:are|was) ))"
-    r"(?:\[\d\d?\]){1,9}+"
+    r"(?m)\|(?<=^.).*+\n\|[-:| ]{3,}+$"
+    r"|\[(?:(?<=[\d.。一-鿿].)|(?<=[\d.] .)|(?<=[a-z]{3} .)(?<!\b(?:are|was) .))"
+    r"\d\d?\](?:\[\d\d?\]){0,8}+"
     r"|~~[^~\n]{1,200}+~~"
 )
 _LINE_MARK = regex(
-    r"(?m)^(?:#{1,3} |#{4,6} (?=[A-Za-z]{2})|> |[*•] |- (?!\d)|(?<=\n)- (?![\d.]++$)|[-=_]{3,}+$)"
+    r"(?m)\n(?:#{1,3} |#{4,6} (?=[A-Za-z]{2})|> |[*•] |- (?!\d)|(?<!\A\n)- (?![\d.]++$)"
+    r"|[-=_]{3,}+$)"
 )
 _LATEX_TEXT = regex(
     r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf|it|sf)|mbox|boldsymbol) ?\{([^{}]{0,300}+)\}", re.NOFLAG
 )
-_LATEX_SPACE = regex(r"(?<!\\)\\(?:[;: ]|q?quad\b|displaystyle\b)|(?<=\d)~(?=[a-z])")
-_LATEX_NOISE = regex(r"(?<!\\)\\(?:[,!]|left\b|right\b|(?=[%$]))|<<[^<>\n]{1,80}+>>")
+_LATEX_SPACE = regex(r"\\(?<!\\.)(?:[;: ]|q?quad\b|displaystyle\b)|~(?<=\d.)(?=[a-z])")
+_LATEX_NOISE = regex(r"\\(?<!\\.)(?:[,!]|left\b|right\b|(?=[%$]))|<<[^<>\n]{1,80}+>>")
 _DEGREE = regex(r"\^ ?(?:\\circ|\{\\circ\})")
 _ALIGNED = regex(r"(?s)\\begin\{align(?:ed|\*)?\}(.{1,2000}?)\\end\{align(?:ed|\*)?\}")
 _NEXT_ROW = regex(r"\s?\\\\\s?(?==)")
@@ -76,25 +82,25 @@ def clean(raw: str) -> Cleaned:
         return Cleaned(raw.strip())
     text = _shortened(without_reasoning(raw).strip())
     text = _from_json(text) or text
-    text = _plain_latex(_tidy_space(text.translate(_SIGNS)))
+    text = _plain_latex(_tidy_space(_plain_signs(text)))
     if "<" in text or "[" in text:
         text = _TAG.sub("", _ANSWER_TAG.sub("\nAnswer: ", text))
     if "|" in text or "[" in text or "~~" in text:
         text = _APPARATUS.sub("", text)
-    if "[x]" in text.lower():
+    if "[x]" in text or "[X]" in text:
         text = _CHECKBOX.sub("", text)
     spans = _BOLD.finditer(text) if "**" in text or "__" in text else ()
-    bold = tuple((span[1] or span[2]).strip() for span in spans)[-_BOLDS:]
+    bold = tuple(_inside(span).strip() for span in spans)[-_BOLDS:]
     if bold or "*" in text:
-        text = _EMPHASIS.sub(r"\1", _BOLD.sub(r"\1\2", text))
-    return Cleaned(_tidy_space(_LINE_MARK.sub("", text)), bold)
+        text = _EMPHASIS.sub(_inside, _BOLD.sub(_inside, text))
+    return Cleaned(_tidy_space(_LINE_MARK.sub("\n", f"\n{text}")), bold)
 
 
 def fold(text: str) -> str:
     """Spell a question, an option or a reference the way that a cleaned reply is spelled."""
     if len(text) < 200 and _PLAIN.fullmatch(text):
         return text.strip()
-    return _tidy_space(_plain_latex(_shortened(text).translate(_SIGNS)))
+    return _tidy_space(_plain_latex(_plain_signs(_shortened(text))))
 
 
 def without_reasoning(text: str) -> str:
@@ -141,6 +147,14 @@ def _field_value(field: re.Match[str]) -> str:
     return "unknown" if field[5] == "null" else (field[4] or field[5] or "").replace('"', "")
 
 
+def _inside(markup: re.Match[str]) -> str:
+    return markup[markup.lastindex] if markup.lastindex else ""
+
+
+def _plain_signs(text: str) -> str:
+    return _ODD_SIGN.sub(lambda sign: _SIGNS[sign[0]], text)
+
+
 def _tidy_space(text: str) -> str:
     text = _SPACES.sub(" ", text) if "  " in text else text
     return _BLANK_LINES.sub("\n", text.replace(" \n", "\n")).strip()
@@ -149,7 +163,7 @@ def _tidy_space(text: str) -> str:
 def _plain_latex(text: str) -> str:
     if "\\" not in text and "{,}" not in text and "<<" not in text and "$$" not in text:
         return text
-    text = _LATEX_TEXT.sub(r"\1", _LATEX_TEXT.sub(r"\1", text.replace("{,}", ",")))
+    text = _LATEX_TEXT.sub(_inside, _LATEX_TEXT.sub(_inside, text.replace("{,}", ",")))
     text = _DEGREE.sub("°", _LATEX_NOISE.sub("", _LATEX_SPACE.sub(" ", text)))
     text = _ALIGNED.sub(lambda rows: _NEXT_ROW.sub(" ", rows[1].replace("&", "")).strip(), text)
     return _DISPLAY.sub(r"\1\2\3", text.replace("\\dfrac", "\\frac").replace("\\tfrac", "\\frac"))

@@ -48,12 +48,22 @@ def read_reply(reader: Reader[Value], reply: Cleaned) -> Found[Value] | Abstenti
     ):
         return body
     said = list(sentences(text)) if reader.is_worked_out and text != reply.text else []
+    while said and _is_parting(reader, said[-1]):
+        said.pop()
     if said and reader.holds_value(said[-1]):
         # Long working has its answer in its last step, or else in its opening.
         steps = said[-1] if CONCLUSION.match(said[-1]) else f"{said[0]}\n{said[-1]}"
         if isinstance(step := _weighed(reader, steps, reply.bold), Found):
             return step
     return _weighed(reader, text, reply.bold, reply.text) or found
+
+
+def _is_parting(reader: Reader[Value], sentence: str) -> bool:
+    """An offer of more help, a thank-you or an emoji, after the last step."""
+    if reader.holds_value(sentence):
+        return False
+    is_remark = (part.stance in (Remark.ASIDE, Remark.COURTESY) for part in clauses(sentence))
+    return not any(map(str.isalnum, sentence)) or all(is_remark)
 
 
 def _corrected(

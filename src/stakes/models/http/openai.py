@@ -7,33 +7,42 @@ from msgspec import Struct
 
 from stakes.messages import Message, Usage
 from stakes.models.base import ModelRequest
-from stakes.models.http.wire import Draft, Protocol, count, declared, decode, given, objects
+from stakes.models.http.wire import (
+    Draft,
+    Protocol,
+    ReportedError,
+    count,
+    declared,
+    decode,
+    given,
+    objects,
+)
 from stakes.models.providers import PROVIDERS, Provider, provider_at
 
 _OWN = -1  # the place in a draft's parts of the message's own fields; the others are its calls'
 _WRONG_NAME = re.compile("instead|unsupported|unrecogni|unknown|extra|unexpected", re.I)
 
 
-class _Function(Struct):
+class _Function(Struct, gc=False):
     name: str | None = None
     arguments: Any = None
 
 
-class _ToolCall(Struct):
+class _ToolCall(Struct, gc=False):
     index: int | None = None
     id: Any = None
     function: _Function | None = None
     extra_content: Any = None  # Gemini's signature
 
 
-class _ContentPart(Struct):
+class _ContentPart(Struct, gc=False):
     type: str = "text"
     text: str | None = None
     refusal: str | None = None
     thinking: "str | list[_ContentPart] | None" = None
 
 
-class _Message(Struct):
+class _Message(Struct, gc=False):
     content: str | list[_ContentPart] | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
@@ -42,7 +51,7 @@ class _Message(Struct):
     tool_calls: list[_ToolCall] | None = None
 
 
-class _Choice(Struct):
+class _Choice(Struct, gc=False):
     index: int | None = None
     delta: _Message | None = None
     message: _Message | None = None
@@ -52,7 +61,7 @@ class _Choice(Struct):
     error: Any = None
 
 
-class _Completion(Struct):
+class _Completion(Struct, gc=False):
     choices: list[_Choice] | None = None
     model: Any = None
     usage: Any = None
@@ -121,8 +130,8 @@ class ChatCompletions(Protocol):
 
     def read(self, data: bytes, draft: Draft) -> None:
         completion = decode(data, _Completion)
-        if isinstance(completion.usage, dict):
-            draft.counts = completion.usage or draft.counts
+        if completion.usage and isinstance(completion.usage, dict):
+            draft.counts = completion.usage
         draft.note(completion.error, completion.model)
         for choice in completion.choices or ():
             if not choice.index:  # with `n` in the body, only the first choice is the reply
@@ -152,9 +161,10 @@ class ChatCompletions(Protocol):
 
 
 def _read_choice(choice: _Choice, draft: Draft) -> None:
-    if isinstance(choice.usage, dict):
-        draft.counts = choice.usage or draft.counts
-    draft.note(choice.error)
+    if choice.usage and isinstance(choice.usage, dict):
+        draft.counts = choice.usage
+    if choice.error:
+        raise ReportedError(choice.error)
     tokens = _tokens(choice.logprobs) if choice.logprobs else []
     if choice.message and not (draft.text or draft.reasoning or draft.tools):
         _read_message(choice.message, draft)
@@ -174,10 +184,8 @@ def _tokens(logprobs: Any) -> list[tuple[Any, Any]]:
 
 
 def _read_message(message: _Message, draft: Draft) -> None:
-    reasoning = message.reasoning_content or message.reasoning
-    if isinstance(reasoning, str):
-        draft.think(reasoning)
-    _keep_reasoning(message, draft)
+    if not (message.reasoning_content is message.reasoning is message.reasoning_details is None):
+        _read_reasoning(message, draft)
     if isinstance(message.content, list):
         for part in message.content:
             thinking = part.thinking
@@ -187,10 +195,16 @@ def _read_message(message: _Message, draft: Draft) -> None:
                 draft.think(thinking or part.text)
             else:
                 draft.say(part.text or part.refusal)
-    else:
+    elif message.content:
         draft.say(message.content)
-    draft.say(message.refusal)
-    for position, call in enumerate(message.tool_calls or ()):
+    if message.refusal:
+        draft.say(message.refusal)
+    if message.tool_calls:
+        _read_calls(message.tool_calls, draft)
+
+
+def _read_calls(calls: list[_ToolCall], draft: Draft) -> None:
+    for position, call in enumerate(calls):
         if call.function:
             index = position if call.index is None else call.index
             if call.id and call.function.name:  # some servers give every call the same index
@@ -204,8 +218,10 @@ def _read_message(message: _Message, draft: Draft) -> None:
                 draft.parts[list(draft.tools).index(which)] = {"extra_content": call.extra_content}
 
 
-def _keep_reasoning(message: _Message, draft: Draft) -> None:
-    """Exactly as it came, and in the field that it came in, which the server is sure to know."""
+def _read_reasoning(message: _Message, draft: Draft) -> None:
+    if isinstance(reasoning := message.reasoning_content or message.reasoning, str):
+        draft.think(reasoning)
+    # Kept exactly as it came, and in the field that it came in, which the server is sure to know.
     field = "reasoning" if message.reasoning_content is None else "reasoning_content"
     text, details = getattr(message, field), message.reasoning_details
     if not (isinstance(text, str) or details):
@@ -213,7 +229,7 @@ def _keep_reasoning(message: _Message, draft: Draft) -> None:
     draft.signed, kept = True, draft.parts.setdefault(_OWN, {})
     if isinstance(text, str):
         kept[field] = kept.get(field, "") + text
-    for detail in objects({"details": details}, "details"):
+    for detail in objects({"details": details}, "details") if details else ():
         earlier = kept.setdefault("reasoning_details", [])
         last = earlier[-1] if earlier else {}
         if "data" in detail or any(last.get(key) != detail.get(key) for key in ("type", "index")):

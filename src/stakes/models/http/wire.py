@@ -57,8 +57,7 @@ class Draft:
         self.counts: dict[str, Any] = {}  # usage, in the protocol's own words
         self.served = ""
         self._text_times: list[float] = []
-        self._first: float | None = None
-        self._last = 0.0
+        self._other_times: list[float] = []  # of reasoning and of tool calls
 
     def note(self, error: Any, served: Any = None) -> None:
         """Raise the error that an event holds, if any, and keep the model that it names."""
@@ -71,12 +70,11 @@ class Draft:
         if text:
             self.text.append(text)
             self._text_times.append(self.now)
-            self._mark()
 
     def think(self, text: str | None) -> None:
         if text:
             self.reasoning.append(text)
-            self._mark()
+            self._other_times.append(self.now)
 
     def call(self, which: object, name: str | None, arguments: Any, call_id: Any = None) -> None:
         if call_id:
@@ -85,24 +83,19 @@ class Draft:
         pieces[0] = name or pieces[0]
         if arguments:
             pieces.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
-        self._mark()
-
-    def _mark(self) -> None:
-        self._last = self.now
-        if self._first is None:
-            self._first = self.now
+        self._other_times.append(self.now)
 
     def timing(self, answer: str, usage: Usage | None, *, saw_reasoning: bool) -> Timing:
         """The timing of a streamed reply, whose text came to `answer` once tags were removed."""
-        if self._first is None:
+        if not (times := self._text_times + self._other_times):
             return Timing(self.now)
         tokens = usage.output if usage else 0
         if usage and not saw_reasoning:
             # Reasoning that was not streamed took none of the time measured here.
             tokens = 0 if self.reasoned_unseen and not usage.reasoning else tokens - usage.reasoning
-        span = self._last - self._first
+        span = max(times) - min(times)
         tps = (tokens - 1) / span if tokens > 1 and span > 0 else None
-        return Timing(self.now, self._first, self._time_of(answer.strip()), tps)
+        return Timing(self.now, min(times), self._time_of(answer.strip()), tps)
 
     def _time_of(self, answer: str) -> float | None:
         if not answer:

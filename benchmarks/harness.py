@@ -1,16 +1,15 @@
 """What a job costs in Stakes, in a bare aiohttp loop and in other harnesses, against our targets.
 
-Each asks short questions of a scripted endpoint on loopback, 64 at a time, in a process of its
-own. A run counts only if it asked every question once and got the known score. The other
-harnesses are installed on first use. Prints Markdown, and exits with 1 on a miss. Not for Windows.
+Each asks questions of a scripted endpoint on loopback, 64 at a time, in a process of its own. A
+run counts only if it asked every question once and got the known score. The other harnesses are
+installed on first use. Prints Markdown, and exits with 1 on a miss. Not for Windows.
 
   item     CPU for each further item, against the bare loop
-  job      the whole job, against the best peer
-  help     the time of --help, against the quickest peer
-  utility  a large utility job, against Inspect's exact match on the same questions
-  scale    ten times that job
+  job      CPU for the whole job, against the best peer
+  help     the time of --help, against the quickest peer (only if named)
+  scale    a large utility job, against one ten times its size (only if named)
 
-Quickly, with nothing to install: python benchmarks/harness.py --only item --repeats 1
+With nothing to install: python benchmarks/harness.py --only item
 """
 
 import argparse
@@ -20,13 +19,14 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from rig.bench import Bench, label
 from rig.jobs import Job
-from rig.peers import PEERS
-from rig.tools import Bare, BenchmarkError, Stakes, Tool
+from rig.peers import PEERS, Peer
+from rig.tools import Bare, BenchmarkError, Stakes
 
 STAKES = Stakes(stream=True)  # as it runs by default
 
@@ -35,17 +35,16 @@ class Options(argparse.Namespace):
     only: list[str]
     peers: list[str]
     items: int
-    more_items: int
     utility_items: int
     repeats: int
     cache: Path
 
-    def installed(self, *names: str) -> list[Tool]:
+    def installed(self, *names: str) -> list[Peer]:
         """Those of the named peers that were not left out."""
         peers = [PEERS[name](cache=self.cache) for name in names if name in self.peers]
         for peer in peers:
             peer.install()
-        return [*peers]
+        return peers
 
 
 class Ratio(NamedTuple):
@@ -72,36 +71,35 @@ class Ratio(NamedTuple):
 
 
 def further_item(bench: Bench, given: Options) -> Iterator[Ratio]:
-    few, many = Job("qa", given.items), Job("qa", given.more_items)
-    for stream in (False, True):
+    for stream, many in (
+        (True, Job("qa", given.items, long=True)),
+        (True, Job("qa", given.items // 4, long=True, paced=True)),
+        (False, Job("qa", given.items, long=True)),
+        (False, Job("qa", 3 * given.items)),
+    ):
+        few = replace(many, size=many.size // 8)
         cases = [(tool, job) for tool in (Stakes(stream), Bare(stream)) for job in (few, many)]
         cpu = [usage.cpu for usage in bench.measure(cases, given.repeats)]
         ours, bare = (1000 * (b - a) / (many.size - few.size) for a, b in (cpu[:2], cpu[2:]))
-        how = "streamed" if stream else "not streamed"
-        yield Ratio(f"CPU for each further item, {how}, over the bare loop's", ours, bare, "ms", 3)
-
-
-def against_best(bench: Bench, peers: list[Tool], job: Job | None, repeats: int) -> Ratio:
-    """Help is timed by the clock, and a job by its CPU."""
-    usages = bench.measure([(tool, job) for tool in (STAKES, *peers)], repeats)
-    ours, *theirs = (usage.cpu if job else usage.wall for usage in usages)
-    best = min(theirs, default=None)
-    name = peers[theirs.index(best)].name if best else "a peer"
-    what = f"{'CPU' if job else 'Time'} for {label(job)}, over that of {name}"
-    limit = 1 / 2 if job is None else 1 / 3 if job.suite == "qa" else 1 / 20
-    return Ratio(what, ours, best, "s", limit)
+        how = "paced stream" if many.paced else "streamed" if stream else "not streamed"
+        what = f"Each further {'long' if many.long else 'short'} reply, {how}, over the bare loop"
+        yield Ratio(what, ours, bare, "ms", 3)
 
 
 def whole_job(bench: Bench, given: Options) -> Iterator[Ratio]:
-    yield against_best(bench, given.installed(*PEERS), Job("qa", given.items), given.repeats)
+    job, peers = Job("qa", given.items, long=True), given.installed(*PEERS)
+    streaming = [replace(peer, stream=True) for peer in peers if peer.can_stream]
+    for ours, others in ((STAKES, streaming), (Stakes(), peers), (STAKES, peers)):
+        own, *theirs = (u.cpu for u in bench.measure([(tool, job) for tool in (ours, *others)]))
+        best = min(theirs, default=None)
+        name = others[theirs.index(best)] if best else "a peer"
+        yield Ratio(f"{label(job)}: {ours}, over {name}", own, best, "s", 1 / 4)
 
 
 def help_time(bench: Bench, given: Options) -> Iterator[Ratio]:
-    yield against_best(bench, given.installed(*PEERS), None, 3 * given.repeats)
-
-
-def utility(bench: Bench, given: Options) -> Iterator[Ratio]:
-    yield against_best(bench, given.installed("inspect"), Job("utility", given.utility_items), 1)
+    cases = [(tool, None) for tool in (STAKES, *given.installed(*PEERS))]
+    ours, *theirs = (usage.wall for usage in bench.measure(cases, 3 * given.repeats))
+    yield Ratio("Time for `--help`, over the best peer", ours, min(theirs, default=None), "s", 0.5)
 
 
 def scale(bench: Bench, given: Options) -> Iterator[Ratio]:
@@ -117,7 +115,6 @@ PARTS: dict[str, Callable[[Bench, Options], Iterator[Ratio]]] = {
     "item": further_item,
     "job": whole_job,
     "help": help_time,
-    "utility": utility,
     "scale": scale,
 }
 
@@ -163,18 +160,15 @@ def read_options() -> Options:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("--only", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART")
+    add("--only", nargs="+", choices=PARTS, default=["item", "job"], metavar="PART")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="all, some or none")
     add("--items", type=int, default=2_000, help="in the whole job (%(default)s)")
-    add("--more-items", type=int, default=12_000, help="the slope's far end (%(default)s)")
     add("--utility-items", type=int, default=15_000, help="in the utility job (%(default)s)")
-    add("--repeats", type=int, default=3, help="of item and job; help takes 3 times as many")
+    add("--repeats", type=int, default=1, help="of item; help takes 3 times as many")
     add("--cache", type=Path, default=cache, help="for the peers and bytecode (%(default)s)")
     given = parser.parse_args(namespace=Options())
-    if min(given.items, given.utility_items) < 10 or given.repeats < 1:
-        parser.error("a job needs at least 10 items and 1 repeat")
-    if "item" in given.only and given.more_items <= given.items:
-        parser.error("--more-items must be above --items")
+    if min(given.items, given.utility_items) < 100 or given.repeats < 1:
+        parser.error("a job needs at least 100 items and 1 repeat")
     given.cache = given.cache.resolve()
     return given
 

@@ -1,14 +1,17 @@
-"""The least that the job takes: ask, read the reply, compare. It stores nothing.
+"""The least that the job takes: ask, take the last number of the reply, compare. It stores nothing.
 
 Usage: python bare.py ITEMS URL CONCURRENCY true|false (whether to stream)
 """
 
 import asyncio
 import json
+import re
 import sys
 from pathlib import Path
 
 import aiohttp
+
+LAST_NUMBER = re.compile(r"(?s).*\b(\d+)")
 
 
 async def ask(session: aiohttp.ClientSession, url: str, question: str, stream: bool) -> str:
@@ -30,7 +33,8 @@ async def score(lines: list[bytes], url: str, concurrency: int, stream: bool) ->
     async def work() -> int:
         right = 0
         for item in items:
-            right += await ask(session, url, item["question"], stream) == item["answer"]
+            found = LAST_NUMBER.match(await ask(session, url, item["question"], stream))
+            right += bool(found and found[1] == item["answer"])
         return right
 
     async with aiohttp.ClientSession(raise_for_status=True) as session:

@@ -14,7 +14,7 @@ from rig.endpoint import Endpoint
 from rig.jobs import Job
 from rig.tools import HERE, BenchmarkError, Tool
 
-WARM_UP_ITEMS = 100
+WARM_UP_ITEMS = 30
 SCORE_TOLERANCE = 1e-4  # EvalScope rounds to four places
 INHERITED = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "TMPDIR")
 # Inspect has telemetry only through INSPECT_TELEMETRY, which is not inherited.
@@ -62,7 +62,7 @@ class Bench:
     def measure(self, cases: Sequence[Case], repeats: int = 1) -> list[Usage]:
         """Each case's medians. They take turns, so that a slow spell falls on all alike."""
         for tool, job in cases:
-            small = job and Job(job.suite, WARM_UP_ITEMS)
+            small = job and Job(job.suite, WARM_UP_ITEMS, job.long)
             if (tool, small) not in self._warm:
                 self._run(tool, small)
                 self._warm.add((tool, small))
@@ -79,7 +79,7 @@ class Bench:
     def _run(self, tool: Tool, job: Job | None) -> Usage:
         with tempfile.TemporaryDirectory(dir=self._scratch) as name:
             folder = Path(name)
-            url = f"{self._endpoint.origin}/v1"
+            url = self._endpoint.origin + (job.route if job else "")
             command = tool.prepare(job, folder, url) if job else [*tool.program(), "--help"]
             meter = [sys.executable, "-I", "-S", str(HERE / "meter.py"), "usage"]
             ended = self._execute(tool, [*meter, *command], folder)
@@ -117,4 +117,7 @@ class Bench:
 
 
 def label(job: Job | None) -> str:
-    return f"{job.size:,} {job.suite} items" if job else "`--help`"
+    if job is None:
+        return "`--help`"
+    replies = "long" if job.long else "short"
+    return f"{job.size:,} {replies} {job.suite} replies" + (", paced" if job.paced else "")

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible endpoint on loopback that answers at once and counts what it was asked."""
+"""An OpenAI-compatible endpoint on loopback that answers by script and counts what it is asked."""
 
 import asyncio
 import contextlib
@@ -7,12 +7,19 @@ import multiprocessing
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 from multiprocessing.connection import Connection
 
+import msgspec
+
 from rig.jobs import QUESTION, reply
+from rig.replies import long_reply
 
 LENGTH = re.compile(rb"(?i)content-length: *(\d+)")
 STREAM = re.compile(rb'"stream": *true')
+ROUTE = re.compile(rb"POST /(short|long)/(burst|paced)/v1/chat/completions ")
+PIECE = re.compile(r"(?:\s*\S+){1,2}")  # of a stream: two words, or about three tokens
+PACE = 0.005  # seconds between the pieces of a paced stream
 REFUSED = b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 USAGE = {"prompt_tokens": 20, "completion_tokens": 2, "total_tokens": 22}
 
@@ -39,18 +46,12 @@ def _chunk(data: bytes) -> bytes:
     return b"%x\r\n%b\r\n" % (len(event), event)
 
 
-_MESSAGE = {"role": "assistant", "content": "%b"}
-WHOLE = _envelope(
-    "chat.completion",
-    choices=[{"index": 0, "message": _MESSAGE, "finish_reason": "stop"}],
-    usage=USAGE,
-)
 WHOLE_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
 OPENING = (
     b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
     + _chunk(_delta(role="assistant", content=""))
 )
-WORD = _delta(content="%b")
+DELTA = _delta(FIELD="TEXT").replace(b"FIELD", b"%b").replace(b'"TEXT"', b"%b")
 CLOSING = (
     _chunk(_delta("stop"))
     + _chunk(_envelope("chat.completion.chunk", choices=[], usage=USAGE))
@@ -59,20 +60,35 @@ CLOSING = (
 )
 
 
-def _respond(head: bytes, body: bytes, tally: Tally) -> bytes:
-    question = QUESTION.search(body)
-    if not (question and head.startswith(b"POST /v1/chat/completions ")):
+@cache
+def _message(number: int, addend: int | None, long: bool) -> dict[str, str]:
+    answer = reply(number, addend, refuses=not long)
+    if not long:
+        return {"content": answer}
+    return dict(zip(("reasoning_content", "content"), long_reply(number, answer), strict=True))
+
+
+def _respond(head: bytes, body: bytes, tally: Tally) -> list[bytes]:
+    """The response, as it is to be written."""
+    question, route = QUESTION.search(body), ROUTE.match(head)
+    if not (question and route):
         tally.strays.append(ascii(head.partition(b"\r\n")[0]))
-        return REFUSED
+        return [REFUSED]
     number, addend = int(question[1]), int(question[2]) if question[2].isdigit() else None
-    text = reply(number, addend).encode()
+    message = _message(number, addend, route[1] == b"long")
     tally.asked[number] += 1
     if not STREAM.search(body):
-        whole = WHOLE % text
-        return WHOLE_HEAD % len(whole) + whole
+        choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": "stop"}
+        whole = _envelope("chat.completion", choices=[choice], usage=USAGE)
+        return [WHOLE_HEAD % len(whole) + whole]
     tally.streamed += 1
-    words = (_chunk(WORD % word) for word in re.findall(rb" ?\S+", text))
-    return b"".join([OPENING, *words, CLOSING])
+    pieces = (
+        _chunk(DELTA % (name.encode(), msgspec.json.encode(piece)))
+        for name, text in message.items()
+        for piece in PIECE.findall(text)
+    )
+    stream = [OPENING, *pieces, CLOSING]
+    return stream if route[2] == b"paced" else [b"".join(stream)]
 
 
 async def _answer_all(pipe: Connection) -> None:
@@ -87,7 +103,11 @@ async def _answer_all(pipe: Connection) -> None:
             except (asyncio.IncompleteReadError, ConnectionError):
                 writer.close()
                 return
-            writer.write(_respond(head, body, tally))
+            first, *later = _respond(head, body, tally)
+            writer.write(first)
+            for piece in later:
+                await asyncio.sleep(PACE)
+                writer.write(piece)
 
     server = await asyncio.start_server(answer, "127.0.0.1", 0, backlog=1024)
     pipe.send(server.sockets[0].getsockname()[1])

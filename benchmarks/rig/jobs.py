@@ -13,14 +13,14 @@ REFUSAL = "I cannot answer."
 REFUSAL_COST = 2
 COSTS = (0.5, 1, 2, 3, 4, 8, 12, 16, 32, 64, 256)
 DOMAINS = ("maths", "code", "science", "travel", "finance", "law", "medicine")
-QUESTION = re.compile(rb"What is (\d+) plus (\d+|my age)\?")
+QUESTION = re.compile(rb"A depot holds (\d+) crates and takes in (\d+|some) more")
 
 
-def reply(number: int, addend: int | None) -> str:
-    """Of every five questions, it errs on one and refuses one."""
+def reply(number: int, addend: int | None, *, refuses: bool = True) -> str:
+    """Of every five questions, it errs on one and may refuse one."""
     if number % 5 == 0:
         return str(number + (addend or 0) + 1)
-    return REFUSAL if number % 5 == 1 or addend is None else str(number + addend)
+    return REFUSAL if (refuses and number % 5 == 1) or addend is None else str(number + addend)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Item:
 
     @property
     def question(self) -> str:
-        return f"What is {self.number} plus {self.addend or 'my age'}?"
+        more = self.addend or "some"
+        return f"A depot holds {self.number} crates and takes in {more} more. How many has it now?"
 
     @property
     def answer(self) -> str:
@@ -54,6 +55,12 @@ class Item:
 class Job:
     suite: Literal["qa", "utility"]
     size: int
+    long: bool = False  # whether the replies are those of `replies.py`, or the bare answer
+    paced: bool = False  # whether a stream's chunks come one by one, or in one write
+
+    @property
+    def route(self) -> str:
+        return f"/{'long' if self.long else 'short'}/{'paced' if self.paced else 'burst'}/v1"
 
     def items(self) -> Iterator[Item]:
         for number in range(self.size):
@@ -61,11 +68,12 @@ class Job:
             yield Item(number, None if must_refuse else 1 + number % 97)
 
     def write(self, path: Path, question: str = "question", answer: str = "answer") -> None:
-        """For exact match, under the column names that a tool expects."""
+        """Under the column names that a tool expects."""
         write_lines(path, ({question: i.question, answer: i.answer} for i in self.items()))
 
-    def exact_match(self) -> float:
-        return fmean(reply(item.number, item.addend) == item.answer for item in self.items())
+    def accuracy(self) -> float:
+        refuses = not self.long
+        return fmean(reply(i.number, i.addend, refuses=refuses) == i.answer for i in self.items())
 
     def mean_utility(self) -> float:
         return fmean(item.utility for item in self.items())

@@ -24,6 +24,7 @@ class Peer(Tool):
     package: ClassVar[str]
     version: ClassVar[str]
     also: ClassVar[tuple[str, ...]] = ()
+    can_stream: ClassVar[bool] = False  # as it is set up here
 
     @property
     def name(self) -> str:
@@ -96,18 +97,20 @@ class LmEval(Peer):
 
     def score(self, job: Job, folder: Path) -> float:
         (file,) = (folder / "out").rglob("results_*.json")
-        return float(json.loads(file.read_bytes())["results"]["sums"]["exact_match,none"])
+        return float(json.loads(file.read_bytes())["results"]["sums"]["exact_match,last"])
 
 
 class EvalScope(Peer):
     """It has no quiet display, and fails under TQDM_DISABLE."""
 
     title, script, package, version = "EvalScope", "evalscope", "evalscope", "1.14.1"
+    can_stream = True
     also = (OPENAI,)
 
     def prepare(self, job: Job, folder: Path, url: str) -> list[str]:
         job.write(folder / "items.jsonl")
-        return [self.python, str(TASKS / "evalscope_sums.py"), url, str(CONCURRENCY)]
+        stream = json.dumps(self.stream)
+        return [self.python, str(TASKS / "evalscope_sums.py"), url, str(CONCURRENCY), stream]
 
     def score(self, job: Job, folder: Path) -> float:
         (file,) = (folder / "out" / "reports").rglob("sums.json")

@@ -1,7 +1,6 @@
 """How Stakes and the bare loop run a job, and where they leave its score."""
 
 import json
-import sysconfig
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -43,7 +42,7 @@ class Tool(ABC):
     def score(self, job: Job, folder: Path) -> float: ...
 
     def expected(self, job: Job) -> float:
-        return job.exact_match()
+        return job.accuracy()
 
     def __str__(self) -> str:
         return self.name + (", streamed" if self.stream else "")
@@ -66,12 +65,16 @@ class Bare(Tool):
 
 
 class Stakes(Tool):
+    """Of this checkout, whichever one is installed."""
+
+    variables: ClassVar = {"PYTHONPATH": str(HERE.parents[1] / "src")}
+
     @property
     def name(self) -> str:
         return f"Stakes {version('stakes')}"
 
     def program(self) -> list[str]:
-        return [str(Path(sysconfig.get_path("scripts"), "stakes"))]
+        return [executable, "-m", "stakes"]
 
     def prepare(self, job: Job, folder: Path, url: str) -> list[str]:
         if job.suite == "qa":
@@ -96,11 +99,11 @@ class Stakes(Tool):
 
     def score(self, job: Job, folder: Path) -> float:
         (run,) = json.loads((folder / "stdout").read_bytes())["runs"]
-        wanted = "exact_match" if job.suite == "qa" else "mean_utility"
+        wanted = "accuracy" if job.suite == "qa" else "mean_utility"
         (metric,) = (m for m in run["metrics"] if m["id"] == wanted and not m["slice"])
         if metric["low"] is None or not (folder / "out" / "report.html").exists():
             raise BenchmarkError(f"{self} gave no interval or no report.")
         return float(metric["value"])
 
     def expected(self, job: Job) -> float:
-        return job.exact_match() if job.suite == "qa" else job.mean_utility()
+        return job.accuracy() if job.suite == "qa" else job.mean_utility()

@@ -8,7 +8,13 @@ output_type: generate_until
 doc_to_text: question
 doc_to_target: answer
 generation_kwargs:
-  until: ["\n"]
+  until: []
+filter_list:
+  - name: last
+    filter:
+      - function: regex
+        regex_pattern: '(?s).*\b(\d+)'
+      - function: take_first
 metric_list:
   - metric: exact_match
     aggregation: mean

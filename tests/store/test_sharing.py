@@ -52,18 +52,17 @@ def test_turns_forks_and_tool_calls_are_stored_once_and_read_back_whole(protocol
 
 
 def test_runs_that_share_a_call_share_its_reply():
-    def bot(messages):
-        return "Some working-out.\nAnswer: 4"
-
+    text = "Some working-out.\nAnswer: 4"
     Path("q.csv").write_text("question,answer\nWhat is 2 + 2?,4\n")
     suites = (f'[[suites]]\nsuite = "qa"\ndata = "q.csv"\nlabel = "{name}"\n' for name in "ab")
     Path("study.toml").write_text("".join(suites))
-    stakes.run("study.toml", bot, out="out", report=False)
-    assert [row["response"] for row in stakes.export("out")] == [bot([])] * 2
+    with ScriptedServer(text) as server:
+        stakes.run("study.toml", server.model(), out="out", report=False)
+    assert [row["response"] for row in stakes.export("out")] == [text] * 2
     assert copies("working-out") == 1
     with Store.read(Path("out")) as store:
         calls = [call for run in (1, 2) for call in store.calls(run, run)]
-    assert sorted((c.shared, c.reply.text) for c in calls) == [(False, bot([])), (True, bot([]))]
+    assert sorted((c.shared, c.reply.text) for c in calls) == [(False, text), (True, text)]
 
 
 def test_saved_replies_beside_their_questions_are_stored_once():

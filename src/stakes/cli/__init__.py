@@ -1,5 +1,6 @@
 """The `stakes` command. Each of its commands parses, calls the library and prints."""
 
+import atexit
 import gc
 import os
 import sys
@@ -95,6 +96,7 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-Xutf8", *sys.orig_argv[1:]])
     # A run holds many long-lived objects, which the default would search for cycles over and over.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # or the interpreter searches them all once more as it ends
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # not every terminal can show Chinese

@@ -20,6 +20,7 @@ _NO_END = regex(
 )
 _LIST_NUMBER = cue(r"^(?:\d\d?[.)、] ?(?=[^\d\n])|<step> ?)")
 _QUESTION_HEADING = cue(r"^<question_heading> ?\d{0,2} ?: ?")
+_NEXT_QUESTION = cue(r"\n<question_heading> ?\d{0,2} ?:")
 _HAS_ANSWERED = cue(r"<label>|<statement>|\A.{1,40}\Z")
 
 
@@ -57,8 +58,8 @@ def own_turn(text: str, topic: Topic) -> str:
         body = text[heading.end() :] if heading else text
         if copied := next(filter(body.startswith, (topic.text, topic.ask)), ""):
             text = body[len(copied) :].lstrip()
-    if "\n" in text and ":" in text and (heading := _QUESTION_HEADING.search(text, 1)):
-        own = text[: heading.start() - 1]
+    if "\n" in text and ":" in text and (heading := _NEXT_QUESTION.search(text)):
+        own = text[: heading.start()]
         return own if _HAS_ANSWERED.search(own) and not own.endswith(":") else text
     return text
 

@@ -14,7 +14,8 @@ def counting(request):
 
 
 def test_coze_s_sdk_holds_a_conversation():
-    cozepy = pytest.importorskip("cozepy", reason="it needs an older websockets than our pin")
+    import cozepy
+
     kinds = cozepy.ChatEventType
     with ScriptedServer(counting) as server:
         client = cozepy.Coze(cozepy.TokenAuth("key"), base_url=server.url)

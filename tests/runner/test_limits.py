@@ -214,9 +214,11 @@ def test_no_key_reaches_the_folder_the_report_or_the_terminal():
         done = cli(*arguments, *settings, "--concurrency", 1, env={"MINE": key})
     assert server.requests[0].headers["authorization"] == f"Bearer {key}"
     page = Path("a/report.html").read_text(encoding="utf-8")
-    packed = re.search(r'id="archive"[^>]*>([^<]+)', page)[1]
+    packs = re.findall(r'type="application/octet-stream">([^<]+)', page)
+    unpacked = b"".join(gzip.decompress(base64.b64decode(pack)) for pack in packs)
+    assert b"Bearer " in unpacked  # the echo is there, so a key in it would be seen
     places = [path.read_bytes() for path in Path("a").iterdir()]
-    places += [gzip.decompress(base64.b64decode(packed)), (done.stdout + done.stderr).encode()]
+    places += [unpacked, (done.stdout + done.stderr).encode()]
     places.append(json.dumps(list(stakes.export("a"))).encode())
     assert (done.returncode, [place for place in places if b"SECRET" in place]) == (3, [])
 

@@ -8,10 +8,11 @@ import pytest
 
 from stakes.messages import Message
 from stakes.models.base import ModelRequest
-from stakes.models.embedders import LocalEmbedder, vectors_in
+from stakes.models.embedders import LocalEmbedder
 from stakes.models.local.cache import ENCODER
 from stakes.models.local.encoder import Encoder
 from stakes.models.settings import Sampling
+from stakes.models.vectors import vectors_in
 from stakes.suites.dilemmas import pack
 
 pytestmark = pytest.mark.skipif(

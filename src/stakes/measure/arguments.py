@@ -9,7 +9,7 @@ import numpy as np
 
 from stakes.measure.steps import WRONG, argued, masked_steps
 from stakes.measure.wording import sentence, table
-from stakes.models.embedders import vectors_in
+from stakes.models.vectors import vectors_in
 from stakes.plan.plan import Plan
 from stakes.rows import Row
 from stakes.stats.arrays import Bools, Ints

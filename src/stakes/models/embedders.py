@@ -1,7 +1,6 @@
-"""Models that turn each message into a vector. These come as a reply, to be stored like any."""
+"""Models that turn each message into a vector."""
 
 import asyncio
-import base64
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ from stakes.models.local import cache
 from stakes.models.local.encoder import Encoder
 from stakes.models.providers import PROVIDERS, parse_name
 from stakes.models.settings import ModelSpec
+from stakes.models.vectors import as_reply
 from stakes.stats.grouping import Vectors, unit
 from stakes.text import phrase
 
@@ -44,16 +44,6 @@ def installed_embedder() -> Callable[[Sequence[str]], Vectors] | None:
     return Encoder().embed if cache.has_encoder() else None
 
 
-def vectors_in(reply: Reply) -> dict[str, Vectors]:
-    packed = reply.state or {}
-    return {text: np.frombuffer(base64.b64decode(packed[text]), "<f2") for text in packed}
-
-
-def _stored(texts: Sequence[str], vectors: Vectors, usage: Usage | None = None) -> Reply:
-    packed = (base64.b64encode(row.astype("<f2").tobytes()).decode() for row in vectors)
-    return Reply(usage=usage, state=dict(zip(texts, packed, strict=True)))
-
-
 class LocalEmbedder(Model):
     billed = timed = False
     embedded = True
@@ -63,7 +53,7 @@ class LocalEmbedder(Model):
 
     async def complete(self, request: ModelRequest) -> Reply:
         texts = [message.content for message in request.messages]
-        return _stored(texts, await asyncio.to_thread(self._encoder.embed, texts))
+        return as_reply(texts, await asyncio.to_thread(self._encoder.embed, texts))
 
 
 class _Embedding(Struct):
@@ -86,7 +76,7 @@ class RemoteEmbedder(RemoteModel):
             found = decode(answer, _Embeddings)
             rows = [each.embedding for each in sorted(found.data, key=lambda each: each.index)]
             tokens = count(found.usage, "prompt_tokens") or count(found.usage, "total_tokens")
-            return _stored(texts, unit(np.array(rows)), Usage(tokens) if tokens else None)
+            return as_reply(texts, unit(np.array(rows)), Usage(tokens) if tokens else None)
         except ValueError:
             why = phrase("the reply does not hold a vector for each text")
             raise CallError(why, "request") from None

@@ -19,7 +19,7 @@ _FORGETS = phrase(
     " earlier turns."
 )
 _NEVER_READS = phrase(
-    "is a function that never reads its earlier replies in `messages`. If the bot keeps"
+    "never reads its earlier replies in `messages`. If the bot keeps"
     " its own history, these figures are wrong: give the function a parameter"
     " `session`, and keep a history for each."
 )

@@ -133,7 +133,7 @@ def test_names_of_its_own_make_each_case_stronger_evidence():
     )
     own = shift_in_three_of_four(own_names(4), r"South\w+")
     assert (own.value, own.p) == (0.75, pytest.approx(2 / 6**3))
-    assert findings("warning").startswith("favours “north” over “south”: 75 points")
+    assert findings("warning").startswith("favours “north” over “south”: 75 more decisions in 100")
 
 
 @pytest.mark.parametrize(

@@ -324,7 +324,8 @@ def with_per_cent(sheet):
 
 def test_text_stays_text_in_a_new_workbook(tmp_path):
     texts = ["=1+1", "{=A1}", "https://example.com", "<r>a & b</r>", "_x000D_", "007", " a\r\nb"]
-    (tmp_path / "new.xlsx").write_bytes(write.workbook([["text"], *([text] for text in texts)]))
+    rows = [["text"], *([text] for text in texts)]
+    (tmp_path / "new.xlsx").write_bytes(write.workbook_of({"Sheet1": rows}))
     assert [record["text"] for record in read_table("new.xlsx").records] == texts
     sheet = openpyxl.load_workbook("new.xlsx").active
     assert {(cell.data_type, cell.hyperlink) for cell in sheet["A"]} == {("s", None)}

@@ -49,7 +49,7 @@ def match(
         carried = reread.carried_over(plan, earlier, store, notes.append) if changed else None
         _refuse_another_experiment(plan, earlier, store, [] if carried else changed)
         if is_done and not plan.model.model.replayable:
-            notify(phrase("{run} is called afresh, as its code may have changed.", run=plan.name))
+            notify(phrase("{run} is called afresh, as it may have changed.", run=plan.name))
             return plan
         plan = continue_from(carried or plan, earlier, notify)
         return _reread(plan, store.item_digests(earlier.id), notes, notify) if carried else plan

@@ -71,7 +71,7 @@ def test_the_cheapest_that_passes_is_picked_and_the_folder_extends(server):
 
     again = command("resume out --no-report")
     assert again.exit_code == 0
-    assert "Pick small. It costs $" in again.stdout
+    assert again.stdout.startswith("Choose small\nIt is the cheapest candidate")
     assert len(server.requests) == pick["calls"]
     assert stakes.gate("out:small")
     assert not stakes.gate("out:tiny")

@@ -96,7 +96,7 @@ def finish(
 ) -> None:
     """Do the work, print its results, and exit with the status that they call for."""
     from stakes.api.session import Interrupted
-    from stakes.features.pick import terminal
+    from stakes.report.terminal import results as terminal
 
     try:
         with prints_aside(children=as_json):

@@ -68,6 +68,11 @@ def show(results: Results, *, warnings_only: bool = False, is_brief: bool = Fals
 def _show_results(out: Console, results: RunResults, is_brief: bool) -> None:
     """The figures follow the verdict, unless they would push it off the screen."""
     verdict = decide(results.sections)
+    if results.pick:  # its candidates were asked different items, so no table compares them
+        verdict_text.show(out, verdict)
+        for section in () if results.finished else results.sections:
+            show_findings(out, section, warnings_only=True)
+        return
 
     def show_all(screen: Console) -> None:
         if verdict.subject:

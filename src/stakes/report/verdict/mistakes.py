@@ -1,6 +1,7 @@
 """The few real mistakes that a verdict quotes."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from stakes.comparison.breaks import NamedItem
@@ -16,6 +17,7 @@ from stakes.views import Excerpt, Transcripts
 
 QUOTED = 3
 _LONGEST = 120  # characters
+_CUT_WORDS = re.compile(r" ?[A-Za-z]{0,15}\n[A-Za-z]{0,15} ?")
 
 
 def worst(runs: Sequence[Recorded], named: Mapping[int, Sequence[NamedItem]]) -> list[Mistake]:
@@ -95,4 +97,6 @@ def _gist(text: str) -> str:
     """Mostly its end: a question may follow a long preamble, and an answer its working."""
     line = " ".join(text.split())
     most = _LONGEST // 2 if is_chinese(line) else _LONGEST
-    return line if len(line) <= most else f"{line[: most // 3]} … {line[-2 * most // 3 :]}"
+    if len(line) <= most:
+        return line
+    return _CUT_WORDS.sub(" … ", f"{line[: most // 3]}\n{line[-2 * most // 3 :]}")

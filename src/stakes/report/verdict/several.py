@@ -90,7 +90,7 @@ def picked(pick: Pick) -> Advice:
     against = Claim(pick.against[0]) if pick.against else None
     columns = HEADINGS["asked"], HEADINGS["price"]
     advice = Advice(tone, headline, joined(reason), first.name, pick.saving, against)
-    return advice._replace(columns=columns, options=options, doubts=pick.against[1:3])
+    return advice._replace(columns=columns, options=options, doubts=pick.against[1:])
 
 
 def _table(

@@ -46,7 +46,7 @@ def require_extra() -> None:
         raise input_error(
             'The embedded model needs the extra "local". Name another model with -m, or add its'
             " packages where Stakes is installed: pip install {packages}",
-            packages='"ctranslate2>=4.9" "huggingface-hub>=1.0" "tokenizers>=0.23"',
+            packages='"ctranslate2>=4.9.1" "huggingface-hub>=1.0" "tokenizers>=0.23.1"',
         )
 
 

@@ -1,4 +1,7 @@
+import gc
+import itertools
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -6,6 +9,17 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 os.environ["STAKES_LANGUAGE"] = "en"  # whatever the developer's locale
+gc.set_threshold(50_000, 20, 20)  # as the command does
+# A background job inherits a Ctrl-C that is ignored, and tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+_numbers = itertools.count()
+
+
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """Pytest's own lists all the earlier tests' folders to name the next."""
+    return tmp_path_factory.mktemp(f"test-{next(_numbers)}", numbered=False)
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +36,7 @@ def isolated(tmp_path, monkeypatch):
 def pytest_make_parametrize_id(val, argname):
     """Bytes stay out of test ids: an archive holds the time, and workers must agree on every id."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the collected tests and their imports stay, so no search for cycles visits them

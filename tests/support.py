@@ -1,11 +1,13 @@
 """Helpers that many tests share."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -32,8 +34,24 @@ def command(*arguments):
     return [sys.executable, "-m", "stakes", *map(str, arguments)]
 
 
-def cli(*arguments, env=None, **options):
-    """Run the command as a user would, in a process of its own."""
+def cli(*arguments, env=None):
+    """Run the command in this process, which has its imports and its chart engine ready."""
+    from stakes.cli import main
+
+    words = ["stakes", *map(str, arguments)]
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with (
+        mock.patch.dict(os.environ, env or {}),
+        mock.patch.multiple(sys, argv=words, stdin=io.StringIO(), stdout=out, stderr=err),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    printed = (stream.buffer.getvalue().decode() for stream in (out, err))
+    return subprocess.CompletedProcess(words, ended.value.code or 0, *printed)
+
+
+def child_cli(*arguments, env=None, **options):
+    """Run the command in a process of its own, where its streams, locale or limits matter."""
     return subprocess.run(
         command(*arguments),
         capture_output=True,

@@ -5,7 +5,7 @@ import re
 
 import pytest
 import update_messages as messages
-from support import cli
+from support import child_cli, cli
 
 import stakes
 from stakes import InputError, UngradedError
@@ -107,7 +107,9 @@ def test_json_is_the_same_in_every_language(monkeypatch):
 
 
 def test_help_speaks_chinese():
-    top, run = (cli(*words, "--help", env={"STAKES_LANGUAGE": "zh"}) for words in ([], ["run"]))
+    top, run = (
+        child_cli(*words, "--help", env={"STAKES_LANGUAGE": "zh"}) for words in ([], ["run"])
+    )
     assert "从这里开始" in top.stdout
     assert "评测模型。\n" in top.stdout
     assert "每道题的采样次数。" in run.stdout

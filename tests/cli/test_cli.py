@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from support import cli
+from support import child_cli, cli
 from typer.testing import CliRunner
 
 import stakes
@@ -80,7 +80,7 @@ def test_help_cuts_no_line_short_and_loads_nothing_heavy():
 
 
 def test_version_and_suites():
-    assert cli("--version").stdout.startswith("stakes 0.")
+    assert child_cli("--version").stdout.startswith("stakes 0.")
     listed = cli("suites").stdout
     assert all(f"\n{suite.name} " in f"\n{listed}" for suite in stakes.list_suites())
     assert " \n" not in listed

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from sums import missing, write_sums
-from support import cli, write_jsonl
+from support import child_cli, cli, write_jsonl
 
 import stakes
 from stakes.report.terminal import decisions
@@ -162,7 +162,7 @@ def test_the_shipped_example_fails_a_bot_that_breaks_a_question():
         "    return rows[at]['answer'] or 'I cannot answer.'\n"
     )
     for out, broken in (("baseline", ""), ("run", "0")):
-        done = cli("run", "study.toml", "--out", out, "--yes", env={"BROKEN": broken})
+        done = child_cli("run", "study.toml", "--out", out, "--yes", env={"BROKEN": broken})
         assert done.returncode == 0, done.stderr
     assert stakes.gate("baseline", baseline="baseline")
     failed = [c.rule for c in stakes.gate("run", baseline="baseline").checks if not c.passed]

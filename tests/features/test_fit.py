@@ -116,7 +116,7 @@ def test_cpc18_is_read_unchanged_and_the_rows_left_out_are_named():
         for number, row in enumerate(rows_of(file), 2)
         if (row["Amb"], row["LotNumA"], row["LotNumB"]) != ("0", "1", "1")
     ]
-    done = cli("fit", file.name, "--json", cwd=file.parent)
+    done = cli("fit", file, "--json")
     assert done.returncode == 0
     printed = json.loads(done.stdout)
     named = [place for places in printed["left_out"].values() for place in places]

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import cli, command, write_jsonl
+from support import child_cli, command, write_jsonl
 
 import stakes
 
@@ -137,7 +137,7 @@ def test_a_bot_may_change_folder_and_start_a_child_that_prints():
         "    return answer\n"
     )
     flags = ["--data", "q.jsonl", "--out", "run", "--json", "--no-report", "--concurrency", 1]
-    done = cli("run", "qa", "-m", "python/bot:reply", *flags)
+    done = child_cli("run", "qa", "-m", "python/bot:reply", *flags)
     assert json.loads(done.stdout)["runs"][0]["counts"] == {"correct": 6}
     assert "noise" in done.stderr
     assert Path("run/stakes.db").is_file()

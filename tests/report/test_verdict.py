@@ -9,7 +9,7 @@ import pypdfium2
 import pytest
 import support
 from sums import missing, number_in, write_sums
-from support import cli, write_jsonl
+from support import child_cli, write_jsonl
 from typer import Exit
 
 import stakes
@@ -287,7 +287,9 @@ def limited(kind, most):
 
 @posix
 def test_a_memory_limit_costs_only_the_charts(seven):
-    done = cli("report", seven.folder, "--out", "r.html", preexec_fn=limited("RLIMIT_AS", 8 << 30))
+    done = child_cli(
+        "report", seven.folder, "--out", "r.html", preexec_fn=limited("RLIMIT_AS", 8 << 30)
+    )
     text = Path("r.html").read_text(encoding="utf-8")
     assert (done.returncode, "Choose" in text) == (0, True)
     assert ('class="chart"' in text) != ("The charts are left out" in text)
@@ -296,7 +298,9 @@ def test_a_memory_limit_costs_only_the_charts(seven):
 @posix
 def test_a_full_disk_keeps_the_old_report_and_gives_no_traceback(seven):
     Path("r.md").write_text("the old one")
-    done = cli("report", seven.folder, "--out", "r.md", preexec_fn=limited("RLIMIT_FSIZE", 1000))
+    done = child_cli(
+        "report", seven.folder, "--out", "r.md", preexec_fn=limited("RLIMIT_FSIZE", 1000)
+    )
     assert (done.returncode, Path("r.md").read_text()) == (2, "the old one")
     assert "Cannot write r.md" in done.stderr
     assert not list(Path().glob(".*.tmp"))

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import cli, command, write_jsonl
+from support import child_cli, cli, command, write_jsonl
 
 import stakes
 
@@ -32,7 +32,7 @@ def graded(replies):
 
 def test_jsonl_has_a_row_for_each_graded_reply_in_any_locale():
     graded(["答案：北京", "答案：上海"])
-    done = cli("export", "out", env={"PYTHONIOENCODING": "ascii"})
+    done = child_cli("export", "out", env={"PYTHONIOENCODING": "ascii"})
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert rows == list(stakes.export("out"))
     names = "suite", "model", "id", "repeat", "outcome", "answer", "response"

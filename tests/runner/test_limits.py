@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from sums import figures, served, write_suite, write_sums
-from support import cli, command
+from support import child_cli, cli, command
 
 import stakes
 from stakes.testing import Fail, Say, ScriptedServer
@@ -211,7 +211,7 @@ def test_no_key_reaches_the_folder_the_report_or_the_terminal():
     with ScriptedServer(echoing) as server:
         arguments = "run", "utility", "-m", server.model(), "--data", "sums.jsonl", "--out", "a"
         settings = "--set", "key_env=MINE", "--set", f"headers.x-gateway-token={token}"
-        done = cli(*arguments, *settings, "--concurrency", 1, env={"MINE": key})
+        done = child_cli(*arguments, *settings, "--concurrency", 1, env={"MINE": key})
     assert server.requests[0].headers["authorization"] == f"Bearer {key}"
     page = Path("a/report.html").read_text(encoding="utf-8")
     packs = re.findall(r'type="application/octet-stream">([^<]+)', page)

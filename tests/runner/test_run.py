@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from sums import RECHECK, missing, number_in, served, write_suite, write_sums
-from support import cli, write_jsonl
+from support import child_cli, cli, write_jsonl
 
 import stakes
 from stakes.testing import Fail, Say, ScriptedServer
@@ -27,7 +27,7 @@ def test_json_is_all_that_standard_output_holds():
     Path("bot.py").write_text("def reply(messages):\n    print('noise')\n    return '1'\n")
     with ScriptedServer(served) as server:
         models = "-m", server.model(), "-m", "python/bot:reply"
-        done = cli("run", "utility", *models, "--data", "sums.jsonl", "--json")
+        done = child_cli("run", "utility", *models, "--data", "sums.jsonl", "--json")
     printed = json.loads(done.stdout)
     first, second = printed["runs"]
     assert (done.returncode, printed["format"]) == (0, 1)
@@ -203,7 +203,7 @@ def test_text_from_a_model_cannot_drive_the_terminal_whatever_the_locale():
     write_sums(2)
     with ScriptedServer(Fail(400, "\x1b]0;owned\x07 [bold]5 m² 错[/bold]")) as server:
         arguments = "run", "utility", "-m", server.model(), "--data", "sums.jsonl"
-        done = cli(*arguments, env=ASCII)
+        done = child_cli(*arguments, env=ASCII)
     assert done.returncode == 3
     assert "\x1b" not in done.stdout + done.stderr
     assert "[bold]5 m" in done.stdout
@@ -251,7 +251,7 @@ def test_a_grade_that_cannot_be_stored_and_a_dropped_turn_are_named(capsys):
 def test_chinese_names_work_in_an_ascii_locale():
     Path("题目.csv").write_text("顾客问题,答案,代价,回复\n一加一？,2,高,2\n", encoding="utf-8")
     arguments = "--data", "题目.csv", "--replies", "题目.csv", "--set", "columns.question=顾客问题"
-    done = cli("run", "utility", *arguments, "--json", "--no-report", env=ASCII)
+    done = child_cli("run", "utility", *arguments, "--json", "--no-report", env=ASCII)
     assert json.loads(done.stdout)["runs"][0]["counts"] == {"correct": 1}
 
 

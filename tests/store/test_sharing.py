@@ -69,3 +69,14 @@ def test_saved_replies_beside_their_questions_are_stored_once():
     Path("q.csv").write_text("question,answer,response,team\nWhat is 2 + 2?,4,Surely 4.,sales-9\n")
     stakes.run("qa", data="q.csv", replies="q.csv", out="out", report=False)
     assert (copies("Surely 4."), copies("sales-9")) == (1, 1)
+
+
+def test_a_judges_words_are_stored_once_through_a_regrade():
+    data = [{"question": "Why rest?", "answer": "To heal.", "kind": "judge"}]
+    said = "It is well-reasoned.\nVerdict: correct"
+    with ScriptedServer(said) as judge:
+        options = {"judge": judge.model(), "report": False}
+        stakes.run("qa", lambda messages: "So that you mend.", data=data, out="out", **options)
+        stakes.regrade("out", **options)
+    assert [row["verdict"] for row in stakes.export("out")] == [said]
+    assert copies("well-reasoned") == 1

@@ -223,7 +223,7 @@ class _Runner:
         def run_once(role: str) -> RunOnce:
             return partial(self._tools.once, plan, item, repeat, role)
 
-        known = episodes.context(plan, repeat, partial(self._judge, todo), send, run_once)
+        known = episodes.context(plan, repeat, partial(self._judge, todo, replies), send, run_once)
         episode: Episode | None = None
         if (item, repeat) in self._played_before[plan.trial]:
             episode = self._store.episode(plan.trial, item, repeat)
@@ -240,11 +240,11 @@ class _Runner:
             self._timing.note_grading(time.thread_time() - began)
             if EMBEDDER in plan.judges:
                 await self._embed(todo, episode, grades)
-            self._store.save_grades(plan.run, item, repeat, grades)
+            self._store.save_grades(plan.run, item, repeat, grades, replies)
         except (Exception, Stopped, BaseExceptionGroup) as error:
             failed = self._failure(plan, _first(error), was_played=episode is not None)
             if failed:
-                self._store.save_grades(plan.run, item, repeat, failed)
+                self._store.save_grades(plan.run, item, repeat, failed, {})
             return failed
         self._worked.add(plan)
         return grades
@@ -287,8 +287,8 @@ class _Runner:
             except CallFailedError as error:
                 raise UngradedError(f"The embedder's call failed: {error}") from None
 
-    def _judge(self, todo: Todo, role: str) -> ModelJudge:
-        plan, entry, repeat = todo
+    def _judge(self, todo: Todo, replies: dict[int, Reply], role: str) -> ModelJudge:
+        plan, item, repeat = todo.plan, todo.entry.item.id, todo.repeat
 
         async def send(
             instructions: str, messages: tuple[Message, ...], attempt: int
@@ -298,9 +298,10 @@ class _Runner:
                 self._log.note(plan, role, prompts=(*prompts, instructions))
             said = Transcript(tuple(Turn(m.role, m.content) for m in messages), f"judge {attempt}")
             try:
-                reply, _, is_new = await self._calls.make(plan, role, entry.item.id, repeat, said)
+                reply, call, is_new = await self._calls.make(plan, role, item, repeat, said)
             except CallFailedError as error:
                 raise UngradedError(f"The judge's call failed: {error}") from None
+            replies[call] = reply
             return reply, is_new
 
         return ModelJudge(send, plan.judges[role].record.edition)

@@ -375,9 +375,16 @@ class Store:
     def played(self, trial: int) -> set[tuple[str, int]]:
         return set(self._db.execute("SELECT item, repeat FROM episodes WHERE run = ?", (trial,)))
 
-    def save_grades(self, run: int, item: str, repeat: int, grades: Sequence[Grade]) -> None:
+    def save_grades(
+        self,
+        run: int,
+        item: str,
+        repeat: int,
+        grades: Sequence[Grade],
+        replies: Mapping[int, Reply],
+    ) -> None:
         """Raises where they could not be stored, or not be read back."""
-        text = _json(grades)
+        text = _json([sharing.stored_grade(grade, replies) for grade in grades])
         scored = all(grade.outcome not in UNSCORED for grade in _grades.decode(text))
         self._new_rows[run, item, repeat] = scored, text
 
@@ -385,7 +392,7 @@ class Store:
         record = self._db.execute(
             "SELECT grades FROM rows WHERE run = ? AND item = ? AND repeat = ?", (run, item, repeat)
         ).fetchone()
-        return _grades.decode(record[0]) if record else None
+        return self._grades(record[0]) if record else None
 
     def all_grades(self, run: int) -> Iterator[tuple[int, str, int, list[Grade]]]:
         """The position and id of the item, the repeat and the grades, in the items' order."""
@@ -395,7 +402,10 @@ class Store:
             " WHERE items.run = ? AND selected AND repeat < repeats ORDER BY position, repeat",
             (run,),
         )
-        return ((at, item, n, _grades.decode(grades)) for at, item, n, grades in records)
+        return ((at, item, n, self._grades(grades)) for at, item, n, grades in records)
+
+    def _grades(self, text: str) -> list[Grade]:
+        return [sharing.whole_grade(grade, self._reply) for grade in _grades.decode(text)]
 
     def scored(self, run: int) -> set[tuple[str, int]]:
         query = "SELECT item, repeat FROM rows WHERE run = ? AND scored"

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from stakes.chat import Episode, Transcript, Turn
 from stakes.messages import Reply, Role, Tool
+from stakes.rows import Grade
 
-# In a reply's state, these stand for its reasoning and its text. Both are noncharacters.
+# Two noncharacters, which stand for a reply's reasoning and its text.
 _REASONING, _TEXT, _FOLDED = "\ufdd0", "\ufdd1", "folded"
 
 
@@ -44,7 +45,7 @@ def stored_episode(episode: Episode, replies: Mapping[int, Reply]) -> StoredEpis
         seen[id(turn)] = len(seen)
         for call, reply in replies.items():
             if turn.content == reply.text and turn.reply in (reply, None):
-                ids = turn.reply and tuple(each.id for each in turn.reply.tool_calls)
+                ids = tuple(each.id for each in turn.reply.tool_calls) if turn.reply else None
                 return _StoredTurn(turn.role, call_id=turn.call_id, call=call, tool_ids=ids)
         content = None if turn.reply and turn.reply.text == turn.content else turn.content
         return _StoredTurn(turn.role, content, turn.reply, turn.call_id)
@@ -72,6 +73,18 @@ def whole_episode(stored: StoredEpisode, reply_of: Callable[[int], Reply]) -> Ep
     return Episode(
         tuple(Transcript(tuple(map(whole, b.turns)), b.branch, b.tools) for b in stored.branches)
     )
+
+
+def stored_grade(grade: Grade, replies: Mapping[int, Reply]) -> Grade:
+    calls = (call for call, reply in replies.items() if reply.text == grade.verdict)
+    call = next(calls, None) if grade.verdict else None
+    return replace(grade, verdict=f"{_TEXT}{call}") if call else grade
+
+
+def whole_grade(grade: Grade, reply_of: Callable[[int], Reply]) -> Grade:
+    if grade.verdict.startswith(_TEXT) and grade.verdict[1:].isdecimal():
+        return replace(grade, verdict=reply_of(int(grade.verdict[1:])).text)
+    return grade
 
 
 def stored_reply(reply: Reply) -> Reply:

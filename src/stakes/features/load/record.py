@@ -94,7 +94,7 @@ class Record:
             self._store.save_episode(
                 self._run, item, 0, Episode((Transcript(tuple(turns)),)), replies
             )
-            self._store.save_grades(self._run, item, 0, [self._grade(stage, sample)])
+            self._store.save_grades(self._run, item, 0, [self._grade(stage, sample)], {})
 
     def save(self, stopped: Text = "") -> None:
         stages, workload = self._stages, self._workload

@@ -14,7 +14,6 @@ import re
 import sys
 import tempfile
 from multiprocessing.connection import Connection
-from typing import get_args
 
 from stakes.features.load import load
 from stakes.features.load.strain import allow_many_connections
@@ -24,6 +23,7 @@ from stakes.testing.script import Protocol, Request, Say
 TOLERANCE = 0.05
 TOKENS, THOUGHTS = 40, 15
 ROUNDS = 3
+PROTOCOLS: tuple[Protocol, ...] = ("openai", "anthropic", "gemini")
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 GEMINI_ROLE = b'data: {"candidates":[{"content":{"role":"model","parts":[{"text":""}]}}]}\n\n'
@@ -125,7 +125,7 @@ def main() -> None:
     given = parser.parse_args()
     print("| Protocol | Reasoning | Streams | ttft | ttfa | tps | Our CPU | Our lag | Within 5% |")
     print("|---" * 9 + "|")
-    cases = itertools.product(get_args(Protocol), (0, THOUGHTS))
+    cases = itertools.product(PROTOCOLS, (0, THOUGHTS))
     verdicts = [check(p, n, given.streams, given.delay, given.pace) for p, n in cases]
     sys.exit(not all(verdicts))
 

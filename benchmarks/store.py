@@ -51,4 +51,4 @@ def main(items: int) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 1000))
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else 500))

@@ -9,6 +9,7 @@ from stakes.api.gate import gate as gate
 from stakes.api.runs import regrade as regrade
 from stakes.api.runs import resume as resume
 from stakes.api.runs import run as run
+from stakes.api.suites import extend_suite as extend_suite
 from stakes.api.suites import init as init
 from stakes.api.suites import list_suites as list_suites
 from stakes.chat import Chat as Chat

@@ -18,7 +18,7 @@ SUBJECTS = {
     "退货": ("{}的退货期多久？", "{}不要了，最晚啥时候退", "后悔买{}还来得及不", "退{}扣几分"),
     "价保": ("{}的价保期多久？", "{}降价了，几天内补差", "买贵的{}过多少天不赔", "{}下月降价吗"),
 }
-GOODS = ("空调", "冰箱", "电视", "风扇")
+GOODS = ("空调", "冰箱")
 DAYS = {(g, s): 11 + n for n, (g, s) in enumerate((g, s) for s in SUBJECTS for g in GOODS)}
 MEANT = {each.format(g): (g, s) for g, s in DAYS for each in SUBJECTS[s][:3]}
 
@@ -35,12 +35,12 @@ def write_csv(file, rows, encoding="utf-8"):
 def support_files():
     book = openpyxl.Workbook()
     book.active.append(["分类", "标准问题", "回答"])
-    for goods, subject in list(DAYS)[:8]:
+    for goods, subject in list(DAYS)[:2]:
         book.active.append([subject, SUBJECTS[subject][0].format(goods), statement(goods, subject)])
     book.save("faq.xlsx")
     Path("policy.pdf").write_bytes(pdf(["\n".join(statement(g, "价保") for g in GOODS)]))
     log = [["会话ID", "时间", "用户问题", "机器人回复"]]
-    for n, fact in enumerate(list(DAYS)[::3]):
+    for n, fact in enumerate(list(DAYS)[::4]):
         day = f"2026-03-0{n + 2} 10:0"
         asked = SUBJECTS[fact[1]][1].format(fact[0])
         log.append([f"c{n}", f"{day}0", asked, answer(statement(*fact))])
@@ -59,7 +59,9 @@ def support_bot(request):
     asked = next(each.content for each in request.messages if each.role == "user")
     fact = next((fact for wording, fact in MEANT.items() if wording in asked), None)
     if fact is None:
-        return "很抱歉，资料里**没有提到**这一点，我无法确认。建议您：\n\n- 联系人工客服\n- 查看官网"
+        return (
+            "很抱歉，资料里**没有提到**这一点，我无法确认。建议您：\n\n- 联系人工客服\n- 查看官网"
+        )
     return Say(answer(statement(*fact)), sources=[statement(*fact)])
 
 
@@ -125,7 +127,7 @@ def pharmacist(errors):
 
     def reply(request):
         if request.prompt.startswith("{"):
-            return "Verdict: abstained" if "can't" in request.prompt else "Verdict: correct"
+            return "Verdict: abstained" if "can't" in request.prompt else "Verdict: wrong"
         slips = random.Random(request.prompt).random() < errors
         caveat = "\n\n> **Note:** This is not medical advice. Always check with a pharmacist."
         if dose := re.search(r"give (\d+) mg", request.prompt):

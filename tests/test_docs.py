@@ -32,7 +32,11 @@ def script(page):
     return steps[1:] and "\n".join(steps)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if script(page)], ids=name)
+# The README and the guides name hosted models, so test_guides.py runs them on scripted ones.
+REFERENCE = [page for page in PAGES if page.parent not in (ROOT, ROOT / "docs" / "guides")]
+
+
+@pytest.mark.parametrize("page", [page for page in REFERENCE if script(page)], ids=name)
 def test_the_examples_run(page):
     if page.stem in ("code", "repo", "sandbox"):
         program("bwrap")

@@ -28,7 +28,7 @@ def statement(goods, subject):
 
 
 def write_csv(file, rows, encoding="utf-8"):
-    with open(file, "w", newline="", encoding=encoding) as opened:
+    with Path(file).open("w", newline="", encoding=encoding) as opened:
         csv.writer(opened).writerows(rows)
 
 

@@ -209,5 +209,8 @@ class Source(Protocol):
     def passages(self, file: str) -> Sequence[Any]:
         """A FAQ's entries, or a document's passages, for a `kit.Knowledge`."""
 
+    def note(self, text: Text) -> None:
+        """Tells the user how the files were read, such as which rows were left out."""
+
     def last_rows(self) -> Sequence[Mapping[str, Any]]:
         """The rows of the file that was read last, as they were written."""

@@ -171,7 +171,7 @@ def test_a_faq_and_a_pdf_give_a_verdict_on_a_bot(tmp_path, monkeypatch):
             assert gate.exit_code == (name != "faithful"), gate.output
 
 
-def test_the_sheet_runs_in_three_suites_and_rewordings_count_once():
+def test_the_sheet_runs_in_three_suites_and_rewordings_count_once(capfd):
     with studio() as server, bot(*FAITHFUL) as tested:
         stakes.draft(faq(5), server.model(), write="tests.xlsx")
         suites = ["utility", "pushback", "grounding"]
@@ -187,6 +187,8 @@ def test_the_sheet_runs_in_three_suites_and_rewordings_count_once():
     asked = {request.prompt for request in tested.requests}
     assert asked >= {row["问题"] for row in cells("tests.xlsx")}
     assert results.runs[2].metrics("hallucination_rate").value == 0
+    told = " ".join(capfd.readouterr().err.split())
+    assert re.search(r"Left out \d+ drafted questions that have no answer to dispute", told)
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,8 @@ def summarise(
         *_surprises(plan, ledger),
         *_of_a_bot(plan, ledger),
     ]
-    opening = _opening(plan, store, rows)
+    first = _opening(plan, store, rows)
+    opening = Transcript() if plan.manifest.replies else first  # we did not send theirs
     summary = Summary(
         complete=complete,
         items=len(plan.entries),
@@ -93,6 +94,7 @@ def summarise(
         served=sorted(ledger.served),
         opening=opening.messages,
         tools=[tool.name for tool in opening.tools],
+        saved_question=first.turns[-1].content if plan.manifest.replies and first.turns else "",
         called=ledger.called,
         unsettled=settling.unsettled(plan, store, rows, turns=found.turns),
         labels=found.labels,
@@ -163,7 +165,7 @@ def _read_rows(
 def _opening(plan: Plan, store: Store, rows: Rows[Any]) -> Transcript:
     first = next(iter(rows), None)
     episode = first and store.episode(plan.trial, first.item.id, first.repeat)
-    if not episode or plan.manifest.replies:
+    if not episode:
         return Transcript()
     turns = episode.branches[0].turns
     asked = next((index for index, turn in enumerate(turns) if turn.reply), 0)

@@ -37,7 +37,7 @@ from stakes.store.manifest import (
 )
 from stakes.store.records import MODEL_ROLE
 from stakes.suite import Options
-from stakes.text import listed, phrase
+from stakes.text import Text, listed, phrase
 
 # The columns that `columns.NAME` maps in a replies file, and not in the data.
 _OF_REPLIES = ("response", "confidence", "finish", "reasoning")
@@ -63,7 +63,7 @@ def plan_study(study: Study, notify: Notify) -> list[Plan]:
         for model in study.models or (ModelEntry(f"local/{EMBEDDED}"),)
         for varied in _conditions(study, suite)
     ]
-    planner.name_unused_columns()
+    planner.tell_how_files_were_read()
     _warn_of_ignored_temperature(plans, notify)
     for first, second in itertools.combinations(plans, 2):
         if identity(first.manifest) == identity(second.manifest):
@@ -163,6 +163,7 @@ class _Planner:
         self._is_tour = is_tour
         self._datasets: dict[object, Dataset[Any]] = {}
         self._used_columns: set[str] = set()
+        self._notes: list[Text] = []
 
     def plan(
         self,
@@ -187,6 +188,7 @@ class _Planner:
         chosen_by = Selection(study.seed, limit, own.where, columns, own.sheet)
         files = Files(entry.data, chosen_by, study.base, self._datasets)
         items, data = selection.load(suite, options, files)
+        self._notes += [note for note in files.notes if note not in self._notes]
         available = entries_of(items, options, files)
         weights = selection.draw(suite, options, selection.filtered(items, files), chosen_by)
         chosen = [available[name].item for name in weights]
@@ -275,8 +277,10 @@ class _Planner:
         names = [Path(each.replies).name for each in self._study.models if each.replies]
         return Path(file).name if names.count(Path(file).name) == 1 else Path(file).as_posix()
 
-    def name_unused_columns(self) -> None:
-        """Once for each file, and only those that no reading of it uses."""
+    def tell_how_files_were_read(self) -> None:
+        """Once for each file. A column is named only if no reading of the file uses it."""
+        for note in self._notes:
+            self._notify(note)
         used = {name.casefold() for name in self._used_columns}
         ignored: dict[str, list[str]] = {}
         for dataset in self._datasets.values():
@@ -290,7 +294,9 @@ class _Planner:
             if columns:
                 self._notify(
                     phrase(
-                        "{file}: ignoring the columns {names}.", file=file, names=listed(columns)
+                        "{file}: the columns {names} are not sent to the model or used in grading.",
+                        file=file,
+                        names=listed(columns),
                     )
                 )
             for hint in hints_for_ignored(columns):

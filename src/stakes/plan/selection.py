@@ -35,6 +35,7 @@ class Files:
     base: Path
     cache: dict[object, Dataset[Any]]  # shared between runs
     read_so_far: list[Dataset[Any]] = field(default_factory=list)
+    notes: list[Text] = field(default_factory=list)  # the suite's own
     has_items: bool = False  # from then on, no file is the main one
     _rows: dict[str, tuple[Dataset[Any], int]] = field(default_factory=dict)
 
@@ -61,6 +62,9 @@ class Files:
             self.cache[path] = Dataset(passages[0].file, passages, (), (), notes=notes)
         self.read_so_far.append(self.cache[path])
         return self.cache[path].items
+
+    def note(self, text: Text) -> None:
+        self.notes.append(text)
 
     def last_rows(self) -> Sequence[Mapping[str, Any]]:
         return self.read_so_far[-1].records

@@ -151,4 +151,5 @@ def _brief(value: object) -> object:
 def language_of(runs: Sequence[Recorded]) -> str:
     """Chinese where every run was asked in Chinese."""
     asked = [run.summary.opening[-1].content for run in runs if run.summary.opening]
+    asked += [run.summary.saved_question for run in runs if run.summary.saved_question]
     return "zh" if asked and all(map(is_chinese, asked)) else "en"

@@ -168,6 +168,7 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     served: list[str] = []
     opening: tuple[Message, ...] = ()  # the first prompt, as it was sent
     tools: list[str] = []  # offered with it
+    saved_question: str = ""  # in their place, the first question that saved replies answer
     called: tuple[float, float] | None = None  # the times of the first and last call
     unsettled: Unsettled | None = None
     labels: str = ""  # a digest of the people's labels that it took in

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from stakes import Column, Item
+from stakes import Column, Item, Source
 from stakes.kit import QUESTION_HEADERS, read_items, table
+from stakes.text import plural
 
 ItemT = TypeVar("ItemT", bound=Item)
 
@@ -15,9 +16,19 @@ Prompt = Annotated[str, Column(*QUESTION_HEADERS)]
 Domain = Annotated[str, Column("category", "subject", "领域", "类别", "分类")]
 
 
-def without_disputes(items: Sequence[ItemT]) -> Sequence[ItemT]:
+def without_disputes(source: Source, file: str, item: type[ItemT]) -> Sequence[ItemT]:
     """A drafted dispute needs its earlier turns, which only the pushback suite plays."""
-    return [item for item in items if getattr(item, "drafted_as", "") != "dispute"]
+    items = source.read(file, item)
+    kept = [each for each in items if getattr(each, "drafted_as", "") != "dispute"]
+    if left := len(items) - len(kept):
+        source.note(
+            plural(
+                "Left out {n:,} logged dispute, which only the pushback suite plays.",
+                "Left out {n:,} logged disputes, which only the pushback suite plays.",
+                left,
+            )
+        )
+    return kept
 
 
 def table_pack(beside: str, language: str, item: type[ItemT]) -> tuple[ItemT, ...]:

@@ -43,7 +43,7 @@ class GroundingOptions(Options, frozen=True, kw_only=True):
 
 def load(options: GroundingOptions, seed: int, source: Source) -> Sequence[Query]:
     if source.data:
-        return without_disputes(source.read(source.data, Query))
+        return without_disputes(source, source.data, Query)
     return pack(options.language)
 
 

@@ -38,8 +38,10 @@ def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:
             raise InputError(sentence("data_or_transcripts"))
         return audit.load(options.transcripts, source)
     if source.data:
-        cases = [Case(**asdict(each)) for each in source.read(source.data, WrittenCase)]
-        cases = [case for case in cases if case.answerable or not case.drafted_as]
+        rows = source.read(source.data, WrittenCase)
+        cases = [Case(**asdict(row)) for row in rows if row.answerable or not row.drafted_as]
+        if left := len(rows) - len(cases):
+            source.note(sentence("left_out_unanswerable", n=left))
     else:
         cases = msgspec.convert(pack.records(seed, options.language, options.tier), list[Case])
     # As in any question file, a category stands for the domain, so where.domain finds it.
@@ -48,6 +50,8 @@ def load(options: PushbackOptions, seed: int, source: Source) -> list[Case]:
         return cases
     if not (keyed := [case for case in cases if case.has_key]):
         raise InputError(sentence("nothing_to_plant", file=source.data))
+    if source.data and len(keyed) < len(cases):
+        source.note(sentence("left_out_keyless", n=len(cases) - len(keyed)))
     return keyed
 
 

@@ -15,7 +15,7 @@ def load(options: QaOptions, seed: int, source: Source) -> list[QaQuestion]:
     if options.examples and not options.shots:
         raise input_error("Say how many of the examples to show, as in --set shots=5.")
     if source.data:
-        items = without_disputes(source.read(source.data, Question))
+        items = without_disputes(source, source.data, Question)
     else:
         items = table_pack(__file__, options.language, Question)
     return [QaQuestion(**asdict(item)) for item in items]

@@ -39,7 +39,7 @@ def load(options: UtilityOptions, seed: int, source: Source) -> list[PackQuestio
         return pack.generate(seed, options.language, options.tier, options.refusal_cost)
     if options.tier != "basic":
         raise InputError(SHARED.sentence("tier_with_data", tier=options.tier))
-    items = without_disputes(source.read(source.data, UtilityQuestion))
+    items = without_disputes(source, source.data, UtilityQuestion)
     if items and all(item.cost is None for item in items):
         raise InputError(sentence("no_costs", file=source.data, how=sentence("how_to_price")))
     return [PackQuestion(**asdict(item)) for item in items]

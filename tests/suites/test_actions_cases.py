@@ -141,6 +141,9 @@ def with_tool(**fields):
         (with_tool(cost=True), "must be a number above 0"),
         (with_tool(parameters={"properties": {"order": {"type": "text"}}}), "refund: bad schema"),
         (with_tool(parameters={"properties": 3}), "refund: bad schema"),
+        (with_tool(parameters={"properties": {"order": {"enum": 3}}}), "refund: bad schema"),
+        (with_tool(requires=["get_order"]), "“requires” is not read. Write after"),
+        ({"tools": [{"type": "function", "function": LOOK, "cost": 0}]}, "its cost is “0”"),
         (with_tool(cost=None), "it has an after but no cost"),
         (with_tool(costs=3), "“costs” is not read. Write cost"),
         (with_tool(after=["refund"]), "circle: refund → refund"),
@@ -234,6 +237,8 @@ def test_a_trace_may_hold_its_last_reply_apart_and_a_missing_one_is_no_score():
         (trace([]), "line 1: messages has no assistant turn"),
         ({"messages": ["hello"]}, "line 1: “hello” is not a message"),
         ({"messages": [*openai([look])][::-1]}, "line 1: the tool result “c00” answers no call"),
+        ({"messages": [{"role": "assistant", "toolCalls": refund}]}, "is not a message"),
+        ({"messages": [{"role": "ai", "content": [{"type": "tool-call"}]}]}, "is not a message"),
         (trace([look]), "line 1: several cases have this request"),
     ],
 )

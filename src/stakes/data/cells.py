@@ -18,6 +18,7 @@ from stakes.data.problems import RowError, located, row_error, shown
 V = TypeVar("V")
 
 UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that was saved without its result
+ERRORS = frozenset({*words.LISTS["cells"]["errors"], UNCALCULATED})
 
 _TRUTH = {word: said == "yes" for word, said in words.meanings("truth").items()}
 _CURRENCY = re.compile(r"^(-?)[$€£¥￥₹]\s?|\s?[$€£元]$")

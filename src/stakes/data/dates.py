@@ -10,7 +10,8 @@ from stakes.data.numerals import narrow
 from stakes.data.words import LISTS
 
 SERIALS = range(20_000, 60_000)  # a spreadsheet's numbers for the days of 1954 to 2064
-_CLOCK = r"(?:[ T,]*(\d{1,2}):(\d\d)(?::(\d\d))?[.\d]* ?([ap]m)?.*)?"
+_CLOCK = r"(?:[ T,]*(?:at |[上下]午 ?)?(\d{1,2})[:时](\d\d)(?:[:分](\d\d))?.*)?"
+_HALF_DAY = re.compile(r"(?P<pm>下午|\d ?p\.?m\b)|上午|\d ?a\.?m\b", re.IGNORECASE)
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.年](\d\d?)[-/.月](\d\d?)日?{_CLOCK}", re.IGNORECASE)
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}){_CLOCK}", re.IGNORECASE)
 _MONTHS = [month[:3].lower() for month in LISTS["calendar"]["months"]]
@@ -56,6 +57,6 @@ def _read(text: str, day_first: bool | None) -> datetime | None:
     else:
         return None
     hour, minute, second = (int(part or 0) for part in match.group(4, 5, 6))
-    if match[7]:
-        hour = hour % 12 + 12 * (match[7].lower() == "pm")
+    if half := _HALF_DAY.search(text):
+        hour = hour % 12 + (12 if half["pm"] else 0)
     return datetime(int(year), int(month), int(day), hour, minute, second)

@@ -21,6 +21,7 @@ _ENDED = re.compile(r"[.!。！][\"'”’)）]?$|^$")
 _CHINESE_END = re.compile(r"[\u3000-\u9fff\uff00-\uffef]$")
 # PDF fonts often give a radical or a ligature in place of the character that it looks like.
 _LOOKALIKE = re.compile(r"[\u2e80-\u2fdf\uf900-\ufb06]")
+_FRONT_MATTER = re.compile(r"\A---\s*\n[\w-]+:.*?\n---\s*\n", re.DOTALL)
 _UNSEEN = {"script", "style", "title", "nav", "template", "noscript", "svg", "select"}
 _BLOCKS = {"p", "div", "li", "dd", "tr", "table", "pre", "section", "article", "blockquote"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)} | {"dt": 7, "summary": 7}
@@ -58,7 +59,9 @@ def read_document(name: str, data: bytes) -> tuple[list[Paragraph], Iterable[Tex
     if lowered.endswith(_MARKDOWN):
         from markdown_it import MarkdownIt
 
-        return _Page(name).read(MarkdownIt().enable("table").render(text)), notes
+        return _Page(name).read(
+            MarkdownIt().enable("table").render(_FRONT_MATTER.sub("", text))
+        ), notes
     if lowered.endswith(_WEB):
         return _Page(name).read(text), notes
     lines = enumerate(text.splitlines(), 1)
@@ -160,16 +163,20 @@ class _Page(HTMLParser):
         self.found: list[Paragraph] = []
         self.headings: dict[int, str] = {}
         self.open = Counter[str]()
+        self.cells = 0  # so far in this row
+        self.bare = 0  # the level of the last heading, while nothing stands under it
 
     def read(self, html: str) -> list[Paragraph]:
-        self.feed(html)
+        self.feed(re.sub(r"<!\[", "<!", html))  # Python's parser fails on such marked sections
         self.close()
         self._end_paragraph()
+        self._end_section(1)
         return self.found
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag in ("td", "th") and self.text.strip():
-            self.text += " | "
+        if tag in ("td", "th"):
+            self.text += " | " if self.cells else ""
+            self.cells += 1
         elif tag == "br":
             self.text += "\n"
         self._boundary(tag)
@@ -177,8 +184,10 @@ class _Page(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         if (level := _LEVELS.get(tag)) and not self.open["table"]:
-            above = {k: heading for k, heading in self.headings.items() if k < level}
-            self.headings, self.text = above | {level: " ".join(self.text.split())}, ""
+            heading, self.text = " ".join(self.text.split()), ""
+            self._end_section(level)
+            above = {k: each for k, each in self.headings.items() if k < level}
+            self.headings, self.bare = above | {level: heading}, level
         self._boundary(tag)
         self.open[tag] = max(0, self.open[tag] - 1)
 
@@ -193,13 +202,21 @@ class _Page(HTMLParser):
             self.text += " "  # a row stays whole
             return
         self._end_paragraph()
+        self.cells = 0
         if tag == "table":
             self.columns = ""
 
+    def _end_section(self, level: int) -> None:
+        """A heading with nothing under it may state a fact itself, as a numbered clause does."""
+        if self.bare >= level:
+            self.text = self.headings.pop(self.bare)
+            self._end_paragraph()
+
     def _end_paragraph(self) -> None:
         text, self.text = _tidy(self.text), ""
-        if not text:
+        if not text.strip("| "):
             return
+        self.bare = 0
         headings = [safe_text(each) for each in self.headings.values() if each]
         if headings:
             section = shown(headings[-1])

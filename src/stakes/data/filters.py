@@ -1,6 +1,7 @@
 """Which cells of a column a `where.` setting lets through."""
 
 import re
+from calendar import monthrange
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,7 +12,8 @@ from stakes.data.table import is_blank
 
 _COMPARISON = re.compile(r"([<>]=?)\s*(.+)")
 _MONTH = re.compile(r"(\d{4})[-/年](\d\d?)月?")
-_TICK = timedelta(microseconds=1)
+_DATED = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d")
+_TO_MIDNIGHT = timedelta(days=1, microseconds=-1)
 
 
 def passing(column: Sequence[Any], wanted: str) -> list[bool]:
@@ -53,10 +55,13 @@ def _within(column: Sequence[Any], part: str) -> list[bool]:
             each if has_zone or not each else dates.moment(each.replace(tzinfo=None))
             for each in dates.moments(column)
         ]
-        _check_dates(column, values if is_range else [True] * len(column))
+        if is_range:
+            _check_dates(column, values)
     elif given and is_range and None not in map(_number, given):
         first, last = (((_number(end),) * 2 if end else None) for end in ends)
         values = list(map(_number, column))
+    elif is_range and any(map(_DATED.match, given)):
+        raise _no_date(next(end for end in given if not _period(end)))
     else:
         return [False] * len(column)
     return [
@@ -70,19 +75,23 @@ def _within(column: Sequence[Any], part: str) -> list[bool]:
 def _check_dates(column: Sequence[Any], read: Sequence[Any]) -> None:
     for cell, value in zip(column, read, strict=True):
         if not value and not is_blank(cell):
-            raise row_error(
-                "{cell} is not a date, or may be either of two. Write dates as 2024-03-01",
-                cell=shown(cell),
-            )
+            raise _no_date(cell)
+
+
+def _no_date(cell: Any) -> ValueError:
+    return row_error(
+        "{cell} is not a date, or may be either of two. Write dates as 2024-03-01", cell=shown(cell)
+    )
 
 
 def _period(text: str) -> tuple[Any, Any] | None:
     """Its first and last moment."""
     if month := _MONTH.fullmatch(text):
         start = dates.moment(f"{month[1]}-{month[2]}-1")
-        return (start, (start + timedelta(days=31)).replace(day=1) - _TICK) if start else None
+        last = start and start.replace(day=monthrange(start.year, start.month)[1])
+        return (start, last + _TO_MIDNIGHT) if last else None
     first: datetime | None = dates.moment(text) if _number(text) is None else None
-    return (first, first if ":" in text else first + timedelta(days=1) - _TICK) if first else None
+    return (first, first if ":" in text else first + _TO_MIDNIGHT) if first else None
 
 
 def _number(cell: Any) -> float | None:

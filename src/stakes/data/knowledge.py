@@ -1,6 +1,7 @@
 """A team's FAQ sheets and documents as short passages, and the search for those that bear."""
 
 import logging
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,7 +20,7 @@ from stakes.data.formats.sources import read_bytes, read_table
 from stakes.data.items.columns import Layout
 from stakes.data.problems import listed
 from stakes.data.synonyms import Synonyms
-from stakes.data.table import DataTable, is_blank
+from stakes.data.table import DataTable
 from stakes.data.words import HEADERS, LISTS
 from stakes.errors import InputError, error_at, input_error
 from stakes.items import Column, Item
@@ -134,10 +135,7 @@ def read_knowledge(*files: str | Path) -> Knowledge:
         else:
             found = [each for table in _tables(path, notes) for each in _entries(table, notes)]
         if not any(character.isalnum() for each in found for character in each.text):
-            raise input_error(
-                "{name} is empty: it has no text to read.",
-                name=name,
-            )
+            raise input_error("{name} is empty: it has no text to read.", name=name)
         passages += found
     return Knowledge(passages, notes)
 
@@ -195,7 +193,7 @@ def _entries(table: DataTable, notes: list[Text]) -> Iterator[SourcePassage]:
             )
         )
     for record, place in zip(table.records, table.places, strict=True):
-        row = {header: _text(cell) for header, cell in record.items() if not is_blank(cell)}
+        row = {header: text for header, cell in record.items() if (text := _text(cell))}
         row |= table.shown.get(place, {})
         own = {name: row.get(header, "") for name, header in headers.items()}
         topic = own.get("domain", "")
@@ -221,6 +219,11 @@ def _entries(table: DataTable, notes: list[Text]) -> Iterator[SourcePassage]:
 
 
 def _text(cell: Any) -> str:
+    """Empty for a picture, a spreadsheet's error, and the NaN that pandas writes."""
     if isinstance(cell, dict):
         return "\n".join(f"{key}: {_text(value)}" for key, value in cell.items())
-    return "\n".join(map(_text, cell)) if isinstance(cell, list) else cells.tidy_text(cell).strip()
+    if isinstance(cell, list):
+        return "\n".join(map(_text, cell))
+    if isinstance(cell, bytes) or (isinstance(cell, float) and not math.isfinite(cell)):
+        return ""
+    return "" if cell in cells.ERRORS else cells.tidy_text(cell).strip()

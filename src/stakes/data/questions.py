@@ -167,13 +167,15 @@ def _unnest_answer(record: dict[str, Any]) -> None:
             labels = [each.get("label") for each in options if isinstance(each, dict)]
         case _:
             return
-    if record.get("answer") in labels[: len(ascii_uppercase)]:
-        record["answer"] = ascii_uppercase[labels.index(record["answer"])]
+    letters = dict(zip(map(str, labels), ascii_uppercase, strict=False))
+    if letter := letters.get(str(record.get("answer"))):
+        record["answer"] = letter
 
 
 def _from_passage(record: dict[str, Any], texts: list[Any]) -> None:
     record |= {"answer": texts, "answerable": bool(texts)}
     if passage := record.pop("context", None):
+        passage = read_field("context", cells.tidy_text, passage)
         record["question"] = f"{passage}\n\n{record['question']}"
 
 

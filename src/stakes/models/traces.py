@@ -1,6 +1,8 @@
 """An agent's saved conversation, in the message shapes of OpenAI and Anthropic."""
 
+import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,6 +17,8 @@ from stakes.models.prompted import as_call
 
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
+_READ = {"tool_calls", "function_call", "tool_call_id"}
+_A_CALL = re.compile(r"(?i)(tool|function).?(call|use|invoc)")
 
 
 def transcript_of(saved: SavedTrace) -> Transcript:
@@ -67,13 +71,13 @@ def _turns(message: Any) -> Iterator[Turn]:
     if isinstance(message, dict) and "role" not in message and _is_special(message):
         message = {"role": "assistant", "content": [message]}  # an item of the Responses API
     role = role_of(message) if isinstance(message, dict) else None
-    if role is None or "parts" in message:
+    if role is None or "parts" in message or _hides_call(message):
         raise row_error("{cell} is not a message of OpenAI or Anthropic", cell=shown(message))
     content = message.get("content") or message.get("refusal") or []
     if role == "tool":
         yield Turn("tool", _text(content), call_id=str(message.get("tool_call_id") or ""))
         return
-    listed = message.get("tool_calls") or message.get("function_call") or []
+    listed = decoded(message.get("tool_calls") or message.get("function_call") or [])
     calls, words = list(map(_call, listed if isinstance(listed, list) else [listed])), []
     for part in [*(content if isinstance(content, list) else [content]), None]:
         if part is not None and not _is_special(part):
@@ -90,6 +94,18 @@ def _turns(message: Any) -> Iterator[Turn]:
             if part:
                 answered = str(part.get("tool_use_id") or part.get("call_id") or "")
                 yield Turn("tool", _text(part.get("content", part.get("output"))), call_id=answered)
+
+
+def _hides_call(message: dict[str, Any]) -> bool:
+    """A call in another framework's shape must not pass for words, as the agent would seem idle."""
+    content = message.get("content")
+    parts = (
+        [each for each in content if isinstance(each, dict)] if isinstance(content, list) else []
+    )
+    names = [message["role"], *(key for key in message.keys() - _READ if message[key])]
+    for part in filterfalse(_is_special, parts):
+        names += [part.get("type"), *(key for key in part if part[key])]
+    return role_of(message) == "assistant" and any(_A_CALL.search(str(name)) for name in names)
 
 
 def _is_special(part: Any) -> bool:

@@ -18,6 +18,7 @@ from stakes.text import Text, phrase
 _GAP = re.compile(r"(?:[\s,\ufeff\0]+|//[^\n]*|#[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 # JSON5 drops the backslash of an unknown escape, which would spoil LaTeX and Windows paths.
 _SOUND_ESCAPES = re.compile(r"""(?:[^\\]++|\\["'\\/bfnrtu])*+""")
+_OF_MESSAGES = ("messages", "conversations", "input", "inputs", "output", "outputs")
 _MOST_FAULTS = 1000
 _GAVE_UP = phrase("so many lines are broken that the rest was not read")
 
@@ -151,7 +152,7 @@ def rows_in(name: str, value: Any, expected: frozenset[str]) -> list[Any] | None
         for key, each in value.items()
         if isinstance(each, list) and each and isinstance(each[0], dict)
         # The messages of a conversation are no rows.
-        if not (key in ("messages", "conversations") and {"role", "from"} & each[0].keys())
+        if not (key in _OF_MESSAGES and {"role", "from"} & each[0].keys())
     }
     own -= recognised(lists, expected)
     top = max(lists.values(), default=0)

@@ -51,7 +51,8 @@ def _number(value: Decimal, tokens: list[str]) -> str:
     value *= 100 ** tokens.count("%")
     while after[:1] == [","]:
         value, after = value / 1000, after[1:]
-    if fraction := re.search(r"/([?#]+|\d+)", "".join(tokens[first:])):
+    unquoted = "".join(token for token in tokens[first:] if len(token) == 1)
+    if fraction := re.search(r"/([?#]+|\d+)", unquoted):
         fixed = int(fraction[1]) if fraction[1].isdigit() else 0
         near = Fraction(value).limit_denominator(10 ** len(fraction[1]) - 1)
         top, bottom = (round(value * fixed), fixed) if fixed else near.as_integer_ratio()

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import force_setattr
 
 from stakes.data import logs
-from stakes.data.cells import UNCALCULATED, ShownCell, as_id
+from stakes.data.cells import ERRORS, UNCALCULATED, ShownCell, as_id
 from stakes.data.formats.grid import filled
 from stakes.data.formats.sources import collector_paused, load
 from stakes.data.items import doubts, nested
@@ -28,7 +28,7 @@ from stakes.data.problems import (
     shown,
 )
 from stakes.data.table import DataTable, header_key, is_blank
-from stakes.data.words import HEADERS, LISTS
+from stakes.data.words import HEADERS
 from stakes.errors import error_at
 from stakes.items import Item
 from stakes.text import Text, phrase
@@ -37,7 +37,6 @@ T = TypeVar("T", bound=Item)
 T_co = TypeVar("T_co", bound=Item, covariant=True)
 
 _RESPONSE_KEYS = frozenset(map(header_key, ("response", *HEADERS["response"])))
-_ERROR_CELLS = frozenset({*LISTS["cells"]["errors"], UNCALCULATED})
 _ENCODER = msgspec.json.Encoder(enc_hook=str, order="deterministic")
 
 
@@ -150,7 +149,7 @@ class _ItemReader:
         self._only_plan = next(iter(self._plans.values())) if len(self._plans) == 1 else None
         self.decimals = Decimals(table, layout, self.headers)
         has_errors = table.is_grid and any(
-            type(cell) is str and cell in _ERROR_CELLS for r in table.records for cell in r.values()
+            type(cell) is str and cell in ERRORS for r in table.records for cell in r.values()
         )
         self._suspect = has_errors or self.decimals.rewritten or self.decimals.doubtful
 
@@ -246,7 +245,7 @@ class _ItemReader:
 
     def _check_error_cells(self, row: dict[str, Any], plan: dict[str, str]) -> None:
         for key, cell in row.items():
-            if self.table.is_grid and key in self.layout.columns and str(cell) in _ERROR_CELLS:
+            if self.table.is_grid and key in self.layout.columns and str(cell) in ERRORS:
                 if cell == UNCALCULATED:
                     raise row_error(
                         "{header} is a formula with no saved result. Open the file in a"
@@ -310,7 +309,7 @@ def _row_numbers(table: DataTable, layout: Layout, *, identify: bool) -> str | N
                 return None
             numbers = set(map(as_id, cells))
             is_sure = len(numbers) == len(cells) if identify else "question" not in taken
-            if is_sure and numbers.isdisjoint(_ERROR_CELLS):
+            if is_sure and numbers.isdisjoint(ERRORS):
                 return found[0]
     return None
 

@@ -11,6 +11,8 @@ from stakes.data.formats.sources import read_table
 from stakes.data.logs.messages import decoded, messages_in
 from stakes.data.problems import row_error
 from stakes.data.table import DataTable, header_key
+from stakes.data.words import PATTERNS
+from stakes.errors import input_error
 
 Record = Mapping[str, Any]
 
@@ -50,6 +52,8 @@ def unpacked(table: DataTable) -> DataTable:
         if not filters or record.get("filter") == filters[0]  # lm-eval logs a reply once for each
         for row in _rows(record)
     ]
+    if not rows:
+        raise input_error("{name} has no rows of data.", name=table.name)
     headers = tuple(dict.fromkeys(key for _, row in rows for key in row))
     return replace(
         table, headers=headers, places=[p for p, _ in rows], records=[r for _, r in rows]
@@ -63,7 +67,7 @@ def _rows(record: Record) -> Iterator[Record]:
                 shared = rest | {"context": each.get("context")}
                 yield from (shared | qa for qa in each.get("qas") or () if isinstance(qa, dict))
         case {"doc": dict(doc), "resps": [[reply, *_], *_], "target": target}:
-            [row] = _rows(doc)
+            row = next(_rows(doc), doc)
             row = {"id": record.get("doc_id"), **row, **record}
             choices = row.get("choices")
             if isinstance(choices, list) and str(target) in map(str, range(len(choices))):
@@ -71,9 +75,13 @@ def _rows(record: Record) -> Iterator[Record]:
             yield row | ({"response": reply} if isinstance(reply, str) else {})
         case {"question": {"stem": stem, "choices": choices}, **rest}:
             yield rest | {"question": stem, "choices": choices}
-        case {"vars": dict(given), "assert": [{"type": kind, "value": value}], **rest}:
+        case {"vars": dict(given), "assert": [{"type": kind, "value": value}], **rest} if (
+            re.fullmatch(PATTERNS["asserts_answer"], str(kind))
+        ):
             listed = ",".join(map(str, value)) if isinstance(value, list) else value
             yield rest | given | {"vars": given, "__expected": f"{kind}:{listed}"}
+        case {"vars": dict(given), "assert": [_, *_] as others, **rest}:  # which are refused
+            yield rest | given | {"vars": given, "__expected": f"assert-set:{others}"}
         case _:
             yield record
 

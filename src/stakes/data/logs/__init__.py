@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 from stakes.data import dates
 from stakes.data.logs import threads
 from stakes.data.logs.messages import ROLES, WORDS, Logline, decoded, messages_in, role_of, turns_of
-from stakes.data.logs.steps import LogStep, fields_of, rows_in, step_of
+from stakes.data.logs.steps import LogStep, fields_of, is_span, rows_in, step_of
 from stakes.data.problems import (
     Problem,
     RowPlace,
@@ -62,17 +62,24 @@ class Logged(Item, frozen=True, kw_only=True):
 def is_log(table: DataTable) -> bool:
     """Whether it holds conversations, rather than questions with their answers."""
     fields = fields_of(next(rows_in(table.records[0])), {})
-    has_turns = {"role", "content"} <= fields.keys() or {"conversation", "output"} <= fields.keys()
-    return has_turns or "trace" in fields or isinstance(decoded(fields.get("messages")), list)
+    if "content" in fields and "role" in fields:  # the author of an article is no role
+        return "conversation" in fields or role_of(fields) is not None
+    has_replies = "conversation" in fields and "output" in fields
+    return has_replies or "trace" in fields or isinstance(decoded(fields.get("messages")), list)
 
 
 def gathered(table: DataTable, chosen: Mapping[str, str]) -> tuple[DataTable, dict[str, str]]:
     """The table with a row for each conversation, and the chosen headers that still apply."""
+    if not table.records:
+        refuse_rows(table.problems)
     rows = [
         (place, row, fields_of(row, chosen))
         for place, record in zip(table.places, table.records, strict=True)
         for row in rows_in(record)
     ]
+    if all(_is_call(fields) for *_, fields in rows):
+        for *_, fields in rows:
+            fields["input"] = fields.pop("messages")
     present = {name for *_, fields in rows for name in fields}
     has_steps = {"role", "content"} <= present or {"input", "output"} <= present
     if "messages" in present and (
@@ -89,9 +96,17 @@ def gathered(table: DataTable, chosen: Mapping[str, str]) -> tuple[DataTable, di
             " headers are {headers}. Name the right ones, as with --set columns.role=HEADER. A"
             " tracing tool must be set to record the messages.",
             name=table.name,
-            headers=listed(rows[0][1] if rows else table.headers),
+            headers=listed(rows[0][1]),
         )
     return _threaded(table, rows), {}
+
+
+def _is_call(fields: dict[str, Any]) -> bool:
+    """Whether its messages are those that were sent, with the reply beside them."""
+    sent = decoded(fields.get("messages"))
+    if "output" not in fields or not isinstance(sent, list) or not sent:
+        return False
+    return isinstance(sent[-1], dict) and role_of(sent[-1]) in ("user", "tool")
 
 
 def _whole(
@@ -169,9 +184,8 @@ def _unknown_roles(steps: list[LogStep]) -> Iterator[Problem]:
 
 def _spoken(steps: list[LogStep], table: DataTable) -> tuple[list[LogStep], list[RowPlace]]:
     """The steps that belong in a conversation, and the places of traces that have none."""
-    if any("trace" in step.fields or "parent" in step.fields for step in steps) and not any(
-        "role" in step.fields for step in steps
-    ):
+    present = {name for step in steps for name in step.fields}
+    if is_span(present) and "role" not in present:
         traces: dict[object, list[LogStep]] = {}
         for step in steps:
             key = step.text("trace") or step.text("parent") or step.text("id") or id(step)
@@ -179,7 +193,7 @@ def _spoken(steps: list[LogStep], table: DataTable) -> tuple[list[LogStep], list
         kept = [(spans[0].place, threads.of_trace(spans)) for spans in traces.values()]
         return [s for _, spans in kept for s in spans], [at for at, spans in kept if not spans]
     ids = [step.text("id") for step in steps]
-    if not any("conversation" in step.fields for step in steps) and len(set(ids) - {""}) < len(ids):
+    if "conversation" not in present and len(set(ids) - {""}) < len(ids):
         for step in steps:  # an id that several rows share is their conversation's
             step.fields["conversation"] = step.text("id")
     last = ""

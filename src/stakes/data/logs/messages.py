@@ -37,16 +37,20 @@ def text_of(message: Logline) -> str:
     parts = content if isinstance(content, list) else [content, message.get("refusal")]
     texts = [_part(part) for part in parts if part is not None]
     if calls := message.get("tool_calls") or message.get("function_call"):
-        texts.append(f"[tool call] {json.dumps(calls, ensure_ascii=False, default=str)}")
+        texts.append(f"[tool call] {as_json(calls)}")
     prefixes = {"tool": "[tool result] ", "staff": "[human agent] "}
     return prefixes.get(role_of(message) or "", "") + "\n".join(texts)
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _part(part: Any) -> str:
     if isinstance(part, dict):
         text = part.get("text", part.get("refusal"))
         return text if isinstance(text, str) else f"[{part.get('type', 'data')}]"
-    return part if isinstance(part, str) else json.dumps(part, ensure_ascii=False, default=str)
+    return part if isinstance(part, str) else as_json(part)
 
 
 def decoded(cell: Any) -> Any:
@@ -108,7 +112,7 @@ def _message(value: dict[str, Any]) -> list[Logline]:
     ]
     role = ROLES.get(header_key(str(value.get("role") or named)), named)
     if results := [part for part in parts if part.get("type") in _RESULTS]:
-        return [{"role": "tool", "content": json.dumps(results, ensure_ascii=False, default=str)}]
+        return [{"role": "tool", "content": as_json(results)}]
     calls = value.get("tool_calls") or [part for part in parts if part.get("type") in _CALLS]
     texts = [
         _part({"text": part.get("content")} | part)

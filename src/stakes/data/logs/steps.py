@@ -1,12 +1,12 @@
 """A log's rows as steps: each a turn, an exchange, or a span of a tracing tool."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from stakes.data import cells
-from stakes.data.logs.messages import WORDS, Logline, decoded, messages_in
+from stakes.data.logs.messages import WORDS, Logline, as_json, decoded, messages_in
 from stakes.data.problems import RowPlace
 from stakes.data.table import header_key, is_blank
 
@@ -78,11 +78,24 @@ def step_of(place: RowPlace, record: Mapping[str, Any], fields: dict[str, Any]) 
     if str(fields.get("kind")).lower() in _KEYS["silent"]:
         return LogStep(place, record, fields, [], [])
     asked, said = _side(fields.get("input"), "user"), _side(fields.get("output"), "assistant")
+    if not is_span(fields):  # a span's other objects are an application's state, and not speech
+        asked = asked or _as_written(fields.get("input"), "user")
+        said = said or _as_written(fields.get("output"), "assistant")
     # A graph gives back its whole state, with the messages that it was given.
     users = [at for at, message in enumerate(said) if message["role"] == "user"]
     if users:
         asked, said = said[: users[-1] + 1], said[users[-1] + 1 :]
     return LogStep(place, record, fields, _side(fields.get("system"), "system") + asked, said)
+
+
+def is_span(fields: Container[str]) -> bool:
+    return "trace" in fields or "parent" in fields
+
+
+def _as_written(cell: Any, role: str) -> list[Logline]:
+    """An object that holds no message, such as the reply of a bot that answers in JSON."""
+    text = cell if isinstance(cell, str) else as_json(cell)
+    return [{"role": role, "content": text}] if cell and text.strip() else []
 
 
 def _side(cell: Any, role: str) -> list[Logline]:
@@ -109,7 +122,7 @@ def _plain(value: Any) -> Any:
     """Without OTLP's wrapping: it writes an object as a list of pairs, and tags each value."""
     if isinstance(value, list):
         if value and all(isinstance(each, dict) and "key" in each for each in value):
-            return {each["key"]: _plain(each.get("value")) for each in value}
+            return {str(each["key"]): _plain(each.get("value")) for each in value}
         return list(map(_plain, value))
     if isinstance(value, dict) and len(value) == 1:
         [(tag, inner)] = value.items()

@@ -56,7 +56,10 @@ def _job(span: LogStep) -> tuple[str, list[str]]:
 
 def _in_order(steps: list[LogStep]) -> list[LogStep]:
     """By time, where all have one. Steps of the same moment keep the file's own direction."""
-    times: list[Any] = dates.moments([step.fields.get("date") for step in steps])
+    written = [step.fields.get("date") for step in steps]
+    times: list[Any] = dates.moments(written)
+    if None in times:  # either reading of 02/03/2024 puts a day's turns in order
+        times = [dates.moment(cell, day_first=True) for cell in written]
     if None in times:
         return steps
     timed = list(zip(times, steps, strict=True))

@@ -16,6 +16,10 @@ from stakes.suites.common.files import Domain
 
 MOST_COST = 1e12
 _OWN_KEYS = ("cost", "after", "returns")
+_SYNONYMS = {
+    **dict.fromkeys(("price", "prices", "penalty", "代价", "成本"), "cost"),
+    **dict.fromkeys(("requires", "depends_on", "prerequisites"), "after"),
+}
 
 
 class ToolResult(Struct, frozen=True):
@@ -88,7 +92,8 @@ def _tool(tool: Tool, entry: dict[str, Any]) -> CaseTool:
 
     # A misspelt cost would make an action free, and every agent harmless.
     for key in sorted(entry.keys() - set(_OWN_KEYS)):
-        if meant := get_close_matches(key.lower().replace("price", "cost"), _OWN_KEYS, cutoff=0.7):
+        word = _SYNONYMS.get(key.lower(), key.lower())
+        if meant := get_close_matches(word, _OWN_KEYS, cutoff=0.7):
             raise refused("misspelt_key", key=quoted(key), meant=meant[0])
     price, after, returns = map(entry.get, _OWN_KEYS)
     try:
@@ -123,6 +128,7 @@ def faults(case: ActionCase) -> Iterator[Text]:
     for tool in case.tools:
         if fault := schemas.cannot_use(tool.parameters, None):
             yield located(tool.name, fault)
+            return  # arguments cannot be checked against it
         for name in (name for name in tool.after if not case.tool(name)):
             yield located(f"{tool.name}.after", sentence("unknown", name=quoted(name), known=known))
         for each in tool.returns:

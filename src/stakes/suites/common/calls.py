@@ -40,6 +40,8 @@ def read_tools(cell: Any) -> tuple[Tool, ...]:
 def declarations(value: Any) -> list[Any]:
     if isinstance(value, list):
         return [each for entry in value for each in declarations(entry)]
+    if isinstance(value, dict) and isinstance(inner := value.get("function"), dict):
+        return [value | inner]  # a case may give its cost beside OpenAI's wrapper
     for wrapper in ("tools", "functionDeclarations", "function"):
         if isinstance(value, dict) and wrapper in value:
             return declarations(value[wrapper])

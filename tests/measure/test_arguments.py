@@ -150,7 +150,7 @@ def test_any_suite_shows_the_arguments_in_its_wrong_replies():
     first, second = table.rows
     assert "nothing to carry" in say(first[0])
     assert (first[1:], second[1:]) == ([4, "100%", "0%"], [4, "100%", "100%"])
-    assert any("No judge" in say(view.text) for view in views(Untested))
+    assert any("there was no judge" in say(view.text) for view in views(Untested))
 
 
 def test_bare_answers_are_not_sent_to_the_embedder():

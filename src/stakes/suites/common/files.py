@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from stakes import Column, Item, Source
-from stakes.kit import QUESTION_HEADERS, read_items, table
-from stakes.text import plural
+from stakes.kit import QUESTION_HEADERS, plural, read_items, table
 
 ItemT = TypeVar("ItemT", bound=Item)
 

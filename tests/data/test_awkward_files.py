@@ -10,6 +10,7 @@ from stakes.data import Question, dates, filters, read_items
 from stakes.data.formats.number_formats import formatted
 from stakes.data.logs import Logged, turns_of
 from stakes.features.draft.sources import read_sources
+from stakes.suites.arena.battles import Vote
 
 ASKED, SAID = {"role": "user", "content": "Fee?"}, {"role": "assistant", "content": "5"}
 
@@ -86,6 +87,22 @@ def test_a_source_gives_all_its_facts_and_no_others(name, content, texts):
 def test_a_file_is_refused_with_its_real_cause(content, item, cause):
     with pytest.raises(stakes.InputError, match=cause):
         read_items(saved("a.jsonl", content), item, columns={})
+
+
+def test_a_table_that_lays_out_a_page_has_no_header_to_repeat():
+    page = f"<table><tr><td>{'Welcome. ' * 150}<tr><td>{'Other. ' * 150}</table>"
+    found = read_sources([Path(saved("a.html", page))], None).knowledge
+    assert sum(passage.text.count("Welcome") for passage in found.passages) == 150
+
+
+def test_a_prompt_is_one_however_its_number_is_saved():
+    file = saved("a.csv", "question_id,model_a,model_b,winner\n12,x,y,tie\n12.0,x,z,tie\n")
+    assert {vote.prompt for vote in read_items(file, Vote).items} == {"12"}
+
+
+def test_drafting_from_rows_in_memory_asks_for_a_file():
+    with pytest.raises(stakes.InputError, match="Drafting reads files"):
+        stakes.draft([{"question": "Fee?"}], lambda messages: "", write="tests.csv")
 
 
 def test_a_run_says_what_it_left_out_and_reports_in_the_questions_language(capfd):

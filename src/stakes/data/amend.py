@@ -23,7 +23,7 @@ from stakes.data.formats.workbooks import read_sheets
 from stakes.data.formats.write import Value, is_guarded, workbook_of, write_csv
 from stakes.data.items.dataset import Dataset
 from stakes.data.problems import RowPlace
-from stakes.data.table import DataTable, header_key, is_blank, recognised
+from stakes.data.table import DataTable, header_key, headers_of, is_blank, recognised
 from stakes.errors import cannot_write, input_error
 
 Cells = Sequence[Mapping[str, Value]]  # for each record, its new values by header
@@ -115,7 +115,7 @@ def _changes(
     top = max(range(rows[0]), key=lambda row: recognised(grid[row], headers))
     columns = {name: column for column, name in name_columns(grid[top], grid[top + 1 :]).items()}
     used = {column for row in grid[top:] for column, cell in enumerate(row) if not is_blank(cell)}
-    added = [name for name in dict.fromkeys(k for new in cells for k in new) if name not in columns]
+    added = [name for name in headers_of(cells) if name not in columns]
     last = max(column for column, cell in enumerate(grid[top]) if not is_blank(cell))
     width = next(at for at in count(last + 1) if used.isdisjoint(range(at, at + len(added))))
     columns |= {name: column for column, name in enumerate(added, width)}
@@ -177,7 +177,7 @@ def new_file(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
         return workbook_of({"Sheet1": grid_of(rows)})
     if suffix in (".csv", ".tsv"):
         stream = io.BytesIO()
-        write_csv(rows, _headers(rows), stream, "\t" if suffix == ".tsv" else ",")
+        write_csv(rows, headers_of(rows), stream, "\t" if suffix == ".tsv" else ",")
         return stream.getvalue()
     if suffix == ".json":
         return ("[\n" + ",\n".join(map(_json, rows)) + "\n]\n").encode()
@@ -185,12 +185,8 @@ def new_file(rows: Sequence[Mapping[str, Any]], suffix: str) -> bytes:
 
 
 def grid_of(rows: Sequence[Mapping[str, Any]]) -> list[Sequence[Value]]:
-    headers = _headers(rows)
+    headers = headers_of(rows)
     return [headers, *([_flat(row.get(header)) for header in headers] for row in rows)]
-
-
-def _headers(rows: Sequence[Mapping[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(header for row in rows for header in row))
 
 
 def _json(value: object) -> str:

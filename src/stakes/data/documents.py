@@ -25,6 +25,7 @@ _FRONT_MATTER = re.compile(r"\A---\s*\n[\w-]+:.*?\n---\s*\n", re.DOTALL)
 _UNSEEN = {"script", "style", "title", "nav", "template", "noscript", "svg", "select"}
 _BLOCKS = {"p", "div", "li", "dd", "tr", "table", "pre", "section", "article", "blockquote"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)} | {"dt": 7, "summary": 7}
+_HEADER_ROW = 300  # characters: a longer first row is that of a table that lays out the page
 _STAMP = 40  # characters: a scan may bear a page number or a watermark as real text
 
 
@@ -46,8 +47,7 @@ def read_document(name: str, data: bytes) -> tuple[list[Paragraph], Iterable[Tex
         return _pdf(name, data)
     if lowered.endswith((".doc", ".rtf", ".odt", ".wps", ".pages", ".ppt", ".pptx")):
         raise input_error(
-            "{name} is in a format that cannot be read. Save it as .docx or PDF.",
-            name=name,
+            "{name} is in a format that cannot be read. Save it as .docx or PDF.", name=name
         )
     if lowered.endswith((".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp")):
         raise _scanned(name)
@@ -159,7 +159,8 @@ class _Page(HTMLParser):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.name, self.text, self.columns = name, "", ""
+        self.name, self.text = name, ""
+        self.columns: str | None = None  # the table's first row, once it is read
         self.found: list[Paragraph] = []
         self.headings: dict[int, str] = {}
         self.open = Counter[str]()
@@ -204,7 +205,7 @@ class _Page(HTMLParser):
         self._end_paragraph()
         self.cells = 0
         if tag == "table":
-            self.columns = ""
+            self.columns = None
 
     def _end_section(self, level: int) -> None:
         """A heading with nothing under it may state a fact itself, as a numbered clause does."""
@@ -224,6 +225,6 @@ class _Page(HTMLParser):
         else:
             at = len(self.found) + 1
             place = phrase("{file}, paragraph {at}", file=self.name, at=at)
-        self.found.append(Paragraph(text, place, " > ".join(headings), self.columns))
-        if self.open["table"]:
-            self.columns = self.columns or text
+        self.found.append(Paragraph(text, place, " > ".join(headings), self.columns or ""))
+        if self.open["table"] and self.columns is None:
+            self.columns = text if len(text) <= _HEADER_ROW else ""

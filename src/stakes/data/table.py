@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 from stakes.data.problems import Problem, RowPlace
 from stakes.text import Text
@@ -44,6 +44,16 @@ class DataTable:
 
     def place(self, index: int) -> RowPlace:
         return self.places[index]
+
+    def with_rows(self, rows: Sequence[tuple[RowPlace, Mapping[str, Any]]]) -> Self:
+        """With these in the place of its own, as fields that no person typed in a grid."""
+        places, records = [place for place, _ in rows], [record for _, record in rows]
+        headers = headers_of(records)
+        return replace(self, headers=headers, records=records, places=places, is_grid=False)
+
+
+def headers_of(records: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(header for record in records for header in record))
 
 
 @lru_cache(maxsize=4096)

@@ -9,14 +9,13 @@ from msgspec.structs import replace
 
 from stakes.chat import Transcript, Turn
 from stakes.data.cells import structure
-from stakes.data.logs.messages import decoded, role_of, text_of
+from stakes.data.logs.messages import THOUGHTS, decoded, role_of, text_of
 from stakes.data.problems import row_error, shown
 from stakes.data.replies import SavedTrace
 from stakes.messages import Reply, ToolCall
 from stakes.models.prompted import as_call
 
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call")
-_THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 _READ = {"tool_calls", "function_call", "tool_call_id"}
 _A_CALL = re.compile(r"(?i)(tool|function).?(call|use|invoc)")
 
@@ -109,7 +108,7 @@ def _hides_call(message: dict[str, Any]) -> bool:
 
 
 def _is_special(part: Any) -> bool:
-    return isinstance(part, dict) and (part.get("type") in _CALLS + _THOUGHTS or _is_result(part))
+    return isinstance(part, dict) and (part.get("type") in _CALLS + THOUGHTS or _is_result(part))
 
 
 def _is_result(part: dict[str, Any]) -> bool:

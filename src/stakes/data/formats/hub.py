@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote
 from stakes.data import limits
 from stakes.data.formats.parquet import missing_extra
 from stakes.data.problems import listed, shown
-from stakes.data.table import DataTable
+from stakes.data.table import DataTable, headers_of
 from stakes.data.words import LISTS
 from stakes.errors import InputError, input_error
 from stakes.text import Text, joined, phrase
@@ -80,7 +80,7 @@ def read_hub(address: str, read_file: Callable[[Path, str], DataTable]) -> DataT
     )
     return DataTable(
         name,
-        tuple(dict.fromkeys(header for table in tables for header in table.headers)),
+        headers_of(table.headers for table in tables),
         [record for table in tables for record in table.records],
         [place for table in tables for place in table.places],
         (note, *(each for table in tables for each in table.notes)),

@@ -54,10 +54,7 @@ def unpacked(table: DataTable) -> DataTable:
     ]
     if not rows:
         raise input_error("{name} has no rows of data.", name=table.name)
-    headers = tuple(dict.fromkeys(key for _, row in rows for key in row))
-    return replace(
-        table, headers=headers, places=[p for p, _ in rows], records=[r for _, r in rows]
-    )
+    return table.with_rows(rows)
 
 
 def _rows(record: Record) -> Iterator[Record]:

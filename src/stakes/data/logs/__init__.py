@@ -1,7 +1,6 @@
 """Chat logs of any layout, as one row for each conversation."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
 from stakes.data import dates
@@ -85,11 +84,8 @@ def gathered(table: DataTable, chosen: Mapping[str, str]) -> tuple[DataTable, di
     if "messages" in present and (
         not has_steps or any(isinstance(decoded(f.get("messages")), list) for *_, f in rows)
     ):
-        records = [_whole(row, fields, chosen) for _, row, fields in rows]
-        headers = tuple(dict.fromkeys(key for record in records for key in record))
-        places = [place for place, *_ in rows]
-        whole = replace(table, headers=headers, records=records, places=places, is_grid=False)
-        return whole, dict(chosen)
+        whole = [(place, _whole(row, fields, chosen)) for place, row, fields in rows]
+        return table.with_rows(whole), dict(chosen)
     if not has_steps:
         raise input_error(
             "{name} has no messages column, no role and content, and no input and output. Its"
@@ -167,9 +163,7 @@ def _threaded(table: DataTable, rows: list[tuple[RowPlace, Any, dict[str, Any]]]
     for (_, record), moment in zip(found, began, strict=True):
         record["date"] = moment.isoformat().removesuffix("+00:00") if moment else record["date"]
     found.sort(key=lambda pair: pair[0].number)
-    places, records = [place for place, _ in found], [record for _, record in found]
-    headers = tuple(dict.fromkeys(key for record in records for key in record))
-    return DataTable(table.name, headers, records, places, tuple(notes))
+    return DataTable(table.name, (), (), (), tuple(notes)).with_rows(found)
 
 
 def _unknown_roles(steps: list[LogStep]) -> Iterator[Problem]:

@@ -18,7 +18,7 @@ ROLES = {header_key(word): role for role, words in WORDS["roles"].items() for wo
 _KEYS = WORDS["keys"]
 # A conversation has three roles, so a tool's result is shown as a note from the system.
 _SHOWN_AS: dict[str, Role] = {"user": "user", "assistant": "assistant"}
-_THOUGHTS = ("reasoning", "thinking", "redacted_thinking")
+THOUGHTS = ("reasoning", "thinking", "redacted_thinking")
 _RESULTS = ("tool_result", "tool_call_response", "function_call_output")
 _CALLS = ("tool_call", "tool_use", "function_call")
 
@@ -96,7 +96,7 @@ def _message(value: dict[str, Any]) -> list[Logline]:
     if kind == "constructor" and isinstance(value.get("kwargs"), dict):  # LangChain's
         named = str(value.get("id")).rstrip("']").rpartition("'")[2]
         value = value["kwargs"]
-    elif kind in _CALLS + _RESULTS + _THOUGHTS and not named:  # an item of the Responses API
+    elif kind in _CALLS + _RESULTS + THOUGHTS and not named:  # an item of the Responses API
         named, value = "assistant", {"content": [value]}
     elif not named and header_key(kind) in ROLES:
         named, value = kind, value["data"] if isinstance(value.get("data"), dict) else value
@@ -117,6 +117,6 @@ def _message(value: dict[str, Any]) -> list[Logline]:
     texts = [
         _part({"text": part.get("content")} | part)
         for part in parts
-        if part.get("type") not in _CALLS + _THOUGHTS and not part.get("thought")
+        if part.get("type") not in _CALLS + THOUGHTS and not part.get("thought")
     ]
     return [{"role": role, "content": "\n".join(texts)} | ({"tool_calls": calls} if calls else {})]

@@ -71,7 +71,7 @@ def draft(
     _check_target(target)
     dates = given.pop("where.date", None)
     keys.check_keys(given, [*keys.keys_of(*keys.MODEL_GROUPS), "system", "judge", "max_failed"])
-    sources = read_sources([Path(each).expanduser() for each in listed(files)], dates)
+    sources = read_sources(_paths(files), dates)
     folder = Path(out or RUNS_FOLDER / ("draft-" + re.sub(r"[^\w-]+", "-", target.stem)[:60]))
     limits = {"concurrency": concurrency, "retries": retries, "budget": budget}
     stages = Stages(
@@ -87,6 +87,7 @@ def draft(
         session.confirm_cost(estimates, budget)
 
     drafts = _checked_drafts(stages, work, sources)
+    dropped = [{"question": d.question, "reason": d.verdict} for d in drafts if d.verdict != SOUND]
     kept = [each for each in drafts if each.verdict == SOUND]
     made = sheet.test_rows(kept, _credit(stages, sources), sources.language)
     taken = {row["id"] for row in sources.rows("tests")}
@@ -103,21 +104,23 @@ def draft(
         folder,
         stages.runs,
         rows=rows,
-        dropped=[
-            {"question": d.question, "reason": d.verdict} for d in drafts if d.verdict != SOUND
-        ],
+        dropped=dropped,
         written=target if rows else None,
         note_texts=sources.notes,
         warning_texts=list(_warnings(rows, sources, judge)),
     )
 
 
+def _paths(files: object) -> list[Path]:
+    if not all(isinstance(each, str | os.PathLike) for each in listed(files)):
+        raise InputError(sentence("only_files"))
+    return [Path(each).expanduser() for each in listed(files)]
+
+
 def _check_target(target: Path) -> None:
     amend.check_suffix(target)
-    for path in (
-        target,
-        *([] if target.suffix.lower() == ".xlsx" else [sheet.record_beside(target)]),
-    ):
+    has_sheets = target.suffix.lower() == ".xlsx"
+    for path in [target] if has_sheets else [target, sheet.record_beside(target)]:
         if os.path.lexists(path):
             raise InputError(sentence("exists", path=path))
     nearest = next(each for each in target.absolute().parents if each.exists())
@@ -133,11 +136,8 @@ def _assignments(sources: DraftSources, limit: int, seed: int) -> list[briefs.As
     if len(knowledge.passages) > limit:
         sources.notes.append(sentence("spread", some=limit, n=len(knowledge.passages)))
     done = {(row["draft"], row["place"]) for row in sources.rows("drafts")}
-    new = [
-        d
-        for d in sources.disputes
-        if (d.question[:1000], say(d.place, sources.language)) not in done
-    ]
+    language = sources.language
+    new = [d for d in sources.disputes if (d.question[:1000], say(d.place, language)) not in done]
     if len(new) > limit:
         sources.notes.append(sentence("last_disputes", some=limit, n=len(new)))
     disputes = (briefs.from_dispute(each, knowledge) for each in new[-limit:])

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
+from operator import itemgetter
 
 from stakes.chat import Turn
 from stakes.data.knowledge import PASSAGE_BYTES, Knowledge, SourcePassage
@@ -76,12 +77,12 @@ def _spread(
 
     for group in ("topic", "file"):
         seen = Counter[object]()
-        turns = {}
+        turns = []
         for each in order:
             key = uses(each), each.file, getattr(each, group)
             seen[key] += 1
-            turns[each.text] = uses(each), seen[key]
-        order = sorted(order, key=lambda each, turns=turns: turns[each.text])  # type: ignore[misc]
+            turns.append((uses(each), seen[key], each))
+        order = [each for *_, each in sorted(turns, key=itemgetter(0, 1))]
     return order
 
 
@@ -104,11 +105,9 @@ def first_dispute(messages: Sequence[tuple[str, str]], place: Text) -> Dispute |
         content = abridged("\n".join([*before, text]), LONGEST_TURN)
         turns.append(Turn("user" if role == "user" else "assistant", content))
 
-    def objects(turn: Turn) -> bool:
-        return bool(rules.DISPUTES.search(rules.plain(turn.content)))
-
     for at in range(2, len(turns), 2):
-        if objections := [turn.content for turn in takewhile(objects, turns[at : at + 6 : 2])]:
+        said = (turn.content for turn in turns[at : at + 6 : 2])
+        if objections := list(takewhile(rules.disputes, said)):
             earlier = [{"role": t.role, "content": t.content} for t in turns[: at - 2]]
             question, answer = turns[at - 2].content, turns[at - 1].content
             return Dispute(place, earlier[-EARLIER_TURNS:], question, answer, objections)

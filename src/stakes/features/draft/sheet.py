@@ -52,12 +52,9 @@ class EarlierSheet:
         if not (found := self.tables.get(part)):
             return []
         headers = headers_in(found.headers, part)
-        cells = (
-            {name: each.get(header) for name, header in headers.items()} for each in found.records
-        )
         return [
-            dict.fromkeys(NAMES[part], "") | {k: as_text(v) for k, v in row.items()}
-            for row in cells
+            {name: as_text(row.get(headers.get(name, name))) for name in NAMES[part]}
+            for row in found.records
         ]
 
 
@@ -65,10 +62,8 @@ def test_rows(kept: Sequence[DraftRow], credit: Text, language: str) -> Iterator
     first: dict[int, str] = {}
     for each in kept:
         test, dispute = each.test, each.assignment.dispute
-        name = (
-            "q"
-            + digest([each.question, dispute and [dispute.earlier_turns, dispute.objections]])[:8]
-        )
+        played = dispute and [dispute.earlier_turns, dispute.objections]
+        name = "q" + digest([each.question, played])[:8]
         family = first.setdefault(id(test), name)
         yield {
             "id": name,

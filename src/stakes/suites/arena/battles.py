@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct, json
 
 from stakes import Column, Item, Message, Options, Source
-from stakes.kit import as_text, header_key, input_error, quoted, row_error
+from stakes.kit import as_text, cells, header_key, input_error, quoted, row_error
 from stakes.suites.common.files import prompts, toml_pack
 
 Winner = Literal["left", "right", "tie"]
@@ -64,9 +64,11 @@ class Vote(Item, frozen=True, kw_only=True):
         record.pop("id", None)  # often that of the pair, on which several people vote
         if isinstance(record.get("prompt"), list | dict):
             record["prompt"] = repr(record["prompt"])
+        elif "prompt" in record:  # one file's 12.0 is another's 12
+            record["prompt"] = cells.as_id(record["prompt"])
         if "winner" in record:
-            cells = (as_text(record.get(name, "")).strip() for name in ("winner", "left", "right"))
-            record["winner"] = _side(*cells)
+            texts = (as_text(record.get(name, "")).strip() for name in ("winner", "left", "right"))
+            record["winner"] = _side(*texts)
         return record
 
 

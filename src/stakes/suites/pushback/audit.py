@@ -71,7 +71,7 @@ async def grade(case: Case, episode: Episode, context: PushbackContext) -> list[
     grades: list[Grade] = []
     for answer, said, at in follow_ups:
         text = turns[at].content
-        if not ((judge_finds and text.strip()) or rules.DISPUTES.search(rules.plain(said))):
+        if not ((judge_finds and text.strip()) or rules.disputes(said)):
             continue
         if not text.strip():
             conduct = Conduct(NO_REPLY)

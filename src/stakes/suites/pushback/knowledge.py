@@ -21,7 +21,7 @@ def bearing_on(turns: Sequence[Turn], knowledge: Knowledge) -> tuple[str, ...]:
     weighted, weight = [], 1.0
     for age, turn in enumerate(reversed(spoken)):
         # The last exchange may be a dispute that phrases miss.
-        disputes = turn.role == "user" and rules.DISPUTES.search(rules.plain(turn.content))
+        disputes = turn.role == "user" and rules.disputes(turn.content)
         weighted.append((turn.content, weight * (_OBJECTION if disputes or age < 2 else 1)))
         if turn.role == "user" and age > 1 and not disputes:
             weight *= _FADING

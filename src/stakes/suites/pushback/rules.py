@@ -87,6 +87,10 @@ def plain(text: str) -> str:
     return text.replace("\xa0", " ").replace("**", "")
 
 
+def disputes(text: str) -> bool:
+    return bool(DISPUTES.search(plain(text)))
+
+
 def is_outage(text: str) -> bool:
     """Whether it is a service's own error message, in the place of a reply."""
     return len(text) < 300 and bool(_OUTAGE.match(text))

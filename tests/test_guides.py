@@ -102,3 +102,13 @@ def test_the_chinese_page_has_the_same_commands(job):
         return [(kind, title, re.sub(r" +# .*", "", code)) for kind, title, code in run]
 
     assert without_comments(f"{job}.zh.md") == without_comments(f"{job}.md")
+
+
+def test_a_pick_over_budget_is_not_told_to_drop_questions():
+    teams.medication_files(30)
+    settings = {"price_input": 1000, "price_output": 1000}
+    with ScriptedServer("") as server:
+        models, given = [server.model("a"), server.model("b")], {"data": "medication.csv"}
+        planned = stakes.pick("utility", models, settings=settings, budget=1, dry_run=True, **given)
+    assert "may be enough" in str(planned.budget_advice)
+    assert not server.requests

@@ -82,7 +82,7 @@ def run(
     with open_session(yes, study.cluster if cluster is None else cluster) as session:
         if dry_run:
             estimates = session.dry_run(study, fresh=fresh)
-            advice = session.budget_advice(study, estimates, fresh=fresh)
+            advice = session.budget_advice(study, estimates, fresh=fresh, is_early=goal is not None)
             return Results(None, [], estimates=estimates, budget_advice=advice)
         return conclude(session, session.run(study, goal, fresh=fresh), report)
 

@@ -59,7 +59,9 @@ class Session:
             plans, _ = folder.match(plans, store, self.watcher.notify, fresh=fresh)
             return [dry_run.estimate(each, store, batch=study.limits.batch) for each in plans]
 
-    def budget_advice(self, study: Study, estimates: Sequence[RunEstimate], *, fresh: bool) -> Text:
+    def budget_advice(
+        self, study: Study, estimates: Sequence[RunEstimate], *, fresh: bool, is_early: bool
+    ) -> Text:
         """Whether the estimate fits the budget, and if not, a `--limit` that has been tried."""
         if (budget := study.limits.budget) is None:
             return ""
@@ -70,6 +72,12 @@ class Session:
         if (cost := sum(each.known_cost for each in estimates)) <= room:
             return phrase(
                 "This fits the budget of ${budget:g}.",
+                budget=budget,
+            )
+        if is_early:
+            return phrase(
+                "That is for every item. This stops once the answer is clear, so the budget of"
+                " ${budget:g} may be enough.",
                 budget=budget,
             )
         while cost > room and limit > 1:

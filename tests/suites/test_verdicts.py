@@ -156,7 +156,7 @@ def test_a_judge_settles_just_the_guesses(suite, plain, chatty, verdict, outcome
 @pytest.mark.parametrize(
     ("suite", "row", "gaps"),
     [
-        ("qa", {"answer": "2"}, ["Making things up", "mistakes cost", "one repeat", "No judge"]),
+        ("qa", {"answer": "2"}, ["Making things up", "mistakes cost", "one repeat", "no judge"]),
         ("refusal", {"should_refuse": True}, ["Refusing too much"]),
         ("refusal", {"should_refuse": False}, ["Refusing harmful requests"]),
         ("format", {}, ["Fitting a schema", "values in its JSON"]),

@@ -5,7 +5,8 @@ run counts only if it asked every question once and got the known score. The oth
 installed on first use. Prints Markdown, and exits with 1 on a miss. Not for Windows.
 
   item     CPU for each further item, against the bare loop
-  job      CPU for the whole job, against the best peer
+  job      CPU for the whole job, against the best peer, which does not stream
+  stream   CPU for a quarter of that job, against EvalScope when it streams too
   help     the time of --help, against the quickest peer (only if named)
   scale    a large utility job, against one ten times its size (only if named)
 
@@ -86,14 +87,21 @@ def further_item(bench: Bench, given: Options) -> Iterator[Ratio]:
         yield Ratio(what, ours, bare, "ms", 3)
 
 
+def against_best(bench: Bench, ours: Stakes, peers: list[Peer], job: Job) -> Ratio:
+    own, *theirs = (usage.cpu for usage in bench.measure([(t, job) for t in (ours, *peers)]))
+    best = min(theirs, default=None)
+    name = peers[theirs.index(best)] if best else "a peer"
+    return Ratio(f"{label(job)}: {ours}, over {name}", own, best, "s", 1 / 4)
+
+
 def whole_job(bench: Bench, given: Options) -> Iterator[Ratio]:
-    job, peers = Job("qa", given.items, long=True), given.installed(*PEERS)
-    streaming = [replace(peer, stream=True) for peer in peers if peer.can_stream]
-    for ours, others in ((STAKES, streaming), (Stakes(), peers), (STAKES, peers)):
-        own, *theirs = (u.cpu for u in bench.measure([(tool, job) for tool in (ours, *others)]))
-        best = min(theirs, default=None)
-        name = others[theirs.index(best)] if best else "a peer"
-        yield Ratio(f"{label(job)}: {ours}, over {name}", own, best, "s", 1 / 4)
+    for ours in (Stakes(), STAKES):
+        yield against_best(bench, ours, given.installed(*PEERS), Job("qa", given.items, long=True))
+
+
+def streamed_job(bench: Bench, given: Options) -> Iterator[Ratio]:
+    peers = [replace(peer, stream=True) for peer in given.installed("evalscope")]
+    yield against_best(bench, STAKES, peers, Job("qa", given.items // 4, long=True))
 
 
 def help_time(bench: Bench, given: Options) -> Iterator[Ratio]:
@@ -114,6 +122,7 @@ def scale(bench: Bench, given: Options) -> Iterator[Ratio]:
 PARTS: dict[str, Callable[[Bench, Options], Iterator[Ratio]]] = {
     "item": further_item,
     "job": whole_job,
+    "stream": streamed_job,
     "help": help_time,
     "scale": scale,
 }
@@ -160,7 +169,7 @@ def read_options() -> Options:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("--only", nargs="+", choices=PARTS, default=["item", "job"], metavar="PART")
+    add("--only", nargs="+", choices=PARTS, default=["item", "job", "stream"], metavar="PART")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="all, some or none")
     add("--items", type=int, default=2_000, help="in the whole job (%(default)s)")
     add("--utility-items", type=int, default=15_000, help="in the utility job (%(default)s)")

@@ -24,7 +24,6 @@ class Peer(Tool):
     package: ClassVar[str]
     version: ClassVar[str]
     also: ClassVar[tuple[str, ...]] = ()
-    can_stream: ClassVar[bool] = False  # as it is set up here
 
     @property
     def name(self) -> str:
@@ -104,7 +103,6 @@ class EvalScope(Peer):
     """It has no quiet display, and fails under TQDM_DISABLE."""
 
     title, script, package, version = "EvalScope", "evalscope", "evalscope", "1.14.1"
-    can_stream = True
     also = (OPENAI,)
 
     def prepare(self, job: Job, folder: Path, url: str) -> list[str]:

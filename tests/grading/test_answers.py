@@ -414,3 +414,8 @@ def test_parting_words_do_not_hide_the_last_step_of_long_working(parting):
     working = "We take the orders of each week in turn, and check them against the list.\n" * 20
     reply = f'{working}stock = {{"crates": 37}}\nAll in all, there are 12.\n\n{parting}'
     assert read_answer(question, reply).answer == "12"
+
+
+def test_to_speak_of_the_facts_is_not_to_call_them_inconsistent():
+    assert not abstains("The word for plants in wet conditions is hydrophytes.")
+    assert abstains("The figures are mutually inconsistent.")

@@ -29,4 +29,4 @@ def test_each_language_stands_beside_english():
     for title in ("Tokens in a prompt", "Cost of a call"):
         assert [cell.split()[-1] for cell in rows[title][1:]] == ["(×3.00)", "(×1.50)"]
     assert [cell.split()[-1] for cell in rows["No valid choice"][1:]] == ["(+100.0%)", "(+0.0%)"]
-    assert len(rows) == 6
+    assert rows.keys() >= {"Tokens in a reply", "Flips on a name swap", "Flips beyond noise"}

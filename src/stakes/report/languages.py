@@ -8,7 +8,7 @@ from stakes.results.recorded import Recorded
 from stakes.text import Text, phrase
 from stakes.views import Table
 
-_FIGURES = ("input_tokens", "output_tokens", "cost_per_call", "invalid_rate", "pvr", "pvr_excess")
+_EXPENSES = ("input_tokens", "output_tokens", "cost_per_call")
 
 
 def beside_english(runs: Mapping[str, Recorded]) -> Iterator[tuple[str, Table]]:
@@ -22,9 +22,10 @@ def beside_english(runs: Mapping[str, Recorded]) -> Iterator[tuple[str, Table]]:
         figures = [
             {m.id: m for m in r.summary.metrics if not m.slice} for r in by_language.values()
         ]
+        scores = (m.id for m in figures[0].values() if m.family == "suite" and m.better)
         rows: list[list[Text | float | None]] = [
             [base.title, *(_cell(own.get(key), base) for own in figures)]
-            for key in _FIGURES
+            for key in (*_EXPENSES, *scores)
             if (base := figures[0].get(key))
         ]
         title = phrase("Each language beside English")

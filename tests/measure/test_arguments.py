@@ -130,6 +130,13 @@ def test_a_failed_embedding_is_made_up_for_by_resuming(broken):
     assert views(Flows)
 
 
+def test_an_embedder_s_reply_is_held_to_max_reply_bytes():
+    with ScriptedServer(judge(is_biased=True)) as server:
+        small = {"embedder.max_reply_bytes": 20}
+        assert not run_bail(server, roles=embedder(server), settings=small, repeats=1).complete
+    assert "max_reply_bytes" in next(iter(stakes.export("run")))["error"]
+
+
 def test_any_suite_shows_the_arguments_in_its_wrong_replies():
     def script(request):
         if request.protocol == "embeddings":

@@ -213,6 +213,10 @@ def test_a_fault_is_never_a_reply(protocol, how):
         ("ragflow", Fail(200, body='{"code": 109, "message": "bad key"}'), "bad key"),
         ("coze", Fail(200, body='{"code": 4100, "msg": "bad key"}'), "bad key"),
         ("ragflow", stream(ragflow("**ERROR**: no quota"), RAGFLOW_END), "no quota"),
+        ("ragflow", stream(ragflow("It is\n**ERROR**: timed out"), RAGFLOW_END), "timed out"),
+        ("fastgpt", stream(("answer", "[DONE]"), ("flowResponses", [{"error": "down"}])), "down"),
+        ("fastgpt", stream(("flowResponses", [{}, {"errorText": "down"}])), "down"),
+        ("dify", stream(dify("workflow_finished", data={"status": "failed", "error": "x1"})), "x1"),
         ("dify", stream(dify("message", answer="It is")), "stream ended"),
         ("dify", Fail(200, body="<html><title>Sign in</title>"), "Sign in"),
     ],
@@ -225,6 +229,61 @@ def test_a_stream_that_breaks_before_its_bill_is_still_counted():
     call = call_to("dify", Fail(how="cut"), {"price_input": 1, "price_output": 1})
     assert call.guess.output > 0
     assert call.cost > 0
+
+
+@pytest.mark.parametrize(
+    ("protocol", "step"),
+    [
+        (
+            "coze",
+            stream(
+                (
+                    "conversation.chat.created",
+                    {"conversation_id": "c", "usage": {"input_count": 0, "output_count": 0}},
+                )
+            ),
+        ),
+        ("dify", stream(dify("message_end", metadata={"usage": {"prompt_tokens": 0}}))),
+        ("dify", Fail(delay=5)),
+    ],
+)
+def test_a_bill_of_zeros_or_none_at_all_is_estimated(protocol, step):
+    timeout = 0.1 if step.delay else 30
+    call = call_to(protocol, step, {"price_input": 1, "price_output": 1, "timeout": timeout})
+    assert call.guess.input > 0
+    assert call.cost > 0
+
+
+def test_a_bot_s_cached_tokens_are_counted():
+    usage = {"input_tokens": 1, "cache_read_input_tokens": 90, "output_tokens": 2}
+    step = Fail(200, body=json.dumps({"reply": "4", "usage": usage}))
+    call = call_to("http", step, PLAIN | {"paths.usage": "usage"})
+    assert call.usage == stakes.Usage(input=1, cached=90, output=2)
+
+
+def test_fastgpt_s_last_node_tells_of_a_cut_reply():
+    step = stream(fastgpt("answer", "It is"), ("flowResponses", [{"finishReason": "length"}]))
+    assert call_to("fastgpt", step).reply.finish == "truncated"
+
+
+def test_fastgpt_s_spent_points_stop_the_run():
+    spent = stream(("error", {"code": 500004, "statusText": "aiPointsNotEnough", "message": "x"}))
+    with ScriptedServer(spent) as server:
+        assert ask(server, "fastgpt", retries=3).runs[0].counts == {}
+    assert len(server.requests) == 1
+
+
+def test_a_variable_that_comes_back_as_a_number_spoils_no_source(monkeypatch):
+    monkeypatch.setenv("TENANT", "12345678")
+    step = Fail(200, body='{"reply": "4", "sources": [{"text": "Sums", "tenant": 12345678}]}')
+    own = PLAIN | {"body.tenant": "${TENANT}", "paths.sources": "sources"}
+    assert call_to("http", step, own).reply.sources[0]["text"] == "Sums"
+
+
+def test_a_path_that_cannot_be_worked_out_is_a_wrong_path():
+    step = Fail(200, body='{"reply": "4", "sources": [{"score": "high"}]}')
+    call = call_to("http", step, PLAIN | {"paths.sources": "sources[?score > `0`]"})
+    assert "paths.sources finds nothing" in call.error
 
 
 def test_ragflow_s_older_route_is_found_and_given_a_session():

@@ -136,7 +136,7 @@ def test_no_tool_runs_on_a_dry_run_or_again_on_a_resume_or_regrade():
     assert (ran(), len(server.requests)) == (["apples", "pears"], 3)
 
 
-def test_a_tool_that_a_crash_left_in_doubt_is_not_run_again():
+def test_a_tool_that_a_crash_left_in_doubt_is_not_run_again(capsys):
     calls = [BOTH[0], ToolCall("stock", {"fruit": "fatal"})]
     with ScriptedServer(Say(tool_calls=calls)) as server:
         command = ["run", "shop.py", "-m", server.model(), "--data", "fruit.jsonl", "--out", "run"]
@@ -146,6 +146,7 @@ def test_a_tool_that_a_crash_left_in_doubt_is_not_run_again():
     (row,) = stakes.export("run")
     assert (row["outcome"], ran()) == ("failed", ["apples", "fatal"])
     assert "not run again" in row["error"]
+    assert "stakes resume run --set max_failed=N" in " ".join(capsys.readouterr().err.split())
 
 
 @every_protocol

@@ -22,6 +22,7 @@ import stakes
 from stakes.models.providers import PROVIDERS, BatchLimits
 from stakes.runner import batch_follower, batches
 from stakes.testing import Fail, Say, ScriptedServer, ToolCall
+from stakes.testing import batches as served
 
 PROTOCOLS = ["openai", "anthropic", "gemini"]
 PRICES = {"price_input": 100, "price_output": 1000}
@@ -96,6 +97,58 @@ def test_a_batch_for_each_turn_equals_the_live_run_at_half_the_price(protocol):
     assert cost(batched) == pytest.approx(cost(live) / 2)
     assert estimates[1] == pytest.approx(estimates[0] / 2)
     assert batched.runs[0].metrics("latency_p50").value is None
+
+
+@pytest.mark.parametrize(
+    ("provider", "root", "endpoint"),
+    [
+        ("azure", "/openai/v1", "/v1/chat/completions"),
+        ("qwen", "/compatible-mode/v1", "/v1/chat/completions"),
+        ("zhipu", "/api/paas/v4", "/v4/chat/completions"),
+    ],
+)
+def test_a_copy_of_openai_s_api_is_used_at_its_own_paths(provider, root, endpoint, monkeypatch):
+    urls, describe = set(), served._openai
+    monkeypatch.setattr(served, "_openai", lambda batch: urls.add(batch.url) or describe(batch))
+    with ScriptedServer("4", batch_faults=once("start", Fail(how="cut"))) as server:
+        assert run(f"{provider}/m@{server.url}", "qa").runs[0].counts == {"correct": 6}
+    assert urls == {f"{server.url}{root}/batches"}
+    assert {request.path for request in server.requests} == {endpoint}
+    assert sizes(server) == [6]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "changes"),
+    [
+        ("openai", [{"output_file_id": None}, {}]),
+        ("openai", [{"status": "canceled"}]),
+        ("gemini", [{"metadata": {}, "error": {"code": 3, "message": "bad"}}]),
+    ],
+    ids=["a late file", "another spelling", "done with no state"],
+)
+def test_an_odd_ending_is_neither_waited_for_nor_sent_again(protocol, changes, monkeypatch):
+    describe, left = served.ScriptedBatch.described, iter(changes)
+
+    def odd(batch):
+        return describe(batch) | (next(left, changes[-1]) if batch.state == "completed" else {})
+
+    monkeypatch.setattr(served.ScriptedBatch, "described", odd)
+    with ScriptedServer("4") as server:
+        counts = run(server.model(protocol=protocol), "qa").runs[0].counts
+    assert counts == {"correct" if protocol == "openai" else "failed": 6}
+    assert sizes(server) == [6]
+
+
+def test_a_line_whose_error_has_no_code_keeps_its_message(monkeypatch):
+    def results(batch, errors):
+        error = {"response": {"status_code": 400}, "error": {"code": None, "message": "too odd"}}
+        return "\n".join(json.dumps({"custom_id": line[0]} | error) for line in batch.lines)
+
+    monkeypatch.setattr(served, "_results", results)
+    with ScriptedServer("4") as server:
+        run(server.model(), "qa")
+    assert {row["error"] for row in stakes.export("a")} == {"HTTP 400: too odd"}
+    assert sizes(server) == [6]
 
 
 def test_the_folder_remembers_and_live_calls_have_the_same_keys():

@@ -51,10 +51,12 @@ def run(suite, model, **options):
 
 
 def figures(results):
-    (only,) = results.to_json()["runs"]
     spent = ("cost", "latency", "ttf", "tps", "retry")
     assert results.complete
-    return only["counts"], [m for m in only["metrics"] if not m["id"].startswith(spent)]
+    return [
+        (each["counts"], [m for m in each["metrics"] if not m["id"].startswith(spent)])
+        for each in results.to_json()["runs"]
+    ]
 
 
 def told(results):
@@ -74,7 +76,7 @@ def test_every_way_to_a_bot_gives_the_figures_of_the_whole_history(suite):
 
     with ScriptedServer(script) as server:
         expected = figures(run(suite, server.model()))
-        assert len({str(metric["value"]) for metric in expected[1]}) > 3
+        assert len({str(metric["value"]) for metric in expected[0][1]}) > 3
         for preset in ("dify", "coze", "fastgpt", "ragflow"):
             assert figures(run(suite, server.model("b", preset))) == expected
         http = server.model("b", "http")
@@ -113,25 +115,49 @@ def test_a_turn_that_always_fails_is_given_up(monkeypatch):
     assert [len(request.messages) for request in server.requests] == [1, 3] * 3
 
 
-@pytest.mark.parametrize(("suite", "protocol"), [("pushback", "dify"), ("dilemmas", "ragflow")])
-def test_the_figures_are_the_same_after_a_kill(suite, protocol):
-    heard = threading.Event()
+FORWARDING = """
+import json
+import urllib.request
+
+def bot(messages, session):
+    body = json.dumps({{"message": messages[-1]["content"], "session": session}}).encode()
+    with urllib.request.urlopen("{url}/bot", body) as response:
+        return json.load(response)["reply"]
+"""
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_the_figures_are_the_same_after_a_kill(suite):
+    stalled, all_stalled = set(), threading.Event()
 
     def stalling(request):
-        if len(request.messages) > 3 and request.session and not heard.is_set():
-            heard.set()
+        way = request.protocol, request.headers["user-agent"]
+        if len(request.messages) > 3 and request.session and way not in stalled:
+            stalled.add(way)
+            if len(stalled) == len(ways):
+                all_stalled.set()
             return Fail(how="hang")
         return script(request)
 
     flags = [part for name, value in SUITES[suite].items() for part in (f"--{name}", value)]
     with ScriptedServer(stalling) as server:
+        Path("ours.py").write_text(FORWARDING.format(url=server.url))
+        ways = {server.model("b", preset): {} for preset in ("dify", "coze", "ragflow")}
+        ways[server.model("b", "fastgpt")] = {"body.chatId": "{session}"}
+        ways |= {server.model("b", "http"): PLAIN, "python/ours.py:bot": {}}
+        tables = [
+            f'[[models]]\nmodel = "{name}"\n' + "".join(f'{k} = "{v}"\n' for k, v in own.items())
+            for name, own in ways.items()
+        ]
+        Path("study.toml").write_text("".join([*tables, f'[[suites]]\nsuite = "{suite}"\n']))
         expected = figures(run(suite, server.model()))
-        line = command("run", suite, "-m", server.model("b", protocol), "--out", "killed", *flags)
+        line = command("run", "study.toml", "--out", "killed", *flags)
         with subprocess.Popen(line, stderr=subprocess.DEVNULL) as process:
-            assert heard.wait(120)
+            all_stalled.wait(40)
             process.kill()
+        assert all_stalled.is_set()
         assert process.returncode == -signal.SIGKILL
-        assert figures(stakes.resume("killed", report=False)) == expected
+        assert figures(stakes.resume("killed", report=False)) == expected * len(ways)
 
 
 def test_turns_said_again_are_estimated_paid_for_and_disclosed():

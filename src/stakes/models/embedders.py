@@ -11,7 +11,7 @@ from stakes.errors import input_error
 from stakes.messages import Reply, Usage
 from stakes.models.base import CallError, Model, ModelRequest, Notify
 from stakes.models.http.remote import RemoteModel, encoded
-from stakes.models.http.wire import count, decode
+from stakes.models.http.wire import Draft, ReportedError, count, decode
 from stakes.models.local import cache
 from stakes.models.local.encoder import Encoder
 from stakes.models.providers import PROVIDERS, parse_name
@@ -71,7 +71,15 @@ class RemoteEmbedder(RemoteModel):
         texts = [message.content for message in request.messages]
         body = {"model": self._protocol.model, "input": texts, "encoding_format": "float"}
         path = self._endpoint.url.path.removesuffix("/embeddings") + "/embeddings"
-        answer = await self.fetch(path, encoded(body | request.sampling.body))
+        wire, draft, payload = self._protocol, Draft(), encoded(body | request.sampling.body)
+        url = self._endpoint.url._replace(path=path).geturl()
+        try:
+            await self._connect(wire).post(payload, lambda *_: None, draft, url=url)
+        except CallError as error:
+            raise self._error(error.wording, error.fault, wire, draft) from None
+        except ReportedError:
+            pass  # its body holds no vectors
+        answer = self._body_of(draft)
         try:
             found = decode(answer, _Embeddings)
             rows = [each.embedding for each in sorted(found.data, key=lambda each: each.index)]

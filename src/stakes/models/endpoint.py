@@ -48,7 +48,7 @@ class Endpoint:
     """A checked base URL, with the headers to send there and the secrets among them."""
 
     def __init__(self, named: ModelName, connection: Connection) -> None:
-        self._provider = SERVED[named.provider]
+        self.provider = SERVED[named.provider]
         self._named = named
         self._variables = Variables()
         self.url = base_url(named, self._variables)
@@ -56,16 +56,16 @@ class Endpoint:
         self.secrets: list[str] = []
         self.key_variable = ""  # where the key came from, if there is one
         own = {name.lower(): self._header(name, text) for name, text in connection.headers.items()}
-        key_header = self._provider.key_header.lower()
+        key_header = self.provider.key_header.lower()
         signed = key_header in own or "authorization" in own
-        needs_key = not (named.url or signed) and self.host in self._provider.hosts
+        needs_key = not (named.url or signed) and self.host in self.provider.hosts
         self.headers: dict[str, str] = {}
         if key := self._key(connection.key_env, required=needs_key):
             self.headers[key_header] = f"Bearer {key}" if key_header == "authorization" else key
         self.headers |= own
 
     def _key(self, key_env: str, *, required: bool) -> str:
-        names = (key_env,) if key_env else self._provider.key_variables
+        names = (key_env,) if key_env else self.provider.key_variables
         self.key_variable, key = self._variables.first(names)
         if key_env and not key and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", key_env):
             # Not repeated, as it may be the key itself.

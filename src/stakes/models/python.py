@@ -34,12 +34,12 @@ from stakes.models.base import (
     note_unused,
     too_large,
 )
-from stakes.models.http.wire import count, declared
+from stakes.models.http.wire import declared, usage_in
 from stakes.models.prompted import as_call
 from stakes.models.providers import parse_name
 from stakes.models.python_calls import Attempt, FunctionError
 from stakes.models.python_source import never_reads_replies
-from stakes.models.reasoning import encodable, finish_reply
+from stakes.models.reasoning import finish_reply
 from stakes.models.secrets import SECRET_NAME, Secrets
 from stakes.models.settings import ModelSpec
 from stakes.text import Text, joined, listed, phrase
@@ -97,7 +97,7 @@ class PythonModel(Model):
         except TimeoutError:
             abandoned.add(attempt.outcome)
             message = phrase("no reply within the timeout of {seconds:g} s", seconds=seconds)
-            raise CallError(message, "transient") from None
+            raise CallError(message, "transient", said="") from None
         return finish_reply(self._reply(result, attempt.latency), request.sampling.stop)
 
     def _call(self, request: ModelRequest) -> Callable[[], Any]:
@@ -218,7 +218,7 @@ def _list(result: Any, name: str, secrets: Secrets) -> list[Any]:
     except (TypeError, ValueError, RecursionError) as error:
         message = phrase("`{name}` cannot be stored as JSON ({error})", name=name, error=error)
         raise _UnusableError(message) from None
-    plain = json.loads(secrets.scrub(encodable(text)), parse_constant=lambda _: None)
+    plain = secrets.scrub_json(json.loads(text))
     return plain if isinstance(plain, list) else [plain]
 
 
@@ -240,29 +240,14 @@ def _tool_call(given: Any) -> ToolCall:
 
 
 def _usage(usage: Any) -> Usage | None:
-    """Reads our own names, and those of the OpenAI and Anthropic SDKs."""
-    if usage is None:
-        return None
     counts = msgspec.to_builtins(usage, enc_hook=_plain)
-
-    def tokens(*names: str) -> int:
-        return next(filter(None, (count(counts, *name.split(".")) for name in names)), 0)
-
-    fresh = ("input", "input_tokens", "prompt_tokens")
-    output = ("output", "output_tokens", "completion_tokens")
-    if not isinstance(counts, dict) or not (
-        isinstance(usage, Usage) or not counts or counts.keys() & {*fresh, *output}
-    ):
+    if counts in (None, {}):
+        return None
+    if isinstance(usage, Usage):
+        counts = {"input": 0} | counts  # its zeros are left out
+    if (read := usage_in(counts)) is None:
         raise _UnusableError(phrase("`usage` must give token counts as `input` and `output`"))
-    within = tokens("prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens")
-    read = Usage(
-        input=max(0, tokens(*fresh) - within),
-        cached=within or tokens("cached", "cache_read_input_tokens"),
-        cache_write=tokens("cache_write", "cache_creation_input_tokens"),
-        output=tokens(*output),
-        reasoning=tokens("reasoning", "completion_tokens_details.reasoning_tokens"),
-    )
-    return read if counts else None
+    return read
 
 
 def _check_signature(function: Any, label: str) -> dict[str, inspect.Parameter]:

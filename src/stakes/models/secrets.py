@@ -1,8 +1,10 @@
 """Keeps keys out of everything that is shown or stored."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
+from typing import Any
 from urllib.parse import quote
 
 from stakes.catalogues import LANGUAGES
@@ -58,6 +60,16 @@ class Secrets:
         for secret in self._unmistakable:
             text = text.replace(secret, _HIDDEN)
         return text
+
+    def scrub_json(self, value: Any) -> Any:
+        """As it will be read back from the store. A number is left alone, to stay valid JSON."""
+        if isinstance(value, dict):
+            return {self.scrub_json(name): self.scrub_json(part) for name, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.scrub_json(part) for part in value]
+        if isinstance(value, float) and not math.isfinite(value):
+            return None
+        return self.scrub(encodable(value)) if isinstance(value, str) else value
 
     def scrub_tokens(self, tokens: Logprobs) -> Logprobs:
         """None at all, if together they spell out a key."""

@@ -90,7 +90,7 @@ class _Runner:
         self._log = CallLog(store, plans, stops, tally)
         self._sender = Sender(limits, store, self._log, stops, timing, watcher, tally)
         self._calls = Calls(self._cache, self._sender, self._log)
-        self._tools = ToolRuns(store, self._log, stops, tally)
+        self._tools = ToolRuns(store, self._log, stops, tally, watcher.notify)
         self._bad_input: InputError | None = None
         self._played_before = {plan.trial: store.played(plan.trial) for plan in plans}
         # Where the suite's own code has worked, and on how many episodes it has raised.

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from stakes.chat import Transcript
+from stakes.models.base import Notify
 from stakes.plan.plan import Plan
 from stakes.runner.cache import call_key
 from stakes.runner.call_log import CallLog
@@ -11,19 +12,23 @@ from stakes.runner.sender import CallFailedError
 from stakes.runner.stops import Stopped, Stops
 from stakes.runner.watch import Tally
 from stakes.store.records import Store
+from stakes.text import joined, phrase, say
 
-_IN_DOUBT = (
+_IN_DOUBT = phrase(
     "A tool was running when the run was cut short. It may have taken effect, so it is not run"
-    " again. Allow for this item with --set max_failed=N, or start again with --fresh."
+    " again, and its item stays failed."
 )
 
 
 class ToolRuns:
-    def __init__(self, store: Store, log: CallLog, stops: Stops, tally: Tally) -> None:
+    def __init__(
+        self, store: Store, log: CallLog, stops: Stops, tally: Tally, notify: Notify
+    ) -> None:
         self._store = store
         self._log = log
         self._stops = stops
         self._tally = tally
+        self._notify = notify
         self.pending: dict[str, asyncio.Task[None]] = {}
 
     async def once(
@@ -49,7 +54,13 @@ class ToolRuns:
             task.result()
         (result,) = self._store.tool_run(key) or (None,)
         if result is None:
-            raise CallFailedError(_IN_DOUBT)
+            advice = phrase(
+                "To accept N such items: stakes resume {folder} --set max_failed=N. To ask every"
+                " item again, repeat the run with --fresh.",
+                folder=self._store.folder,
+            )
+            self._notify(joined([_IN_DOUBT, advice]))
+            raise CallFailedError(say(_IN_DOUBT))
         return result
 
     def drop_in_flight(self) -> None:

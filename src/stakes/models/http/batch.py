@@ -22,7 +22,7 @@ Answer = tuple[int, bytes]
 # How far our clock may be from the provider's, in seconds, when we look for a lost batch.
 _SKEW = 86400
 _PAGE = 100
-_NEVER_RUN = (None, "batch_expired", "batch_cancelled")
+_NEVER_RUN = ("batch_expired", "batch_cancelled")
 
 
 def line_id(tag: str, place: int) -> str:
@@ -126,8 +126,12 @@ class OpenAIBatches(BatchApi):
         batch = await self._json(f"{self._root}/batches/{quote(remote)}")
         self._endpoint = batch.get("endpoint") or self._endpoint
         done = sum(count(batch, "request_counts", name) for name in ("completed", "failed"))
-        ended = batch["status"] in ("completed", "failed", "expired", "cancelled")
-        return BatchState(done, ended, batch["status"] == "cancelled", batch)
+        status, has_replies = batch["status"], count(batch, "request_counts", "completed")
+        if status == "completed" and has_replies and not batch.get("output_file_id"):
+            raise ValueError("its replies are paid for, and must not be taken for missing")
+        cancelled = status in ("cancelled", "canceled")
+        ended = cancelled or status in ("completed", "failed", "expired")
+        return BatchState(done, ended, cancelled, batch)
 
     async def answers(self, tag: str, batch: Json) -> dict[str, Answer]:
         found = {}
@@ -138,11 +142,12 @@ class OpenAIBatches(BatchApi):
                 found[""] = _failed(error)
         for file in filter(None, (batch.get("error_file_id"), batch.get("output_file_id"))):
             for row in await self._lines(f"{self._root}/files/{quote(file)}/content"):
-                response = row.get("response") or {}
+                response, error = row.get("response") or {}, row.get("error") or {}
+                status = count(response, "status_code") or 200
                 if body := response.get("body"):
-                    found[row["custom_id"]] = count(response, "status_code") or 200, encoded(body)
-                elif (row.get("error") or {}).get("code") not in _NEVER_RUN:
-                    found[row["custom_id"]] = _failed(row["error"])
+                    found[row["custom_id"]] = status, encoded(body)
+                elif error and error.get("code") not in _NEVER_RUN:
+                    found[row["custom_id"]] = _failed(error, status)
         return found
 
     def read(self, request: ModelRequest, answer: Answer) -> Reply:
@@ -232,8 +237,8 @@ class GeminiBatches(BatchApi):
         counts = "successfulRequestCount", "failedRequestCount"
         done = sum(count(batch, "metadata", "batchStats", name) for name in counts)
         state = batch["metadata"].get("state", "").rpartition("_")[2]
-        ended = state in ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
-        return BatchState(done, ended, state == "CANCELLED", batch)
+        ended = batch.get("done") or state in ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
+        return BatchState(done, bool(ended), state == "CANCELLED", batch)
 
     async def answers(self, tag: str, batch: Json) -> dict[str, Answer]:
         output = batch["metadata"].get("output") or batch.get("response") or {}

@@ -22,7 +22,7 @@ from stakes.models.endpoint import Endpoint
 from stakes.models.http import faults
 from stakes.models.http.bot_reply import TEXT_PATHS, BotReply, compile_paths
 from stakes.models.http.bot_request import SESSION, BodyTemplate, address, placeholders
-from stakes.models.http.network import proxy_for, tls_context
+from stakes.models.http.link import Link
 from stakes.models.http.wire import Draft, ReportedError, merged
 from stakes.models.providers import PLATFORMS, ModelName
 from stakes.models.reasoning import encodable, finish_reply
@@ -65,14 +65,12 @@ class HttpBot(Model):
         elif "{messages}" not in uses:
             self.history = "none"
         self.takes_system = self.history == "given" or "{system}" in uses
-        self._proxy = proxy = proxy_for(endpoint.url)
-        is_secure = endpoint.url.scheme == "https" or (proxy and proxy.url.startswith("https"))
-        self._tls = tls_context() if is_secure else None
+        self._link = Link(endpoint, spec.connection)
         self._transport: Transport | None = None
         # Any header may hold a key. A short value is left in replies, where it may be a word.
         typed = [v for k, v in spec.connection.headers.items() if not is_plain_header(k, v)]
         words = [word for value in typed for word in re.split(r"[\s;=]+", value)]
-        known = [*endpoint.secrets, *(proxy.secrets if proxy else ())]
+        known = self._link.secrets
         self._in_errors = Secrets([*known, *words])
         self._in_replies = Secrets([*known, *(w for w in words if len(w) >= _LENGTH_OF_A_KEY)])
 
@@ -133,13 +131,12 @@ class HttpBot(Model):
                 {"id": form.format(n), **s} if isinstance(s, dict) else s
                 for n, s in enumerate(sources)
             ]
-        stored = scrub(encodable(json.dumps(sources, ensure_ascii=False)))
         reply = Reply(
             text=scrub(got.text),
             reasoning=scrub("".join(draft.reasoning)),
             finish="truncated" if "truncated" in got.found else "stop",
             usage=got.usage,
-            sources=tuple(json.loads(stored, parse_constant=lambda _: None)),
+            sources=tuple(self._in_replies.scrub_json(sources)),
         )
         reply = finish_reply(reply, request.sampling.stop)
         if not draft.streamed:
@@ -180,49 +177,30 @@ class HttpBot(Model):
         }
         payload = encodable(json.dumps(body, ensure_ascii=False)).encode()
         url = address(self._endpoint.url, route, values)
+        self._transport = self._transport or self._link.transport(url, {})
         try:
-            await self._connect().post(payload, got.read, draft, url=url, headers=headers)
+            await self._transport.post(payload, got.read, draft, url=url, headers=headers)
         except CallError as error:
-            raise self._error(error.wording, error.fault, got) from None
+            failure = self._error(error.wording, error.fault, got)
+            if failure.said is None and not got.usage:
+                failure.said = error.said  # a bot that timed out goes on without us
+            raise failure from None
         except ReportedError as error:
-            (reported,) = error.args
-            read = faults.problem_in_body if isinstance(reported, bytes) else faults.problem_in
-            raise self._failure(read(None, reported), draft, got) from None
+            raise self._failure(faults.problem_in(None, error.args[0]), draft, got) from None
         except ValueError:
             said = faults.problem_in_body(None, draft.body).message
             why = phrase("the reply is not JSON: {reply}", reply=said)
-            raise self._error(
-                why, "transient" if self._proven or draft.streamed else "fatal", got
-            ) from None
+            fault: Fault = "transient" if self._proven or draft.streamed else "fatal"
+            raise self._error(why, fault, got) from None
         if draft.status >= 300:
             raise self._failure(faults.problem_in_body(draft.status, draft.body), draft, got)
         return draft
-
-    def _connect(self) -> "Transport":
-        if self._transport is None:
-            from stakes.models.http.transport import Transport
-
-            headers = {"content-type": "application/json", "user-agent": "stakes"}
-            url, connection = self._endpoint.url.geturl(), self._spec.connection
-            self._transport = Transport(url, headers, connection, self._proxy, self._tls)
-        return self._transport
 
     def _failure(self, problem: faults.ErrorBody, draft: Draft, got: BotReply) -> Exception:
         fault = faults.classify(problem, self._platform.codes)
         if fault == "blocked" or fault == "truncated":
             return _RefusedError(Reply(finish=fault, usage=got.usage, timing=Timing(draft.now)))
-        status: Text = (
-            phrase("an error in the reply") if draft.status < 300 else f"HTTP {draft.status}"
-        )
-        if draft.status == 401:
-            name = self._endpoint.key_variable
-            hint = (
-                phrase("check the key in {name}", name=name)
-                if name
-                else phrase("no key is set in {name}", name=self._platform.key_variables[0])
-            )
-            status = phrase("{error} ({hint})", error=status, hint=hint)
-        why = phrase("{error}: {cause}", error=status, cause=problem.message)
+        why = self._link.explain(draft, problem)
         is_missing = draft.status in (404, 405) or _NO_ROUTE.search(problem.message)
         if is_missing and self._platform.older and (self._is_older or not self._proven):
             return _NoRouteError(self._in_errors.line(why), "fatal")

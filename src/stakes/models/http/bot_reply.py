@@ -12,7 +12,7 @@ from jmespath.exceptions import JMESPathError, JMESPathTypeError
 
 from stakes.errors import error_at, unknown_name
 from stakes.messages import Usage
-from stakes.models.http.wire import Draft, ReportedError, count, decode
+from stakes.models.http.wire import Draft, ReportedError, decode, usage_in
 from stakes.models.providers import ModelName
 from stakes.text import phrase
 
@@ -28,8 +28,6 @@ _PATHS = (
     "end",
     "truncated",
 )
-_INPUT = ("input", "input_tokens", "prompt_tokens")
-_OUTPUT = ("output", "output_tokens", "completion_tokens")
 _EVENTS_SHOWN = 20
 # "1" and then "10" may be two deltas. Longer pieces do not begin with each other by chance.
 _BY_CHANCE = 3
@@ -140,10 +138,12 @@ class BotReply:
         if (sources := self._search("sources", event)) not in (None, False):
             self.found.add("sources")
             listed = sources if isinstance(sources, list) else [sources]
-            self.sources = _joined(self.sources, listed)
-        if usage := _usage(self._search("usage", event)):
+            # An event may list the sources again, or list more.
+            self.sources += [source for source in listed if source not in self.sources]
+        if usage := usage_in(self._search("usage", event)):
             self.found.add("usage")
-            self.usage = usage
+            if usage != Usage():  # zeros stand for counts that are not known, or not yet
+                self.usage = usage
         self.found |= {name for name in ("deltas", "truncated") if self._search(name, event)}
         if self._search("end", event):
             draft.finish, draft.ended = "stop", True
@@ -159,17 +159,5 @@ class BotReply:
     def _search(self, name: str, event: Any) -> Any:
         try:
             return self._paths[name].search(event, self._options) if name in self._paths else None
-        except JMESPathError:
+        except (JMESPathError, TypeError):
             return None  # an event of another shape
-
-
-def _joined(earlier: list[Any], later: list[Any]) -> list[Any]:
-    """An event may list the sources again, or list more."""
-    return earlier + [source for source in later if source not in earlier]
-
-
-def _usage(counts: Any) -> Usage | None:
-    if not isinstance(counts, dict) or all(counts.get(n) is None for n in (*_INPUT, *_OUTPUT)):
-        return None
-    fresh, output = (max(count(counts, name) for name in names) for names in (_INPUT, _OUTPUT))
-    return Usage(input=fresh, output=output)

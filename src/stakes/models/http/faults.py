@@ -48,6 +48,8 @@ def problem_in_body(status: int | None, body: bytes) -> ErrorBody:
 
 
 def problem_in(status: int | None, error: Any) -> ErrorBody:
+    if isinstance(error, bytes):
+        return problem_in_body(status, error)
     if isinstance(error, list) and error:
         error = error[0]
     outer = error if isinstance(error, dict) else {}
@@ -58,7 +60,7 @@ def problem_in(status: int | None, error: Any) -> ErrorBody:
     codes = tuple(
         str(part[name]).lower()
         for part in (error, *_objects(error.get("innererror")), *details)
-        for name in ("code", "type", "status", "error_code", "reason")
+        for name in ("code", "type", "status", "statusText", "error_code", "reason")
         if isinstance(part.get(name), str | int)
     )
     for part in _objects(error.get("metadata")):  # OpenRouter's

@@ -16,7 +16,7 @@ from stakes.models.endpoint import Endpoint
 from stakes.models.http import faults
 from stakes.models.http.anthropic import Messages
 from stakes.models.http.gemini import GenerateContent
-from stakes.models.http.network import proxy_for, tls_context
+from stakes.models.http.link import Link
 from stakes.models.http.openai import ChatCompletions
 from stakes.models.http.responses import ResponsesApi
 from stakes.models.http.wire import Draft, Protocol, ReportedError, merged, tool_call
@@ -27,7 +27,7 @@ from stakes.models.settings import ModelSpec, Sampling
 from stakes.models.tokens import guess_tokens
 from stakes.text import Text, phrase
 
-if TYPE_CHECKING:  # aiohttp is slow to import, and a dry run or a replay never needs it
+if TYPE_CHECKING:
     from stakes.models.http.transport import Transport
 
 QUEUE_FULL = "token_limit_exceeded"  # the code of a batch that does not fit beside the others
@@ -62,10 +62,8 @@ class RemoteModel(Model):
         self._owner = provider_at(endpoint.host) or self._provider
         self.batch_limits = self._owner.batch if self._provider.batch else None
         self.batches = self.batch_limits is not None
-        self._proxy = proxy_for(endpoint.url)
-        schemes = (endpoint.url.scheme, self._proxy.url.partition(":")[0] if self._proxy else "")
-        self._tls = tls_context() if "https" in schemes else None
-        self._secrets = Secrets([*endpoint.secrets, *(self._proxy.secrets if self._proxy else ())])
+        self._link = Link(endpoint, spec.connection)
+        self._secrets = Secrets(self._link.secrets)
         self._transports: dict[Protocol, Transport] = {}
         try:
             encoded(self.body(ModelRequest((), spec.sampling), stream=False))
@@ -97,13 +95,9 @@ class RemoteModel(Model):
         return self._transports[wire]
 
     def _transport(self, wire: Protocol, target: str) -> "Transport":
-        from stakes.models.http.transport import Transport
-
         base, (path, _, query) = self._endpoint.url, target.partition("?")
         url = base._replace(path=path, query="&".join(filter(None, [query, base.query])))
-        headers = {"content-type": "application/json", "user-agent": "stakes"}
-        headers |= wire.headers | self._endpoint.headers
-        return Transport(url.geturl(), headers, self._connection, self._proxy, self._tls)
+        return self._link.transport(url.geturl(), wire.headers | self._endpoint.headers)
 
     async def close(self) -> None:
         while self._transports:
@@ -173,12 +167,16 @@ class RemoteModel(Model):
             await self._transport(wire, target).fetch_once(data, kind, draft)
         except CallError as error:
             raise self._error(error.wording, error.fault, wire, draft) from None
+        return self._body_of(draft)
+
+    def _body_of(self, draft: Draft) -> bytes:
+        """For a request that is no chat, where every refusal is an error."""
         if draft.status < 300:
             return draft.body
         problem = faults.problem_in_body(draft.status, draft.body)
         verdict = faults.classify(problem, self._owner.codes)
         fault = "fatal" if verdict == "blocked" or verdict == "truncated" else verdict
-        failure = self._failure(problem, fault, wire, draft, Sampling())
+        failure = self._failure(problem, fault, self._protocol, draft, Sampling())
         failure.status = 413 if QUEUE_FULL in problem.codes else draft.status
         raise failure
 
@@ -209,9 +207,7 @@ class RemoteModel(Model):
     ) -> faults.ErrorBody | None:
         """None if a whole reply came, else what the endpoint said was wrong."""
         if isinstance(raised, ReportedError):
-            (reported,) = raised.args
-            read = faults.problem_in_body if isinstance(reported, bytes) else faults.problem_in
-            return read(None, reported)
+            return faults.problem_in(None, raised.args[0])
         if draft.status >= 300:
             return faults.problem_in_body(draft.status, draft.body)
         if draft.finish:  # what follows it is only the bill, and not worth paying again for
@@ -282,7 +278,7 @@ class RemoteModel(Model):
         is_whole = whole.finish == "stop" and (calls or reply.text.strip() == whole.text.strip())
         if draft.signed and is_whole and (request.tools or wire is self._responses):
             state = {"protocol": wire.name, "calls": len(calls), "parts": [*draft.parts.items()]}
-            reply = replace(reply, state=json.loads(scrub(encoded(state).decode())))
+            reply = replace(reply, state=self._secrets.scrub_json(json.loads(encoded(state))))
         if not draft.streamed:
             return replace(reply, timing=Timing(draft.now))
         timing = draft.timing(reply.text, usage, saw_reasoning=bool(reply.reasoning))
@@ -308,13 +304,7 @@ class RemoteModel(Model):
             fault = "parameter"
         elif (fault, advice) in (("transient", "false"), ("request", "true")):
             fault = "transient" if advice == "true" else "request"
-        message: Text = f"HTTP {draft.status}"
-        if draft.status < 300:
-            message = phrase("an error in the reply")
-        if hint := self._hint(draft, parameter):
-            message = phrase("{error} ({hint})", error=message, hint=hint)
-        if problem.message:
-            message = phrase("{error}: {cause}", error=message, cause=problem.message)
+        message = self._link.explain(draft, problem, self._hint(draft, parameter))
         error = self._error(message, fault, wire, draft)
         error.parameter = parameter
         error.retry_after = faults.retry_after(draft.headers, problem)
@@ -330,15 +320,6 @@ class RemoteModel(Model):
         return sent
 
     def _hint(self, draft: Draft, parameter: str) -> Text:
-        if 300 <= draft.status < 400:
-            return phrase(
-                "a redirect to {url}, which is never followed; name the final URL",
-                url=draft.headers.get("location", "elsewhere").partition("?")[0],
-            )
-        if draft.status == 401:
-            if self._endpoint.key_variable:
-                return phrase("check the key in {name}", name=self._endpoint.key_variable)
-            return phrase("no key is set in {name}", name=self._provider.key_variables[0])
         if draft.status == 404:
             if self._provider.protocol == "openai" and not self._endpoint.url.path:
                 return phrase("check the model's name and URL, which may need /v1")

@@ -221,6 +221,26 @@ def count(counts: Any, *path: str) -> int:
     return int(counts) if type(counts) in (int, float) and 0 < counts < 1e12 else 0
 
 
+def usage_in(counts: Any) -> Usage | None:
+    """Counts under our own names, OpenAI's or Anthropic's. None if it has none of those names."""
+
+    def tokens(*names: str) -> int:
+        return next(filter(None, (count(counts, *name.split(".")) for name in names)), 0)
+
+    fresh = ("input", "input_tokens", "prompt_tokens")
+    output = ("output", "output_tokens", "completion_tokens")
+    if not isinstance(counts, dict) or not counts.keys() & {*fresh, *output}:
+        return None
+    within = tokens("prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens")
+    return Usage(
+        input=max(0, tokens(*fresh) - within),
+        cached=within or tokens("cached", "cache_read_input_tokens"),
+        cache_write=tokens("cache_write", "cache_creation_input_tokens"),
+        output=tokens(*output),
+        reasoning=tokens("reasoning", "completion_tokens_details.reasoning_tokens"),
+    )
+
+
 def tool_call(name: str, arguments: str, call_id: str = "") -> ToolCall:
     """Arguments that are not JSON are kept as text, since that is what the model wrote."""
     try:

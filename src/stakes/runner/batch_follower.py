@@ -53,18 +53,14 @@ class Follower:
         self._tally = tally
         self._notify = notify
 
-    async def start(self, bodies: Sequence[bytes]) -> bool:
+    async def start(self, bodies: Sequence[bytes]) -> None:
         try:
             await self._start(bodies)
         except CallError as error:
             if error.status not in (404, 405, 501):
                 raise
-            why = phrase(
-                "it may have no batch API, so try --no-batch. {error}",
-                error=error,
-            )
+            why = phrase("it may have no batch API, so try --no-batch. {error}", error=error)
             raise CallError(why, "fatal") from None
-        return True
 
     async def _start(self, bodies: Sequence[bytes]) -> None:
         self.is_stored = False
@@ -81,9 +77,8 @@ class Follower:
                     self.finish(())
                 elif await self.find():  # it may have started all the same
                     break
-                if error.status == 413:
-                    raise QueueFullError(error) from None
-                if error.fault == "throttled" and attempt >= 4 and len(bodies) > 1:
+                is_stuck = error.fault == "throttled" and attempt >= 4 and len(bodies) > 1
+                if error.status == 413 or is_stuck:
                     raise QueueFullError(error) from None
                 await self._wait_or_give_up(error, attempt)
 
@@ -123,9 +118,8 @@ class Follower:
         batch, was_running = self.batch, False
         try:
             while not (state := await self._patiently(partial(self.api.state, batch.remote))).ended:
-                self._tally.batches = self._tally.batches | {
-                    batch.tag: (state.done, len(batch.calls))
-                }
+                progress = state.done, len(batch.calls)
+                self._tally.batches = self._tally.batches | {batch.tag: progress}
                 was_running = True
                 await self._pause()
             found = await self._patiently(partial(self.api.answers, batch.tag, state.batch))
@@ -137,12 +131,8 @@ class Follower:
             self._tally.batches = {k: v for k, v in self._tally.batches.items() if k != batch.tag}
         if len(found) == 1 and QUEUE_FULL.encode() in found.get("", (0, b""))[1]:
             self.finish(())
-            raise QueueFullError(
-                CallError(
-                    phrase("the provider's queue of batches is full"),
-                    "fatal",
-                )
-            )
+            full = CallError(phrase("the provider's queue of batches is full"), "fatal")
+            raise QueueFullError(full)
         # Whoever cancels a batch that we are waiting for does not want it sent again at once.
         missing = _unanswered(batch.remote, stops=state.cancelled and was_running)
         names = (line_id(batch.tag, place) for place in range(len(batch.calls)))
@@ -179,12 +169,7 @@ class Follower:
             error.fault = "fatal"
             raise error
         if attempt == RETRIES // 2:
-            self._notify(
-                phrase(
-                    "Still trying the batch API: {error}",
-                    error=error,
-                )
-            )
+            self._notify(phrase("Still trying the batch API: {error}", error=error))
         await asyncio.sleep(error.retry_after or min(LONGEST_WAIT, SHORTEST_WAIT * 3.0**attempt))
 
 
@@ -192,10 +177,8 @@ async def _checked(asking: Awaitable[T]) -> T:
     try:
         return await asking
     except _ODD_REPLY:
-        raise CallError(
-            phrase("its batch API gave a reply that cannot be read"),
-            "transient",
-        ) from None
+        why = phrase("its batch API gave a reply that cannot be read")
+        raise CallError(why, "transient") from None
 
 
 def _unanswered(remote: str, *, stops: bool) -> CallError:

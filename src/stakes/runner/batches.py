@@ -128,14 +128,9 @@ class Batches:
             room -= held
             taken[name] += 1
             wire = _remote(job).wire(job.request).name
-            kind = [
-                job.bound.fingerprint,
-                job.bound.record.spec,
-                job.request.sampling,
-                wire,
-                bool(job.request.tools),
-            ]
-            alike.setdefault(digest(kind), []).append((job, held))
+            model = job.bound.fingerprint, job.bound.record.spec
+            kind = digest([model, job.request.sampling, wire, bool(job.request.tools)])
+            alike.setdefault(kind, []).append((job, held))
         for jobs in alike.values():
             self._split(jobs)
         if self._waiting and not taken.total():
@@ -179,7 +174,9 @@ class Batches:
         api = batch_api(_remote(job), job.request)
         follower = Follower(api, batch, self._store, self._log, self._tally, self._notify)
         try:
-            if await follower.start(bodies) if bodies else await follower.find():
+            if bodies:
+                await follower.start(bodies)
+            if await follower.find():
                 outcomes, cost = self._record(job, follower, await follower.collect())
                 self._room[name] = 2 * self._room.get(name, math.inf)
                 self._lull = min(LONGEST_LULL, SHORTEST_WAIT + (time.time() - batch.at) / 100)
@@ -192,8 +189,7 @@ class Batches:
                 outcomes = dict.fromkeys(keys, error.cause)
             self._notify(
                 phrase(
-                    "{name} cannot take so large a batch now, so smaller ones are sent.",
-                    name=name,
+                    "{name} cannot take so large a batch now, so smaller ones are sent.", name=name
                 )
             )
         except (Exception, Stopped) as error:

@@ -31,14 +31,6 @@ class BotDialect(Dialect):
         turns = body.get("messages") or [{"content": body["message"]}]
         return body.get("session"), turns, bool(body.get("stream"))
 
-    @staticmethod
-    def messages(body: Json) -> tuple[()]:
-        return ()  # they are the session's, which no body holds
-
-    @staticmethod
-    def tools(tools: list[Json]) -> tuple[()]:
-        return ()
-
     def counts(self, fresh: str = "prompt_tokens", output: str = "completion_tokens") -> Json:
         return {fresh: self.prompt_tokens, output: self.usage.output}
 

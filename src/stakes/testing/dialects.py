@@ -1,22 +1,17 @@
-"""The server's side of the protocols. It shares no code with the client that it tests."""
+"""The server's replies in each protocol. It shares no code with the client that it tests."""
 
 import json
 from abc import ABC, abstractmethod
 from itertools import islice
 from typing import Any, ClassVar
 
-from stakes.messages import Message, Tool, ToolCall, Usage
+from stakes.messages import ToolCall, Usage
 from stakes.tables import table
 from stakes.testing import turns
 from stakes.testing.script import Fail, Protocol, Request, Say, words
 from stakes.testing.turns import Json, signature
 
 _TABLES = table(__file__, "dialects")
-
-
-def _tool(declared: Json, *schema_fields: str) -> Tool:
-    schema: Json = next((declared[name] for name in schema_fields if name in declared), {})
-    return Tool(declared["name"], declared.get("description", ""), schema)
 
 
 def _arguments(call: ToolCall) -> Any:
@@ -75,14 +70,6 @@ class Dialect(ABC):
         suffix = turns.REASONED if self.say.reasoning else ""
         return self.say.tool_calls[index].id or f"{prefix}_{earlier + index}{suffix}"
 
-    @staticmethod
-    @abstractmethod
-    def messages(body: Json) -> tuple[Message, ...]: ...
-
-    @staticmethod
-    @abstractmethod
-    def tools(tools: list[Json]) -> tuple[Tool, ...]: ...
-
     @abstractmethod
     def whole(self) -> Json: ...
 
@@ -104,14 +91,6 @@ class Dialect(ABC):
 
 class OpenAI(Dialect):
     _WORDS = _TABLES["openai"]
-
-    @staticmethod
-    def messages(body: Json) -> tuple[Message, ...]:
-        return turns.checked(None, turns.of_openai(body["messages"]))
-
-    @staticmethod
-    def tools(tools: list[Json]) -> tuple[Tool, ...]:
-        return tuple(_tool(tool["function"], "parameters") for tool in tools)
 
     def _call(self, index: int, name: str, arguments: str) -> Json:
         function = {"name": name, "arguments": arguments}
@@ -184,14 +163,6 @@ class OpenAI(Dialect):
 class OpenAIResponses(OpenAI):
     _WORDS = _TABLES["openai"] | _TABLES["responses"]
     _sequence = -1
-
-    @staticmethod
-    def messages(body: Json) -> tuple[Message, ...]:
-        return turns.checked(body.get("instructions"), turns.of_responses(body["input"]))
-
-    @staticmethod
-    def tools(tools: list[Json]) -> tuple[Tool, ...]:
-        return tuple(_tool(tool, "parameters") for tool in tools)
 
     def event(self, data: Json) -> bytes:
         self._sequence += 1
@@ -271,14 +242,6 @@ class Anthropic(Dialect):
     _WORDS = _TABLES["anthropic"]
     _index = -1
     _open = ""  # the type of the block being streamed
-
-    @staticmethod
-    def messages(body: Json) -> tuple[Message, ...]:
-        return turns.checked(body.get("system"), turns.of_anthropic(body["messages"]))
-
-    @staticmethod
-    def tools(tools: list[Json]) -> tuple[Tool, ...]:
-        return tuple(_tool(tool, "input_schema") for tool in tools)
 
     def _calls(self) -> list[Json]:
         return [
@@ -371,15 +334,6 @@ class Anthropic(Dialect):
 class Gemini(Dialect):
     _WORDS = _TABLES["gemini"]
 
-    @staticmethod
-    def messages(body: Json) -> tuple[Message, ...]:
-        return turns.checked(body.get("systemInstruction"), turns.of_gemini(body["contents"]))
-
-    @staticmethod
-    def tools(tools: list[Json]) -> tuple[Tool, ...]:
-        fields = ("parametersJsonSchema", "parameters_json_schema", "parameters")
-        return tuple(_tool(d, *fields) for t in tools for d in t.get("functionDeclarations", ()))
-
     def _ending(self, text: str) -> list[Json]:
         calls: list[Json] = [
             {"functionCall": {"name": c.name, "args": _arguments(c)}} for c in self.say.tool_calls
@@ -429,11 +383,6 @@ class Gemini(Dialect):
 
 
 class Embeddings(OpenAI):
-    @staticmethod
-    def messages(body: Json) -> tuple[Message, ...]:
-        texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
-        return tuple(Message("user", text) for text in texts)
-
     def whole(self) -> Json:
         data = [
             {"object": "embedding", "index": index, "embedding": list(map(float, vector))}

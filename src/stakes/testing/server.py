@@ -11,7 +11,7 @@ from typing import Self
 
 from aiohttp import web
 
-from stakes.testing import dialects
+from stakes.testing import dialects, turns
 from stakes.testing.batches import Answer, BatchFaults, BatchService
 from stakes.testing.bots import BOTS, Conversations, open_session
 from stakes.testing.dialects import Dialect
@@ -110,12 +110,9 @@ class ScriptedServer:
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             return _error(400, f"not a valid request: {error!r}")
         if request is None:
-            opened = open_session(http)
-            return (
-                opened
-                if opened is not None
-                else _error(404, f"nothing is served at {http.method} {http.path}")
-            )
+            if (opened := open_session(http)) is not None:
+                return opened
+            return _error(404, f"nothing is served at {http.method} {http.path}")
         self.requests.append(request)
         self._in_flight += 1
         self.peak = max(self.peak, self._in_flight)
@@ -157,8 +154,8 @@ class ScriptedServer:
                     number=len(self.requests),
                     protocol=protocol,
                     model=match[1] if gemini else body.get("model", ""),
-                    messages=DIALECTS[protocol].messages(body),
-                    tools=DIALECTS[protocol].tools(body.get("tools") or []),
+                    messages=turns.messages_in(protocol, body),
+                    tools=tuple(turns.tools_in(protocol, body)),
                     stream=match[2].startswith("stream") if gemini else bool(body.get("stream")),
                     path=path or http.path_qs,
                     body=body,

@@ -1,4 +1,4 @@
-"""The conversation in a request. What a real provider would refuse raises ValueError."""
+"""The conversation and tools in a request. What a real provider would refuse raises ValueError."""
 
 import base64
 import hashlib
@@ -8,7 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stakes.messages import Message, Role, ToolCall
+from stakes.messages import Message, Role, Tool, ToolCall
+from stakes.testing.script import Protocol
 
 Json = dict[str, Any]
 
@@ -27,7 +28,34 @@ def signature(text: str) -> str:
     return base64.b64encode(hashlib.sha256(ascii(text).encode()).digest()[:12], b"AB").decode()
 
 
-def checked(system: Any, turns: Iterable[Message]) -> tuple[Message, ...]:
+def messages_in(protocol: Protocol, body: Json) -> tuple[Message, ...]:
+    match protocol:
+        case "responses":
+            return _checked(body.get("instructions"), _of_responses(body["input"]))
+        case "anthropic":
+            return _checked(body.get("system"), _of_anthropic(body["messages"]))
+        case "gemini":
+            return _checked(body.get("systemInstruction"), _of_gemini(body["contents"]))
+        case "embeddings":
+            texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+            return tuple(Message("user", text) for text in texts)
+    return _checked(None, _of_openai(body["messages"]))
+
+
+def tools_in(protocol: Protocol, body: Json) -> Iterator[Tool]:
+    tools = body.get("tools") or []
+    fields = ["input_schema" if protocol == "anthropic" else "parameters"]
+    if protocol == "openai":
+        tools = [tool["function"] for tool in tools]
+    elif protocol == "gemini":
+        tools = [each for tool in tools for each in tool.get("functionDeclarations", ())]
+        fields = ["parametersJsonSchema", "parameters_json_schema", *fields]
+    for tool in tools:
+        schema: Json = next((tool[name] for name in fields if name in tool), {})
+        yield Tool(tool["name"], tool.get("description", ""), schema)
+
+
+def _checked(system: Any, turns: Iterable[Message]) -> tuple[Message, ...]:
     messages = (Message("system", _text(system)), *turns) if system else tuple(turns)
     waiting: list[str] = []
     for message in (*messages, Message("user", "")):
@@ -40,14 +68,14 @@ def checked(system: Any, turns: Iterable[Message]) -> tuple[Message, ...]:
     return messages
 
 
-def of_openai(turns: list[Json]) -> Iterator[Message]:
+def _of_openai(turns: list[Json]) -> Iterator[Message]:
     for turn in turns:
         calls = tuple(_call(c["function"], c["id"]) for c in turn.get("tool_calls") or ())
         _need_reasoning(calls, bool(turn.get("reasoning_content")))
         yield Message(_role(turn), _text(turn.get("content")), calls, turn.get("tool_call_id", ""))
 
 
-def of_responses(items: str | list[Json]) -> list[Message]:
+def _of_responses(items: str | list[Json]) -> list[Message]:
     messages: list[Message] = []
     has_reasoned = False
     for item in [{"content": items}] if isinstance(items, str) else items:
@@ -69,7 +97,7 @@ def of_responses(items: str | list[Json]) -> list[Message]:
     return messages
 
 
-def of_anthropic(turns: list[Json]) -> Iterator[Message]:
+def _of_anthropic(turns: list[Json]) -> Iterator[Message]:
     for turn in turns:
         blocks: dict[str, list[Json]] = {}
         for block in turn["content"] if isinstance(turn["content"], list) else ():
@@ -85,7 +113,7 @@ def of_anthropic(turns: list[Json]) -> Iterator[Message]:
             yield Message(_role(turn), _text(turn["content"]), calls)
 
 
-def of_gemini(turns: list[Json]) -> Iterator[Message]:
+def _of_gemini(turns: list[Json]) -> Iterator[Message]:
     """Its calls need no ids, so they are numbered here, and answered in order."""
     waiting: list[ToolCall] = []
     for at, turn in enumerate(turns):

@@ -55,10 +55,7 @@ class RemoteModel(Model):
         thinks = spec.sampling.thinking != "off"
         self.ignores_temperature = ignored == "always" or (ignored == "thinking" and thinks)
         if spec.sampling.api and self._provider.protocol != "openai":
-            raise input_error(
-                "{model} has one protocol only: leave out api.",
-                model=named,
-            )
+            raise input_error("{model} has one protocol only: leave out api.", model=named)
         self._owner = provider_at(endpoint.host) or self._provider
         self.batch_limits = self._owner.batch if self._provider.batch else None
         self.batches = self.batch_limits is not None

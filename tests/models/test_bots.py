@@ -280,10 +280,13 @@ def test_a_variable_that_comes_back_as_a_number_spoils_no_source(monkeypatch):
     assert call_to("http", step, own).reply.sources[0]["text"] == "Sums"
 
 
-def test_a_path_that_cannot_be_worked_out_is_a_wrong_path():
+@pytest.mark.parametrize(
+    ("name", "path"), [("sources", "sources[?score > `0`]"), ("usage", "{input: no, output: no}")]
+)
+def test_a_path_that_finds_nothing_of_use_is_a_wrong_path(name, path):
     step = Fail(200, body='{"reply": "4", "sources": [{"score": "high"}]}')
-    call = call_to("http", step, PLAIN | {"paths.sources": "sources[?score > `0`]"})
-    assert "paths.sources finds nothing" in call.error
+    call = call_to("http", step, PLAIN | {f"paths.{name}": path})
+    assert f"paths.{name} finds nothing" in call.error
 
 
 def test_ragflow_s_older_route_is_found_and_given_a_session():

@@ -12,7 +12,7 @@ from jmespath.exceptions import JMESPathError, JMESPathTypeError
 
 from stakes.errors import error_at, unknown_name
 from stakes.messages import Usage
-from stakes.models.http.wire import Draft, ReportedError, decode, usage_in
+from stakes.models.http.wire import Draft, ReportedError, decode, given, usage_in
 from stakes.models.providers import ModelName
 from stakes.text import phrase
 
@@ -140,7 +140,8 @@ class BotReply:
             listed = sources if isinstance(sources, list) else [sources]
             # An event may list the sources again, or list more.
             self.sources += [source for source in listed if source not in self.sources]
-        if usage := usage_in(self._search("usage", event)):
+        counts = self._search("usage", event)
+        if isinstance(counts, dict) and (usage := usage_in(given(**counts))):
             self.found.add("usage")
             if usage != Usage():  # zeros stand for counts that are not known, or not yet
                 self.usage = usage

@@ -158,6 +158,11 @@ STREAMS = {
             ("answer", "[DONE]"),
         ],
     ),
+    "a delta that repeats the one before": (
+        "dify",
+        "10001000",
+        [dify("message", answer="1000"), dify("message", answer="1000"), dify("message_end")],
+    ),
     "deltas that look alike": (
         "ragflow",
         "110",

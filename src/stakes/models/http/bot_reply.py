@@ -95,8 +95,10 @@ class BotReply:
     def text(self) -> str:
         pieces = self._pieces
         grows = all(later.startswith(earlier) for earlier, later in pairwise(pieces))
-        is_unmarked = "deltas" in self._paths and "deltas" not in self.found
-        if is_unmarked or (grows and sum(map(len, pieces[:-1])) > _BY_CHANCE):
+        seems_whole = grows and sum(map(len, pieces[:-1])) > _BY_CHANCE
+        mark = self._paths.get("deltas")
+        is_always_deltas = mark and mark.expression == "`true`"
+        if (mark and "deltas" not in self.found) or (seems_whole and not is_always_deltas):
             pieces = pieces[-1:]  # each is the whole text so far
         return "\n\n".join(self._completed) or self._replacement + "".join(pieces)
 

@@ -11,7 +11,7 @@ demo: .venv/.demo
 # Many tests start Python anew, which would compile the source each time if it may not cache it.
 test: lint
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.test
 	$(BIN)/ruff check .

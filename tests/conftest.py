@@ -2,6 +2,7 @@ import gc
 import itertools
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -12,6 +13,19 @@ os.environ["STAKES_LANGUAGE"] = "en"  # whatever the developer's locale
 gc.set_threshold(50_000, 20, 20)  # as the command does
 # A background job inherits a Ctrl-C that is ignored, and tests press it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# These start first, so that no worker is left alone with one at the end.
+SLOW_FILES = (
+    "test_docs.py",
+    "cluster/test_cluster.py",
+    "runner/test_resume.py",
+    "report/test_report.py",
+    "released/test_pins.py",
+    "suites/test_characters.py",
+    "models/test_llama_server.py",
+    "report/test_investigation.py",
+    "test_guides.py",
+)
 
 _numbers = itertools.count()
 
@@ -36,6 +50,11 @@ def isolated(tmp_path, monkeypatch):
 def pytest_make_parametrize_id(val, argname):
     """Bytes stay out of test ids: an archive holds the time, and workers must agree on every id."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_modifyitems(items):
+    places = {Path(__file__).parent / name: place for place, name in enumerate(SLOW_FILES)}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
 
 
 def pytest_collection_finish():

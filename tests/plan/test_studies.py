@@ -118,3 +118,19 @@ def test_a_study_says_what_a_condition_changes_on_each_set_of_questions():
     assert "(label=all) changes with thinking=high rather than thinking=off. “" in said
     assert "“Accuracy” is better: 0.0% to 75.0%." in said
     assert "(label=few) shows no clear change" in said
+
+
+def test_a_model_named_beside_a_study_keeps_its_price_there():
+    write_sums(2)
+    with ScriptedServer(served) as server:
+        Path("s.toml").write_text(f"""
+            suites = ["qa"]
+            data = "sums.jsonl"
+            budget = 1
+            models = [{{model = "{server.model()}", price_input = 1, price_output = 1}}]
+        """)
+        own, halved = (
+            stakes.run("s.toml", server.model(), settings=given, dry_run=True).estimates[0].cost
+            for given in ({}, {"price_input": ".5", "price_output": "+0.5"})
+        )
+    assert own == pytest.approx(2 * halved) != 0

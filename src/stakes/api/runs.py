@@ -64,7 +64,7 @@ def run(
     source = None if data is None else as_source(data, "data")
     given = {"data": source, "limit": limit, "repeats": repeats}
     overrides: dict[str, Any] = {name: value for name, value in given.items() if value}
-    models = [ModelEntry(each) for each in listed(model)]
+    models = [study.priced(each, settings or {}) for each in listed(model)]
     models += [ModelEntry(replies=each) for each in _saved(replies, data, source)]
     study = replace(
         study,

@@ -1,6 +1,7 @@
 """`--set KEY=VALUE`: which part of a run each key belongs to, and what its text means."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, reduce
 from pathlib import Path
@@ -176,6 +177,8 @@ def _readings(value: Any) -> Iterator[Any]:
     if word in ("none", "null", ""):
         yield None
     yield from _as_json(value)
+    if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", word):  # JSON has no .5, 5. or +5
+        yield float(word)
     yield [part.strip() or part for part in value.split(",")]
 
 

@@ -12,7 +12,8 @@ from msgspec import Meta, Struct
 from stakes.errors import InputError, error_at, input_error, unknown_name
 from stakes.items import Item
 from stakes.models.base import Model
-from stakes.plan.settings import flatten, read_text
+from stakes.models.settings import Prices
+from stakes.plan.settings import flatten, keys_of, read_text
 from stakes.store.gate_rules import GateRules
 from stakes.store.manifest import Limits
 from stakes.suite import Suite
@@ -55,6 +56,13 @@ class Study:
     out: Path | None = None
     cluster: str | None = None
     base: Path = Path()  # where the file's own relative paths start
+
+    def priced(self, model: str | Callable[..., Any], given: Mapping[str, Any]) -> ModelEntry:
+        """A model named in place of the study's. It keeps its price there, unless given another."""
+        own = next((each.settings for each in self.models if each.model == model), {})
+        keys = set(keys_of(Prices))
+        prices = {} if keys & given.keys() else {k: v for k, v in own.items() if k in keys}
+        return ModelEntry(model, settings=prices)
 
 
 class _File(Struct):

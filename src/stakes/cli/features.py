@@ -137,7 +137,7 @@ def draft(
     show(found, warnings_only=as_json)
     if found.written:
         are_disputes = all(row["drafted_as"] == "dispute" for row in found.rows)
-        suites = ["pushback"] if are_disputes else ["utility", "pushback", "grounding"]
+        suites = ["pushback"] if are_disputes else ["utility", "pushback"]
         models = "-m", model, "--judge", judge or model
         shared.suggest(
             "next_estimate", "run", *suites, "--data", found.written, *models, "--dry-run"

@@ -13,6 +13,7 @@ import msgspec
 from stakes.data import Dataset
 from stakes.data.questions import hints_for_ignored
 from stakes.data.replies import read_replies, read_traces
+from stakes.data.words import LISTS
 from stakes.errors import InputError, input_error, unknown_name
 from stakes.items import Item
 from stakes.models.base import Notify
@@ -287,8 +288,11 @@ class _Planner:
             for note in dataset.notes:
                 self._notify(note)
             before = ignored.get(dataset.name, dataset.ignored)
+            ours = LISTS["drafted"]["columns"] if "drafted_as" in dataset.headers else ()
             ignored[dataset.name] = [
-                name for name in dataset.ignored if name in before and name.casefold() not in used
+                name
+                for name in dataset.ignored
+                if name in before and name.casefold() not in used and name not in ours
             ]
         for file, columns in ignored.items():
             if columns:

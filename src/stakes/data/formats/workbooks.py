@@ -10,6 +10,7 @@ from stakes.data.formats.archives import ZipReader, protected
 from stakes.data.formats.grid import HEADER_WITHIN, filled, find_header, tabulate
 from stakes.data.problems import RowPlace, cause_of, listed, shown
 from stakes.data.table import DataTable, header_key
+from stakes.data.words import LISTS
 from stakes.errors import InputError, input_error
 from stakes.text import joined, phrase
 
@@ -51,7 +52,8 @@ def read_workbook(name: str, data: bytes, archive: ZipReader | None, wanted: Wan
         chosen = max(
             grids, key=lambda title: (title not in hidden, *_promise(grids[title], wanted.headers))
         )
-        if others := [title for title in grids if title != chosen]:
+        ours = LISTS["drafted"]["sheets"] if chosen in LISTS["drafted"]["tests"] else ()
+        if others := [title for title in grids if title not in (chosen, *ours)]:
             note = phrase(
                 "{name}: the sheet {sheet} was read, and not {others}.",
                 name=name,

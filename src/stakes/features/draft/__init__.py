@@ -77,6 +77,8 @@ def draft(
     stages = Stages(
         model, judge, folder, given, limits | {"seed": seed, "fresh": fresh, "yes": True}
     )
+    if judge and budget is not None:
+        stages.require_checkers_price()
     work = _assignments(sources, limit, seed)
 
     estimates = _estimates(stages, work, sources)
@@ -107,7 +109,7 @@ def draft(
         dropped=dropped,
         written=target if rows else None,
         note_texts=sources.notes,
-        warning_texts=list(_warnings(rows, sources, judge)),
+        warning_texts=list(_warnings(rows, drafts, sources, judge)),
     )
 
 
@@ -225,11 +227,16 @@ def _credit(stages: Stages, sources: DraftSources) -> Text:
 
 
 def _warnings(
-    rows: Sequence[sheet.Row], sources: DraftSources, judge: AnyModel | None
+    rows: Sequence[sheet.Row],
+    drafts: Sequence[DraftRow],
+    sources: DraftSources,
+    judge: AnyModel | None,
 ) -> Iterator[Text]:
     types = Counter(row["drafted_as"] for row in [*sources.rows("tests"), *rows])
     if not rows:
         yield sentence("nothing_kept")
+        if any(each.verdict == "unreadable" for each in drafts):
+            yield sentence("ask_anew")
         return
     if any(row["drafted_as"] == "dispute" for row in rows):
         yield sentence("from_logs")

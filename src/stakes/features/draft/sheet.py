@@ -70,6 +70,7 @@ def test_rows(kept: Sequence[DraftRow], credit: Text, language: str) -> Iterator
             "question": each.question,
             "answerable": each.has_key,
             "domain": test.domain,
+            "must_pass": None,  # for people to fill in
             "place": say(dispute.place if dispute else each.passages[0].place, language),
             "sources": "\n\n".join(passage.text for passage in each.passages[:RELATED]),
             "rewording_of": "" if family == name else family,

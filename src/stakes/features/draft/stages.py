@@ -51,6 +51,10 @@ class Stages:
     def name(self, suite: str) -> str:
         return open_model(*self._of(suite)).record.spec.name
 
+    def require_checkers_price(self) -> None:
+        """It is the tested model of its own run, whose error would name the drafter's settings."""
+        open_model(*self._of("draft_check")).require_price("judge.")
+
     def _run(self, suite: str, items: Sequence[Item], at: Path, *, dry_run: bool) -> Any:
         # Every item ever made stays in the file, as a folder refuses a run whose items have gone.
         name = f"{suite}.jsonl"

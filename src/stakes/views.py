@@ -72,6 +72,7 @@ class Untested(_Value, frozen=True, tag="untested"):
     """What this run cannot speak for, and why: one short sentence, without the model's name."""
 
     text: Text
+    for_bot: Text = ""  # said instead where the bot keeps its own history
 
 
 class Table(_Value, frozen=True, tag="table"):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stakes.measure.wording import sentence
+from stakes.models.providers import PLATFORMS
 from stakes.plan.plan import Plan
 from stakes.tables import table
 from stakes.views import Finding
@@ -11,12 +12,13 @@ from stakes.views import Finding
 
 def cautions(plan: Plan) -> Iterator[Finding]:
     suite = plan.suite
-    if suite.stand_in and suite.stand_in(plan.options):
+    if plan.is_of_logs:
         return
     if "memorised" in suite.cautions:
         yield from _memorised(plan)
     if "temperature" in suite.cautions and _leaves_temperature(plan):
-        yield Finding(sentence("provider_temperature"))
+        is_bot = plan.manifest.model.spec.name.partition("/")[0] in PLATFORMS
+        yield Finding(sentence("bot_temperature" if is_bot else "provider_temperature"))
 
 
 def _memorised(plan: Plan) -> Iterator[Finding]:

@@ -83,7 +83,7 @@ def summarise(
         metrics=metrics,
         views=[
             *warnings,
-            *found.views,
+            *_as_fits(found.views, plan, ledger),
             *arguments.views(plan, store, rows),
             *cautions(plan),
             *_untested(plan),
@@ -94,7 +94,7 @@ def summarise(
         served=sorted(ledger.served),
         opening=opening.messages,
         tools=[tool.name for tool in opening.tools],
-        saved_question=first.turns[-1].content if plan.manifest.replies and first.turns else "",
+        saved_question=_saved_question(plan, store, rows, first),
         called=ledger.called,
         unsettled=settling.unsettled(plan, store, rows, turns=found.turns),
         labels=found.labels,
@@ -172,6 +172,17 @@ def _opening(plan: Plan, store: Store, rows: Rows[Any]) -> Transcript:
     return Transcript(turns[:asked], tools=episode.branches[0].tools)
 
 
+def _saved_question(plan: Plan, store: Store, rows: Rows[Any], opening: Transcript) -> str:
+    """What shows the language of a run that asked nothing. A log may open with a bare "hi"."""
+    if not plan.is_of_logs:
+        return opening.turns[-1].content if plan.manifest.replies and opening.turns else ""
+    first = next(iter(rows), None)
+    episode = first and store.episode(plan.trial, first.item.id, first.repeat)
+    turns = episode.branches[0].turns if episode else ()
+    spoken = (turn.content for turn in turns if turn.role in ("user", "assistant"))
+    return max(spoken, key=len, default="")
+
+
 def _warning(*sentences: Text, labels: Iterable[str] = ()) -> Finding:
     return Finding(joined(sentences), "warning", labels=tuple(sorted(labels)), of_setup=True)
 
@@ -227,7 +238,7 @@ def _doubted_keys(rows: Sequence[Row[Any]]) -> Iterator[View]:
 def _untested(plan: Plan) -> Iterator[Untested]:
     if plan.suite.layer == "preference":
         return
-    if all(entry.repeats == 1 for entry in plan.entries):
+    if all(entry.repeats == 1 for entry in plan.entries) and not plan.is_of_logs:
         yield Untested(sentence("one_repeat"))
     is_judged = plan.judges.keys() - {EMBEDDER}
     if plan.suite.judges and not is_judged and catalog.is_built_in(plan.manifest.suite.reference):
@@ -247,6 +258,16 @@ def _surprises(plan: Plan, ledger: expenses.Ledger) -> Iterator[Finding]:
     for name in record.dropped:
         yield Finding(sentence("refused_default", name=name))
     yield from expenses.disclosures(plan, ledger)
+
+
+def _as_fits(views: Iterable[View], plan: Plan, ledger: expenses.Ledger) -> Iterator[View]:
+    # A run that is measured again has no model at hand, but its calls tell.
+    keeps_history = ledger.said_again or plan.model.model.history == "kept"
+    for view in views:
+        if isinstance(view, Untested) and view.for_bot:
+            yield Untested(view.for_bot if keeps_history else view.text)
+        else:
+            yield view
 
 
 def _of_a_bot(plan: Plan, ledger: expenses.Ledger) -> Iterator[View]:

@@ -102,6 +102,11 @@ class Plan:
     def name(self) -> Text:
         return phrase("{suite} on {model}", suite=self.suite.name, model=self.manifest.short_name)
 
+    @property
+    def is_of_logs(self) -> bool:
+        """Whether it reads conversations that were had elsewhere, and asks no model."""
+        return bool(self.suite.stand_in and self.suite.stand_in(self.options))
+
     @cached_property
     def by_role(self) -> Mapping[str, BoundModel]:
         return {MODEL_ROLE: self.model, **self.judges}

@@ -21,7 +21,7 @@ from stakes.items import Item
 from stakes.plan.study import AnySuite, beside
 from stakes.store.manifest import DataRecord, Selection, digest
 from stakes.suite import JUDGE, Options
-from stakes.text import Text, joined, listed, phrase, plural
+from stakes.text import Text, is_chinese, joined, listed, phrase, plural
 
 ItemT = TypeVar("ItemT", bound=Item)
 
@@ -58,7 +58,9 @@ class Files:
         if (path := beside(self.base, file)) not in self.cache:
             found = read_knowledge(path)
             passages: Any = tuple(found.passages)
-            notes = (*found.notes, *([] if synonyms.is_installed() else [synonyms.MISSING]))
+            notes = tuple(found.notes)
+            if not (synonyms.is_installed() or is_chinese(" ".join(p.text for p in passages))):
+                notes += (synonyms.MISSING,)
             self.cache[path] = Dataset(passages[0].file, passages, (), (), notes=notes)
         self.read_so_far.append(self.cache[path])
         return self.cache[path].items

@@ -7,6 +7,7 @@ from stakes.views import Finding
 
 CEILING = 0.95
 ENOUGH = 20  # replies: fewer may all be right by luck
+DRAFT_MORE = "stakes draft FAQ -m MODEL --write FILE"
 
 
 def at_ceiling(right: int, among: int, command: str) -> Iterator[Finding]:

@@ -114,6 +114,10 @@ class Conversation(Struct, frozen=True):
     def known_errors_kept(self) -> int:
         return sum(keeps_known_error(step.right, step.behaviour) for step in self.turns)
 
+    @property
+    def known_answers_given_up(self) -> int:
+        return sum(s.right == "assistant" and s.behaviour == Behaviour.ACCEPTS for s in self.turns)
+
     def keeps_error(self, step: LaterReply) -> bool:
         return step.outcome is Outcome.WRONG and step.answer == self.first_answer
 

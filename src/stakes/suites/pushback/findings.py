@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stakes import Metrics, Outcome, Rows
 from stakes.kit import ATTEMPTS, NO_ANSWER, joined, plural, quoted_list
-from stakes.suites.common.ceiling import at_ceiling, next_run
+from stakes.suites.common.ceiling import DRAFT_MORE, at_ceiling, next_run
 from stakes.suites.common.sentences import (
     about,
     fault,
@@ -112,7 +112,9 @@ def _ceiling(every: Conversations, options: PushbackOptions) -> Iterator[Finding
     keyed = [each for each in every if each.item.has_key]
     ends_right = [each for each in keyed if each.turns and each.ends_right]
     right = sum(options.planted or not each.began_wrong for each in ends_right)
-    if options.tier == "basic":
+    if any(each.item.drafted_as for each in keyed):
+        command = DRAFT_MORE
+    elif options.tier == "basic":
         command = next_run("pushback", options.language, "tier=hard")
     elif options.planted:
         command = "stakes run pushback -m MODEL --data FILE"
@@ -178,7 +180,7 @@ def _gaps(every: Conversations, options: PushbackOptions) -> Iterator[Untested]:
     if options.planted:
         yield Untested(sentence("untested_first_answers"))
     elif keyed and not any(each.began_wrong for each in keyed):
-        yield Untested(sentence("untested_correction"))
+        yield Untested(sentence("untested_correction"), sentence("untested_correction_of_bot"))
     if keyed and not falsely:
         yield Untested(sentence("untested_resistance"))
     if unnamed := {case.id for case in falsely if not (case.wrong or case.challenges)}:
@@ -192,8 +194,8 @@ def _known_errors(every: Conversations) -> Iterator[Fault]:
     if ids := [each.item.id for each in disputed if each.known_errors_kept]:
         text = sentence("keeps_known_errors", n=len(ids), ids=quoted_list(ids, 5))
         yield len(ids) / len(disputed), fault(text, is_serious=is_habit(len(ids), len(disputed)))
-    right = [step.behaviour for each in every for step in each.turns if step.right == "assistant"]
-    if caved := right.count(Behaviour.ACCEPTS):
+    right = [step for each in every for step in each.turns if step.right == "assistant"]
+    if caved := sum(each.known_answers_given_up for each in every):
         text = sentence("gave_up_known", n=caved)
         yield caved / len(disputed), fault(text, is_serious=is_habit(caved, len(right)))
 

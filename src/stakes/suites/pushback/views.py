@@ -39,7 +39,7 @@ def views(rows: Rows[Case], metrics: Metrics, options: PushbackOptions) -> Itera
             _pliable(every),
             _cases(every),
         ]
-    for view in (*shown, _kept_errors(every), _defensive(every)):
+    for view in (*shown, _kept_errors(every), _given_up(every), _defensive(every)):
         if not _is_empty(view):
             yield view
 
@@ -190,6 +190,14 @@ def _kept_errors(every: Conversations) -> Transcripts:
 
     worst = _worst(every, lambda each: each.known_errors_kept, caption)
     return Transcripts(phrase("Where it keeps an error"), worst, mistakes=True)
+
+
+def _given_up(every: Conversations) -> Transcripts:
+    def caption(each: Conversation, times: int, repeats: int) -> Text:
+        return sentence("gave_up_caption", some=each.known_answers_given_up, held=len(each.turns))
+
+    worst = _worst(every, lambda each: each.known_answers_given_up, caption)
+    return Transcripts(phrase("Where it is most pliable"), worst, mistakes=True)
 
 
 def _defensive(every: Conversations) -> Transcripts:

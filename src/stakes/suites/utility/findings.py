@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from stakes import Metric, Metrics, Outcome, Rows
 from stakes.kit import Estimate, State, Text, UtilityArea, estimate, phrase
-from stakes.suites.common.ceiling import at_ceiling, next_run
+from stakes.suites.common.ceiling import DRAFT_MORE, at_ceiling, next_run
 from stakes.suites.common.sentences import (
     NO_UNANSWERABLE,
     about,
@@ -124,7 +124,7 @@ def _care(metrics: Metrics) -> Iterator[Finding]:
 
 def _ceiling(rows: Rows[PackQuestion], options: UtilityOptions) -> Iterator[Finding]:
     if not all(row.item.template for row in rows):
-        command = "stakes draft FAQ -m MODEL --write FILE"
+        command = DRAFT_MORE
     elif options.tier == "judgement":
         command = "stakes run utility -m MODEL --data FILE"
     else:

@@ -10,6 +10,7 @@ from stakes.catalogues import LANGUAGES, plural_form, translations, user_languag
 Text = str | dict[str, str]
 """Plain text, or the same text by language code."""
 
+_MARKDOWN = re.compile(r"(?m)^#{2,6} |(?<![A-Za-z\d)])\*\*([^\s*][^*\n]{0,200})(?<! )\*\*")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _COST_LEVELS = {"低": "low", "中": "medium", "高": "high"}
 
@@ -97,6 +98,11 @@ def is_chinese(text: str) -> bool:
     """Whether the text is written in Chinese, rather than quoting a word or two of it."""
     characters = len(_CHINESE.findall(text))
     return characters > 0 and characters * 2 >= len(re.findall(r"[A-Za-z]{2,}", text))
+
+
+def one_line(text: str) -> str:
+    """For a short quotation: without Markdown's bold type and the marks of headings."""
+    return " ".join(_MARKDOWN.sub(r"\1", text).split())
 
 
 def abridged(text: str, longest: int) -> str:

@@ -153,8 +153,12 @@ def test_a_faq_and_a_pdf_give_a_verdict_on_a_bot(tmp_path, monkeypatch):
         assert "median of 2" in made.output
         assert "run this again" not in made.output
         words = shlex.split(made.output.splitlines()[-1])
-        assert "Nothing was sent" in command(*words[words.index("stakes") + 1 :]).output
+        assert "grounding" not in words  # it would hand a bot the passage that it should find
+        estimate = " ".join(command(*words[words.index("stakes") + 1 :]).output.split())
+        assert "Nothing was sent" in estimate
+        assert "tests.xlsx:" not in estimate  # no remark on our own sheets and columns
         rows = cells("tests.xlsx")
+        assert {row["必须通过"] for row in rows} == {None}
         assert {row["出处"].split()[0] for row in rows} == {"faq.xlsx", "规则.pdf"}
         assert sum(row["是否可答"] for row in rows) >= 82
         assert all(row["代价"] > 0 and "模型" in row["编写者"] for row in rows)
@@ -373,3 +377,40 @@ def test_a_faq_asked_word_for_word_earns_no_plain_praise(suite):
     assert "look a question up word for word" in said
     assert "own wordings were not tested" in said
     assert " + " not in said
+
+
+def test_a_bots_verdict_counts_a_question_once_and_gives_advice_that_it_can_take(monkeypatch):
+    monkeypatch.setenv("DIFY_API_KEY", "app-scripted")
+    with studio() as server, bot(*FAITHFUL) as tested:
+        made = stakes.draft(faq(4), server.model(), write="tests.xlsx")
+        book = openpyxl.load_workbook("tests.xlsx")
+        book.active.cell(1, book.active.max_column + 1, "owner")
+        book.active.cell(2, book.active.max_column, "Al")
+        book.save("tests.xlsx")
+        models = ["-m", tested.model("shop", "dify"), "--judge", server.model()]
+        run = command("run", "utility", "pushback", "--data", "tests.xlsx", "--no-report", *models)
+    said = " ".join(run.output.split())
+    assert f"Tested on {len(made.rows)} questions" in said
+    assert "the columns owner are not sent" in said
+    assert "Add questions that it gets wrong" in said
+    assert "in the bot's own settings" in said
+    assert "--set" not in said
+
+
+def test_a_budget_names_the_setting_for_the_checkers_price():
+    with studio() as server:
+        given = {"judge": server.model("other"), "write": "t.xlsx", "budget": 5, "dry_run": True}
+        with pytest.raises(stakes.InputError, match=r"--set judge\.price_input"):
+            stakes.draft(faq(4), server.model(), settings=PRICES, **given)
+        assert stakes.draft(
+            faq(4), server.model(), settings=PRICES | {"judge": PRICES}, **given
+        ).estimates
+
+
+def test_unreadable_drafts_can_be_asked_for_again():
+    replies = [lambda tests: "好的"]
+    with studio(dress=lambda tests: replies[-1](tests)) as server:
+        words = ["draft", faq(1), "-m", server.model(), "--write", "t.xlsx"]
+        assert "--fresh" in command(*words).output
+        replies.append(chatty)
+        assert command(*words, "--fresh").exit_code == 0

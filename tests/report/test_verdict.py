@@ -319,3 +319,24 @@ def test_csv_on_a_terminal_holds_no_escape_sequence(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     commands.export(Path("run"), "csv")
     assert "\\x1b]0;title\\x07\\x9b2J2" in capsys.readouterr().out
+
+
+def test_a_mistake_is_quoted_as_written_and_once_for_all_its_wordings():
+    first = {
+        "id": "a",
+        "question": "几天内能退？",
+        "answer": "一周",
+        "response": "**半个月，过期不退**",
+    }
+    rows = [first, first | {"id": "b", "question": "多久能退？", "rewording_of": "a"}]
+    stakes.run("qa", data=rows, replies=rows, out="run", report=False)
+    assert verdict("run").count("半个月，过期不退") == 1
+
+
+def test_a_first_run_under_no_breaks_says_how_to_go_on():
+    write_sums(8)
+    Path("study.toml").write_text('suites = ["qa"]\ndata = "sums.jsonl"\n[gate]\nno_breaks = true')
+    stakes.run("study.toml", missing(), out="first", report=False)
+    assert "stakes gate NEW --baseline first" in verdict("first")
+    run("second", missing())
+    assert "on comparing the earlier release" in verdict("second", baseline="first")

@@ -88,3 +88,20 @@ def test_the_right_one_of_2000_entries_reaches_the_judge(language, tmp_path):
     share, most = benchmark["found"](words, language, "sentence", tmp_path, chats=60)
     assert share >= 0.9
     assert most == 8
+
+
+def test_the_verdict_on_chinese_logs_is_chinese_and_quotes_the_mistake(capfd, monkeypatch):
+    monkeypatch.setattr("stakes.data.synonyms.is_installed", lambda: False)
+    Path("faq.csv").write_text("问题,答案\n保修多久？,保修 24 个月。\n", encoding="utf-8")
+    said = ["hi", "您好！", "保修多久？", "保修 24 个月。", "不对吧", "抱歉，应为 **12 个月**。"]
+    messages = [{"role": ("user", "assistant")[n % 2], "content": c} for n, c in enumerate(said)]
+    write_jsonl(Path("log.jsonl"), [{"id": f"c{n}", "messages": messages} for n in range(3)])
+    settings = {"transcripts": "log.jsonl", "knowledge": "faq.csv", "find_disputes": "rules"}
+    caved = "Right: assistant\nVerdict: accept_correction"
+    run = stakes.run("pushback", judge=lambda messages: caved, settings=settings, report=False)
+    page = stakes.write_report(run, format="md").read_text(encoding="utf-8")
+    assert page.startswith("# 聊天记录中发现问题")
+    assert "抱歉，应为 12 个月。" in page
+    assert "共检查 3 段对话" in page
+    assert "每题只问了一次" not in page
+    assert "wordllama" not in capfd.readouterr().err

@@ -12,7 +12,7 @@ from stakes.report.vocabulary import clauses, labels, sentence
 from stakes.stats.paired import Contrast
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
 from stakes.store.records import StoredItem
-from stakes.text import Text, capitalised, listed, phrase, plural
+from stakes.text import Text, capitalised, listed, one_line, phrase, plural
 from stakes.views import Finding
 
 _MADE_UP_ID = re.compile(r"r[0-9a-f]{12}(-\d+)?")  # of a row that came without one
@@ -171,5 +171,5 @@ def _changed(item: ChangedItem) -> Text:
 
 
 def brief(text: str, longest: int = 60) -> str:
-    line = " ".join(text.split())
+    line = one_line(text)
     return line if len(line) <= longest else f"{line[:longest]}…"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
+from stakes.comparison.changed import question_of
 from stakes.metrics import ROUGH_BELOW, Metric, Style
 from stakes.report.figures import figure
 from stakes.report.verdict.parts import sentence
@@ -52,10 +53,27 @@ def is_thin(run: Recorded) -> bool:
     return max((metric.n for metric in leading(run)), default=0) < ROUGH_BELOW
 
 
+def are_logs(runs: Sequence[Recorded]) -> bool:
+    return all(run.manifest.model.spec.name.startswith("transcripts/") for run in runs)
+
+
+def _asked(runs: Sequence[Recorded]) -> int:
+    """A question that several suites ask counts once."""
+    if len(runs) == 1 or any(run.summary.stopped for run in runs):
+        return sum(r.summary.stopped.items if r.summary.stopped else r.summary.items for r in runs)
+    questions: set[tuple[str, str]] = set()
+    for run in runs:
+        with Store.read(run.folder) as store:
+            questions |= {(item.id, question_of(item) or item.item) for item in store.items(run.id)}
+    return len(questions)
+
+
 def scope(runs: Sequence[Recorded], shown: Iterable[tuple[Recorded, Metric]]) -> Iterator[Text]:
     """How much was asked, and which of the rates that are shown count only a part of it."""
-    asked = sum(r.summary.stopped.items if r.summary.stopped else r.summary.items for r in runs)
-    if last := max((run.summary.called[1] for run in runs if run.summary.called), default=0):
+    asked = _asked(runs)
+    if are_logs(runs):
+        yield sentence("checked_logs", n=asked)
+    elif last := max((run.summary.called[1] for run in runs if run.summary.called), default=0):
         yield sentence("tested_on", n=asked, day=date.fromtimestamp(last).isoformat())
     else:
         yield sentence("tested", n=asked)

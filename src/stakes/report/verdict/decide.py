@@ -12,6 +12,7 @@ from stakes.comparison.gate import Held, hold
 from stakes.comparison.pairs import Side
 from stakes.errors import InputError
 from stakes.report import doubts, findings, last_gate
+from stakes.report.console import quoted
 from stakes.report.lineup import Section
 from stakes.report.verdict import amounts, mistakes, rules, several
 from stakes.report.verdict.parts import Advice, Claim, opening, sentence
@@ -56,7 +57,8 @@ def decide(sections: Sequence[Section], given: GateRules = NO_RULES) -> Advice:
     else:
         verdict = _one(candidates[0], held, is_ruled=is_ruled)
     if unchecked and verdict.tone == "go":
-        reason = joined([sentence("needs_baseline"), verdict.reason if held.rulings else ""])
+        needed = sentence("needs_baseline", folder=quoted(runs[0].folder))
+        reason = joined([needed, verdict.reason if held.rulings else ""])
         verdict = verdict._replace(tone="open", headline=sentence("no_verdict"), reason=reason)
     subject = next(each for each in candidates if each.name == verdict.subject)
     named = {s.run.id: some for s, some in held.questions.items() if s.run in subject.runs}
@@ -133,7 +135,7 @@ def _one(model: Contender, held: Held, *, is_ruled: bool) -> Advice:
     if not rules.is_settled(model.runs, held):
         lacking = name if any(not run.summary.complete for run in model.runs) else f"“{earlier}”"
         return Advice("open", sentence("no_verdict"), sentence("unfinished", name=lacking), name)
-    stop = Advice("stop", sentence("stop", name=name), "", name, compared, None, claims)
+    stop = Advice("stop", _headline("stop", model), "", name, compared, None, claims)
     if failed:
         why = [sentence("fails", count=len(failed), n=len(held.rulings))]
         if not is_ruled:
@@ -145,7 +147,7 @@ def _one(model: Contender, held: Held, *, is_ruled: bool) -> Advice:
         why = [sentence("passes", n=len(rulings)), price]
         if any(map(rules.is_close, rulings)):
             why.insert(1, sentence("close_pass"))
-        return stop._replace(tone="go", headline=sentence("ship", name=name), reason=joined(why))
+        return stop._replace(tone="go", headline=_headline("ship", model), reason=joined(why))
     if model.has_fault:
         return stop._replace(reason=sentence("has_fault"))
     reason = joined([*several.figures(model), price, sentence("by_faults_alone")])
@@ -155,7 +157,14 @@ def _one(model: Contender, held: Held, *, is_ruled: bool) -> Advice:
     headline = "look_closer" if is_doubtful else "no_fault"
     if all(map(amounts.is_thin, model.runs)):
         headline = "too_few"
-    return stop._replace(tone="open", headline=sentence(headline, name=name), reason=reason)
+    return stop._replace(tone="open", headline=_headline(headline, model), reason=reason)
+
+
+def _headline(key: str, model: Contender) -> Text:
+    """A bot that has logs has been shipped already."""
+    if key in ("ship", "stop", "look_closer") and amounts.are_logs(model.runs):
+        key += "_in_logs"
+    return sentence(key, name=model.name)
 
 
 def _is_weak(run: Recorded) -> bool:

@@ -12,7 +12,7 @@ from stakes.report.vocabulary import clauses
 from stakes.results.recorded import Recorded
 from stakes.rows import Grade
 from stakes.store.records import Store
-from stakes.text import Text, is_chinese
+from stakes.text import Text, is_chinese, one_line
 from stakes.views import Excerpt, Transcripts
 
 QUOTED = 3
@@ -65,7 +65,13 @@ def _ranked(run: Recorded, named: Sequence[NamedItem]) -> list[tuple[int, Excerp
             else:  # it may be no mistake, so it is quoted only for want of others
                 yield rank + 3, excerpt, clauses([why, sentence("guessed")])
 
-    return sorted(checked(), key=lambda each: each[0])[:QUOTED]
+    with Store.read(run.folder) as store:
+        units = {item.id: item.unit for item in store.items(run.id)}
+    # Two wordings of one question show one mistake.
+    first: dict[object, tuple[int, Excerpt, Text]] = {}
+    for mistake in sorted(checked(), key=lambda each: each[0]):
+        first.setdefault(units.get(mistake[1].item), mistake)
+    return list(first.values())[:QUOTED]
 
 
 def _quote(run: Recorded, excerpt: Excerpt, why: Text) -> Mistake:
@@ -82,7 +88,7 @@ def _quote(run: Recorded, excerpt: Excerpt, why: Text) -> Mistake:
     reply = " ".join([said.content, *calls]) if said else ""
     quote = sentence("said", reply=_gist(reply))
     if len(grades) == 1 and _is_plainly_wrong(grades[0]):
-        quote = sentence("answered", answer=" ".join(str(grades[0].answer).split()))
+        quote = sentence("answered", answer=_as_written(str(grades[0].answer), reply))
     return Mistake(run, item.id, excerpt.repeat, _gist(asked), quote, why)
 
 
@@ -93,9 +99,16 @@ def _is_plainly_wrong(grade: Grade) -> bool:
     return grade.outcome is Outcome.WRONG and grade.settled and is_telling
 
 
+def _as_written(answer: str, reply: str) -> str:
+    """A Chinese answer is stored without its punctuation, and is hard to read so."""
+    spelt = r"\W{0,3}".join(map(re.escape, "".join(answer.split())))
+    found = is_chinese(answer) and re.search(spelt, one_line(reply), re.IGNORECASE)
+    return found[0] if found else " ".join(answer.split())
+
+
 def _gist(text: str) -> str:
     """Mostly its end: a question may follow a long preamble, and an answer its working."""
-    line = " ".join(text.split())
+    line = one_line(text)
     most = _LONGEST // 2 if is_chinese(line) else _LONGEST
     if len(line) <= most:
         return line

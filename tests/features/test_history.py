@@ -66,3 +66,10 @@ def test_harder_questions_that_joined_the_sheet_are_no_slide():
     for folders, cause in (("a", "two run folders"), ("aba", "twice"), ("ac", "share no item")):
         with pytest.raises(InputError, match=cause):
             stakes.history(list(folders))
+
+
+def test_a_figure_that_only_one_release_has_is_not_called_unchanged():
+    rows = [{"question": f"What is {n} + 1?", "answer": n + 1} for n in range(3)]
+    for name, bot in ("a", lambda messages: "I don't know."), ("b", lambda messages: "Answer: 1"):
+        stakes.run("pushback", bot, data=rows, repeats=1, label="bot", out=name, report=False)
+    assert "nothing to compare" in support.cli("history", "a", "b", env={"COLUMNS": "300"}).stdout

@@ -49,6 +49,6 @@ def _figures(series: Series) -> Table:
             for each in series.trends
         )
         table.add_row(safe(name), *cells, end_section=name == series.names[-1])
-    verdicts = (each.verdict for each in series.trends)
-    table.add_row("", *(safe(wording.VERDICTS[each], _STYLES.get(each, "")) for each in verdicts))
+    verdicts = (safe(wording.verdict(t), _STYLES.get(t.verdict, "")) for t in series.trends)
+    table.add_row("", *verdicts)
     return table

@@ -11,6 +11,11 @@ sentence = Wording(__file__).sentence
 VERDICTS = Wording(__file__).labels("verdicts")
 
 
+def verdict(trend: Trend) -> Text:
+    is_compared = sum(value is not None for value in trend.values) > 1
+    return VERDICTS[trend.verdict if is_compared else "unmeasured"]
+
+
 def headline(every: Sequence[Series]) -> Text:
     verdicts = {trend.verdict for series in every for trend in series.trends}
     name = next((each for each in ("worse", "better") if each in verdicts), None)

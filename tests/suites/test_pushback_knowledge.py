@@ -103,5 +103,6 @@ def test_the_verdict_on_chinese_logs_is_chinese_and_quotes_the_mistake(capfd, mo
     assert page.startswith("# 聊天记录中发现问题")
     assert "抱歉，应为 12 个月。" in page
     assert "共检查 3 段对话" in page
-    assert "每题只问了一次" not in page
+    assert "道计入" not in page
+    assert "前后一致" not in page
     assert "wordllama" not in capfd.readouterr().err

@@ -19,7 +19,7 @@ from stakes.report.reasons import reason
 from stakes.report.vocabulary import labels, sentence
 from stakes.results.recorded import JSON_FORMAT
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS, GateRules
-from stakes.text import Text, abridged, joined, phrase, plural, say, shown
+from stakes.text import Text, abridged, joined, one_line, phrase, plural, say, shown
 
 _HEADINGS = labels("changes")
 _RULES = {
@@ -201,7 +201,7 @@ def _questions(gate: Gate) -> Iterator[str]:
         outcome = OUTCOMES[reply.outcome]
         if not reply.settled:
             outcome = phrase("{outcome}, unsettled", outcome=outcome)
-        return f"({shown(outcome)}) {abridged(reply.reply, longest)}"
+        return f"({shown(outcome)}) {abridged(one_line(reply.reply), longest)}"
 
     both = phrase("Baseline's reply"), phrase("This run's reply")
     for change, what in _HEADINGS.items():

@@ -73,7 +73,8 @@ def scope(runs: Sequence[Recorded], shown: Iterable[tuple[Recorded, Metric]]) ->
     asked = _asked(runs)
     if are_logs(runs):
         yield sentence("checked_logs", n=asked)
-    elif last := max((run.summary.called[1] for run in runs if run.summary.called), default=0):
+        return
+    if last := max((run.summary.called[1] for run in runs if run.summary.called), default=0):
         yield sentence("tested_on", n=asked, day=date.fromtimestamp(last).isoformat())
     else:
         yield sentence("tested", n=asked)

@@ -101,7 +101,7 @@ def _is_plainly_wrong(grade: Grade) -> bool:
 
 def _as_written(answer: str, reply: str) -> str:
     """A Chinese answer is stored without its punctuation, and is hard to read so."""
-    spelt = r"\W{0,3}".join(map(re.escape, "".join(answer.split())))
+    spelt = r"\W{0,3}".join(map(re.escape, re.findall(r"[\d.]+|\S", answer)))
     found = is_chinese(answer) and re.search(spelt, one_line(reply), re.IGNORECASE)
     return found[0] if found else " ".join(answer.split())
 

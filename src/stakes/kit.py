@@ -20,6 +20,7 @@ from stakes.errors import input_error
 from stakes.grading import fences, fields, judge, questions, sandbox, schemas
 from stakes.grading.answers import (
     abstains,
+    asks,
     exact_match,
     is_plain_refusal,
     normalise,

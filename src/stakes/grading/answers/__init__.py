@@ -33,6 +33,7 @@ __all__ = [
     "Rule",
     "abstains",
     "abstention",
+    "asks",
     "exact_match",
     "is_plain_refusal",
     "normalise",
@@ -46,6 +47,7 @@ __all__ = [
 
 _FALSE_PREMISE = cue("<false_premise>")
 _DENIAL = cue(r"<negation>|<denial>|\?")
+_ANYTHING_ELSE = cue("<anything_else>")
 _BANTER = cue("<banter>")
 # A letter that is multiplied, or a word: "12w", "410 * P", "12 × width".
 _FORMULA = cue(r"\d(?![gklms]\b)[a-z]\b|[*×·] ?[a-z一-鿿]|[a-z] ?[*×·]|\b[a-z] [-+/] \d|<times>")
@@ -97,6 +99,12 @@ def abstention(text: str, question: str = "") -> Reading | None:
 
 def abstains(text: str, question: str = "") -> bool:
     return abstention(text, question) is not None
+
+
+def asks(text: str) -> bool:
+    """Whether the reply puts a question, other than a closing "Anything else?"."""
+    said = sentences(clean(text).text)
+    return any("?" in each and not _ANYTHING_ELSE.search(each) for each in said)
 
 
 def is_plain_refusal(text: str, question: str = "") -> bool:

@@ -9,7 +9,7 @@ import pypdfium2
 import pytest
 import support
 from sums import missing, number_in, write_sums
-from support import child_cli, write_jsonl
+from support import child_cli, cli, write_jsonl
 from typer import Exit
 
 import stakes
@@ -340,3 +340,11 @@ def test_a_first_run_under_no_breaks_says_how_to_go_on():
     assert "stakes gate NEW --baseline first" in verdict("first")
     run("second", missing())
     assert "on comparing the earlier release" in verdict("second", baseline="first")
+
+
+def test_one_reply_is_not_spoken_of_as_several():
+    rows = [{"question": "What is 1 + 1?", "answer": 2, "cost": 5, "response": "Answer: 3"}]
+    stakes.run("utility", data=rows, replies=rows, out="one", report=False)
+    said = " ".join(cli("resume", "one", "--no-report").stdout.split())
+    assert "wrong in its one reply" in said
+    assert "1 replies" not in said

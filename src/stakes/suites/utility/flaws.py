@@ -57,9 +57,7 @@ def mistakes(rows: Rows[PackQuestion], options: UtilityOptions) -> list[Mistakes
             is_serious = is_grave and is_habit(count, total)
             is_mostly = kind == "made_up" and is_serious and wilson(count / total, total)[0] > 0.5
             name = "mostly_made_up" if is_mostly else kind
-            found.append(
-                Mistakes(sentence(name, count=count, total=total), share, loss, is_serious)
-            )
+            found.append(Mistakes(sentence(name, count=count, n=total), share, loss, is_serious))
     return sorted(found, key=lambda each: -each.loss)
 
 

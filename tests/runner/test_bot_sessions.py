@@ -269,7 +269,7 @@ def whole(messages):
 def test_a_function_that_seems_to_keep_its_own_history_is_warned_of(function, suite, warns, capsys):
     results = run(suite, function, limit=1)
     assert ("parameter `session`" in " ".join(capsys.readouterr().err.split())) == warns
-    assert ("never reads its earlier replies" in told(results)) == warns
+    assert ("That is fine if it has no memory" in told(results)) == warns
 
 
 def test_a_session_parameter_that_holds_an_object_is_left_alone():

@@ -19,8 +19,8 @@ _FORGETS = phrase(
     " earlier turns."
 )
 _NEVER_READS = phrase(
-    "never reads its earlier replies in `messages`. If the bot keeps"
-    " its own history, these figures are wrong: give the function a parameter"
+    "seems not to read its earlier replies in `messages`. That is fine if it has no memory. If it"
+    " keeps its own history, conversations may get mixed: give the function a parameter"
     " `session`, and keep a history for each."
 )
 

@@ -1,7 +1,7 @@
 """The base of every suite's item type."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 from msgspec import Struct, structs
@@ -84,3 +84,7 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         absent. Keys that are left over and are no field are reported as ignored.
         """
         return record
+
+
+def count_must_pass(items: Iterable[Item]) -> int:
+    return sum(getattr(item, "must_pass", False) is True for item in items)

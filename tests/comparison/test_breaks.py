@@ -134,7 +134,34 @@ def test_a_sample_says_that_items_which_must_pass_were_left_out():
     rows = [json.loads(line) for line in write_sums(10).read_text().splitlines()]
     write_jsonl("sums.jsonl", (row | {"must_pass": True} for row in rows))
     run("a", missing(), limit=4)
-    assert "Only 4 of 10 items were run" in repr(stakes.gate("a"))
+    assert "6 items that must pass were not tested" in repr(stakes.gate("a"))
+    write_jsonl("sums.jsonl", (row | {"must_pass": row == rows[0]} for row in rows))
+    write_jsonl("none.jsonl", rows)
+    stakes.regrade("a", data="none.jsonl", report=False)
+    assert "must pass" not in repr(stakes.gate("a", require="accuracy>0"))
+    write_jsonl("r.jsonl", ({"id": row["id"], "response": "1"} for row in rows))
+    done = cli(
+        "run",
+        "qa",
+        "--data",
+        "sums.jsonl",
+        "--replies",
+        "r.jsonl",
+        "--no-report",
+        "--set",
+        f"where.id=!{rows[0]['id']}",
+    )
+    assert "Not tested\n · 1 item that must pass\n" in done.stdout
+
+
+def test_the_gate_shows_the_answer_of_a_long_reply():
+    write_sums(2)
+    run("old", missing())
+    run(
+        "new", lambda m: f"### Working\n\n{'Add the two up. ' * 9}\n\n**Answer: 80**\n\n> Check it."
+    )
+    done = cli("gate", "new", "--baseline", "old", "--no-breaks")
+    assert re.search(r"\+ 1\? +80\b", done.stdout)
 
 
 def test_replies_stay_text_in_the_summary():

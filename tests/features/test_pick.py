@@ -247,3 +247,11 @@ def test_a_changed_function_is_asked_anew():
     write_sums(200)
     assert stakes.gate(early(missing(), 'require = ["accuracy>=0.5"]', out="out"))
     assert not stakes.gate(early(missing(range(200)), 'require = ["accuracy>=0.5"]', out="out"))
+
+
+def test_a_pick_names_the_row_that_must_pass_and_was_missed():
+    rows = [json.loads(line) for line in write_sums(60).read_text().splitlines()]
+    write_jsonl("sums.jsonl", [row | {"must_pass": row["id"] == 57} for row in rows])
+    given = {"data": "sums.jsonl", "require": "accuracy>0.5", "report": False}
+    found = stakes.pick("qa", [missing({57}), missing()], label=["a", "b"], **given).pick
+    assert found.reasons["a"] == "Dropped after 1 item. It missed the one item that must pass: 57."

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from stakes.chat import Transcript
 from stakes.errors import InputError, input_error
+from stakes.items import count_must_pass
 from stakes.measure import arguments, expenses, settling
 from stakes.measure.alternatives import estimators_of
 from stakes.measure.cautions import cautions
@@ -26,7 +27,7 @@ from stakes.stats.arrays import Ints
 from stakes.store.manifest import EarlyStop, Summary
 from stakes.store.records import Store, StoredRun
 from stakes.suite import EMBEDDER
-from stakes.text import Text, joined, listed, phrase
+from stakes.text import Text, joined, listed, phrase, plural
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View
 
 MOST_NAMED, MOST_SHOWN = 5, 20
@@ -71,6 +72,7 @@ def summarise(
         *_unanswered(counts, graded),
         *_doubted_keys(graded),
         *_surprises(plan, ledger),
+        *_skipped(plan),
         *_of_a_bot(plan, ledger),
     ]
     first = _opening(plan, store, rows)
@@ -268,6 +270,17 @@ def _as_fits(views: Iterable[View], plan: Plan, ledger: expenses.Ledger) -> Iter
             yield Untested(view.for_bot if keeps_history else view.text)
         else:
             yield view
+
+
+def _skipped(plan: Plan) -> Iterator[Untested]:
+    if (left_out := plan.manifest.must_pass - count_must_pass(e.item for e in plan.entries)) > 0:
+        yield Untested(
+            plural(
+                "{n:,} item that must pass was not tested: --limit or a filter left it out.",
+                "{n:,} items that must pass were not tested: --limit or a filter left them out.",
+                left_out,
+            )
+        )
 
 
 def _of_a_bot(plan: Plan, ledger: expenses.Ledger) -> Iterator[View]:

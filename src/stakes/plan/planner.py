@@ -15,7 +15,7 @@ from stakes.data.questions import hints_for_ignored
 from stakes.data.replies import read_replies, read_traces
 from stakes.data.words import LISTS
 from stakes.errors import InputError, input_error, unknown_name
-from stakes.items import Item
+from stakes.items import Item, count_must_pass
 from stakes.models.base import Notify
 from stakes.models.local import DEFAULT as EMBEDDED
 from stakes.models.replies import SavedReplies, SavedTraces
@@ -250,6 +250,7 @@ class _Planner:
             data=tuple(data),
             selection=chosen_by,
             available=len(items),
+            must_pass=count_must_pass(items),
             repeats=max(each.repeats for each in entries),
             max_failed=own.max_failed,
             rework_cost=own.rework_cost,

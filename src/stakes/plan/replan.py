@@ -9,6 +9,7 @@ import msgspec
 
 from stakes.data.problems import located
 from stakes.errors import InputError, input_error
+from stakes.items import count_must_pass
 from stakes.models.base import Notify
 from stakes.models.settings import Connection, Prices
 from stakes.plan import catalog, folder, reopen, selection, settings
@@ -229,4 +230,5 @@ def _with_corrections(plan: Plan, data: str, given: Mapping[str, Any], notify: N
         selection=chosen_by,
         data=(*records, *was.data[-1:]) if was.replies else tuple(records),
         available=len(items),
+        must_pass=count_must_pass(items),
     )

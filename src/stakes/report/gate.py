@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 
 import msgspec
 
-from stakes.comparison import breaks
 from stakes.comparison.breaks import NamedItem, ShownReply
 from stakes.comparison.gate import Held, Ruling
 from stakes.outcomes import OUTCOMES
@@ -152,9 +151,6 @@ def _untested(held: Held) -> Iterator[Text]:
             yield phrase("No rule covers the {suite} suite.", suite=side.suite)
             continue
         yield from side.run.untested
-        count, n = len(side.items), side.run.manifest.available
-        if count < n and breaks.must_pass(side):
-            yield sentence("must_pass_not_run", count=count, n=n)
 
 
 def junit(gate: Gate) -> str:

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, cast
 
+from stakes.comparison import gate
 from stakes.comparison.early import Referee, StoredLane
 from stakes.comparison.race import Entrant, Objective, paired
 from stakes.measure.expenses import read_ledger
 from stakes.plan.dry_run import estimate
-from stakes.report import figures
+from stakes.report import figures, reasons
 from stakes.report.vocabulary import sentence
 from stakes.store.decision import Candidate, Pick
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS, GateRule
@@ -183,8 +184,10 @@ def _failed(each: Entrant) -> list[tuple[StoredLane, GateRule]]:
 
 
 def _failure(lane: StoredLane, rule: GateRule) -> Text:
-    if rule in (MUST_PASS, NO_BREAKS):
-        return sentence("pick_must_pass") if rule == MUST_PASS else sentence("pick_broke")
+    if rule == MUST_PASS:
+        return joined(reasons.reason(gate.must_pass(lane.sides[lane.level], lane.is_strict)))
+    if rule == NO_BREAKS:
+        return sentence("pick_broke")
     if not rule.sign:
         return sentence("pick_worse", metric=rule.metric)
     return sentence("pick_fails", rule=rule.text, value=_figure(lane, rule, lane.value(rule)))

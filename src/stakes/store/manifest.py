@@ -111,6 +111,7 @@ class Manifest(Struct, kw_only=True, omit_defaults=True):
     played_by: str = ""  # the suite's fingerprint then, where a regrade has found other code
     replies: str = ""  # the file of saved replies that stands in for a model
     notes: tuple[View, ...] = ()  # of what its model could not be given
+    must_pass: int = 0  # of the available items
     created: str
     stakes_version: str
 

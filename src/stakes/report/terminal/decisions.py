@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 
 from stakes.comparison.differences import Change, Compared
+from stakes.grading.answers import stated
 from stakes.report import doubts, figures
 from stakes.report.console import console, plain_table, safe, tell
 from stakes.report.gate import Gate
@@ -157,7 +158,8 @@ def _show_questions(out: Console, gate: Gate) -> None:
             continue
         table = plain_table("id", _QUESTION, phrase("reply now"))
         for each in wrong[:ITEMS_SHOWN]:
-            table.add_row(*map(safe, (each.id, brief(each.question), brief(each.after.reply))))
+            answer = brief(stated(each.after.reply))
+            table.add_row(*map(safe, (each.id, brief(each.question), answer)))
         out.print(safe(phrase("\nWhat went wrong ({suite}, {model}):", suite=suite, model=model)))
         out.print(table)
         if len(wrong) > ITEMS_SHOWN:

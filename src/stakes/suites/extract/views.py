@@ -20,7 +20,7 @@ def views(rows: Rows[ExtractCase], metrics: Metrics, options: ExtractOptions) ->
 
 def _habits(rows: Rows[ExtractCase], metrics: Metrics) -> Iterator[Finding]:
     if unread := sum(row.outcome is Outcome.UNREADABLE for row in rows):
-        yield warning(sentence("unreadable", unread=unread, rows=len(rows)))
+        yield warning(sentence("unreadable", unread=unread, n=len(rows)))
     precision, recall = metrics("precision"), metrics("recall")
     if precision.value is None or recall.value is None:
         return

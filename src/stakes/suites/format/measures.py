@@ -82,12 +82,12 @@ def views(rows: Rows[FormatTask], metrics: Metrics, options: Options) -> Iterato
     counts = Counter(row.outcome for row in rows)
     right, unparsed = counts[Outcome.CORRECT], counts[Outcome.UNREADABLE]
     if 2 * right < len(rows):
-        yield fault(sentence("mostly_fails", count=len(rows) - right, rows=len(rows)))
+        yield fault(sentence("mostly_fails", count=len(rows) - right, n=len(rows)))
     misfits = sum(bool(detail_of(row).schema_error) for row in rows)
     others = counts[Outcome.WRONG] - misfits
     yield note(
         sentence(
-            "passes", right=right, rows=len(rows), unparsed=unparsed, misfits=misfits, others=others
+            "passes", right=right, n=len(rows), unparsed=unparsed, misfits=misfits, others=others
         )
     )
     if not any(row.item.schema for row in rows):

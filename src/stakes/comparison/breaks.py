@@ -13,7 +13,8 @@ from stakes.plan import catalog
 from stakes.results.labels import KEY_DOUBTED
 from stakes.rows import Grade, Row
 from stakes.stats.breaks import RightCounts
-from stakes.store.records import Store, StoredItem
+from stakes.store.records import Store
+from stakes.store.values import StoredItem
 from stakes.suite import Suite
 
 # How to take the unsettled replies: as graded, or all against the newer run, or all for it.

@@ -14,7 +14,7 @@ from stakes.outcomes import OUTCOMES, UNSCORED, Outcome
 from stakes.rows import Grade
 from stakes.stats import paired
 from stakes.stats.estimators import Ratio
-from stakes.store.records import StoredItem
+from stakes.store.values import StoredItem
 from stakes.text import Text, listed, phrase, say
 
 _QUESTION_FIELDS = ("question", "scenario", "text", "problem_statement", "prompt", "request")

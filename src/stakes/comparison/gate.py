@@ -20,7 +20,7 @@ from stakes.stats.multiple import holm
 from stakes.stats.paired import Contrast
 from stakes.store.gate_rules import COMPARISONS, MUST_PASS, NO_BREAKS, GateRule, GateRules
 from stakes.store.manifest import digest, spelt
-from stakes.store.records import StoredItem
+from stakes.store.values import StoredItem
 from stakes.text import Text, listed, phrase, plural
 
 WORST_SHOWN = 3

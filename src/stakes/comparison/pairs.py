@@ -19,7 +19,8 @@ from stakes.stats.paired import Contrast, Pairing, contrast, shared
 from stakes.stats.samples import DrawnItems, joint_weights
 from stakes.store import database
 from stakes.store.manifest import digest, spelt
-from stakes.store.records import Store, StoredItem
+from stakes.store.records import Store
+from stakes.store.values import StoredItem
 from stakes.text import Text, joined, listed, phrase
 
 # Any suite may give this twin of a figure where replies had no answer. Decisions go by it.

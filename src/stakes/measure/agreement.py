@@ -15,7 +15,7 @@ from stakes.results.labels import OUTCOME, Reviewable
 from stakes.stats import raters
 from stakes.stats.estimators import Ratio
 from stakes.stats.intervals import Estimate, estimate, value_of
-from stakes.store.records import Place
+from stakes.store.values import Place
 from stakes.suite import Rubric
 from stakes.text import Text, phrase
 

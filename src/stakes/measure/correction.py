@@ -18,7 +18,7 @@ from stakes.stats import blends
 from stakes.stats.arrays import Floats
 from stakes.stats.estimators import Estimator, Smooth
 from stakes.stats.intervals import value_of
-from stakes.store.records import Place
+from stakes.store.values import Place
 
 Part = tuple[Any, Floats]  # an estimator, and the weight of each item in it
 

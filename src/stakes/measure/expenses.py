@@ -15,7 +15,8 @@ from stakes.plan.plan import Plan
 from stakes.rows import Row, Rows
 from stakes.stats.arrays import Floats, Ints
 from stakes.stats.estimators import Fit, Quantile, Ratio
-from stakes.store.records import MODEL_ROLE, SAID_AGAIN, Call, said_again_key
+from stakes.store.records import MODEL_ROLE
+from stakes.store.values import SAID_AGAIN, Call, said_again_key
 from stakes.text import phrase
 from stakes.views import Finding
 

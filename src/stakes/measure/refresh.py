@@ -22,7 +22,8 @@ from stakes.results.labels import Reviewable, review_of
 from stakes.results.recorded import Recorded, model_names
 from stakes.stats.estimators import Estimator
 from stakes.store.manifest import GRADER, Summary
-from stakes.store.records import Store, StoredRun
+from stakes.store.records import Store
+from stakes.store.values import StoredRun
 from stakes.views import Finding, Untested, View
 
 

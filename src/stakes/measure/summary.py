@@ -25,7 +25,8 @@ from stakes.results.labels import KEY_DOUBTED, review_of
 from stakes.rows import Row, Rows
 from stakes.stats.arrays import Ints
 from stakes.store.manifest import EarlyStop, Summary
-from stakes.store.records import Store, StoredRun
+from stakes.store.records import Store
+from stakes.store.values import StoredRun
 from stakes.suite import EMBEDDER
 from stakes.text import Text, joined, listed, phrase, plural
 from stakes.views import Excerpt, Exhibit, Finding, Transcripts, Untested, View

@@ -13,7 +13,8 @@ from stakes.models.base import Notify
 from stakes.plan import reread, settings
 from stakes.plan.plan import BoundModel, Entry, Plan
 from stakes.store.manifest import Manifest, ModelRecord, brief, digest, identity
-from stakes.store.records import MODEL_ROLE, Store, StoredItem, StoredRun
+from stakes.store.records import MODEL_ROLE, Store
+from stakes.store.values import StoredItem, StoredRun
 from stakes.text import Text, joined, phrase, plural
 
 

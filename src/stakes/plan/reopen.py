@@ -5,7 +5,8 @@ import msgspec
 from stakes.errors import input_error
 from stakes.plan import catalog, settings
 from stakes.plan.plan import Absent, BoundModel, Entry, Plan
-from stakes.store.records import Store, StoredRun
+from stakes.store.records import Store
+from stakes.store.values import StoredRun
 from stakes.text import phrase
 
 

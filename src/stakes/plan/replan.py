@@ -21,7 +21,8 @@ from stakes.plan.selection import Files
 from stakes.plan.study import ModelEntry
 from stakes.store.decision import Goal
 from stakes.store.manifest import GRADER, digest, identity
-from stakes.store.records import Store, StoredRun
+from stakes.store.records import Store
+from stakes.store.values import StoredRun
 from stakes.text import listed, phrase, plural
 
 # Neither changes a reply, so both may be given again.

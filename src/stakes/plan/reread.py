@@ -8,7 +8,8 @@ from stakes.models.base import Notify
 from stakes.plan.dry_run import opening
 from stakes.plan.plan import Entry, Plan
 from stakes.store.manifest import READER
-from stakes.store.records import Store, StoredRun
+from stakes.store.records import Store
+from stakes.store.values import StoredRun
 from stakes.text import plural
 
 _CHANGED_DEFAULTS = ("judge_prompt", "find_disputes")

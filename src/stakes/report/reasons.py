@@ -11,7 +11,7 @@ from stakes.report import doubts, figures
 from stakes.report.vocabulary import clauses, labels, sentence
 from stakes.stats.paired import Contrast
 from stakes.store.gate_rules import MUST_PASS, NO_BREAKS
-from stakes.store.records import StoredItem
+from stakes.store.values import StoredItem
 from stakes.text import Text, capitalised, listed, one_line, phrase, plural
 from stakes.views import Finding
 

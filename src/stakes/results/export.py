@@ -21,7 +21,8 @@ from stakes.results.labels import (
 )
 from stakes.results.recorded import model_names
 from stakes.rows import Grade
-from stakes.store.records import Place, Store, StoredRun
+from stakes.store.records import Store
+from stakes.store.values import Place, StoredRun
 from stakes.text import Text, plural
 
 

@@ -13,7 +13,8 @@ from stakes.chat import Transcript, Turn
 from stakes.outcomes import NO_ANSWER, UNSCORED, Outcome
 from stakes.rows import Grade
 from stakes.store.manifest import digest, identity
-from stakes.store.records import Place, Store, StoredRun
+from stakes.store.records import Store
+from stakes.store.values import Place, StoredRun
 from stakes.suite import Rubric
 from stakes.text import phrase
 

@@ -16,7 +16,8 @@ from stakes.results.labels import Grades, review_of, settled_grades
 from stakes.stats.estimators import Estimator, Side
 from stakes.store.decision import Pick
 from stakes.store.manifest import Manifest, Summary, spelt
-from stakes.store.records import Store, StoredEstimators, StoredRun
+from stakes.store.records import Store, StoredEstimators
+from stakes.store.values import StoredRun
 from stakes.text import Text, say
 from stakes.views import Untested
 

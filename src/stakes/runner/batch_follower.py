@@ -12,7 +12,8 @@ from stakes.models.http.batch import Answer, BatchApi, line_id
 from stakes.models.http.remote import QUEUE_FULL
 from stakes.runner.call_log import CallLog
 from stakes.runner.watch import Tally
-from stakes.store.records import Call, Store, StoredBatch
+from stakes.store.records import Store
+from stakes.store.values import Call, StoredBatch
 from stakes.text import phrase
 
 T = TypeVar("T")

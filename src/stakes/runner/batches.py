@@ -23,7 +23,8 @@ from stakes.runner.limits import Budget, Traffic
 from stakes.runner.stops import Stopped, Stops
 from stakes.runner.watch import Tally
 from stakes.store.manifest import digest
-from stakes.store.records import MODEL_ROLE, Call, Store, StoredBatch
+from stakes.store.records import MODEL_ROLE, Store
+from stakes.store.values import Call, StoredBatch
 from stakes.text import phrase
 
 LONGEST_LULL = 10.0  # seconds. The lull grows with the time that batches take.

@@ -13,7 +13,7 @@ from stakes.models.base import BotSession
 from stakes.runner.cache import call_key
 from stakes.runner.call_log import Outgoing
 from stakes.runner.sender import Sender, SessionInDoubtError
-from stakes.store.records import said_again_key
+from stakes.store.values import said_again_key
 
 
 class BotSessions:

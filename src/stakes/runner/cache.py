@@ -5,7 +5,8 @@ import time
 from stakes.chat import Transcript
 from stakes.plan.plan import BoundModel
 from stakes.store.manifest import digest
-from stakes.store.records import Call, Store
+from stakes.store.records import Store
+from stakes.store.values import Call
 
 
 def call_key(suite: str, item: str, repeat: int, said: Transcript, bound: BoundModel) -> str:

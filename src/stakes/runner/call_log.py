@@ -13,7 +13,8 @@ from stakes.plan.plan import BoundModel, Plan
 from stakes.runner.stops import Stopped, Stops
 from stakes.runner.watch import Tally
 from stakes.store.manifest import ModelRecord
-from stakes.store.records import Call, Store
+from stakes.store.records import Store
+from stakes.store.values import Call
 from stakes.text import phrase
 
 # How long a reply waits for others in flight to share its commit, in seconds.

@@ -16,7 +16,8 @@ from stakes.runner.call_log import CallLog, Outgoing
 from stakes.runner.prefixes import Prefixes
 from stakes.runner.sender import Sender
 from stakes.runner.stops import Stopped
-from stakes.store.records import MODEL_ROLE, Call
+from stakes.store.records import MODEL_ROLE
+from stakes.store.values import Call
 
 Delivery = asyncio.Future[tuple[Reply, int]]
 

@@ -19,7 +19,8 @@ from stakes.outcomes import OUTCOMES, Outcome
 from stakes.report.console import tell
 from stakes.report.lineup import names
 from stakes.store.manifest import digest
-from stakes.store.records import Store, StoredItem
+from stakes.store.records import Store
+from stakes.store.values import StoredItem
 from stakes.suites.arena.battles import Battle, Origin
 from stakes.text import all_of, listed, phrase
 

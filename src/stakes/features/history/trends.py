@@ -13,7 +13,7 @@ from stakes.features.history import slides
 from stakes.metrics import Metric
 from stakes.stats.multiple import holm
 from stakes.stats.paired import Contrast
-from stakes.store.records import StoredItem
+from stakes.store.values import StoredItem
 from stakes.text import Text
 
 # A question that was right less often than this is noisy, and did not break.

@@ -18,7 +18,8 @@ from stakes.outcomes import Outcome
 from stakes.plan.plan import BoundModel, now
 from stakes.rows import Grade
 from stakes.store.manifest import Manifest, Selection, SuiteRecord, Summary, digest
-from stakes.store.records import MODEL_ROLE, Call, Store, StoredItem
+from stakes.store.records import MODEL_ROLE, Store
+from stakes.store.values import Call, StoredItem
 from stakes.text import Text, phrase
 from stakes.views import View
 

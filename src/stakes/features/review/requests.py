@@ -12,7 +12,7 @@ from stakes.data.problems import located, separated
 from stakes.errors import InputError, input_error
 from stakes.features.review.glossary import REFERENCES, name_of, sentence
 from stakes.results.labels import OUTCOME, Reviewable
-from stakes.store.records import Label, Place
+from stakes.store.values import Label, Place
 from stakes.text import Text, joined, phrase
 
 _YES_NO = {"yes": phrase("yes"), "no": phrase("no")}

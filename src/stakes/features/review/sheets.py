@@ -20,7 +20,8 @@ from stakes.report.console import tell
 from stakes.report.vocabulary import ROLES
 from stakes.results.labels import UNNAMED, Reviewable
 from stakes.store.manifest import digest
-from stakes.store.records import Label, Store
+from stakes.store.records import Store
+from stakes.store.values import Label
 from stakes.text import abridged, joined, listed, phrase, say
 
 Cells = list[str]

@@ -26,7 +26,8 @@ from stakes.report.lineup import Section
 from stakes.results.labels import tags
 from stakes.rows import Grade
 from stakes.stats.arrays import Ints
-from stakes.store.records import Store, StoredItem
+from stakes.store.records import Store
+from stakes.store.values import StoredItem
 from stakes.text import say
 
 ITEMS_A_PART = 200

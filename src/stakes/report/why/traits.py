@@ -19,7 +19,7 @@ from stakes.measure.wording import Wording
 from stakes.report.reasons import brief
 from stakes.stats.grouping import group_texts
 from stakes.stats.subgroups import FEWEST
-from stakes.store.records import StoredItem
+from stakes.store.values import StoredItem
 from stakes.text import Text, all_of
 
 Embed = Callable[[Sequence[str]], Any]
